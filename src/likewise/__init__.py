@@ -1,0 +1,3 @@
+"""Prove that a replacement behaves like the original."""
+
+__version__ = "0.1.0"

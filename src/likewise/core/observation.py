@@ -1,0 +1,82 @@
+"""All that one side did on one case. The sandbox's and the project's paths read `<sandbox>` and `<root>` in it."""
+
+from typing import Literal, NamedTuple
+
+from likewise.core.content import Content
+
+EntryKind = Literal["file", "dir", "link", "fifo", "socket", "device"]
+
+
+class StepOutput(NamedTuple):
+    """`exit` is minus the signal's number if one ended the process, and None if the step was cut off."""
+
+    stdout: Content = b""
+    stderr: Content = b""
+    exit: int | None = 0
+
+
+class Entry(NamedTuple):
+    """A name in the file tree. A link's `content` is its target. Hard links share a `link_group` other than 0."""
+
+    kind: EntryKind
+    mode: int
+    content: Content = b""
+    link_group: int = 0
+
+
+class Real(NamedTuple):
+    """A REAL cell, by its `repr`: as a float it would equal the INTEGER of the same value."""
+
+    text: str
+
+
+Cell = int | Real | str | bytes | None
+
+
+class Table(NamedTuple):
+    """`rows` are in no meaningful order. `key` names the primary key's columns. `fault` says why it is unreadable.
+
+    A full-text table has a `rowid` column, and its `index` holds (state, term, rowid, column, offset) for each entry
+    that its rows do not account for: `missing` or `extra`. So an index that agrees with its rows is empty.
+    """
+
+    columns: tuple[str, ...] = ()
+    rows: tuple[tuple[Cell, ...], ...] = ()
+    key: tuple[str, ...] = ()
+    index: tuple[tuple[Cell, ...], ...] = ()
+    fault: str | None = None
+
+
+class SchemaItem(NamedTuple):
+    """`kind` is table, index, trigger, view or pragma. `sql` is as SQLite stores it; for a pragma, its value."""
+
+    kind: str
+    name: str
+    table: str
+    sql: str
+
+
+class Database(NamedTuple):
+    schema: tuple[SchemaItem, ...] = ()
+    tables: dict[str, Table] = {}
+    fault: str | None = None
+
+
+class Cutoff(NamedTuple):
+    """A time-out or an overflow. `reason` follows the side's name in a sentence: "timed out after 5 s"."""
+
+    step: int
+    reason: str
+
+
+class Observation(NamedTuple):
+    """Paths are `cwd`, `home` and what lies under them, such as `cwd/a.txt`. A database is in `files` too.
+
+    `fault` says why this is no evidence at all, and follows the side's name: "could not be launched: …".
+    """
+
+    steps: tuple[StepOutput, ...] = ()
+    files: dict[str, Entry] = {}
+    databases: dict[str, Database] = {}
+    cutoff: Cutoff | None = None
+    fault: str | None = None

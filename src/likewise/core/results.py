@@ -1,0 +1,79 @@
+"""The evidence from one run. Every report is a view of it."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from likewise.core.case import Case
+from likewise.core.declaration import Declaration, Pin
+from likewise.core.suite import Program, Suite
+from likewise.core.verdict import Status, Verdict
+
+INTERRUPTED = 130
+
+
+class CaseResult(NamedTuple):
+    """`seconds` are the reference's and the port's. `kept` is the folder that holds `ref` and `port`, with --keep."""
+
+    case: Case
+    digest: str
+    verdict: Verdict
+    seconds: tuple[float, float] = (0.0, 0.0)
+    kept: str | None = None
+
+
+class Suspect(NamedTuple):
+    """A mask or an ignore that matched nothing. One from `defaults` has no `case`."""
+
+    case: str | None
+    declaration: Declaration
+
+
+class Results(NamedTuple):
+    """`cases` are those that ran, in suite order, out of the `selected` that were to."""
+
+    suite: Suite
+    ref: Program
+    port: Program
+    cases: tuple[CaseResult, ...]
+    selected: int
+
+    @property
+    def complete(self) -> bool:
+        return len(self.cases) == len(self.suite.cases)
+
+    @property
+    def interrupted(self) -> bool:
+        return len(self.cases) < self.selected
+
+    @property
+    def counts(self) -> dict[Status, int]:
+        seen = Counter(result.verdict.status for result in self.cases)
+        return {status: seen[status] for status in Status if status in seen}
+
+    @property
+    def suspects(self) -> list[Suspect]:
+        """A rule from `defaults` may serve a case that did not run, so only a complete run suspects it."""
+        judged = [result for result in self.cases if result.verdict.status not in (Status.ERROR, Status.SKIPPED)]
+        used_anywhere = {rule for result in judged for rule in result.verdict.used}
+        idle = [
+            Suspect(None if rule.shared else result.case.id, rule)
+            for result in judged
+            for rule in result.case.rules
+            if rule not in (used_anywhere if rule.shared else result.verdict.used)
+        ]
+        return [suspect for suspect in dict.fromkeys(idle) if suspect.case is not None or self.complete]
+
+    @property
+    def orphan_pins(self) -> list[Pin]:
+        """Pins whose case is gone. They fail a complete run."""
+        ids = {case.id for case in self.suite.cases}
+        return [pin for pin in self.suite.pins.values() if pin.case not in ids] if self.complete else []
+
+    @property
+    def exit_status(self) -> int:
+        if self.interrupted:
+            return INTERRUPTED
+        statuses = self.counts.keys() - {Status.SKIPPED}
+        if not statuses:
+            return 2
+        return max(int(bool(self.orphan_pins)), *(status.exit_status for status in statuses))

@@ -1,0 +1,61 @@
+"""A suite: two sides, their cases and what is known to differ."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from likewise.core.case import Case
+from likewise.core.declaration import Pin
+from likewise.core.errors import Place
+
+
+class Limits(NamedTuple):
+    max_steps: int = 1000
+    max_timeout: float = 300
+    max_output_mb: float = 256
+    max_file_mb: float = 1024
+    max_files: int = 100_000
+    max_diff_lines: int = 40
+    max_attempts: int = 5
+    max_case_file_mb: float = 64
+    max_nesting: int = 200
+    max_build_seconds: float = 3600
+
+
+class VersionCheck(NamedTuple):
+    argv: tuple[str, ...]
+    matches: str
+
+
+class Side(NamedTuple):
+    """`ref` or `port`, as the user wrote it. A `build` written as a string is `/bin/sh -c` and that string."""
+
+    name: str
+    place: Place
+    command: tuple[str, ...]
+    env: dict[str, str | None] = {}
+    build: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    version: VersionCheck | None = None
+
+
+class Program(NamedTuple):
+    """A side, built and found on this machine. `argv` may still hold `{cwd}`, `{home}` and `{tmp}`."""
+
+    side: Side
+    executable: str
+    argv: tuple[str, ...]
+    fingerprint: str = ""
+    runtime: str = ""
+
+
+class Suite(NamedTuple):
+    """`root` is the config's real folder. A suite made by `likewise try` has no `config`, and stores nothing."""
+
+    root: Path
+    config: Path | None
+    ref: Side
+    port: Side
+    cases: tuple[Case, ...]
+    pins: dict[str, Pin] = {}
+    limits: Limits = Limits()
+    jobs: int | None = None

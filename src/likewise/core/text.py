@@ -1,0 +1,61 @@
+"""Between bytes and text, without losing a byte and without letting one act on a terminal."""
+
+import codecs
+import os
+
+from likewise.core.errors import LikewiseError
+
+_NAMED_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def to_text(data: bytes) -> str:
+    """Lossless: a byte that is not UTF-8 becomes a lone surrogate, which `to_bytes` turns back."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def visible(text: str) -> str:
+    """One printable line: control characters, invisible ones and invalid bytes are spelt as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else _escape(char) for char in text)
+
+
+def _escape(char: str) -> str:
+    code = ord(char)
+    if 0xDC80 <= code <= 0xDCFF:
+        return f"\\x{code - 0xDC00:02x}"
+    if code < 0x80:
+        return _NAMED_ESCAPES.get(char, f"\\x{code:02x}")
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def read_user_text(path: str | os.PathLike[str], shown: str) -> str:
+    """A file that a person saved, with any byte order mark and any line ending, as text with plain newlines."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read()
+    except OSError as error:
+        raise LikewiseError(f"{shown}: cannot be read: {error.strerror}") from None
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8-sig")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise LikewiseError(f"{shown}:{line}: not valid {error.encoding.upper()}; save the file as UTF-8") from None
+    if "\0" in text[:2]:
+        raise LikewiseError(f"{shown}:1: looks like UTF-16 without a byte order mark; save the file as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

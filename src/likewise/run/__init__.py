@@ -1,0 +1,1 @@
+"""Running a suite: programs, workers and what is stored."""
