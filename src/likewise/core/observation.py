@@ -36,14 +36,14 @@ Cell = int | Real | str | bytes | None
 class Table(NamedTuple):
     """`rows` are in no meaningful order. `key` names the primary key's columns. `fault` says why it is unreadable.
 
-    A full-text table has a `rowid` column, and its `index` holds (state, term, rowid, column, offset) for each entry
-    that its rows do not account for: `missing` or `extra`. So an index that agrees with its rows is empty.
+    A full-text table has a `rowid` column, and `index_gaps` holds (state, term, rowid, column, offset) for each
+    index entry that its rows do not account for: `missing` or `extra`. An index that agrees with them has none.
     """
 
     columns: tuple[str, ...] = ()
     rows: tuple[tuple[Cell, ...], ...] = ()
     key: tuple[str, ...] = ()
-    index: tuple[tuple[Cell, ...], ...] = ()
+    index_gaps: tuple[tuple[Cell, ...], ...] = ()
     fault: str | None = None
 
 
