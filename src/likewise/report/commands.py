@@ -1,0 +1,130 @@
+"""Commands for the reader to paste. Each is one printable line that works in any POSIX shell."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+from likewise.core.case import Case, Compare, Fixture, Step
+from likewise.core.content import content_of_file
+from likewise.core.results import CaseResult
+from likewise.core.suite import Limits, Suite
+from likewise.core.text import to_bytes, to_text
+from likewise.core.verdict import Status
+
+_MOST_STDIN = 400
+_PRINTF_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\", "%": "%%", "'": "\\047"}
+
+
+def reproducing_command(case: Case, suite: Suite) -> str | None:
+    """None if a case of `likewise try` cannot be rebuilt from what is known of it."""
+    if suite.config is None:
+        return _try_command(case, suite)
+    plain = _is_plain(case, suite) and _try_command(case, suite)
+    return plain or suite_command(suite, "run", "-k", _filter_for(case, suite), "--keep")
+
+
+def next_commands(result: CaseResult, suite: Suite, *, show: bool = True) -> list[str]:
+    if suite.config is None:
+        return []
+    case_id = ["--", result.case.id] if result.case.id.startswith("-") else [result.case.id]
+    commands = [suite_command(suite, "show", *case_id)] if show and result.verdict.differences else []
+    if result.verdict.status is Status.DIFFERS:
+        why = ["--why", "REASON"]
+        commands.append(suite_command(suite, "accept", *(why + case_id if case_id[1:] else case_id + why)))
+    return [command for command in commands if command]
+
+
+def init_command(suite: Suite) -> str | None:
+    return _join(["likewise", "init", *_side_options(suite)])
+
+
+def suite_command(suite: Suite, name: str, *arguments: str) -> str | None:
+    return _join(["likewise", name, *_config_option(suite), *arguments])
+
+
+def _config_option(suite: Suite) -> list[str]:
+    here = Path.cwd()
+    found = next((path for folder in (here, *here.parents) if os.path.isfile(path := folder / "likewise.toml")), None)
+    if suite.config is None or (found and found.parent == suite.root and found.name == suite.config.name):
+        return []
+    return ["-c", min(os.path.relpath(suite.config), os.path.abspath(suite.config), key=len)]
+
+
+def _side_options(suite: Suite) -> list[str]:
+    return ["--ref", shlex.join(suite.ref.command), "--port", shlex.join(suite.port.command)]
+
+
+def _filter_for(case: Case, suite: Suite) -> str:
+    """A glob is matched against whole ids, so an id that is part of another is written as one."""
+    pattern = _literal_glob(case.id)
+    if pattern == case.id and sum(case.id in other.id for other in suite.cases) > 1:
+        return re.sub(r"(\w)(\W*)$", r"[\1]\2", case.id)
+    return pattern
+
+
+def _literal_glob(text: str) -> str:
+    return re.sub(r"[*?[]", r"[\g<0>]", text)
+
+
+def _is_plain(case: Case, suite: Suite) -> bool:
+    """Whether `likewise try`, which knows only commands, arguments and stdin, would come to the same verdict."""
+    step = case.steps[0]
+    return (
+        case.steps == (Step(argv=step.argv, stdin=step.stdin),)
+        and case.compare == Compare()
+        and not (case.masks or case.pass_env or case.secret_env or case.expected_fail or case.id in suite.pins)
+        and not any(side.env or side.build for side in (suite.ref, suite.port))
+        and suite.limits._replace(max_diff_lines=0) == Limits(max_diff_lines=0)
+        and suite.ref.command != suite.port.command
+        and suite.root == Path.cwd()
+    )
+
+
+def _try_command(case: Case, suite: Suite) -> str | None:
+    step = case.steps[0]
+    arguments = list(step.argv)
+    options = _side_options(suite) + ["--allow-same"] * (suite.ref.command == suite.port.command)
+    if not isinstance(step.stdin, bytes) or len(step.stdin) > _MOST_STDIN:
+        return None
+    options += ["--stdin", "-"] * bool(step.stdin)
+    fixtures = list(step.fixtures)
+    each = [item for item in fixtures if arguments[-1:] == [_name(item)] and _is_copy(item, case.id)]
+    if each:
+        fixtures = [item for item in fixtures if item != each[0]]
+        arguments.pop()
+    if not all(_is_copy(item, _name(item)) for item in fixtures):
+        return None
+    names = {_name(item) for item in fixtures}
+    for name in sorted(name for name in names if os.path.dirname(name) not in names):
+        options += ["--file", name]
+    options += ["--each", _literal_glob(case.id)] * bool(each)
+    command = _join(["likewise", "try", *options, *["--"] * bool(arguments), *arguments])
+    return f"{_printf(to_text(step.stdin))} | {command}" if command and step.stdin else command
+
+
+def _name(fixture: Fixture) -> str:
+    return fixture.path.removeprefix("cwd/")
+
+
+def _is_copy(fixture: Fixture, path: str) -> bool:
+    try:
+        if fixture.kind == "file":
+            return os.path.isfile(path) and content_of_file(path) == fixture.content
+        return os.path.isdir(path) if fixture.kind == "dir" else to_bytes(os.readlink(path)) == fixture.content
+    except OSError:
+        return False
+
+
+def _join(words: list[str]) -> str | None:
+    if any(word.endswith("\n") for word in words):  # command substitution would drop that newline
+        return None
+    return " ".join(shlex.quote(word) if word.isprintable() else f'"$({_printf(word)})"' for word in words)
+
+
+def _printf(text: str) -> str:
+    def octal(char: str) -> str:
+        return "".join(f"\\{byte:03o}" for byte in to_bytes(char))
+
+    spelt = "".join(_PRINTF_ESCAPES.get(char) or (char if char.isprintable() else octal(char)) for char in text)
+    return f"printf '{octal('-') + spelt[1:] if spelt.startswith('-') else spelt}'"

@@ -1,0 +1,58 @@
+"""The only way that text reaches a terminal: made visible first, and coloured where that is welcome."""
+
+import os
+import unicodedata
+from typing import TextIO
+
+from likewise.core.text import visible
+from likewise.core.verdict import DiffLine
+
+_CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "reverse": "7"}
+_SIGN_STYLES = {"-": "red", "+": "green", "@": "cyan", " ": "dim"}
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+class Printer:
+    def __init__(self, out: TextIO) -> None:
+        self._out = out
+        self._colour = is_terminal(out) and not os.environ.get("NO_COLOR")
+        self._encoding = getattr(out, "encoding", None) or "utf-8"
+        self._started = self._gap = False
+
+    def gap(self) -> None:
+        """A blank line, if there is text on both sides of it."""
+        self._gap = self._started
+
+    def line(self, *parts: str | tuple[str, str]) -> None:
+        """A part is text, or text and the names of its styles."""
+        styled = ((part, "") if isinstance(part, str) else part for part in parts)
+        self._out.write("\n" * self._gap + "".join(self._paint(text, style) for text, style in styled) + "\n")
+        self._started, self._gap = True, False
+
+    def diff_line(self, line: DiffLine, indent: str) -> None:
+        style = _SIGN_STYLES[line.sign]
+        parts, carets, done = [(f"{line.sign} " if line.text else line.sign, style)], "", 0
+        for start, end in line.marks:
+            same, changed = line.text[done:start], line.text[start:end]
+            parts += [(same, style), (changed, f"{style} reverse")]
+            carets += " " * self._width(same) + "^" * max(1, self._width(changed))
+            done = end
+        self.line(indent, *parts, (line.text[done:], style))
+        if carets and not self._colour:
+            self.line(f"{indent}  {carets}")
+
+    def _writable(self, text: str) -> str:
+        return visible(text).encode(self._encoding, "backslashreplace").decode(self._encoding)
+
+    def _paint(self, text: str, style: str) -> str:
+        text = self._writable(text)
+        if not (self._colour and style and text):
+            return text
+        return f"\x1b[{';'.join(_CODES[name] for name in style.split())}m{text}\x1b[0m"
+
+    def _width(self, text: str) -> int:
+        spacing = (char for char in self._writable(text) if unicodedata.category(char) not in ("Mn", "Me"))
+        return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)

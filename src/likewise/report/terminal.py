@@ -1,0 +1,208 @@
+"""The report that a person reads: failures first, then what deserves a look, and one summary line last."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import TextIO
+
+from likewise.core.case import Case
+from likewise.core.declaration import Declaration
+from likewise.core.observation import Observation
+from likewise.core.results import CaseResult, Results
+from likewise.core.suite import Suite
+from likewise.core.text import counted
+from likewise.core.verdict import Difference, Status
+from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
+from likewise.report.observed import print_observation
+from likewise.report.printer import Printer
+from likewise.report.wording import CURES, common_failure, heading, in_brief, some_of, summary
+
+_IN_FULL = 20
+_MOST_LISTED = 10
+
+
+def print_results(results: Results, out: TextIO) -> None:
+    printer, suite = Printer(out), results.suite
+    failing = [result for result in results.cases if result.verdict.status.exit_status]
+    # An error leaves the whole run undecided, so it must not be lost among differences.
+    errors = [result for result in failing if result.verdict.status is Status.ERROR][: _IN_FULL // 4]
+    in_full = list(dict.fromkeys(result.case.id for result in errors + failing))[:_IN_FULL]
+    _print_legend(printer, failing, suite)
+    for result in failing:
+        if result.case.id in in_full:
+            _print_case(printer, result, suite, suite.limits.max_diff_lines)
+            _print_commands(printer, result, suite, next_commands(result, suite))
+    _print_briefly(printer, [result for result in failing if result.case.id not in in_full], suite)
+    _print_remarks(printer, results)
+    _print_common_failure(printer, results)
+    if failing and suite.config is None:
+        printer.gap()
+        if any(_is_cut(result, suite.limits.max_diff_lines) for result in failing):
+            _field(printer, "next", "add --full to print whole diffs", indent="")
+        if command := init_command(suite):
+            _field(printer, "to start a suite", command, indent="")
+    printer.gap()
+    printer.line((summary(results), {0: "bold green", 1: "bold red"}.get(results.exit_status, "bold yellow")))
+
+
+def print_case(result: CaseResult, results: Results, observations: Mapping[str, Observation], out: TextIO) -> None:
+    printer, suite = Printer(out), results.suite
+    _print_legend(printer, [result], suite)
+    _print_case(printer, result, suite, None)
+    if not result.verdict.differences and "ref" in observations:
+        printer.gap()
+        printer.line("  what the reference printed and left:")
+        print_observation(printer, observations["ref"])
+        printer.gap()
+    _print_commands(printer, result, suite, next_commands(result, suite, show=False))
+
+
+def _field(printer: Printer, label: str, text: str, indent: str = "  ") -> None:
+    printer.line(indent, (f"{label}:", "dim"), " ", text)
+
+
+def _title(result: CaseResult) -> list[str | tuple[str, str]]:
+    status, case = result.verdict.status, result.case
+    colour = ("green", "red", "yellow")[status.exit_status]
+    place = f"  {case.place}" if case.place.file else ""
+    return [(status.upper(), f"bold {colour}"), " ", (case.id, "bold"), (place, "dim")]
+
+
+def _print_legend(printer: Printer, shown: Sequence[CaseResult], suite: Suite) -> None:
+    if any(difference.diff for result in shown for difference in result.verdict.differences):
+        printer.line(("- ref:  ", "red"), " ".join(suite.ref.command))
+        printer.line(("+ port: ", "green"), " ".join(suite.port.command))
+
+
+def _print_case(printer: Printer, result: CaseResult, suite: Suite, limit: int | None) -> None:
+    case, verdict = result.case, result.verdict
+    printer.gap()
+    printer.line(*_title(result))
+    for line in case.doc.strip().splitlines():
+        printer.line("  ", (line, "dim"))
+    for line in verdict.reason.splitlines():
+        printer.line("  ", (line, "yellow"))
+    if verdict.declared and verdict.status is not Status.XPASS:
+        _field(printer, "declared", _declaration(verdict.declared))
+    for note in verdict.notes[:limit]:
+        _field(printer, "note", note)
+    if limit is not None and verdict.notes[limit:]:
+        _field(printer, "note", f"and {len(verdict.notes) - limit:,} more")
+    for differences in _by_channel(result):
+        _print_channel(printer, differences, case, limit)
+    if case.compare.channels_off:
+        _field(printer, "not compared", ", ".join(case.compare.channels_off))
+
+
+def _by_channel(result: CaseResult) -> list[list[Difference]]:
+    channels = defaultdict(list)
+    for difference in result.verdict.differences:
+        channels[difference.channel].append(difference)
+    return list(channels.values())
+
+
+def _fitting(differences: list[Difference], limit: int | None) -> list[Difference]:
+    """The first diff is within the limit already. The others follow while they fit whole, headings included."""
+    used = -1
+    for count, difference in enumerate(differences):
+        used += 1 + len(difference.diff)
+        if count and limit is not None and used > limit:
+            return differences[:count]
+    return differences
+
+
+def _is_cut(result: CaseResult, limit: int) -> bool:
+    remarks = (line.text for difference in result.verdict.differences for line in difference.diff if line.sign == "@")
+    windowed = (" more]" in line.text for difference in result.verdict.differences for line in difference.diff)
+    crowded = (_fitting(differences, limit) != differences for differences in _by_channel(result))
+    return any("not shown" in remark for remark in remarks) or any(windowed) or any(crowded)
+
+
+def _print_channel(printer: Printer, differences: list[Difference], case: Case, limit: int | None) -> None:
+    shown = _fitting(differences, limit)
+    hinted = set()
+    for difference in shown:
+        printer.line("  ", (heading(difference, case), "bold"), f": {difference.summary}" * bool(difference.summary))
+        for line in difference.diff:
+            printer.diff_line(line, "    ")
+        if difference.hint and difference.hint not in hinted:
+            hinted.add(difference.hint)
+            printer.line("    ", (f"hint: {difference.hint.cause}", "yellow"), "; if that is fine, give the case")
+            printer.line("      ", difference.hint.rule)
+    if rest := [heading(difference, case) for difference in differences[len(shown) :]]:
+        printer.line("  ", (f"{counted(len(rest), 'more difference')} not shown: {some_of(rest)}", "cyan"))
+
+
+def _print_commands(printer: Printer, result: CaseResult, suite: Suite, following: list[str]) -> None:
+    if command := reproducing_command(result.case, suite):
+        _field(printer, "reproduce", command)
+    if result.verdict.status is Status.XPASS and result.verdict.declared:
+        _field(printer, "next", f"remove the declaration {_declaration(result.verdict.declared)}")
+    for index, command in enumerate(following):
+        _field(printer, "  or" if index else "next", command)
+
+
+def _declaration(declaration: Declaration) -> str:
+    return f"at {declaration.place} ({declaration.kind}: {declaration.why})"
+
+
+def _print_briefly(printer: Printer, failing: list[CaseResult], suite: Suite) -> None:
+    if failing:
+        printer.gap()
+        command = suite_command(suite, "show", "ID") if suite.config else None
+        printer.line((counted(len(failing), "more failing case"), "bold"), f" ({command} prints one)" * bool(command))
+        for result in failing:
+            printer.line("  ", *_title(result), "  ", in_brief(result))
+
+
+def _print_remarks(printer: Printer, results: Results) -> None:
+    notes, off, known, skipped = (defaultdict[str, list[str]](list) for _ in range(4))
+    for case, verdict in ((result.case, result.verdict) for result in results.cases):
+        if verdict.status is Status.SKIPPED:
+            skipped[verdict.reason].append(case.id)
+        elif not verdict.status.exit_status:
+            for note in dict.fromkeys(verdict.notes):
+                notes[note].append(case.id)
+            if case.compare.channels_off:
+                off[", ".join(case.compare.channels_off)].append(case.id)
+            if verdict.status is Status.KNOWN and verdict.declared:
+                known[f"{verdict.declared.kind}: {verdict.declared.why}"].append(case.id)
+    kept = [f"{result.case.id}: {result.kept}" for result in results.cases if result.kept]
+    _print_list(printer, "sandboxes kept, each with ref and port inside", kept)
+    for title, groups in (("notes", notes), ("not compared", off), ("skipped", skipped), ("known differences", known)):
+        lines = [f"{text} ({some_of(ids)})" for text, ids in groups.items()]
+        if lines[_MOST_LISTED:]:
+            lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED:,} more"]
+        _print_list(printer, title, lines)
+    orphans = [f"{pin.declaration.place}: {pin.case} ({pin.declaration.why})" for pin in results.orphan_pins]
+    _print_list(printer, "orphan pins: their cases are gone, so remove them", orphans, "bold red")
+    idle = defaultdict(list)
+    for suspect in results.suspects:
+        idle[suspect.declaration].append(suspect.case or "any case")
+    suspects = [
+        f"{rule.place}: {rule.kind} {rule.subject} ({rule.why}) in {some_of(ids)}" for rule, ids in idle.items()
+    ]
+    _print_list(printer, "suspect rules: they matched nothing", suspects, "bold yellow")
+
+
+def _print_list(printer: Printer, title: str, lines: list[str], style: str = "bold") -> None:
+    if lines:
+        printer.gap()
+        printer.line((title, style))
+        for line in lines:
+            printer.line("  ", line)
+
+
+def _print_common_failure(printer: Printer, results: Results) -> None:
+    stderr = common_failure(results)
+    # One case that fails quietly, or one picked from a suite, is most likely a test of that very failure.
+    if stderr is None or (len(results.cases) == 1 and not (stderr and results.complete)):
+        return
+    lines = [f"| {line}" for line in stderr.removesuffix("\n").split("\n")] if stderr else ["(nothing on stderr)"]
+    title = "the reference failed" + " alike in every case" * (len(results.cases) > 1)
+    _print_list(printer, title, lines, "bold yellow")
+    if results.suite.config is None:
+        printer.line("  it runs in an empty sandbox: --file copies a file in, and a suite can set env and pass_env")
+    else:
+        printer.line("  it runs in an empty sandbox with a bare environment; the usual cures:")
+        for symptom, cure in CURES:
+            _field(printer, symptom, cure, indent="    ")

@@ -1,0 +1,70 @@
+"""What every kind of report says in the same words. The strings are plain text, for each report to escape."""
+
+import signal
+from collections.abc import Sequence
+
+from likewise.core.case import Case
+from likewise.core.results import CaseResult, Results
+from likewise.core.text import counted
+from likewise.core.verdict import Difference, Status
+
+CURES = (
+    ("a module of the project is not found", 'env = { PYTHONPATH = "{root}" } under [ref] and [port]'),
+    ("a variable of yours is missing", 'pass_env = ["NAME"] under [defaults]'),
+    ("an input file is not found", "list it under the case's files"),
+)
+
+
+def heading(difference: Difference, case: Case) -> str:
+    label = {"files": "file", "databases": "database"}.get(difference.channel, difference.channel)
+    words = f"{label} {difference.path}" if difference.path else difference.channel
+    return words + (f" of step {difference.step}" if difference.step is not None and len(case.steps) > 1 else "")
+
+
+def in_brief(result: CaseResult) -> str:
+    """The differing channels, with the causes of those differences that are trivial."""
+    differences = result.verdict.differences
+    channels = ", ".join(dict.fromkeys(difference.channel for difference in differences))
+    causes = "; ".join(dict.fromkeys(difference.hint.cause for difference in differences if difference.hint))
+    if causes and not all(difference.hint for difference in differences):
+        causes = f"in part, {causes}"
+    return f"{channels} ({causes})" if causes else channels or result.verdict.reason
+
+
+def ending(status: int | None) -> str:
+    if status is None:
+        return "cut off"
+    if status >= 0:
+        return f"exit {status}"
+    return f"killed by {next((known.name for known in signal.Signals if known == -status), f'signal {-status}')}"
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
+
+
+def common_failure(results: Results) -> str | None:
+    """The reference's stderr, if it failed alike in every case: a sign of its set-up rather than of the cases."""
+    ran = [result.verdict for result in results.cases if result.verdict.status is not Status.SKIPPED]
+    failures = {verdict.ref_failure for verdict in ran}
+    return failures.pop() if len(failures) == 1 else None
+
+
+def summary(results: Results) -> str:
+    same = [result.verdict for result in results.cases if result.verdict.status is Status.SAME]
+    failed = sum(verdict.ref_failure is not None for verdict in same)
+    parts = [
+        f"{count:,} {status}"
+        + (f" ({failed:,} with the reference failing at every step)" if failed and status is Status.SAME else "")
+        for status, count in results.counts.items()
+    ]
+    if orphans := results.orphan_pins:
+        parts.append(counted(len(orphans), "orphan pin"))
+    if results.interrupted:
+        scope = f"interrupted after {len(results.cases):,} of {counted(results.selected, 'case')}"
+    elif not results.complete:
+        scope = f"partial run, {len(results.cases):,} of {counted(len(results.suite.cases), 'case')}"
+    else:
+        scope = counted(len(results.cases), "case") if results.cases else "no cases"
+    line = f"{scope}: {', '.join(parts)}" if parts else scope
+    return line if results.counts.keys() - {Status.SKIPPED, Status.ERROR} else f"{line}; nothing was compared"
