@@ -1,0 +1,60 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import need
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+# For each example: the programs it needs, its exit status, and each case's status followed by the channels that differ.
+EXPECTED = {
+    "shells": (
+        ["bash", "dash"],
+        1,
+        {
+            "arithmetic": "same",
+            "parameters": "same",
+            "read-lines": "same",
+            "append-across-steps": "same",
+            "process-id": "same",
+            "arrays": "known",
+            "echo-escapes": "differs stdout",
+            "missing-command": "differs stderr",
+            "failed-cd": "differs exit",
+            "brace-expansion": "differs files",
+        },
+    ),
+    "formatters": (
+        ["black", "ruff"],
+        1,
+        {
+            "format/fixtures/blank_lines.py": "same",
+            "format/fixtures/f_string.py": "differs files",
+            "format/fixtures/long_call.py": "same",
+            "format/fixtures/quotes.py": "same",
+        },
+    ),
+}
+
+
+def outcome(case):
+    channels = {difference["channel"] for difference in case["differences"] if case["status"] == "differs"}
+    return " ".join([case["status"], *sorted(channels)])
+
+
+@pytest.mark.parametrize("name", sorted(config.parent.name for config in EXAMPLES.glob("*/likewise.toml")))
+def test_example_gives_its_verdicts(name, tmp_path, monkeypatch):
+    programs, status, outcomes = EXPECTED[name]
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+    need(*programs)
+    folder = shutil.copytree(EXAMPLES / name, tmp_path / name, ignore=shutil.ignore_patterns(".likewise"))
+    command = [sys.executable, "-m", "likewise", "run", "--json", "-"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, bool(done.stdout)) == (status, True), done.stderr
+    results = json.loads(done.stdout)
+    assert {case["id"]: outcome(case) for case in results["cases"]} == outcomes
+    assert results["suspect"] == []
