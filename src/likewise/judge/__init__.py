@@ -1,0 +1,1 @@
+"""Judging is pure: a case and its observations go in, and a verdict comes out."""

@@ -1,0 +1,99 @@
+"""The table of comparators. Each turns two contents into two texts, which are equal only if the contents agree."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from likewise.core.case import Comparator, Compare
+from likewise.core.content import Blob, Content, read_content
+from likewise.core.declaration import Declaration, Ignore
+from likewise.core.text import counted, to_text, visible
+
+Options = dict[str, Any]
+Ignores = tuple[Ignore, ...]
+
+
+class Compared(NamedTuple):
+    """`ref` and `port` are what a diff shows. `note` follows the output's name in a sentence."""
+
+    ref: Content
+    port: Content
+    summary: str = ""
+    note: str = ""
+    used: frozenset[Declaration] = frozenset()
+
+
+class Method(NamedTuple):
+    function: Callable[[Content, Content, Options, Ignores], Compared]
+    options: tuple[str, ...] = ()
+
+
+def _bytes(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    return Compared(ref, port)
+
+
+def _json(ref: Content, port: Content, options: Options, ignores: Ignores, *, lines: bool = False) -> Compared:
+    from likewise.judge.json_values import compare_json
+
+    return Compared(*compare_json(ref, port, options["tolerance"], ignores, lines=lines))
+
+
+def _jsonl(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    return _json(ref, port, options, ignores, lines=True)
+
+
+def _unordered(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    return Compared(_sorted_lines(read_content(ref)), _sorted_lines(read_content(port)))
+
+
+def _sorted_lines(data: bytes) -> bytes:
+    if data.endswith(b"\n"):
+        return b"\n".join(sorted(data[:-1].split(b"\n"))) + b"\n"
+    return b"\n".join(sorted(data.split(b"\n")))
+
+
+def _presence(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    sizes = [counted(len(content), "byte") if content else "empty" for content in (ref, port)]
+    start = visible(to_text(read_content(ref or port, 80))) if bool(ref) != bool(port) else ""
+    summary = f"{sizes[0]} in the reference, {sizes[1]} in the port: {start}"
+    return Compared(b"(not empty)\n" if ref else b"", b"(not empty)\n" if port else b"", summary)
+
+
+COMPARATORS = {
+    "bytes": Method(_bytes),
+    "json": Method(_json, ("tolerance",)),
+    "jsonl": Method(_jsonl, ("tolerance",)),
+    "unordered": Method(_unordered),
+    "presence": Method(_presence),
+}
+
+
+def comparator_options() -> dict[str, tuple[str, ...]]:
+    return {name: method.options for name, method in COMPARATORS.items()}
+
+
+class Comparison:
+    """A case's `compare` at work. It collects the rules that matched and the notes for the reader."""
+
+    def __init__(self, compare: Compare) -> None:
+        self.compare = compare
+        self.used: set[Declaration] = set()
+        self.notes: list[str] = []
+        self._json_ignores = tuple(ignore for ignore in compare.ignore if ignore.what == "json")
+
+    def mismatch(self, comparator: Comparator, ref: Content, port: Content, name: str) -> Compared | None:
+        if isinstance(ref, Blob) and not self._json_ignores and ref == port:
+            return None
+        compared = self._run(comparator, ref, port)
+        if compared.note:
+            self.notes.append(f"{visible(name)} {compared.note}")
+        return None if compared.ref == compared.port else compared
+
+    def canonical(self, comparator: Comparator, content: Content) -> Content:
+        """One side's content, without what the comparator disregards."""
+        return self._run(comparator, content, content).ref
+
+    def _run(self, comparator: Comparator, ref: Content, port: Content) -> Compared:
+        options = {"tolerance": self.compare.tolerance} | comparator.options
+        compared = COMPARATORS[comparator.name].function(ref, port, options, self._json_ignores)
+        self.used |= compared.used
+        return compared

@@ -1,0 +1,71 @@
+"""Applying `normalize` rules to one side."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from likewise.core.content import Content, read_content
+from likewise.core.declaration import Declaration, Mask
+from likewise.core.errors import LikewiseError
+from likewise.core.patterns import compile_pattern, seconds_allowed
+from likewise.core.text import to_bytes, to_text, visible
+
+if TYPE_CHECKING:
+    import regex
+
+# A numbered match first gets a tag: high surrogates, which no decoded output holds and no later `\d` can match.
+TAG = "([\ud800-\udbff]+)"
+
+
+class Masker:
+    """`series` has each tag that was handed out, and the `replace` of the rules that it is counted among."""
+
+    def __init__(self, masks: tuple[Mask, ...], used: set[Declaration]) -> None:
+        self._masks, self._used = masks, used
+        self._tags: dict[tuple[str, str], str] = {}
+        self.series: dict[str, str] = {}
+
+    def text(self, text: str, *channels: str) -> str:
+        for mask in self._masks:
+            if not mask.on.isdisjoint(channels):
+                text = self._apply(mask, text)
+        return text
+
+    def content(self, content: Content, *channels: str) -> Content | str:
+        """It is left unread if no rule is on its channel, and is text only if it holds a tag."""
+        if all(mask.on.isdisjoint(channels) for mask in self._masks):
+            return content
+        text = to_text(read_content(content))
+        masked = self.text(text, *channels)
+        try:
+            return content if masked == text else to_bytes(masked)
+        except UnicodeEncodeError:
+            return masked
+
+    def _apply(self, mask: Mask, text: str) -> str:
+        import regex
+
+        replace = partial(self._tagged, mask) if mask.numbered else mask.replace
+        try:
+            masked, count = compile_pattern(mask.pattern, mask.dotall).subn(
+                replace, text, timeout=seconds_allowed(text)
+            )
+        except (TimeoutError, ValueError, IndexError, regex.error) as error:
+            cause = "timed out; simplify it" if isinstance(error, TimeoutError) else f"cannot be applied: {error}"
+            raise LikewiseError(f"{mask.declaration.place}: the pattern {visible(mask.pattern)} {cause}") from None
+        if count:
+            self._used.add(mask.declaration)
+        return masked
+
+    def _tagged(self, mask: Mask, match: "regex.Match[str]") -> str:
+        """The number goes inside `<…>` or a closing quote, so that masked JSON still parses."""
+        key = (mask.replace, match[0])
+        tag = self._tags.get(key)
+        if tag is None:
+            count = len(self._tags)
+            tag = self._tags[key] = "".join(chr(0xD800 + (count >> shift & 0x3FF)) for shift in (20, 10, 0))
+            self.series[tag] = mask.replace
+        text = match.expand(mask.replace)
+        head, bracket, tail = text.rpartition(">")
+        if bracket:
+            return f"{head}:{tag}>{tail}"
+        return f'{text[:-1]}<{tag}>"' if text.endswith('"') else f"{text}<{tag}>"

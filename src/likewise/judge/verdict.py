@@ -1,0 +1,120 @@
+"""From a case and its observations to a verdict."""
+
+from collections.abc import Sequence
+
+from likewise.core.case import Case, Comparator
+from likewise.core.content import read_content
+from likewise.core.digest import digest_of
+from likewise.core.errors import LikewiseError
+from likewise.core.observation import Cutoff, Observation
+from likewise.core.text import counted, to_text, visible
+from likewise.core.verdict import Difference, Status, Verdict
+from likewise.judge.channels import differences_between, exit_text, pin_of
+from likewise.judge.comparators import Comparison
+from likewise.judge.masking import view_of
+from likewise.judge.scope import compared_databases, require_matches
+
+_SAME = Verdict(Status.SAME)
+_PLAIN = (Comparator(), None)
+_STDERR_KEPT = 2000
+
+
+def judge(case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]) -> Verdict:
+    """Gives same, differs, unstable or error, and never raises. Later runs of the reference tell if it is stable."""
+    try:
+        verdict = _decide(case, ref_runs, port_runs)
+        failure = _failure(ref_runs[0])
+        return verdict if failure is None else verdict._replace(ref_failure=failure)
+    except LikewiseError as error:
+        reason = str(error)
+    except OSError as error:
+        reason = f"stored output could not be read: {error.strerror}"
+    except Exception as error:  # whatever one case holds, the run goes on
+        reason = f"could not be judged: {visible(repr(error))}"
+    return Verdict(Status.ERROR, reason=reason)
+
+
+def _decide(case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]) -> Verdict:
+    if not ref_runs:
+        raise LikewiseError("the reference did not run")
+    ref, reruns = ref_runs[0], ref_runs[1:]
+    _require_whole(case, ref, "the reference")
+    for rerun in reruns:
+        _require_whole(case, rerun, "on its second run, the reference")
+    if not port_runs:
+        raise LikewiseError("the port did not run")
+    port = port_runs[0]
+    if port.cutoff and port.fault is None:
+        return _port_cut_off(case, ref, port.cutoff)
+    _require_whole(case, port, "the port")
+    if _has_nothing_to_report(case, ref) and ref == port:
+        return _SAME
+    return _compare(case, ref, port, reruns)
+
+
+def _require_whole(case: Case, run: Observation, side: str) -> None:
+    if run.fault is not None:
+        raise LikewiseError(f"{side} {run.fault}")
+    if run.cutoff:
+        where = f" in step {run.cutoff.step}" if len(case.steps) > 1 else ""
+        raise LikewiseError(f"{side} {run.cutoff.reason}{where}")
+    finished = len([step for step in run.steps if step.exit is not None])
+    if finished != len(case.steps):
+        raise LikewiseError(f"{side} finished {finished} of {counted(len(case.steps), 'step')}")
+
+
+def _has_nothing_to_report(case: Case, ref: Observation) -> bool:
+    """Whether equal observations leave no rule to count as used, no note to make and no fault to find."""
+    compare = case.compare
+    return (
+        not (case.masks or compare.ignore or compare.formats or ref.databases)
+        and isinstance(compare.files, bool)
+        and compare.stdout in _PLAIN
+        and compare.stderr in _PLAIN
+    )
+
+
+def _port_cut_off(case: Case, ref: Observation, cutoff: Cutoff) -> Verdict:
+    compared_databases(Comparison(case.compare), ref, "the reference")  # an unreadable one is still an error
+    exits = [step.exit for step in ref.steps]
+    status = exit_text(exits[min(cutoff.step, len(exits) - 1)])
+    difference = Difference("exit", cutoff.step, None, f"{status} in the reference, but the port {cutoff.reason}")
+    pin = digest_of({"exit": [exits, [cutoff.step, cutoff.reason]]})
+    # No rule had its chance to match, so none is suspect.
+    return Verdict(Status.DIFFERS, (difference,), pin=pin, used=frozenset(case.rules))
+
+
+def _compare(case: Case, ref: Observation, port: Observation, reruns: Sequence[Observation]) -> Verdict:
+    if isinstance(case.compare.files, tuple):
+        require_matches(case.compare.files, ref, port)
+    comparison = Comparison(case.compare)
+    ref_view = view_of(comparison, case.masks, ref, port, "the reference")
+    port_view = view_of(comparison, case.masks, port, ref, "the port")
+    differences = tuple(differences_between(comparison, ref_view, port_view))
+    verdict = _SAME._replace(used=frozenset(comparison.used), notes=tuple(dict.fromkeys(comparison.notes)))
+    if not differences:
+        return verdict
+    channels = {difference.channel for difference in differences}
+    pin = pin_of(comparison, channels, ref_view, port_view)
+    verdict = verdict._replace(status=Status.DIFFERS, differences=differences, pin=pin)
+    noisy = {
+        difference.channel
+        for rerun in reruns
+        for difference in differences_between(
+            comparison, ref_view, view_of(comparison, case.masks, rerun, port, "on its second run, the reference")
+        )
+    }
+    if channels <= noisy:
+        reason = f"the reference disagrees with itself on {', '.join(sorted(channels))}"
+        return verdict._replace(status=Status.UNSTABLE, reason=reason)
+    if also := channels & noisy:
+        note = f"the reference also disagrees with itself on {', '.join(sorted(also))}"
+        return verdict._replace(notes=(*verdict.notes, note))
+    return verdict
+
+
+def _failure(ref: Observation) -> str | None:
+    for step in ref.steps:
+        if step.exit == 0:
+            return None
+    return to_text(read_content(next((step.stderr for step in ref.steps if step.stderr), b""), _STDERR_KEPT))
