@@ -1,0 +1,1 @@
+"""From likewise.toml, case files and known differences to core types, with every mistake at its file and line."""

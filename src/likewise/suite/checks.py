@@ -1,0 +1,111 @@
+"""What a single value must meet besides its type. Each check raises ValueError with the cause."""
+
+import re
+import shlex
+from typing import Any
+
+from likewise.core.patterns import compile_pattern
+
+_LONGEST_NAME = 255
+
+
+def no_nul(text: str) -> None:
+    if "\0" in text:
+        raise ValueError("holds a NUL, which no argument, variable or path can")
+
+
+def not_blank(text: str) -> None:
+    if not text.strip():
+        raise ValueError("should not be blank")
+
+
+def one_line(text: str) -> None:
+    if not text.isprintable() and re.search(r"[\x00-\x1f\x7f-\x9f]", text):
+        raise ValueError("should be one line, without control characters")
+
+
+def reason(text: str) -> None:
+    if text.strip().lower() in ("", "true", "false", "yes", "no", "null", "~"):
+        raise ValueError("should give the reason, in words")
+
+
+def variable_name(name: str) -> None:
+    if not name or "=" in name:
+        raise ValueError("a variable's name cannot be empty or hold =")
+
+
+def command_line(text: str) -> None:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise ValueError(f"cannot be split into words: {str(error).lower()}") from None
+    command_words(words)
+
+
+def command_words(words: list[str]) -> None:
+    if not words or not words[0]:
+        raise ValueError("names no program")
+
+
+def inside_sandbox(path: str) -> None:
+    names = path.split("/")
+    if path.startswith("/") or ".." in names:
+        raise ValueError("would leave the sandbox; write a relative path without ..")
+    if any(len(name.encode(errors="replace")) > _LONGEST_NAME for name in names):
+        raise ValueError(f"holds a name of more than {_LONGEST_NAME} bytes")
+
+
+def octal_mode(text: str) -> None:
+    if not re.fullmatch(r"(0o?)?[0-7]{3,4}", text):
+        raise ValueError('should be octal digits, such as "755"')
+
+
+def decode_base64(text: str) -> bytes:
+    from base64 import b64decode
+
+    try:
+        return b64decode("".join(text.split()), validate=True)
+    except ValueError:
+        raise ValueError("is not valid base64") from None
+
+
+def file_options(file: dict[str, Any]) -> None:
+    if "link" in file and "mode" in file:
+        raise ValueError("a link has no mode")
+
+
+def pattern(text: str) -> None:
+    if not text:
+        raise ValueError("should not be empty")
+    try:
+        compile_pattern(text)
+    except ValueError as error:
+        raise ValueError(f"does not compile: {error}") from None
+
+
+def replacement(rule: dict[str, Any]) -> None:
+    """Tries the template on a stand-in that has the pattern's groups and always matches."""
+    import regex
+
+    compiled = compile_pattern(rule["pattern"])
+    names = {number: name for name, number in compiled.groupindex.items()}
+    groups = "".join(f"(?P<{names[at]}>)" if at in names else "()" for at in range(1, compiled.groups + 1))
+    try:
+        next(regex.finditer(groups, "")).expand(rule.get("replace", ""))
+    except (regex.error, IndexError, ValueError) as error:
+        raise ValueError(f"replace does not fit the pattern: {error} (a backslash itself is \\\\)") from None
+
+
+def json_path(text: str) -> None:
+    import jsonpath
+
+    try:
+        jsonpath.compile(text)
+    except (jsonpath.JSONPathError, re.error, RecursionError, OverflowError, ValueError) as error:
+        raise ValueError(f"is not a JSONPath: {str(error).splitlines()[0]}") from None
+
+
+def table_column(text: str) -> None:
+    table, _, column = text.rpartition(".")
+    if not table or not column:
+        raise ValueError("should be TABLE.COLUMN")

@@ -1,0 +1,105 @@
+"""A whole suite from its config."""
+
+import contextlib
+import gc
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import core_schema
+
+from likewise.core.case import Case
+from likewise.core.errors import LikewiseError
+from likewise.core.suite import Limits, Side, Suite, VersionCheck
+from likewise.suite import tables
+from likewise.suite.cases import build_cases
+from likewise.suite.discovery import find_case_files
+from likewise.suite.document import Mistakes, Spot, shown
+from likewise.suite.fixtures import Sources
+from likewise.suite.known import load_pins
+from likewise.suite.merging import Settings, merge
+from likewise.suite.older import spellings
+from likewise.suite.reading import read_document
+from likewise.suite.shapes import Rows, table
+from likewise.suite.validate import Validator
+
+
+def load_suite(config: Path, comparators: tables.Comparators) -> Suite:
+    """`comparators` has the options that each one takes. Raises one error that holds every mistake of every file."""
+    mistakes = Mistakes()
+    root = config.parent.resolve()
+    config = root / config.name
+    top = read_document(config, ".toml", Limits(), mistakes)
+    if top is None:
+        mistakes.raise_any()
+    assert top is not None
+    rows = tables.default_rows(comparators)
+    keys = Validator(tables.config_shape(table(rows)), "the config").sound_keys(top.document.parsed.data, top)
+    limits = Limits(**keys.get("limits", {}))
+    defaults = merge(Settings(), keys.get("defaults", {}), top.at("defaults"), limits, shared=True)
+    entries = keys.get("cases", [] if "cases" in top.document.parsed.data else ["cases"])
+    reader = _CaseReader(rows, defaults, limits)
+    with _collector_paused():
+        for path in find_case_files(entries, top.at("cases"), config):
+            if file := read_document(path, path.suffix.lower(), limits, mistakes):
+                reader.read(file)
+        pins = load_pins(root, limits, mistakes)
+    mistakes.raise_any()
+    if not reader.cases:
+        raise LikewiseError(f"{shown(config)}: no cases in {', '.join(entries) or 'an empty list'}")
+    ref, port = (_side(name, keys[name], top) for name in ("ref", "port"))
+    return Suite(root, config, ref, port, tuple(reader.cases.values()), pins, limits, keys.get("jobs"))
+
+
+class _CaseReader:
+    def __init__(self, rows: Rows, defaults: Settings, limits: Limits) -> None:
+        self.cases: dict[str, Case] = {}
+        self._defaults, self._limits = defaults, limits
+        self._sources = Sources(limits.max_files)
+        # Cases are validated one by one, so that a mistake in one hides nothing in the others.
+        self._file = Validator(tables.case_file_shape(core_schema.any_schema(), table(rows)), "a case file")
+        self._case = Validator(tables.case_shape(rows), "a case")
+
+    def read(self, top: Spot) -> None:
+        data = top.document.parsed.data
+        if data is None or data == {}:
+            return
+        if isinstance(data, list):
+            top.refuse("a case file holds its list under the key cases")
+            return
+        file = self._file.sound_keys(data, top)
+        defaults = merge(self._defaults, file.get("defaults") or {}, top.at("defaults"), self._limits, shared=True)
+        for index, entry in enumerate(file.get("cases") or ()):
+            spot = top.at("cases", index)
+            settings = merge(defaults, self._case.sound_keys(entry, spot), spot, self._limits)
+            for case in build_cases(settings, spot, self._limits, self._sources):
+                first = self.cases.setdefault(case.id, case)
+                if first is not case:
+                    spot.at("id").refuse(f"repeated id {case.id} (first at {first.place})")
+
+
+def _side(name: str, keys: dict[str, Any], top: Spot) -> Side:
+    written = next(word for word in spellings(name) if word in top.document.parsed.data)
+    command, build, version = keys["command"], keys.get("build", ()), keys.get("version")
+    return Side(
+        name,
+        top.at(written, "command").place,
+        tuple(shlex.split(command) if isinstance(command, str) else command),
+        keys.get("env", {}),
+        ("/bin/sh", "-c", build) if isinstance(build, str) else tuple(build),
+        tuple(keys.get("sources", ())),
+        VersionCheck(tuple(version.get("argv", ["--version"])), version["matches"]) if version else None,
+    )
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects and no cycles, so looking for garbage meanwhile only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
