@@ -143,11 +143,14 @@ def _gather(ref: BinaryIO, port: BinaryIO, room: int, most_bytes: int) -> list[_
             a_ends = b_ends = False
         done = 0
         for index, (i, a_end, j, b_end) in enumerate(changes):
+            if left_out:
+                left_out += a_end - i + b_end - j
+                continue
             lead = min(i - done, _CONTEXT, max(0, room - len(rows) - 3))
             x, y = a_line + i - lead, b_line + j - lead
             position = [_Row("@", f"line {x}" if x == y else f"ref line {x}, port line {y}")]
             position *= (index == 0 or i - lead > done) and (x, y) != (1, 1)
-            if left_out or room - len(rows) - len(position) < 2:
+            if room - len(rows) - len(position) < 2:
                 left_out += a_end - i + b_end - j
                 continue
             rows += position + [_Row(" ", to_text(line)) for line in a[i - lead : i]]
@@ -248,7 +251,7 @@ def _spell_rows(rows: list[_Row], *, whole: bool) -> Iterator[DiffLine]:
         if not (odd or "\\" in shown or shown.endswith(" ")) and shown.isprintable():
             yield DiffLine(sign, shown, _clip(marks, 0, len(shown)) if marks else ())
             continue
-        table = {ord(char): ascii(char)[1:-1].replace("\\x", "\\u00") for char in odd}
+        table = {ord(char): ascii(char)[1:-1].replace("\\x", "\\u00") for char in odd if char.isprintable()}
         table |= {9: "\\t" if tabs else "    ", 92: "\\\\" if tabs or escapes else "\\"}
         yield _spell(sign, shown, _clip(marks, 0, len(shown)), table)
 

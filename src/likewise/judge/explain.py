@@ -2,13 +2,13 @@
 
 from likewise.core.case import Case
 from likewise.core.suite import Program
-from likewise.core.verdict import Difference
+from likewise.core.verdict import Difference, DiffLine
 from likewise.judge.diff import diff_lines, is_position
-from likewise.judge.hints import hint_for
+from likewise.judge.hints import compared_as_bytes, hint_for
 
 
 def explain(difference: Difference, case: Case, ref: Program, port: Program, limit: int | None) -> Difference:
     diff = diff_lines(difference.ref, difference.port, limit)
-    if difference.channel == "databases":  # rows have no order
-        diff = tuple(line for line in diff if not is_position(line))
+    if not compared_as_bytes(difference, case):  # a position among sorted lines or rows would mislead
+        diff = tuple(DiffLine("@", "...") if is_position(line) else line for line in diff)
     return difference._replace(diff=diff, hint=hint_for(difference, case, ref, port))

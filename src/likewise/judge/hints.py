@@ -35,17 +35,19 @@ def hint_for(difference: Difference, case: Case, ref: Program, port: Program) ->
     old, new = difference.ref, difference.port
     if not (isinstance(old, bytes) and isinstance(new, bytes)) or max(len(old), len(new)) > _MOST_BYTES:
         return None
-    if old == new or b"\0" in old + new or not _is_plain_content(difference, case):
+    if old == new or b"\0" in old + new or not compared_as_bytes(difference, case):
+        return None
+    if difference.summary:  # it tells of more than content, such as a mode
         return None
     hints = _hints(difference, to_text(old), to_text(new), _names(ref) | _names(port))
     return next((hint for hint in hints if hint.rule.isprintable()), None)
 
 
-def _is_plain_content(difference: Difference, case: Case) -> bool:
-    """Only bytes compared as bytes are what a new rule would see. A summary tells of more than content."""
+def compared_as_bytes(difference: Difference, case: Case) -> bool:
+    """Otherwise its values are a comparator's rewriting of the output, and not what the programs wrote."""
     if difference.channel == "files":
-        formats = [entry for entry in case.compare.formats if glob_matches(entry.glob, _relative(difference))]
-        return not difference.summary and not formats
+        formats = (entry for entry in case.compare.formats if glob_matches(entry.glob, _relative(difference)))
+        return all(entry.comparator.name == "bytes" for entry in formats)
     comparator = {"stdout": case.compare.stdout, "stderr": case.compare.stderr}.get(difference.channel)
     return comparator is not None and comparator.name == "bytes"
 

@@ -13,6 +13,7 @@ from likewise.core.text import to_bytes, to_text
 from likewise.core.verdict import Status
 
 _MOST_STDIN = 400
+_MOST_FIXTURES = 500
 _PRINTF_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\", "%": "%%", "'": "\\047"}
 
 
@@ -88,23 +89,39 @@ def _try_command(case: Case, suite: Suite) -> str | None:
     if not isinstance(step.stdin, bytes) or len(step.stdin) > _MOST_STDIN:
         return None
     options += ["--stdin", "-"] * bool(step.stdin)
-    fixtures = list(step.fixtures)
-    each = [item for item in fixtures if arguments[-1:] == [_name(item)] and _is_copy(item, case.id)]
-    if each:
-        fixtures = [item for item in fixtures if item != each[0]]
-        arguments.pop()
-    if not all(_is_copy(item, _name(item)) for item in fixtures):
+    options += ["--timeout", f"{step.timeout:g}"] * (step.timeout != Step().timeout)
+    fixtures = {fixture.path.removeprefix("cwd/"): fixture for fixture in step.fixtures}
+    each = arguments[-1].removeprefix("./") if arguments else ""
+    if each in fixtures and _is_copy(fixtures[each], case.id):
+        del fixtures[each], arguments[-1]
+    else:
+        each = ""
+    if len(fixtures) > _MOST_FIXTURES or not all(_is_copy(fixture, name) for name, fixture in fixtures.items()):
         return None
-    names = {_name(item) for item in fixtures}
-    for name in sorted(name for name in names if os.path.dirname(name) not in names):
-        options += ["--file", name]
+    sources = [name for name in _sources("", fixtures) if not each.startswith(f"{name}/")]
+    if any(fixtures[name].kind == "link" for name in sources):  # named by itself, a link would be followed
+        return None
+    options += [word for name in sources for word in ("--file", name)]
     options += ["--each", _literal_glob(case.id)] * bool(each)
     command = _join(["likewise", "try", *options, *["--"] * bool(arguments), *arguments])
     return f"{_printf(to_text(step.stdin))} | {command}" if command and step.stdin else command
 
 
-def _name(fixture: Fixture) -> str:
-    return fixture.path.removeprefix("cwd/")
+def _sources(folder: str, fixtures: dict[str, Fixture]) -> list[str]:
+    """The fewest paths that copy these fixtures and no more: a folder is named only if all of it is among them."""
+    inside = sorted(name for name in fixtures if os.path.dirname(name) == folder)
+    sources = [
+        path for name in inside for path in (_sources(name, fixtures) if fixtures[name].kind == "dir" else [name])
+    ]
+    whole = folder and (not inside or (sources == inside and len(inside) == _count_entries(folder)))
+    return [folder] if whole else sources
+
+
+def _count_entries(folder: str) -> int | None:
+    try:
+        return len(os.listdir(folder))
+    except OSError:
+        return None
 
 
 def _is_copy(fixture: Fixture, path: str) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import TextIO
 
 from likewise.core.case import Case
-from likewise.core.declaration import Declaration
 from likewise.core.observation import Observation
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
@@ -81,8 +80,8 @@ def _print_case(printer: Printer, result: CaseResult, suite: Suite, limit: int |
         printer.line("  ", (line, "dim"))
     for line in verdict.reason.splitlines():
         printer.line("  ", (line, "yellow"))
-    if verdict.declared and verdict.status is not Status.XPASS:
-        _field(printer, "declared", _declaration(verdict.declared))
+    if declared := verdict.declared:
+        _field(printer, "declared", f"{declared.why} ({declared.kind}, {declared.place})")
     for note in verdict.notes[:limit]:
         _field(printer, "note", note)
     if limit is not None and verdict.notes[limit:]:
@@ -102,7 +101,7 @@ def _by_channel(result: CaseResult) -> list[list[Difference]]:
 
 def _fitting(differences: list[Difference], limit: int | None) -> list[Difference]:
     """The first diff is within the limit already. The others follow while they fit whole, headings included."""
-    used = -1
+    used = 0
     for count, difference in enumerate(differences):
         used += 1 + len(difference.diff)
         if count and limit is not None and used > limit:
@@ -136,13 +135,9 @@ def _print_commands(printer: Printer, result: CaseResult, suite: Suite, followin
     if command := reproducing_command(result.case, suite):
         _field(printer, "reproduce", command)
     if result.verdict.status is Status.XPASS and result.verdict.declared:
-        _field(printer, "next", f"remove the declaration {_declaration(result.verdict.declared)}")
+        _field(printer, "next", f"remove the declaration at {result.verdict.declared.place}")
     for index, command in enumerate(following):
         _field(printer, "  or" if index else "next", command)
-
-
-def _declaration(declaration: Declaration) -> str:
-    return f"at {declaration.place} ({declaration.kind}: {declaration.why})"
 
 
 def _print_briefly(printer: Printer, failing: list[CaseResult], suite: Suite) -> None:
