@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, islice, pairwise, zip_longest
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from likewise.core.content import MB, Blob, Content, chunks_of, open_content, read_content
 from likewise.core.text import counted, to_text, visible
@@ -21,12 +21,7 @@ _BLANKS = "\u115f\u1160\u2800\u3164\uffa0"  # printable, yet they leave no ink
 
 _Change = tuple[int, int, int, int]  # start and end in the reference, then in the port
 _Spans = tuple[tuple[int, int], ...]
-
-
-class _Row(NamedTuple):
-    sign: str
-    text: str
-    partner: str | None = None
+_Row = tuple[str, str, str | None]  # sign, text and the line it is set against; plain, as there may be very many
 
 
 def diff_lines(ref: Content, port: Content, limit: int | None) -> tuple[DiffLine, ...]:
@@ -132,7 +127,7 @@ def _gather(ref: BinaryIO, port: BinaryIO, room: int, most_bytes: int) -> list[_
     a_line = b_line = 1
     left_out, unread = 0, False
     while (skipped := _skip_shared(ref, port)) is not None:
-        if unread := bool(left_out) or sum(len(row.text) for row in rows) > most_bytes:
+        if unread := bool(left_out) or sum(len(text) for _, text, _ in rows) > most_bytes:
             break
         a_line, b_line = a_line + skipped, b_line + skipped
         (a, a_ends), (b, b_ends) = _peek_lines(ref), _peek_lines(port)
@@ -148,28 +143,28 @@ def _gather(ref: BinaryIO, port: BinaryIO, room: int, most_bytes: int) -> list[_
                 continue
             lead = min(i - done, _CONTEXT, max(0, room - len(rows) - 3))
             x, y = a_line + i - lead, b_line + j - lead
-            position = [_Row("@", f"line {x}" if x == y else f"ref line {x}, port line {y}")]
+            position: list[_Row] = [("@", f"line {x}" if x == y else f"ref line {x}, port line {y}", None)]
             position *= (index == 0 or i - lead > done) and (x, y) != (1, 1)
             if room - len(rows) - len(position) < 2:
                 left_out += a_end - i + b_end - j
                 continue
-            rows += position + [_Row(" ", to_text(line)) for line in a[i - lead : i]]
+            rows += position + [(" ", to_text(line), None) for line in a[i - lead : i]]
             free = room - len(rows)  # a block too long for it is shared fairly between the sides
             old = list(map(to_text, a[i : min(a_end, i + max(free // 2, free - (b_end - j)))]))
             new = list(map(to_text, b[j : min(b_end, j + free - len(old))]))
             left_out = a_end - i - len(old) + b_end - j - len(new)
             for sign, lines, partners, last in (("-", old, new, a_ends), ("+", new, old, b_ends)):
-                rows += [_Row(sign, line, other) for line, other in zip_longest(lines, partners[: len(lines)])]
+                rows += [(sign, line, other) for line, other in zip_longest(lines, partners[: len(lines)])]
                 if last and lines and not lines[-1].endswith("\n") and len(rows) + len(new) * (sign == "-") < room:
-                    rows.append(_Row("@", "no newline at the end"))
+                    rows.append(("@", "no newline at the end", None))
             following = changes[index + 1][0] if index + 1 < len(changes) else len(a)
             done = a_end if left_out else min(a_end + _CONTEXT, following, a_end + room - len(rows))
-            rows += [_Row(" ", to_text(line)) for line in a[a_end:done]]
+            rows += [(" ", to_text(line), None) for line in a[a_end:done]]
         a_line, b_line = a_line + _pass_lines(ref, a), b_line + _pass_lines(port, b)
     if left_out:
-        rows.append(_Row("@", f"{counted(left_out, 'more changed line')} not shown" + ", and more after" * unread))
+        rows.append(("@", f"{counted(left_out, 'more changed line')} not shown" + ", and more after" * unread, None))
     elif unread:
-        rows.append(_Row("@", f"more differences from byte {ref.tell():,} of the reference on are not shown"))
+        rows.append(("@", f"more differences from byte {ref.tell():,} of the reference on are not shown", None))
     return rows
 
 
@@ -223,9 +218,9 @@ def _look_alikes(line: str, others: Sequence[str]) -> set[str]:
 
 def _spell_rows(rows: list[_Row], *, whole: bool) -> Iterator[DiffLine]:
     """Tabs and backslashes are spelt one way throughout a diff, so that no two different lines read the same."""
-    changed = {row.text for row in rows if row.sign in "-+"}
+    changed = {text for sign, text, _ in rows if sign in "-+"}
     unended = {text + "\n" for text in changed if not text.endswith("\n")}
-    rivals = {sign: [row.text[:1000] for row in rows[:80] if row.sign == other] for sign, other in ("-+", "+-")}
+    rivals = {sign: [text[:1000] for side, text, _ in rows[:80] if side == other] for sign, other in ("-+", "+-")}
     tabs = len({text.replace("\t", "    ") for text in changed}) < len(changed)
     escapes = False
     drafts = []
