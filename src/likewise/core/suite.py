@@ -37,6 +37,10 @@ class Side(NamedTuple):
     sources: tuple[str, ...] = ()
     version: VersionCheck | None = None
 
+    @property
+    def title(self) -> str:
+        return "reference" if self.name == "ref" else "port"
+
 
 class Program(NamedTuple):
     """A side, built and found on this machine. `argv` may still hold `{cwd}`, `{home}` and `{tmp}`."""

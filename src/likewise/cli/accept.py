@@ -1,0 +1,25 @@
+"""`likewise accept`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from likewise.cli import shared
+from likewise.core.declaration import KNOWN_KINDS
+from likewise.core.errors import LikewiseError
+from likewise.core.text import counted, visible
+from likewise.run.review import accept
+
+
+@click.command("accept")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--why", required=True, metavar="TEXT", help="The reason, for whoever reads it later.")
+@click.option("--as", "kind", type=click.Choice(KNOWN_KINDS), default="gap", show_default=True, help="Its kind.")
+@shared.config_option
+def command(ids: tuple[str, ...], why: str, kind: str, config: Path | None) -> None:
+    """Pin the cases' differences as known: they fail again if they change."""
+    if not why.strip():
+        raise LikewiseError("--why: the reason is empty")
+    path = accept(shared.open_suite(config), ids, kind, why)
+    click.echo(f"accepted {counted(len(set(ids)), 'difference')} as {kind} in {visible(os.path.relpath(path))}")

@@ -1,0 +1,75 @@
+"""The `likewise` command: finds the subcommand, and turns refusals into messages and exit statuses."""
+
+import gc
+import importlib
+import io
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from likewise import __version__
+from likewise.core.errors import LikewiseError, did_you_mean
+from likewise.core.text import visible
+
+# A command's module is imported only when it runs: start-up time is most of what `try` costs.
+_MODULES = {"try": "try_", "init": "init", "run": "run", "show": "show", "accept": "accept", "schema": "schema"}
+_UNDECIDED = 2
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _MODULES:
+            command: click.Command = importlib.import_module(f"likewise.cli.{_MODULES[cmd_name]}").command
+            return command
+        if ctx.resilient_parsing:
+            return None
+        ctx.fail(f"no such command: {visible(cmd_name)}{did_you_mean(cmd_name, _MODULES)}")
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="likewise %(version)s")
+def likewise() -> None:
+    """Prove that a replacement behaves like the original.
+
+    Exit status: 0 parity holds, 1 it does not, 2 it could not be decided, 130 interrupted.
+    """
+
+
+def main() -> NoReturn:
+    gc.set_threshold(100_000)  # nearly all that is made here lives until the end
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    status = _run_command()
+    gc.freeze()  # spares the collection at exit
+    sys.exit(status)
+
+
+def _run_command() -> int:
+    try:
+        with likewise.make_context("likewise", sys.argv[1:]) as context:
+            status = likewise.invoke(context) or 0
+        sys.stdout.flush()
+        return status
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+    except LikewiseError as refusal:
+        for problem in refusal.problems:
+            print(visible(problem), file=sys.stderr)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            print(visible(f"likewise: {error}"), file=sys.stderr)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would fail as well
+    except Exception:  # a fault of likewise's own must not exit 1, which would be a verdict
+        sys.excepthook(*sys.exc_info())
+    return _UNDECIDED

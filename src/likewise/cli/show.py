@@ -1,0 +1,28 @@
+"""`likewise show`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from likewise.cli import shared
+from likewise.core.results import CaseResult, Results
+from likewise.report.terminal import print_case
+from likewise.run.review import current_programs, newest_verdicts, staleness
+from likewise.run.trial import explained
+
+
+@click.command("show")
+@click.argument("id")
+@shared.config_option
+def command(id: str, config: Path | None) -> int:
+    """Print a case's newest verdict, with whole diffs."""
+    suite = shared.open_suite(config)
+    ((case, stored),) = newest_verdicts(suite, [id])
+    ref, port = current_programs(suite)
+    verdict = explained(stored.verdict, case, ref, port, None)
+    if stale := staleness(case, stored, ref, port):
+        verdict = verdict._replace(notes=(*verdict.notes, f"this verdict is stale: {stale}"))
+    result = CaseResult(case, stored.digest, verdict)
+    print_case(result, Results(suite, ref, port, (result,), 1), stored.observations, sys.stdout)
+    return verdict.status.exit_status or (2 if stale else 0)

@@ -1,0 +1,52 @@
+"""`likewise try`."""
+
+import sys
+
+import click
+
+from likewise.cli import shared
+from likewise.core.content import Content, content_of_file
+from likewise.core.errors import LikewiseError
+from likewise.run.runner import Options
+from likewise.suite.adhoc import adhoc_suite
+
+
+@click.command("try")
+@shared.ref_option
+@shared.port_option
+@click.option("--stdin", metavar="FILE", help="Give both sides this input; - is this command's own.")
+@click.option("--file", "files", multiple=True, metavar="PATH", help="Copy a file or folder into the sandbox.")
+@click.option("--each", metavar="GLOB", help="Make a case of each matching file, passed as the last argument.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="How long a side may take; 60 by default.")
+@click.option("--full", is_flag=True, help="Print whole diffs.")
+@shared.jobs_option
+@shared.keep_option
+@shared.allow_same_option
+@shared.json_option
+@click.argument("args", nargs=-1, metavar="[-- ARGS]")
+def command(
+    ref: str,
+    port: str,
+    stdin: str | None,
+    files: tuple[str, ...],
+    each: str | None,
+    timeout: float | None,
+    full: bool,
+    jobs: int | None,
+    keep: bool,
+    allow_same: bool,
+    json_file: str | None,
+    args: tuple[str, ...],
+) -> int:
+    """Compare two commands, with no config."""
+    suite = adhoc_suite(ref, port, args, _input(stdin), files, each, timeout)
+    return shared.run_and_report(suite, suite.cases, Options(jobs, keep, allow_same, full), json_file)
+
+
+def _input(file: str | None) -> Content:
+    if file is None:
+        return b""
+    try:
+        return sys.stdin.buffer.read() if file == "-" else content_of_file(file)
+    except OSError as error:
+        raise LikewiseError(f"--stdin {file}: cannot be read: {error.strerror}") from None

@@ -1,0 +1,49 @@
+"""Running a command that is no side, such as a build, under the same supervisor."""
+
+from typing import NamedTuple
+
+from likewise.core.content import read_content
+from likewise.core.suite import Limits
+from likewise.observe.launch import find_on_path
+from likewise.observe.supervisor import CutOff, Launch, Supervisor
+from likewise.observe.workspace import Workspace
+
+
+class Helper(NamedTuple):
+    argv: tuple[str, ...]
+    cwd: str
+    env: dict[str, str]
+    timeout: float
+    stdin: bytes = b""
+
+
+class HelperOutput(NamedTuple):
+    """`failure` follows the command in a sentence ("exited with 2"), and is None after a success."""
+
+    stdout: bytes
+    stderr: bytes
+    failure: str | None
+
+
+def run_helper(workspace: Workspace, helper: Helper) -> HelperOutput:
+    name = helper.argv[0]
+    executable = name if "/" in name else find_on_path(name, helper.env.get("PATH", ""))
+    if executable is None:
+        return HelperOutput(b"", b"", f"could not be launched: {name} is not on PATH")
+    supervisor = Supervisor(workspace.reaper, workspace.blobs, Limits().max_output_mb)
+    failure = None
+    try:
+        supervisor.run(Launch(executable, helper.argv, helper.env, helper.cwd), helper.stdin, helper.timeout)
+    except CutOff as early:
+        failure = early.cutoff.reason
+    except OSError as error:
+        failure = f"could not be launched: {error.strerror}"
+    finally:
+        (step,), late_cutoff = supervisor.finish()
+    if late_cutoff:
+        failure = failure or late_cutoff.reason
+    if not failure and step.exit:
+        failure = f"exited with {step.exit}" if step.exit > 0 else f"was killed by signal {-step.exit}"
+    output = HelperOutput(read_content(step.stdout), read_content(step.stderr), failure)
+    workspace.drop_blobs()
+    return output

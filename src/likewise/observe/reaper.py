@@ -1,0 +1,62 @@
+"""Being the parent of all that programs start, so that none of it outlives its case."""
+
+import contextlib
+import os
+import signal
+
+from likewise.observe import linux
+
+
+class Reaper:
+    """Takes over a single-threaded process's children and signals: only a process of likewise's own may make one.
+
+    `wakeup` becomes readable when a child ends. Orphans are reaped at once too, or a daemon that a program has
+    stopped would still seem to run.
+    """
+
+    def __init__(self) -> None:
+        self.adopts = linux.adopt_orphans()
+        self.wakeup, wake = os.pipe()
+        os.set_blocking(wake, False)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        self.exits: dict[int, int | None] = {}
+
+    def expect(self, pid: int) -> None:
+        """Note a child that leads a process group. Its exit status will appear in `exits`."""
+        self.exits[pid] = None
+
+    def reap(self) -> bool:
+        """Collect the children that have ended. False if no child is left."""
+        try:
+            while True:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+                if not pid:
+                    return True
+                if self.exits.get(pid, 0) is None:
+                    self.exits[pid] = os.waitstatus_to_exitcode(status)
+        except ChildProcessError:
+            return False
+
+    def sweep(self) -> None:
+        """Kill every descendant. Each one that dies hands its children over, so only own children are signalled."""
+        if self.adopts:
+            while self.reap() and _kill_and_wait(linux.children_of(os.getpid())):
+                pass
+        else:
+            for group in self.exits:
+                with contextlib.suppress(OSError):
+                    os.killpg(group, signal.SIGKILL)
+            _kill_and_wait([pid for pid, status in self.exits.items() if status is None])
+        self.exits.clear()
+
+
+def _kill_and_wait(children: list[int]) -> bool:
+    killed = []
+    for child in children:
+        with contextlib.suppress(OSError):  # one that became another user cannot be killed, so is not waited for
+            os.kill(child, signal.SIGKILL)
+            killed.append(child)
+    for child in killed:
+        os.waitpid(child, 0)
+    return bool(killed)

@@ -1,0 +1,67 @@
+"""Observing one side on one case."""
+
+import contextlib
+import os
+
+from likewise.core.case import Case
+from likewise.core.observation import Cutoff, Observation
+from likewise.core.suite import Program
+from likewise.observe.fixtures import FixtureError, write_fixtures
+from likewise.observe.launch import Setting, launch_of, start_marker
+from likewise.observe.substitution import path_substitution
+from likewise.observe.supervisor import CutOff, Supervisor
+from likewise.observe.tree import TreeOverflow, read_tree
+from likewise.observe.workspace import Workspace
+
+
+def observe(
+    workspace: Workspace, setting: Setting, program: Program, case: Case, keep_at: str | None = None
+) -> Observation:
+    """Whatever the program does is data in the result. Its sandbox is then renewed, or first moved to `keep_at`."""
+    seen = _run_steps(workspace, setting, program, case)
+    touched = workspace.touched()
+    if (case.compare.files or case.compare.databases) and not (seen.fault or seen.cutoff):
+        try:
+            seen = Observation(seen.steps, *read_tree(workspace, touched, setting.limits))
+        except TreeOverflow as overflow:
+            seen = seen._replace(cutoff=Cutoff(len(case.steps) - 1, str(overflow)))
+        except OSError as error:
+            seen = seen._replace(fault=f"left something that could not be read: {error}")
+    if keep_at:
+        workspace.regain_access()
+        os.makedirs(os.path.dirname(keep_at), exist_ok=True)
+        os.rename(workspace.sandbox, keep_at)
+        touched = {workspace.sandbox}
+    workspace.renew(touched)
+    return path_substitution(workspace.sandbox, setting.root).in_observation(seen, workspace.blobs)
+
+
+def _run_steps(workspace: Workspace, setting: Setting, program: Program, case: Case) -> Observation:
+    supervisor = Supervisor(workspace.reaper, workspace.blobs, setting.limits.max_output_mb)
+    cutoff = fault = None
+    try:
+        for number, step in enumerate(case.steps):
+            if step.fixtures:
+                write_fixtures(workspace.sandbox, step.fixtures, first_step=number == 0)
+            supervisor.run(launch_of(step, case, program, setting, workspace), step.stdin, step.timeout)
+    except CutOff as early:
+        cutoff = early.cutoff
+    except FixtureError as error:
+        fault = str(error)
+    except OSError as error:
+        fault = f"could not be launched: {error.strerror}" + (f": {error.filename}" if error.filename else "")
+    finally:
+        steps, late_cutoff = supervisor.finish()
+    cutoff = cutoff or late_cutoff
+    if not _was_started(workspace, case) and not (fault or cutoff):
+        fault = "was never started: no step ran `subject`"
+    return Observation(steps, cutoff=cutoff, fault=fault)
+
+
+def _was_started(workspace: Workspace, case: Case) -> bool:
+    direct = [step.shell is None for step in case.steps]
+    if not all(direct):
+        with contextlib.suppress(OSError):
+            os.unlink(start_marker(workspace))
+            return True
+    return any(direct)

@@ -1,0 +1,113 @@
+"""Putting a name such as `<sandbox>` in place of a value that belongs to one machine, or that is secret."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from likewise.core.content import Blob, Content, chunks_of
+from likewise.core.observation import Cell, Database, Observation, SchemaItem, Table
+from likewise.core.text import to_bytes, to_text
+from likewise.observe.spool import spooled
+
+_LITERAL = b" (literal)"
+
+
+class Substitution:
+    """Different bytes stay different: where a program itself prints `<name>`, that becomes `<name (literal)>`."""
+
+    def __init__(self, names: Mapping[bytes, str], boundary: bytes = b"") -> None:
+        """`names` maps each value to its name. `boundary` is a pattern that must hold right after a value."""
+        openings = [b"<" + to_bytes(name) for name in names.values()]
+        self._replacements = {opening: opening + _LITERAL for opening in openings}
+        self._replacements |= {value: b"<%s>" % to_bytes(name) for value, name in names.items()}
+        values = [re.escape(value) + boundary for value in sorted(names, key=len, reverse=True)]
+        literals = [b"%s(?=>|%s)" % (re.escape(opening), re.escape(_LITERAL)) for opening in openings]
+        self._pattern = re.compile(b"|".join(literals + values))
+        self._reach = max(map(len, self._replacements)) + len(_LITERAL)
+
+    def in_bytes(self, data: bytes) -> bytes:
+        return self._pattern.sub(self._replacement, data) if self._may_occur_in(data) else data
+
+    def in_text(self, text: str) -> str:
+        return to_text(self.in_bytes(to_bytes(text)))
+
+    def in_observation(self, seen: Observation, blobs: str) -> Observation:
+        def content(value: Content) -> Content:
+            return self._in_blob(value, blobs) if isinstance(value, Blob) else value and self.in_bytes(value)
+
+        steps = []
+        for step in seen.steps:
+            stdout, stderr = content(step.stdout), content(step.stderr)
+            unchanged = stdout is step.stdout and stderr is step.stderr
+            steps.append(step if unchanged else step._replace(stdout=stdout, stderr=stderr))
+        return Observation(
+            tuple(steps),
+            {
+                self._in_path(path): entry._replace(content=content(entry.content)) if entry.content else entry
+                for path, entry in seen.files.items()
+            },
+            {self._in_path(path): self._in_database(database) for path, database in seen.databases.items()},
+            seen.cutoff and seen.cutoff._replace(reason=self.in_text(seen.cutoff.reason)),
+            seen.fault and self.in_text(seen.fault),
+        )
+
+    def _may_occur_in(self, data: bytes) -> bool:
+        """Far quicker than the pattern, and nearly always false."""
+        return any(map(data.__contains__, self._replacements))
+
+    def _replacement(self, match: re.Match[bytes]) -> bytes:
+        return self._replacements[match[0]]
+
+    def _in_path(self, path: str) -> str:
+        root, slash, rest = path.partition("/")
+        return root + slash + self.in_text(rest) if rest else path
+
+    def _in_blob(self, blob: Blob, blobs: str) -> Content:
+        tail = b""
+        for chunk in chunks_of(blob):
+            if self._may_occur_in(tail + chunk):
+                return spooled(self._in_chunks(blob), blobs)
+            tail = chunk[-self._reach :]
+        return blob
+
+    def _in_chunks(self, blob: Blob) -> Iterator[bytes]:
+        data = b""
+        for chunk in chunks_of(blob):
+            data += chunk
+            done, undecided = 0, len(data) - self._reach
+            for match in self._pattern.finditer(data) if self._may_occur_in(data) else ():
+                if match.start() >= undecided:
+                    break
+                yield data[done : match.start()] + self._replacement(match)
+                done = match.end()
+            yield data[done : max(done, undecided)]
+            data = data[max(done, undecided) :]
+        yield self.in_bytes(data)
+
+    def _in_database(self, database: Database) -> Database:
+        text = self.in_text
+        return Database(
+            tuple(SchemaItem(item.kind, *map(text, item[1:])) for item in database.schema),
+            {text(name): self._in_table(table) for name, table in database.tables.items()},
+            database.fault and text(database.fault),
+        )
+
+    def _in_table(self, table: Table) -> Table:
+        return Table(
+            tuple(map(self.in_text, table.columns)),
+            tuple(tuple(map(self._in_cell, row)) for row in table.rows),
+            tuple(map(self.in_text, table.key)),
+            tuple(tuple(map(self._in_cell, row)) for row in table.index_gaps),
+            table.fault and self.in_text(table.fault),
+        )
+
+    def _in_cell(self, cell: Cell) -> Cell:
+        if isinstance(cell, str):
+            return self.in_text(cell)
+        return self.in_bytes(cell) if isinstance(cell, bytes) else cell
+
+
+@lru_cache(maxsize=8)
+def path_substitution(sandbox: str, root: str) -> Substitution:
+    names = {to_bytes(sandbox): "sandbox"} | ({to_bytes(root): "root"} if root != "/" else {})
+    return Substitution(names, boundary=rb"(?![\w-])")

@@ -1,0 +1,188 @@
+"""The one process runner: a poll loop over the input, output and exit of all that a side has started."""
+
+import os
+import select
+import signal
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from likewise.core.content import MB, Content, chunks_of
+from likewise.core.observation import Cutoff, StepOutput
+from likewise.observe.reaper import Reaper
+from likewise.observe.spool import Spool
+
+# A helper such as the `sort` of `exec > >(sort)` prints after its parent has gone; a daemon never closes the pipe.
+LATE_OUTPUT_SECONDS = 0.5
+_RESET_SIGNALS = [int(number) for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}]
+_READ_SIZE = 65536
+_MEMORY_FOR_OUTPUT = 16 * MB
+
+
+class Launch(NamedTuple):
+    executable: str
+    argv: Sequence[str]
+    env: Mapping[str, str]
+    cwd: str
+
+
+class CutOff(Exception):
+    """Ends a side's run early."""
+
+    def __init__(self, step: int, reason: str) -> None:
+        self.cutoff = Cutoff(step, reason)
+
+
+class Output:
+    """One step's streams. A process that the step left behind may still add to them."""
+
+    __slots__ = ("exit", "stderr", "stdout", "step")
+
+    def __init__(self, step: int, stdout: Spool, stderr: Spool) -> None:
+        self.step, self.stdout, self.stderr = step, stdout, stderr
+        self.exit: int | None = None
+
+
+class Supervisor:
+    """Runs one side's steps. `finish` must be called: it kills what is left and returns what each step printed."""
+
+    def __init__(self, reaper: Reaper, blobs: str, max_output_mb: float) -> None:
+        self.reaper = reaper
+        self._blobs, self._max_output_mb, self._max_output = blobs, max_output_mb, max_output_mb * MB
+        self._outputs: list[Output] = []
+        self._received = 0
+        self._readers: dict[int, tuple[Output, str]] = {}
+        self._writers: dict[int, tuple[memoryview, Iterator[bytes]]] = {}
+        self._poll = select.poll()
+        self._poll.register(reaper.wakeup, select.POLLIN)
+
+    def run(self, launch: Launch, stdin: Content, timeout: float) -> None:
+        """Run a step on pipes. Raises OSError if it cannot be launched, and CutOff."""
+        deadline = time.monotonic() + timeout
+        output = self.next_output()
+        their_stdin, our_stdin = os.pipe()
+        self.feed(our_stdin, stdin)
+        stdout, their_stdout = os.pipe()
+        stderr, their_stderr = os.pipe()
+        self.collect(stdout, output, "stdout")
+        self.collect(stderr, output, "stderr")
+        pid = self.spawn(launch, (their_stdin, their_stdout, their_stderr))
+        exits, readers = self.reaper.exits, self._readers
+        if not self.serve_until(lambda: exits[pid] is not None, deadline):
+            raise CutOff(output.step, f"timed out after {timeout:g} s")
+        output.exit = exits[pid]
+        if stdout in readers or stderr in readers:
+            late = time.monotonic() + LATE_OUTPUT_SECONDS
+            self.serve_until(lambda: stdout not in readers and stderr not in readers, late)
+
+    def next_output(self) -> Output:
+        if self._received < _MEMORY_FOR_OUTPUT:
+            output = Output(len(self._outputs), Spool(self._blobs), Spool(self._blobs))
+        else:
+            output = Output(len(self._outputs), Spool(self._blobs, _READ_SIZE), Spool(self._blobs, _READ_SIZE))
+        self._outputs.append(output)
+        return output
+
+    def spawn(self, launch: Launch, streams: Sequence[int]) -> int:
+        """Start a process with `streams` as its stdin, stdout and stderr, and close them here."""
+        actions: list[Any] = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
+        try:
+            os.chdir(launch.cwd)
+            pid = os.posix_spawn(
+                launch.executable,
+                list(launch.argv),
+                launch.env,
+                file_actions=actions,
+                setpgroup=0,
+                setsigdef=_RESET_SIGNALS,
+                setsigmask=(),
+            )
+        finally:
+            for stream in streams:
+                os.close(stream)
+        self.reaper.expect(pid)
+        return pid
+
+    def collect(self, descriptor: int, output: Output, stream: str) -> None:
+        self._readers[descriptor] = (output, stream)
+        self._poll.register(descriptor, select.POLLIN)
+
+    def feed(self, descriptor: int, content: Content) -> None:
+        """Write `content` to an empty pipe as fast as it is read, then close it."""
+        if isinstance(content, bytes) and len(content) <= select.PIPE_BUF:
+            os.write(descriptor, content)
+            os.close(descriptor)
+        else:
+            os.set_blocking(descriptor, False)
+            self._writers[descriptor] = (memoryview(b""), chunks_of(content))
+            self._poll.register(descriptor, select.POLLOUT)
+
+    def serve_until(self, done: Callable[[], object], deadline: float) -> bool:
+        """False if the deadline came first."""
+        while not done():
+            remaining = deadline - time.monotonic()
+            self._serve(max(remaining, 0))
+            if remaining <= 0:
+                return bool(done())
+        return True
+
+    def finish(self) -> tuple[tuple[StepOutput, ...], Cutoff | None]:
+        """The cutoff is that of a stream which overflowed only now, while it was drained."""
+        self.reaper.sweep()
+        cutoff = None
+        try:
+            while self._readers and self._serve(0):
+                pass
+        except CutOff as late:
+            cutoff = late.cutoff
+        for descriptor in (*self._readers, *self._writers):
+            self._close(descriptor)
+        return tuple([StepOutput(out.stdout.finish(), out.stderr.finish(), out.exit) for out in self._outputs]), cutoff
+
+    def _serve(self, seconds: float) -> bool:
+        events = self._poll.poll(seconds * 1000)
+        for descriptor, event in events:
+            if descriptor in self._readers:
+                self._read(descriptor, event)
+            elif descriptor in self._writers:
+                self._write(descriptor)
+            else:
+                os.read(descriptor, 256)
+                self.reaper.reap()
+        return bool(events)
+
+    def _read(self, descriptor: int, event: int) -> None:
+        data = os.read(descriptor, _READ_SIZE) if event & select.POLLIN else b""
+        if not data:
+            self._close(descriptor)
+            return
+        output, stream = self._readers[descriptor]
+        spool: Spool = getattr(output, stream)
+        spool.write(data)
+        self._received += len(data)
+        if spool.size > self._max_output:
+            self._close(descriptor)
+            spool.finish()
+            setattr(output, stream, Spool(self._blobs))  # its head proves nothing, and is not worth storing
+            raise CutOff(output.step, f"printed more than {self._max_output_mb:g} MB on {stream} (max_output_mb)")
+
+    def _write(self, descriptor: int) -> None:
+        pending, rest = self._writers[descriptor]
+        pending = pending or memoryview(next(rest, b""))
+        if not pending:
+            self._close(descriptor)
+            return
+        try:
+            pending = pending[os.write(descriptor, pending) :]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:  # a program need not read its input
+            self._close(descriptor)
+            return
+        self._writers[descriptor] = (pending, rest)
+
+    def _close(self, descriptor: int) -> None:
+        self._readers.pop(descriptor, None)
+        self._writers.pop(descriptor, None)
+        self._poll.unregister(descriptor)
+        os.close(descriptor)

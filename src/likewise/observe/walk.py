@@ -1,0 +1,67 @@
+"""Visiting and removing a tree of any depth and any permissions, without following a link."""
+
+import os
+import stat
+from collections.abc import Iterator
+from typing import NamedTuple
+
+OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+class Visit(NamedTuple):
+    """`folder` is an open descriptor and `parents` its names from the top; both hold only until the next visit."""
+
+    folder: int
+    parents: list[str]
+    name: str
+    info: os.stat_result
+
+
+def walk(path: str) -> Iterator[Visit]:
+    """Everything at and under `path`, each folder after its content. No program may still be changing the tree.
+
+    It holds one descriptor and climbs back by `..`, so neither depth nor path length has a limit.
+    """
+    above, top = os.path.split(path)
+    folder = os.open(above, OPEN_FOLDER)
+    parents: list[str] = []
+    entered: list[os.stat_result] = []
+    waiting = [[top]]
+    try:
+        while waiting[-1] or parents:
+            if waiting[-1]:
+                name = waiting[-1].pop()
+                info = os.lstat(name, dir_fd=folder)
+                if stat.S_ISDIR(info.st_mode):
+                    if _is_locked(info):
+                        os.chmod(name, stat.S_IRWXU, dir_fd=folder)
+                    folder = _move(folder, name)
+                    parents.append(name)
+                    entered.append(info)
+                    waiting.append(os.listdir(folder))
+                    continue
+            else:
+                waiting.pop()
+                name, info = parents.pop(), entered.pop()
+                folder = _move(folder, "..")
+                if _is_locked(info):
+                    os.chmod(name, stat.S_IMODE(info.st_mode), dir_fd=folder)
+            yield Visit(folder, parents, name, info)
+    finally:
+        os.close(folder)
+
+
+def remove_tree(path: str) -> None:
+    if os.path.lexists(path):
+        for folder, _, name, info in walk(path):
+            (os.rmdir if stat.S_ISDIR(info.st_mode) else os.unlink)(name, dir_fd=folder)
+
+
+def _is_locked(info: os.stat_result) -> bool:
+    return info.st_mode & stat.S_IRWXU != stat.S_IRWXU
+
+
+def _move(folder: int, name: str) -> int:
+    target = os.open(name, OPEN_FOLDER, dir_fd=folder)
+    os.close(folder)
+    return target

@@ -1,0 +1,55 @@
+"""The two stamps that tie evidence to a program."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from likewise.core.digest import digest_of
+from likewise.core.errors import LikewiseError
+from likewise.core.globs import find_files
+from likewise.core.suite import Program, Side
+
+_BY_PRODUCTS = {"__pycache__", ".likewise", ".git"}
+
+
+def stamped(program: Program, root: Path) -> Program:
+    """`fingerprint` is the same in any checkout of the project; `runtime` is this machine's executable."""
+    side = program.side
+    try:
+        runtime = _hash_of(program.executable) if os.path.isfile(program.executable) else digest_of(None)
+        paths = [*map(Path, _named_files(program, root)), *source_files(side, root)]
+        files = {os.path.relpath(path, root): _hash_of(path) for path in paths}
+    except OSError as error:
+        raise LikewiseError(f"{side.place}: {error.filename} cannot be read: {error.strerror}") from None
+    fingerprint = digest_of({"command": side.command, "env": side.env, "files": files or runtime})
+    return program._replace(fingerprint=fingerprint, runtime=runtime)
+
+
+def source_files(side: Side, root: Path) -> list[Path]:
+    files: set[Path] = set()
+    for glob in side.sources:
+        found = find_files(root, glob + "/**" if (root / glob).is_dir() else glob)
+        if not found:
+            raise LikewiseError(f"{side.place}: the {side.title}'s sources: no file matches {glob}")
+        files.update(path for path in found if _BY_PRODUCTS.isdisjoint(os.path.relpath(path, root).split("/")))
+    return sorted(files)
+
+
+def _named_files(program: Program, root: Path) -> Iterator[str]:
+    """An interpreter that is installed elsewhere is no project file, even when a link in the project names it."""
+    executable, *arguments = program.executable, *program.argv[1:]
+    leaves_the_project = os.path.islink(executable) and not Path(executable).resolve().is_relative_to(root)
+    if executable.startswith(f"{root}/") and not leaves_the_project and os.path.isfile(executable):
+        by_path = "/" in program.argv[0] or "{root}" in (program.side.env.get("PATH") or "")
+        if by_path:
+            yield executable
+    for word in arguments:
+        path = word if os.path.isabs(word) else word.partition("=")[2]
+        if os.path.isabs(path) and os.path.isfile(path):
+            yield path
+
+
+def _hash_of(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()

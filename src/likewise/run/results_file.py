@@ -1,0 +1,69 @@
+"""The results as JSON: the same bytes for the same inputs, with a line per case so that they diff well."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from likewise.core.atomic import write_atomically
+from likewise.core.digest import digest_of
+from likewise.core.results import CaseResult, Results
+from likewise.core.suite import Program
+
+FORMAT = 1
+
+
+def results_json(results: Results) -> Iterator[bytes]:
+    known = {result.case.id: result.digest for result in results.cases}
+    head = {
+        "format": FORMAT,
+        "kind": "results",
+        "complete": results.complete,
+        "suite": digest_of([known.get(case.id) or digest_of(case) for case in results.suite.cases]),
+        "shard": None,
+        "sides": {"ref": _side(results.ref), "port": _side(results.port)},
+        "counts": results.counts,
+        "suspect": [{"case": case, "why": rule.why} for case, rule in results.suspects],
+        "orphan_pins": [pin.case for pin in results.orphan_pins],
+    }
+    yield b"{\n"
+    for key, value in head.items():
+        yield f" {json.dumps(key)}: {json.dumps(value)},\n".encode()
+    yield b' "cases": ['
+    yield ",".join(["\n  " + json.dumps(_case(result)) for result in results.cases]).encode()
+    yield b"\n ]\n}\n"
+
+
+def save_results(results: Results, folder: Path) -> None:
+    """Times vary from run to run, so they have a file of their own."""
+    suffix = "" if results.complete else "-partial"
+    write_atomically(folder / f"results{suffix}.json", results_json(results))
+    seconds = {
+        result.case.id: {"ref": round(result.seconds[0], 4), "port": round(result.seconds[1], 4)}
+        for result in results.cases
+    }
+    times = {"format": FORMAT, "kind": "times", "seconds": seconds}
+    write_atomically(folder / f"times{suffix}.json", [json.dumps(times).encode(), b"\n"])
+
+
+def _side(program: Program) -> dict[str, Any]:
+    return {"command": program.side.command, "fingerprint": program.fingerprint, "runtime": program.runtime}
+
+
+def _case(result: CaseResult) -> dict[str, Any]:
+    case, verdict = result.case, result.verdict
+    return {
+        "id": case.id,
+        "status": verdict.status,
+        "digest": result.digest,
+        "symbols": case.symbols,
+        "tests": case.tests,
+        "declared": verdict.declared and {"as": verdict.declared.kind, "why": verdict.declared.why},
+        "reason": verdict.reason or None,
+        "notes": verdict.notes,
+        "channels_off": case.compare.channels_off,
+        "differences": [
+            {"channel": each.channel, "step": each.step, "path": each.path, "diff": each.text}
+            for each in verdict.differences
+        ],
+    }

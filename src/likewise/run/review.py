@@ -1,0 +1,70 @@
+"""Going back to the verdicts of earlier runs: to show one, or to accept its difference."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from likewise.core.case import Case
+from likewise.core.declaration import Declaration, Pin
+from likewise.core.digest import digest_of
+from likewise.core.errors import LikewiseError, Place, did_you_mean
+from likewise.core.suite import Program, Suite
+from likewise.core.verdict import Status
+from likewise.run.programs import find_programs
+from likewise.run.runner import setting_of
+from likewise.run.store import Store, Stored, stamps_of
+from likewise.suite.known import KNOWN_NAME, save_pins
+
+
+def newest_verdicts(suite: Suite, ids: Sequence[str]) -> list[tuple[Case, Stored]]:
+    cases = {case.id: case for case in suite.cases}
+    stored = Store(suite.root).load(set(ids))
+    problems = [
+        f"{id}: has not run yet; `likewise run` runs it" if id in cases else f"{id}: no such case{_near(id, cases)}"
+        for id in ids
+        if id not in cases or id not in stored
+    ]
+    if problems:
+        raise LikewiseError(*problems)
+    return [(cases[id], stored[id]) for id in dict.fromkeys(ids)]
+
+
+def _near(id: str, cases: dict[str, Case]) -> str:
+    holding = [other for other in cases if id in other]
+    return f" (did you mean {holding[0]}?)" if holding else did_you_mean(id, cases)
+
+
+def current_programs(suite: Suite) -> tuple[Program, Program]:
+    """A side that cannot be found any more has no stamps, which makes every verdict stale."""
+    try:
+        return find_programs(suite, setting_of(suite))
+    except LikewiseError:
+        ref, port = (Program(side, side.command[0], side.command) for side in (suite.ref, suite.port))
+        return ref, port
+
+
+def staleness(case: Case, stored: Stored, ref: Program, port: Program) -> str | None:
+    if stored.digest != digest_of(case):
+        return "the case has changed since it ran"
+    if stored.stamps != stamps_of(ref, port):
+        return "a program has changed since the case ran"
+    return None
+
+
+def accept(suite: Suite, ids: Sequence[str], kind: str, why: str) -> Path:
+    """Pins the difference of each case, or of none. Returns the file that holds the pins."""
+    ref, port = current_programs(suite)
+    declaration = Declaration(kind, why, Place(KNOWN_NAME))
+    pins, problems = [], []
+    for case, stored in newest_verdicts(suite, ids):
+        status, digest = stored.verdict.status, stored.verdict.pin
+        if stale := staleness(case, stored, ref, port):
+            problems.append(f"{case.id}: its verdict is stale: {stale}; `likewise run` renews it")
+        elif status in (Status.ERROR, Status.UNSTABLE):
+            problems.append(f"{case.id}: is {status}, which nothing excuses: {stored.verdict.reason}")
+        elif digest is None:
+            problems.append(f"{case.id}: has no difference to accept")
+        else:
+            pins.append(Pin(declaration, case.id, digest))
+    if problems:
+        raise LikewiseError(*problems)
+    return save_pins(suite.root, pins)

@@ -1,0 +1,93 @@
+"""One case from start to finish, as a worker does it: observe both sides, judge, explain and encode."""
+
+import re
+import time
+from typing import NamedTuple
+
+from likewise.core.case import Case
+from likewise.core.declaration import Pin
+from likewise.core.digest import digest_of
+from likewise.core.observation import Observation
+from likewise.core.suite import Program
+from likewise.core.verdict import Status, Verdict
+from likewise.judge.known import apply_declarations
+from likewise.judge.verdict import judge
+from likewise.observe.launch import Setting
+from likewise.observe.side import observe
+from likewise.observe.substitution import Substitution
+from likewise.observe.workspace import Workspace
+from likewise.run.secrets import redacted_verdict
+from likewise.run.store import Store, Stored
+
+
+class Plan(NamedTuple):
+    """What all the cases of a run share. `keep_in` is the folder for sandboxes that are to stay."""
+
+    setting: Setting
+    ref: Program
+    port: Program
+    stamps: str
+    diff_lines: int | None
+    redaction: Substitution | None = None
+    store: Store | None = None
+    keep_in: str | None = None
+
+
+class Outcome(NamedTuple):
+    """`line` is the case's entry for the store."""
+
+    digest: str
+    verdict: Verdict
+    seconds: tuple[float, float] = (0.0, 0.0)
+    kept: str | None = None
+    line: bytes = b""
+
+
+def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
+    case, pin = task
+    digest = digest_of(case)
+    kept = plan.keep_in and f"{plan.keep_in}/{_folder_name(case, digest)}"
+    started = time.perf_counter()
+    ref = observe(workspace, plan.setting, plan.ref, case, kept and kept + "/ref")
+    between = time.perf_counter()
+    ref_runs, port_runs = [ref], list[Observation]()
+    if not (ref.fault or ref.cutoff):
+        port_runs.append(observe(workspace, plan.setting, plan.port, case, kept and kept + "/port"))
+    seconds = (between - started, time.perf_counter() - between)
+    verdict = judge(case, ref_runs, port_runs)
+    if verdict.status == Status.DIFFERS:
+        ref_runs.append(observe(workspace, plan.setting, plan.ref, case))
+        verdict = judge(case, ref_runs, port_runs)
+    if hide := plan.redaction:
+        ref_runs = [hide.in_observation(seen, workspace.blobs) for seen in ref_runs]
+        port_runs = [hide.in_observation(seen, workspace.blobs) for seen in port_runs]
+        verdict = redacted_verdict(verdict, case, ref_runs, port_runs, hide)
+    verdict = apply_declarations(verdict, case, pin)
+    line = b""
+    if plan.store:
+        observations = {"ref": ref_runs[0]}
+        if port_runs and port_runs[0] != ref_runs[0]:
+            observations["port"] = port_runs[0]
+        line = plan.store.line_for(Stored(case.id, digest, plan.stamps, verdict, observations))
+    if verdict.differences:
+        verdict = explained(verdict, case, plan.ref, plan.port, plan.diff_lines)
+    workspace.drop_blobs()
+    return Outcome(digest, verdict, seconds, kept, line)
+
+
+def lost_outcome(plan: Plan, case: Case, reason: str) -> Outcome:
+    digest, verdict = digest_of(case), Verdict(Status.ERROR, reason=reason)
+    line = plan.store.line_for(Stored(case.id, digest, plan.stamps, verdict, {})) if plan.store else b""
+    return Outcome(digest, verdict, line=line)
+
+
+def explained(verdict: Verdict, case: Case, ref: Program, port: Program, limit: int | None) -> Verdict:
+    """Each difference with its diff and hint, in place of the two values, which may be huge."""
+    from likewise.judge.explain import explain
+
+    differences = (explain(each, case, ref, port, limit)._replace(ref=b"", port=b"") for each in verdict.differences)
+    return verdict._replace(differences=tuple(differences))
+
+
+def _folder_name(case: Case, digest: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", case.id, flags=re.ASCII).lstrip(".")[:80] + "-" + digest[-8:]
