@@ -26,13 +26,16 @@ def file_differences(comparison: Comparison, ref: list[File], port: list[File]) 
     def agree(a: _Node, b: _Node) -> bool:
         return _changed(comparison, a, b) is None
 
+    def identity(node: _Node) -> object:
+        return _facts(comparison, node), sha256_of(node.file.entry.content)
+
     sides = _by_path(ref), _by_path(port)
-    differences = []
+    differences: list[Difference] = []
     folders: dict[tuple[int, str], list[str]] = {}  # those on one side alone, each with the paths inside it
     for path in sorted(sides[0].keys() | sides[1].keys()):
         a, b = sides[0].get(path, []), sides[1].get(path, [])
         if len(a) > 1 or len(b) > 1:
-            a, b = unpaired_namesakes(a, b, lambda node: _facts(comparison, node), agree, visible(path))
+            a, b = unpaired_namesakes(a, b, identity, agree, visible(path))
         differences += filter(None, (_changed(comparison, *pair) for pair in zip(a, b, strict=False)))
         side, extra = (0, a[len(b) :]) if len(a) > len(b) else (1, b[len(a) :])
         outer = next((it for it in _parents(path) if (side, it) in folders), None) if extra else None

@@ -106,6 +106,12 @@ def _find(ignore: Ignore, document: Any) -> list[Any]:
 def _compile(path: str) -> Any:
     from jsonpath import JSONPathEnvironment
 
-    environment = JSONPathEnvironment()
-    environment.max_recursion_depth = MAX_DEPTH + 2
-    return environment.compile(path)
+    class Exact(JSONPathEnvironment):
+        max_recursion_depth = MAX_DEPTH + 2
+
+        def compare(self, left: object, operator: str, right: object) -> bool:
+            # A filter's 0.1 is a float, and would not equal the document's exact 0.1.
+            left, right = (Decimal(repr(it)) if isinstance(it, float) else it for it in (left, right))
+            return super().compare(left, operator, right)
+
+    return Exact().compile(path)
