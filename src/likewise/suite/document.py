@@ -32,11 +32,12 @@ class Mistakes:
     def absorb(self, file: str, error: LikewiseError) -> None:
         self._lines.setdefault(file, {}).update(dict.fromkeys(map(visible, error.problems), 0))
 
+    def as_error(self) -> LikewiseError:
+        return LikewiseError(*(text for lines in self._lines.values() for text in sorted(lines, key=lines.__getitem__)))
+
     def raise_any(self) -> None:
         if self:
-            raise LikewiseError(
-                *(text for lines in self._lines.values() for text in sorted(lines, key=lines.__getitem__))
-            )
+            raise self.as_error()
 
 
 class Parsed(NamedTuple):

@@ -32,8 +32,7 @@ def load_suite(config: Path, comparators: tables.Comparators) -> Suite:
     config = root / config.name
     top = read_document(config, ".toml", Limits(), mistakes)
     if top is None:
-        mistakes.raise_any()
-    assert top is not None
+        raise mistakes.as_error()
     rows = tables.default_rows(comparators)
     keys = Validator(tables.config_shape(table(rows)), "the config").sound_keys(top.document.parsed.data, top)
     limits = Limits(**keys.get("limits", {}))
@@ -47,7 +46,7 @@ def load_suite(config: Path, comparators: tables.Comparators) -> Suite:
         pins = load_pins(root, limits, mistakes)
     mistakes.raise_any()
     if not reader.cases:
-        raise LikewiseError(f"{shown(config)}: no cases in {', '.join(entries) or 'an empty list'}")
+        raise LikewiseError(f"{shown(config)}: no cases were found (looked in: {', '.join(entries) or 'nothing'})")
     ref, port = (_side(name, keys[name], top) for name in ("ref", "port"))
     return Suite(root, config, ref, port, tuple(reader.cases.values()), pins, limits, keys.get("jobs"))
 

@@ -14,7 +14,7 @@ class _Generator(GenerateJsonSchema):
         return False
 
     def typed_dict_schema(self, schema: Any) -> dict[str, Any]:
-        described = super().typed_dict_schema(schema) | {"additionalProperties": False}
+        described: dict[str, Any] = super().typed_dict_schema(schema) | {"additionalProperties": False}
         properties = described["properties"]
         for key in list(properties):
             for older in spellings(key)[1:]:

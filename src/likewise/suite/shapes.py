@@ -23,6 +23,7 @@ _WORDS = {
     for word in words.split()
     for spelling in (word, word.title(), word.upper())
 } | {"": None}
+_KINDS: dict[type, str] = {str: "text", Plain: "text", list: "list", dict: "table"}
 _NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
@@ -110,12 +111,16 @@ def mapping(key: Shape, value: Shape) -> Shape:
     return core.dict_schema(key, value, strict=True)
 
 
+def _aliases(key: str) -> list[list[str | int]] | None:
+    return [[word] for word in spellings(key)] if key in TODAYS_WORD.values() else None
+
+
 def table(rows: Rows, required: Collection[str] = ()) -> Shape:
     fields = {
         key: core.typed_dict_field(
             shape,
             required=key in required,
-            validation_alias=[[word] for word in spellings(key)] if key in TODAYS_WORD.values() else None,
+            validation_alias=_aliases(key),
             metadata={"pydantic_js_updates": {"description": description}},
         )
         for key, (shape, description) in rows.items()
@@ -129,7 +134,7 @@ def either(expected: str, **by_kind: Shape) -> Shape:
     def kind_of(value: Any) -> str | None:
         if "flag" in by_kind and type(typed(value)) is bool:
             return "flag"
-        return {str: "text", Plain: "text", list: "list", dict: "table"}.get(type(value))
+        return _KINDS.get(type(value))
 
     return core.tagged_union_schema(
         by_kind, kind_of, custom_error_type="either", custom_error_message=f"should be {expected}"

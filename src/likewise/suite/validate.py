@@ -41,11 +41,11 @@ class Validator:
         for error in errors:
             path, parent = _locate(self.shape, error["loc"])
             spot.at(*path).refuse(self._describe(error, path, parent))
-        while (data := _without(data, [_locate(self.shape, error["loc"])[0] for error in errors])) is not None:
+        while data is not None:
             try:
                 return self._lenient.validate_python(data)  # type: ignore[no-any-return]
             except ValidationError as failure:
-                errors = failure.errors(include_url=False)
+                data = _without(data, [_locate(self.shape, error["loc"])[0] for error in failure.errors()])
         return {}
 
     @cached_property
@@ -71,7 +71,7 @@ class Validator:
 
 
 def _dotted(path: KeyPath) -> str:
-    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).removeprefix(".")
+    return "".join(f".{key}" if str(key).isidentifier() else f"[{key!r}]" for key in path).removeprefix(".")
 
 
 def _locate(shape: Shape, location: KeyPath) -> tuple[KeyPath, Shape]:
