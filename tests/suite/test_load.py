@@ -286,3 +286,16 @@ load_suite(pathlib.Path("likewise.toml"), {"bytes": ()})
 assert not {"pydantic", "yaml", "regex", "jsonpath"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.yaml", "```yaml\ncases: []\n```", "Markdown fence"),
+        ("a.toml", "cases =\xa0[]", "no-break space"),
+        ("a.json", '{"cases": [],\n}', "comma"),
+        ("a.jsonl", "// mine", "no comments"),
+    ],
+)
+def test_syntax_errors_name_the_usual_slips(refusal, name, text, cause):
+    assert cause in refusal(files={f"cases/{name}": text})[0]

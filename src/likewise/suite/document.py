@@ -1,6 +1,7 @@
 """A user's file as plain data that still knows its lines, and the mistakes found in it."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,13 @@ from likewise.core.errors import LikewiseError, Place
 from likewise.core.text import visible
 
 KeyPath = tuple[str | int, ...]
+
+_SLIPS = (
+    ("^```", "remove the Markdown fence"),
+    ("^<{7} ", "resolve the merge conflict"),
+    ("\xa0", "a no-break space nearby may be the cause"),
+    ("[“”]", "curly quotes nearby may be the cause"),
+)
 
 
 class Plain(str):
@@ -73,6 +81,12 @@ class Spot(NamedTuple):
 
 def shown(path: str | Path) -> str:
     return os.path.relpath(path)
+
+
+def likely_cause(text: str, line: int, *own: tuple[str, str]) -> str:
+    """The tail of a syntax error, if its line or the one above shows a usual slip. `own` are (pattern, cause)."""
+    near = "\n".join(text.split("\n")[max(line - 2, 0) : line])
+    return next((f"; {cause}" for pattern, cause in (*own, *_SLIPS) if re.search(pattern, near, re.MULTILINE)), "")
 
 
 def too_deep(place: Place, max_nesting: int) -> LikewiseError:

@@ -8,10 +8,11 @@ from typing import Any
 
 from likewise.core.errors import LikewiseError, Place
 from likewise.core.suite import Limits
-from likewise.suite.document import KeyPath, Mistakes, Parsed, check_nesting, too_deep
+from likewise.suite.document import KeyPath, Mistakes, Parsed, check_nesting, likely_cause, too_deep
 
 _GAP = re.compile(r"[ \t\n,:]*")
 _STRING_OR_BRACE = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[{}]')
+_SLIPS = (r"^\s*(//|/\*|#)", "JSON has no comments"), (r",\s*[]}]", "remove the comma after the last item")
 _value_at = json.JSONDecoder().raw_decode
 
 
@@ -50,6 +51,7 @@ def _decode(text: str, start: Place, limits: Limits, mistakes: Mistakes) -> Any:
         data = json.loads(text, object_pairs_hook=table_of)
     except json.JSONDecodeError as error:
         cause = f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')} at column {error.colno}"
+        cause += likely_cause(text, error.lineno, *_SLIPS)
         raise LikewiseError(f"{place(error.lineno)}: not valid JSON: {cause}") from None
     except ValueError:
         raise LikewiseError(f"{start}: a number has too many digits") from None

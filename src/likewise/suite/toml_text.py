@@ -5,7 +5,7 @@ import tomllib
 
 from likewise.core.errors import LikewiseError, Place
 from likewise.core.suite import Limits
-from likewise.suite.document import KeyPath, Mistakes, Parsed, check_nesting, too_deep
+from likewise.suite.document import KeyPath, Mistakes, Parsed, check_nesting, likely_cause, too_deep
 
 _TOKEN = re.compile(
     r'''"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}|"(?:[^"\\]|\\.)*+"'''
@@ -21,7 +21,7 @@ def parse_toml(text: str, file: str, limits: Limits, mistakes: Mistakes) -> Pars
         cause, _, position = str(error).rpartition(" (at ")
         found = re.match(r"line (\d+)", position)
         line = int(found[1]) if found else text.rstrip("\n").count("\n") + 1
-        cause = cause.replace("Cannot overwrite a value", "repeated key")
+        cause = cause.replace("Cannot overwrite a value", "repeated key") + likely_cause(text, line)
         raise LikewiseError(f"{file}:{line}: not valid TOML: {cause[:1].lower()}{cause[1:]}") from None
     except ValueError:
         raise LikewiseError(f"{file}: a number has too many digits") from None

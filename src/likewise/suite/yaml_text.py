@@ -10,7 +10,7 @@ import yaml
 from likewise.core.content import MB
 from likewise.core.errors import LikewiseError, Place
 from likewise.core.suite import Limits
-from likewise.suite.document import KeyPath, Mistakes, Parsed, Plain, too_deep, too_large
+from likewise.suite.document import KeyPath, Mistakes, Parsed, Plain, likely_cause, too_deep, too_large
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _HARMLESS_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map")}
@@ -74,8 +74,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> Likewise
     message = f"not valid YAML: {error.problem}"
     if error.context_mark and error.context_mark.line + 1 != line:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
-    if any(typed.lstrip(" ").startswith("\t") for typed in text.split("\n")[line - 1 : line]):
-        message += "; indent with spaces, not tabs"
+    message += likely_cause(text, line, ("^ *\t", "indent with spaces, not tabs"))
     return LikewiseError(f"{file}:{line}: {message}")
 
 
