@@ -1,4 +1,23 @@
-from hypothesis import settings
+import tempfile
+from pathlib import Path
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+import pytest
+from hypothesis import HealthCheck, settings
+from support import Project
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "project").mkdir()
+    with tempfile.TemporaryDirectory(prefix="t", dir="/tmp") as temp:  # a sandbox's path must be short
+        yield Project((tmp_path / "project").resolve(), Path(temp).resolve())

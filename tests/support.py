@@ -1,7 +1,13 @@
 """What tests in several folders share."""
 
+import json
 import os
 import shutil
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
 
 import pytest
 
@@ -22,3 +28,85 @@ def write_files(folder, files):
         path.write_bytes(data)
         if data.startswith(b"#!"):
             path.chmod(0o755)
+
+
+def wait_for(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return value
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def sh(script):
+    return f"#!/bin/sh\n{script}\n"
+
+
+def python(script):
+    return f"#!{sys.executable} -IS\n{textwrap.dedent(script)}\n"
+
+
+class Project:
+    """A suite in a folder, driven through the real command. Its sandboxes go to `temp`."""
+
+    def __init__(self, root, temp):
+        self.root, self.temp = root, temp
+        self.env = {**os.environ, "TMPDIR": str(temp)}
+
+    def write(self, files):
+        write_files(self.root, files)
+        return self
+
+    def pair(self, ref, port=None, cases=({},), config=""):
+        """Two scripts, in sh unless they have a #! line. Cases without an id are c0, c1 and so on."""
+        scripts = {"ref": ref, "port": ref if port is None else port}
+        self.write({f"{side}/tool": text if text.startswith("#!") else sh(text) for side, text in scripts.items()})
+        self.write({"likewise.toml": f'[ref]\ncommand = "ref/tool"\n[port]\ncommand = "port/tool"\n{config}'})
+        return self.cases(cases)
+
+    def cases(self, cases):
+        cases = [{"id": f"c{number}", **case} for number, case in enumerate(cases)]
+        return self.write({"cases/all.json": json.dumps({"cases": cases}, indent=1)})
+
+    def start(self, *args, **options):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = {"cwd": self.root, "env": self.env, "encoding": "utf-8", **streams, **options}
+        return subprocess.Popen([sys.executable, "-m", "likewise", *map(str, args)], **options)
+
+    def likewise(self, *args, **options):
+        with self.start(*args, **options) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=120)
+            finally:
+                process.kill()
+        assert "Traceback (most recent call last):\n" not in stderr.replace("| Traceback", ""), stderr
+        return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
+
+    def json(self, *args, **options):
+        done = self.likewise(*args, "--json", "-", **options)
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    def verdicts(self, *args, **options):
+        return self.json("run", *args, **options)["cases"]
+
+    def outcomes(self, *args, **options):
+        return [outcome(case) for case in self.verdicts(*args, **options)]
+
+    def refusal(self, *args, **options):
+        done = self.likewise(*args, **options)
+        assert (done.returncode, done.stdout) == (2, ""), done.stderr
+        return done.stderr
+
+
+def outcome(case):
+    """A case's status, followed by the channels that differ."""
+    channels = {difference["channel"] for difference in case["differences"] if case["status"] == "differs"}
+    return " ".join([case["status"], *sorted(channels)])

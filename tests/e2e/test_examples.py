@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import need
+from support import need, outcome
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -39,11 +39,6 @@ EXPECTED = {
         },
     ),
 }
-
-
-def outcome(case):
-    channels = {difference["channel"] for difference in case["differences"] if case["status"] == "differs"}
-    return " ".join([case["status"], *sorted(channels)])
 
 
 @pytest.mark.parametrize("name", sorted(config.parent.name for config in EXAMPLES.glob("*/likewise.toml")))

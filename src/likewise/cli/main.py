@@ -43,6 +43,9 @@ def likewise() -> None:
 
 def main() -> NoReturn:
     gc.set_threshold(100_000)  # nearly all that is made here lives until the end
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller has closed it
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

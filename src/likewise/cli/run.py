@@ -31,4 +31,4 @@ def command(
     """Run both sides on the suite's cases, and report where they differ."""
     suite = shared.open_suite(config)
     cases = select_cases(suite, case_files, text, failed=failed)
-    return shared.run_and_report(suite, cases, Options(jobs, keep, allow_same), json_file)
+    return shared.run_and_report(suite, cases, Options(jobs, keep, allow_same), json_file).exit_status

@@ -10,6 +10,7 @@ import click
 from likewise.core.atomic import write_atomically
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
+from likewise.core.results import Results
 from likewise.core.suite import Suite
 from likewise.report.progress import progress
 from likewise.report.terminal import print_results
@@ -39,7 +40,7 @@ def open_suite(config: Path | None) -> Suite:
     return load_suite(find_config(config), comparator_options())
 
 
-def run_and_report(suite: Suite, cases: Sequence[Case], options: Options, json_file: str | None) -> int:
+def run_and_report(suite: Suite, cases: Sequence[Case], options: Options, json_file: str | None) -> Results:
     if json_file not in (None, "-"):
         _check_json_target(str(json_file), suite)
     with progress(len(cases)) as advance:
@@ -49,13 +50,14 @@ def run_and_report(suite: Suite, cases: Sequence[Case], options: Options, json_f
     elif json_file is not None:
         write_atomically(Path(json_file), results_json(results))
     print_results(results, sys.stderr if json_file == "-" else sys.stdout)
-    return results.exit_status
+    return results
 
 
 def _check_json_target(file: str, suite: Suite) -> None:
     """`likewise run --json cases/a.json` is an easy slip, and would replace the cases with their results."""
     if os.path.isdir(file or "."):
         raise LikewiseError(f"--json {file}: is a folder")
-    inputs = {case.place.file for case in suite.cases} | {str(suite.config)}
-    if os.path.realpath(file) in map(os.path.realpath, inputs):
+    inputs = {case.place.file for case in suite.cases} | {pin.declaration.place.file for pin in suite.pins.values()}
+    inputs |= {str(suite.root / word) for word in (str(suite.config), *suite.ref.command, *suite.port.command)}
+    if os.path.isfile(file) and os.path.realpath(file) in map(os.path.realpath, inputs):
         raise LikewiseError(f"--json {file}: is part of the suite, and would be overwritten")

@@ -7,6 +7,7 @@ import click
 
 from likewise.cli import shared
 from likewise.core.results import CaseResult, Results
+from likewise.judge.known import apply_declarations
 from likewise.report.terminal import print_case
 from likewise.run.review import current_programs, newest_verdicts, staleness
 from likewise.run.trial import explained
@@ -20,7 +21,8 @@ def command(id: str, config: Path | None) -> int:
     suite = shared.open_suite(config)
     ((case, stored),) = newest_verdicts(suite, [id])
     ref, port = current_programs(suite)
-    verdict = explained(stored.verdict, case, ref, port, None)
+    verdict = apply_declarations(stored.verdict, case, suite.pins.get(id))  # it may have been accepted since
+    verdict = explained(verdict, case, ref, port, None)
     if stale := staleness(case, stored, ref, port):
         verdict = verdict._replace(notes=(*verdict.notes, f"this verdict is stale: {stale}"))
     result = CaseResult(case, stored.digest, verdict)

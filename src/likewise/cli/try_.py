@@ -1,5 +1,6 @@
 """`likewise try`."""
 
+import os
 import sys
 
 import click
@@ -40,7 +41,13 @@ def command(
 ) -> int:
     """Compare two commands, with no config."""
     suite = adhoc_suite(ref, port, args, _input(stdin), files, each, timeout)
-    return shared.run_and_report(suite, suite.cases, Options(jobs, keep, allow_same, full), json_file)
+    results = shared.run_and_report(suite, suite.cases, Options(jobs, keep, allow_same, full), json_file)
+    if all(result.verdict.ref_failure for result in results.cases) and not results.interrupted:
+        given = {fixture.path for fixture in suite.cases[0].steps[0].fixtures}
+        for name in args:
+            if not os.path.isabs(name) and os.path.isfile(name) and os.path.normpath(f"cwd/{name}") not in given:
+                raise LikewiseError(f"{name} is not in the sandbox, and the reference failed; add --file {name}")
+    return results.exit_status
 
 
 def _input(file: str | None) -> Content:

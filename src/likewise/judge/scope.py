@@ -2,7 +2,7 @@
 
 from likewise.core.case import FileGlob
 from likewise.core.errors import LikewiseError
-from likewise.core.globs import glob_matches
+from likewise.core.globs import glob_matches, has_wildcard
 from likewise.core.observation import Database, Entry, Observation, Table
 from likewise.core.text import to_bytes, visible
 from likewise.judge.comparators import Comparison
@@ -18,7 +18,9 @@ def matches(glob: str, path: str) -> bool:
 
 
 def _names(wanted: FileGlob, path: str) -> bool:
-    return path.startswith(wanted.root + "/") and matches(wanted.glob, path)
+    """A folder that is named outright stands for its content too, or nothing of it would be compared."""
+    glob = wanted.glob if has_wildcard(wanted.glob) else wanted.glob + "/**"
+    return path.startswith(wanted.root + "/") and matches(glob, path)
 
 
 def require_matches(globs: tuple[FileGlob, ...], ref: Observation, port: Observation) -> None:

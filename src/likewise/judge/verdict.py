@@ -45,8 +45,10 @@ def _decide(case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Obs
         raise LikewiseError("the port did not run")
     port = port_runs[0]
     if port.cutoff and port.fault is None:
-        return _port_cut_off(case, ref, port.cutoff)
+        return _port_cut_off(case, ref, port, port.cutoff)
     _require_whole(case, port, "the port")
+    if len(case.compare.channels_off) == 4 and case.compare.databases and not (ref.databases or port.databases):
+        raise LikewiseError("nothing was compared: only databases are, and neither side left one")
     if _has_nothing_to_report(case, ref) and ref == port:
         return _SAME
     return _compare(case, ref, port, reruns)
@@ -74,12 +76,14 @@ def _has_nothing_to_report(case: Case, ref: Observation) -> bool:
     )
 
 
-def _port_cut_off(case: Case, ref: Observation, cutoff: Cutoff) -> Verdict:
+def _port_cut_off(case: Case, ref: Observation, port: Observation, cutoff: Cutoff) -> Verdict:
     compared_databases(Comparison(case.compare), ref, "the reference")  # an unreadable one is still an error
     exits = [step.exit for step in ref.steps]
     status = exit_text(exits[min(cutoff.step, len(exits) - 1)])
     difference = Difference("exit", cutoff.step, None, f"{status} in the reference, but the port {cutoff.reason}")
-    pin = digest_of({"exit": [exits, [cutoff.step, cutoff.reason]]})
+    earlier = [Observation(run.steps[: cutoff.step]) for run in (ref, port)]
+    before = _compare(case._replace(compare=case.compare._replace(files=False)), earlier[0], earlier[1], ())
+    pin = digest_of({"exit": [exits, [cutoff.step, cutoff.reason]]} | ({"before": before.pin} if before.pin else {}))
     # No rule had its chance to match, so none is suspect.
     return Verdict(Status.DIFFERS, (difference,), pin=pin, used=frozenset(case.rules))
 

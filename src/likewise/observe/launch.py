@@ -70,13 +70,13 @@ def launch_of(step: Step, case: Case, program: Program, setting: Setting, worksp
 
 
 def start_marker(workspace: Workspace) -> str:
-    """The file that shows that a shell step ran `subject`."""
+    """A file that exists once a shell step has run `subject`, and is not empty if the program could not start."""
     return workspace.path + "/started"
 
 
 def _subject_script(launch: Launch, marker: str) -> str:
     """A script rather than a shell function, so that `xargs subject` and `timeout 1 subject` work."""
-    lines = ["#!/bin/sh", f"true >{shlex.quote(marker)}"]
+    lines = ["#!/bin/sh", f"true >>{shlex.quote(marker)}", f"trap {shlex.quote(f'echo >>{shlex.quote(marker)}')} EXIT"]
     name, *arguments = launch.argv
     path = launch.env["PATH"]
     if "/" not in name and find_on_path(name, path) == launch.executable:  # sh keeps argv[0] only by a look-up

@@ -52,16 +52,15 @@ def _run_steps(workspace: Workspace, setting: Setting, program: Program, case: C
         fault = f"could not be launched: {error.strerror}" + (f": {error.filename}" if error.filename else "")
     finally:
         steps, late_cutoff = supervisor.finish()
-    cutoff = cutoff or late_cutoff
-    if not _was_started(workspace, case) and not (fault or cutoff):
-        fault = "was never started: no step ran `subject`"
-    return Observation(steps, cutoff=cutoff, fault=fault)
+    cutoff, start_fault = cutoff or late_cutoff, _start_fault(workspace, case)
+    return Observation(steps, cutoff=cutoff, fault=fault or (None if cutoff else start_fault))
 
 
-def _was_started(workspace: Workspace, case: Case) -> bool:
+def _start_fault(workspace: Workspace, case: Case) -> str | None:
     direct = [step.shell is None for step in case.steps]
     if not all(direct):
         with contextlib.suppress(OSError):
+            failed = os.path.getsize(start_marker(workspace))
             os.unlink(start_marker(workspace))
-            return True
-    return any(direct)
+            return "could not be launched as `subject`" if failed else None
+    return None if any(direct) else "was never started: no step ran `subject`"

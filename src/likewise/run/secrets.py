@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from urllib.parse import quote
 
 from likewise.core.case import Case
 from likewise.core.observation import Observation
@@ -10,9 +11,11 @@ from likewise.core.verdict import Difference, Verdict
 from likewise.judge.verdict import judge
 from likewise.observe.substitution import Substitution
 
+_SHORTEST_SECRET_LINE = 8
+
 
 def redaction(secrets: Mapping[str, str]) -> Substitution | None:
-    """Also covers the spellings that a value takes in JSON, on a terminal, and without its surrounding space."""
+    """Also covers the spellings that a value takes in JSON, in a URL and on a terminal, and its longer lines."""
     names: dict[bytes, str] = {}
     for name, value in sorted(secrets.items()):
         spellings = {
@@ -21,7 +24,11 @@ def redaction(secrets: Mapping[str, str]) -> Substitution | None:
             ":ascii-json": json.dumps(value)[1:-1],
             ":crlf": value.replace("\n", "\r\n"),
             ":trimmed": value.strip(),
+            ":url": quote(to_bytes(value), safe=""),
+            ":url-path": quote(to_bytes(value)),
         }
+        lines = enumerate(map(str.strip, value.split("\n")), 1)
+        spellings |= {f":line-{number}": line for number, line in lines if len(line) >= _SHORTEST_SECRET_LINE}
         for suffix, spelling in spellings.items():
             if spelling:
                 names.setdefault(to_bytes(spelling), f"secret:{name}{suffix}")

@@ -40,6 +40,9 @@ def command_line(text: str) -> None:
     except ValueError as error:
         raise ValueError(f"cannot be split into words: {str(error).lower()}") from None
     command_words(words)
+    for word in re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"])*\"""", "_", text).split():
+        if word in ("|", "||", "&&", ";", "<", ">", ">>"):
+            raise ValueError(f"is not run by a shell, so {word} would be an argument; quote it, or use sh -c '…'")
 
 
 def command_words(words: list[str]) -> None:

@@ -1,0 +1,139 @@
+"""Hangs, leaks and inherited state."""
+
+import json
+import os
+import signal
+
+import pytest
+from support import is_running, python, wait_for
+
+SURVIVORS = {
+    "background": "sleep 50 & echo $! > {}",
+    "own session": "setsid sh -c 'echo $$ > {}; exec sleep 50' >/dev/null 2>&1 &",
+    "double fork": "(sh -c 'sleep 50 & echo $! > {}' >/dev/null 2>&1 &)",
+    "own group": "timeout 50 sh -c 'echo $$ > {}; exec sleep 50' >/dev/null 2>&1 &",
+    "ignores signals": "sh -c 'trap \"\" TERM HUP INT; echo $$ > {}; exec sleep 50' >/dev/null 2>&1 &",
+    "stopped": "setsid sh -c 'echo $$ > {}; kill -STOP $$' >/dev/null 2>&1 &",
+    "nested": "setsid sh -c 'setsid sh -c \"echo \\$\\$ > {}; exec env -i sleep 50\" & wait' >/dev/null 2>&1 &",
+}
+
+
+def pid_in(path):
+    return int(wait_for(lambda: path.exists() and path.read_text().strip()))
+
+
+@pytest.mark.parametrize("kind", SURVIVORS)
+def test_no_child_survives_its_side(project, kind):
+    file = project.root / "pid"
+    ref = SURVIVORS[kind].format(file) + f"\nuntil [ -s {file} ]; do sleep 0.01; done"
+    assert project.pair(ref, f"! kill -0 $(cat {file}) 2>/dev/null").outcomes() == ["same"]
+
+
+def test_output_that_comes_after_the_exit_is_kept(project):
+    project.pair("#!/bin/bash\nexec > >(sort)\necho b; echo a", "echo a; echo b", [{}] * 30)
+    assert set(project.outcomes()) == {"same"}
+
+
+def test_a_daemon_is_drained_during_later_steps(project):
+    start = "mkfifo $TMPDIR/go $TMPDIR/done; (cat $TMPDIR/go; seq 100000; echo > $TMPDIR/done) &"
+    ref = f"if [ $1 = start ]; then {start} else : > $TMPDIR/go; cat $TMPDIR/done; fi"
+    port = "if [ $1 = start ]; then seq 100000; else echo; fi"
+    assert project.pair(ref, port, [{"steps": [{"argv": ["start"]}, {"argv": ["ask"]}]}]).outcomes() == ["same"]
+
+
+def test_a_daemon_that_was_stopped_is_gone_at_once(project):
+    script = "pid=$(sleep 50 >/dev/null & echo $!); kill $pid; while kill -0 $pid 2>/dev/null; do sleep 0.01; done"
+    assert project.pair(script, "true", [{"timeout": 10}]).outcomes() == ["same"]
+
+
+def test_large_input_neither_deadlocks_nor_needs_to_be_read(project):
+    ref = "if [ $1 = all ]; then tee /dev/stderr; else head -c 1; fi"
+    port = "if [ $1 = all ]; then cat > f; cat f; cat f >&2; rm f; else printf x; fi"
+    project.write({"cases/fixtures/big": "x" * 3_000_000})
+    cases = [{"argv": [how], "stdin": {"from": "fixtures/big"}} for how in ("all", "one")]
+    assert project.pair(ref, port, cases).outcomes() == ["same", "same"]
+
+
+def test_the_callers_signals_umask_and_descriptors_do_not_reach_a_side(project):
+    def spoil():
+        for number in (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
+            signal.signal(number, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD, signal.SIGUSR2])
+        os.umask(0o077)
+
+    ref = "exec sed -n 's/^Sig\\(Blk\\|Ign\\):.*\\(.......\\)$/\\2/p; s/^Umask:.//p' /proc/self/status"
+    project.pair(
+        f"case $1 in state) {ref};; fds) exec ls /proc/self/fd;; *) exit 7;; esac",
+        "case $1 in state) printf '0022\\n0000000\\n0000000\\n';; fds) seq 0 3;; *) exit 0;; esac",
+        [{"argv": ["state"]}, {"argv": ["fds"]}, {"argv": ["exit"]}],
+    )
+    with open(os.devnull) as extra:
+        assert project.outcomes(preexec_fn=spoil, pass_fds=[extra.fileno()]) == ["same", "same", "differs exit"]
+
+
+def test_a_script_that_was_just_written_can_run(project):
+    cases = [{"files": {"x": {"text": "#!/bin/sh\necho hi\n", "mode": "755"}}}] * 100
+    assert set(project.pair("./x", "echo hi", cases).outcomes("-j", 4)) == {"same"}
+
+
+@pytest.mark.parametrize("name", ["KILL", "TERM", "STOP"])
+def test_a_worker_that_dies_costs_one_case(project, name):
+    file = project.root / "pid"
+    port = f'[ "$1" != bad ] || {{ echo $$ > {file}; kill -{name} $PPID; exec sleep 50; }}'
+    project.pair("true", port, [{}] * 9 + [{"argv": ["bad"]}] + [{}] * 9)
+    assert project.outcomes("-j", 1) == ["same"] * 9 + ["error"] + ["same"] * 9
+    assert not is_running(pid_in(file))
+    assert not list(project.temp.iterdir())
+
+
+def hanging(project):
+    file = project.root / "pid"
+    port = f"[ -z \"$1\" ] || {{ setsid sh -c 'echo $$ > {file}; exec sleep 500' & wait; }}"
+    project.pair("true", port, [{}, {}, {"argv": ["hang"], "timeout": 300}, {}])
+    process = project.start("run", "-j", 1, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    return process, pid_in(file)
+
+
+def test_ctrl_c_keeps_partial_results_and_leaves_nothing(project):
+    process, pid = hanging(project)
+    process.send_signal(signal.SIGINT)
+    stdout, _ = process.communicate(timeout=20)
+    assert process.returncode == 130
+    assert "interrupted" in stdout
+    assert not is_running(pid)
+    assert not list(project.temp.iterdir())
+    partial = json.loads((project.root / ".likewise/results-partial.json").read_text())
+    assert (partial["complete"], partial["counts"]) == (False, {"same": 2})
+    assert not (project.root / ".likewise/results.json").exists()
+
+
+def test_killing_likewise_leaks_nothing(project):
+    process, pid = hanging(project)
+    process.kill()
+    process.communicate(timeout=20)
+    wait_for(lambda: not is_running(pid) and not list(project.temp.iterdir()))
+
+
+def test_a_serial_case_runs_alone(project):
+    busy = project.root / "busy"
+    busy.mkdir()
+    ref = f'touch {busy}/$$; sleep 0.05; [ -z "$1" ] || ls {busy} | wc -l; rm {busy}/$$'
+    cases = [{}, {"argv": ["count"], "serial": True}] * 3
+    assert set(project.pair(ref, '[ -z "$1" ] || echo 1', cases).outcomes("-j", 4)) == {"same"}
+
+
+def test_two_runs_at_once_do_not_disturb_each_other(project):
+    project.pair("seq 9999; echo $1", "seq 9999; echo $1 x", [{"argv": [str(number)]} for number in range(20)])
+    runs = [project.start("run", "--json", "-") for _ in range(2)]
+    first, second = (run.communicate(timeout=60)[0] for run in runs)
+    assert first == second == (project.root / ".likewise/results.json").read_text()
+    assert "+ 7 x" in project.likewise("show", "c7").stdout
+
+
+def test_without_a_subreaper_the_process_group_is_killed(project):
+    file = project.root / "pid"
+    project.pair(f"sleep 50 >/dev/null 2>&1 & echo $! > {file}", "true")
+    patch = python("from likewise.observe import linux\nlinux.IS_LINUX = False")
+    project.write({"site/sitecustomize.py": patch})
+    assert project.outcomes(env=project.env | {"PYTHONPATH": str(project.root / "site")}) == ["same"]
+    wait_for(lambda: not is_running(pid_in(file)))
