@@ -1,12 +1,12 @@
 from likewise.core.case import Case, Step
 from likewise.core.errors import Place
-from likewise.core.suite import Program, Side
+from likewise.core.suite import Command, Program, Side
 from likewise.core.verdict import Difference
 from likewise.judge.explain import explain
 
 
 def explained(difference):
-    program = Program(Side("ref", Place(""), ("x",)), "/bin/x", ("x",))
+    program = Program(Side("ref", Place(""), ("x",)), Command("/bin/x", ("x",)))
     return explain(difference, Case("a", Place(""), (Step(),)), program, program, 40)
 
 

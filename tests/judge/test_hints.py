@@ -5,7 +5,7 @@ from likewise.core.case import Case, Comparator, Compare, Step
 from likewise.core.errors import Place
 from likewise.core.globs import glob_matches
 from likewise.core.patterns import compile_pattern
-from likewise.core.suite import Program, Side
+from likewise.core.suite import Command, Program, Side
 from likewise.core.verdict import Difference
 from likewise.judge.hints import hint_for
 
@@ -14,7 +14,7 @@ CASE = Case("a", Place("cases.yaml", 1), (Step(),))
 
 def program(command):
     argv = tuple(command.split())
-    return Program(Side("ref", Place(""), argv), argv[0] if "/" in argv[0] else f"/usr/bin/{argv[0]}", argv)
+    return Program(Side("ref", Place(""), argv), Command(argv[0] if "/" in argv[0] else f"/usr/bin/{argv[0]}", argv))
 
 
 def hint(ref, port, commands=("sort", "busybox sort"), case=CASE, channel="stdout", **fields):

@@ -11,14 +11,14 @@ import likewise.observe.sqlite  # noqa: F401  (that user may be unable to read t
 from likewise.core.case import Case, Fixture, Step
 from likewise.core.errors import Place
 from likewise.core.observation import Entry
-from likewise.core.suite import Program, Side
+from likewise.core.suite import Command, Program, Side
 from likewise.observe.launch import Setting
 from likewise.observe.side import observe
 from likewise.observe.walk import remove_tree
 from likewise.observe.workspace import Workspace
 
 NOBODY = 65534
-SHELL = Program(Side("ref", Place(""), ("sh",)), "/bin/sh", ("sh", "-c"))
+SHELL = Program(Side("ref", Place(""), ("sh",)), Command("/bin/sh", ("sh", "-c")))
 STATE = "stat -c '%a %X %Y' . ~ $TMPDIR ..; ls -A . ~ $TMPDIR .."
 
 

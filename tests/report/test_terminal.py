@@ -8,7 +8,7 @@ from likewise.core.declaration import Declaration, Mask, Pin
 from likewise.core.errors import Place
 from likewise.core.observation import Entry, Observation, StepOutput
 from likewise.core.results import CaseResult, Results
-from likewise.core.suite import Program
+from likewise.core.suite import Command, Program
 from likewise.core.verdict import Difference, Status, Verdict
 from likewise.judge.diff import diff_lines
 from likewise.report.terminal import print_case, print_results
@@ -26,7 +26,7 @@ def differing(ref="a 1\n", port="a 2\n", channel="stdout", **fields):
 
 
 def results_of(suite, *cases):
-    ref, port = (Program(side, "", side.command) for side in (suite.ref, suite.port))
+    ref, port = (Program(side, Command("", side.command)) for side in (suite.ref, suite.port))
     return Results(suite._replace(cases=tuple(one.case for one in cases)), ref, port, cases, len(cases))
 
 

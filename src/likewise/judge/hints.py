@@ -85,8 +85,10 @@ def _equal_under(pattern: str, replace: str, old: str, new: str) -> bool:
 
 def _names(program: Program) -> set[str]:
     """What a program may call itself. Its other arguments are data: masking them would hide real differences."""
-    first, *rest = program.argv
-    words = {first, program.executable}
+    if not program.command:
+        return set()
+    first, *rest = program.command.argv
+    words = {first, program.command.executable}
     names = set()
     if rest and os.path.basename(first) in _MULTI_CALL:
         names |= {rest[0], f"{first} {rest[0]}", f"{os.path.basename(first)} {rest[0]}"}

@@ -17,7 +17,9 @@ def stamped(program: Program, root: Path) -> Program:
     """`fingerprint` is the same in any checkout of the project; `runtime` is this machine's executable."""
     side = program.side
     try:
-        runtime = _hash_of(program.executable) if os.path.isfile(program.executable) else digest_of(None)
+        runtime = (
+            _hash_of(program.command.executable) if os.path.isfile(program.command.executable) else digest_of(None)
+        )
         paths = [*map(Path, _named_files(program, root)), *source_files(side, root)]
         files = {os.path.relpath(path, root): _hash_of(path) for path in paths}
     except OSError as error:
@@ -38,10 +40,10 @@ def source_files(side: Side, root: Path) -> list[Path]:
 
 def _named_files(program: Program, root: Path) -> Iterator[str]:
     """An interpreter that is installed elsewhere is no project file, even when a link in the project names it."""
-    executable, *arguments = program.executable, *program.argv[1:]
+    executable, *arguments = program.command.executable, *program.command.argv[1:]
     leaves_the_project = os.path.islink(executable) and not Path(executable).resolve().is_relative_to(root)
     if executable.startswith(f"{root}/") and not leaves_the_project and os.path.isfile(executable):
-        by_path = "/" in program.argv[0] or "{root}" in (program.side.env.get("PATH") or "")
+        by_path = "/" in program.command.argv[0] or "{root}" in (program.side.env.get("PATH") or "")
         if by_path:
             yield executable
     for word in arguments:

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from likewise.core.case import Case, Compare, Step
 from likewise.core.content import read_content
 from likewise.core.errors import LikewiseError
 from likewise.core.patterns import compile_pattern, seconds_allowed
-from likewise.core.suite import Program, Side, Suite
+from likewise.core.suite import Command, Program, Side, Suite
 from likewise.core.text import to_text
 from likewise.observe.helper import Helper, run_helper
 from likewise.observe.launch import Setting, expand, find_on_path
@@ -26,32 +27,37 @@ _OUTPUT_LINES_SHOWN = 30
 
 
 def prepare_programs(suite: Suite, setting: Setting, pool: Pool, *, allow_same: bool) -> tuple[Program, Program]:
-    for side in (suite.ref, suite.port):
-        if side.build:
-            _build(side, suite, pool)
-    ref, port = find_programs(suite, setting)
+    ref, port = prepare_sides([suite.ref, suite.port], suite, setting, pool)
     if not allow_same and _identity(ref) == _identity(port):
         raise LikewiseError(
             f"{port.side.place}: the reference and the port are the same program ({shlex.join(port.side.command)}),"
             " so nothing could differ; pass --allow-same if that is what you want"
         )
-    for program in (ref, port):
-        if program.side.version:
-            pool.call(partial(_check_version, setting, suite.cases[0].pass_env), program)
     return ref, port
 
 
-def find_programs(suite: Suite, setting: Setting) -> tuple[Program, Program]:
-    """Both sides as they are now, without building them."""
+def prepare_sides(sides: Sequence[Side], suite: Suite, setting: Setting, pool: Pool) -> list[Program]:
+    for side in sides:
+        if side.build:
+            _build(side, suite, pool)
+    programs = find_programs(sides, suite, setting, pool)
+    for program in programs:
+        if program.side.version:
+            pool.call(partial(_check_version, setting, suite.cases[0].pass_env), program)
+    return programs
+
+
+def find_programs(sides: Sequence[Side], suite: Suite, setting: Setting, pool: Pool) -> list[Program]:
+    """The sides as they are now, without building them."""
     programs, problems = [], list[str]()
-    for side in (suite.ref, suite.port):
+    for side in sides:
         try:
             programs.append(stamped(_resolve(side, suite, setting), suite.root))
         except LikewiseError as error:
             problems += error.problems
     if problems:
         raise LikewiseError(*problems)
-    return programs[0], programs[1]
+    return programs
 
 
 def _build(side: Side, suite: Suite, pool: Pool) -> None:
@@ -74,7 +80,7 @@ def _resolve(side: Side, suite: Suite, setting: Setting) -> Program:
     argv = [_anchored(expand(word, values), suite.root) for word in side.command]
     name = argv[0]
     if _SANDBOX_PLACEHOLDER.search(name):
-        return Program(side, name, tuple(argv))
+        return Program(side, Command(name, tuple(argv)))
     path = expand(side.env.get("PATH") or setting.path, values)
     executable = str(suite.root / name) if "/" in name else find_on_path(name, path)
     if executable is None:
@@ -86,7 +92,7 @@ def _resolve(side: Side, suite: Suite, setting: Setting) -> Program:
         cause = _missing_script(argv, suite)
     if cause or executable is None:
         raise LikewiseError(f"{side.place}: the {side.title} cannot start: {cause}")
-    return Program(side, executable, tuple(argv))
+    return Program(side, Command(executable, tuple(argv)))
 
 
 def _anchored(word: str, root: Path) -> str:
@@ -128,8 +134,8 @@ def _missing_script(argv: list[str], suite: Suite) -> str | None:
 
 def _identity(program: Program) -> tuple[object, ...]:
     # A link's own name counts: busybox goes by it, and so does a virtual environment's python.
-    folder, name = os.path.split(program.executable)
-    words = [os.path.normpath(word) if os.path.isabs(word) else word for word in program.argv[1:]]
+    folder, name = os.path.split(program.command.executable)
+    words = [os.path.normpath(word) if os.path.isabs(word) else word for word in program.command.argv[1:]]
     return os.path.realpath(folder), name, words, program.side.env
 
 
