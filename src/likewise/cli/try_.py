@@ -18,6 +18,7 @@ from likewise.suite.adhoc import adhoc_suite
 @click.option("--stdin", metavar="FILE", help="Give both sides this input; - is this command's own.")
 @click.option("--file", "files", multiple=True, metavar="PATH", help="Copy a file or folder into the sandbox.")
 @click.option("--each", metavar="GLOB", help="Make a case of each matching file, passed as the last argument.")
+@click.option("--pty", is_flag=True, help="Run both sides on a terminal.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="How long a side may take; 60 by default.")
 @click.option("--full", is_flag=True, help="Print whole diffs.")
 @shared.jobs_option
@@ -31,6 +32,7 @@ def command(
     stdin: str | None,
     files: tuple[str, ...],
     each: str | None,
+    pty: bool,
     timeout: float | None,
     full: bool,
     jobs: int | None,
@@ -40,7 +42,7 @@ def command(
     args: tuple[str, ...],
 ) -> int:
     """Compare two commands, with no config."""
-    suite = adhoc_suite(ref, port, args, _input(stdin), files, each, timeout)
+    suite = adhoc_suite(ref, port, args, _input(stdin), files, each, timeout, pty=pty)
     results = shared.run_and_report(suite, suite.cases, Options(jobs, keep, allow_same, full), json_file)
     if all(result.verdict.ref_failure for result in results.cases) and not results.interrupted:
         given = {fixture.path for fixture in suite.cases[0].steps[0].fixtures}

@@ -20,8 +20,39 @@ class Fixture(NamedTuple):
     mode: int = 0o644
 
 
+class Key(NamedTuple):
+    """One entry of a step's `keys`. For `key`, `text` is one of KEY_BYTES; for `signal`, a name such as SIGTERM."""
+
+    action: Literal["wait", "line", "send", "key", "signal"]
+    text: str
+
+
+KEY_BYTES = {
+    "enter": b"\r",
+    "tab": b"\t",
+    "esc": b"\x1b",
+    "backspace": b"\x7f",
+    "up": b"\x1b[A",
+    "down": b"\x1b[B",
+    "right": b"\x1b[C",
+    "left": b"\x1b[D",
+} | {f"ctrl-{chr(ord('a') + at)}": bytes([at + 1]) for at in range(26)}
+
+
+class Call(NamedTuple):
+    """`args` and `kwargs` are JSON texts of one line, which keep each number as it was written."""
+
+    name: str
+    args: str = "[]"
+    kwargs: str = "{}"
+    keep: str | None = None
+
+
 class Step(NamedTuple):
-    """`env` and `timeout` include the case's, and the first step's `fixtures` start with the case's."""
+    """`env` and `timeout` include the case's, and the first step's `fixtures` start with the case's.
+
+    `by` names the side that does this step in both runs.
+    """
 
     argv: tuple[str, ...] = ()
     shell: str | None = None
@@ -29,6 +60,10 @@ class Step(NamedTuple):
     env: dict[str, str | None] = {}
     fixtures: tuple[Fixture, ...] = ()
     timeout: float = 60.0
+    mode: Literal["pipe", "pty"] = "pipe"
+    keys: tuple[Key, ...] | None = None
+    call: Call | None = None
+    by: Literal["ref", "port"] | None = None
 
 
 class Tolerance(NamedTuple):
@@ -64,10 +99,32 @@ class Compare(NamedTuple):
     databases: bool = True
     tolerance: Tolerance | None = None
     ignore: tuple[Ignore, ...] = ()
+    result: bool | Literal["loose"] = True
+    errors: bool | Literal["type", "presence"] = True
 
     @property
     def channels_off(self) -> list[str]:
-        return [name for name in ("stdout", "stderr", "exit", "files", "databases") if not getattr(self, name)]
+        channels = ("stdout", "stderr", "exit", "files", "databases", "result")
+        return [name for name in channels if not getattr(self, name)]
+
+
+class Check(NamedTuple):
+    """A condition on one side's run. `step` None is the last one, and `side` None is both."""
+
+    kind: Literal["exit", "stdout_regex", "stderr_regex", "sql"]
+    place: Place
+    step: int | None = None
+    side: Literal["ref", "port"] | None = None
+    pattern: str = ""
+    sql: str = ""
+    database: str = ""
+    op: str = "=="
+    value: int | float | str | None = None
+
+    @property
+    def query(self) -> str:
+        """Its key in `Observation.answers`."""
+        return f"{self.sql} -- in {self.database}" if self.database else self.sql
 
 
 class SymbolPattern(NamedTuple):
@@ -93,6 +150,10 @@ class Case(NamedTuple):
     symbols: tuple[str, ...] = ()
     symbols_from_stdout: tuple[SymbolPattern, ...] = ()
     tests: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+    sampled: bool = False
+    attempts: int = 1
+    min_pass: int = 1
 
     @property
     def rules(self) -> list[Declaration]:

@@ -8,11 +8,15 @@ EntryKind = Literal["file", "dir", "link", "fifo", "socket", "device"]
 
 
 class StepOutput(NamedTuple):
-    """`exit` is minus the signal's number if one ended the process, and None if the step was cut off."""
+    """`exit` is minus the signal's number if one ended the process, and None if the step was cut off.
+
+    A call has exit 0, and its `result` is the probe's reply.
+    """
 
     stdout: Content = b""
     stderr: Content = b""
     exit: int | None = 0
+    result: Content = b""
 
 
 class Entry(NamedTuple):
@@ -63,10 +67,18 @@ class Database(NamedTuple):
 
 
 class Cutoff(NamedTuple):
-    """A time-out or an overflow. `reason` follows the side's name in a sentence: "timed out after 5 s"."""
+    """A time-out, an overflow or a probe's failure. `reason` follows the side's name in a sentence: "timed out after 5 s"."""
 
     step: int
     reason: str
+    channel: Literal["exit", "result"] = "exit"
+
+
+class Answer(NamedTuple):
+    """The first cell that a SQL check's query gave. `fault` says why it gave none."""
+
+    value: Cell = None
+    fault: str | None = None
 
 
 class Observation(NamedTuple):
@@ -80,3 +92,4 @@ class Observation(NamedTuple):
     databases: dict[str, Database] = {}
     cutoff: Cutoff | None = None
     fault: str | None = None
+    answers: dict[str, Answer] = {}

@@ -19,6 +19,7 @@ class CaseResult(NamedTuple):
     verdict: Verdict
     seconds: tuple[float, float] = (0.0, 0.0)
     kept: str | None = None
+    replayed: bool = False
 
 
 class Suspect(NamedTuple):

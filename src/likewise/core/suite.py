@@ -26,8 +26,19 @@ class VersionCheck(NamedTuple):
     matches: str
 
 
+class PythonModule(NamedTuple):
+    """What the built-in probe imports, and with which Python."""
+
+    module: str
+    path: tuple[str, ...] = ()
+    interpreter: tuple[str, ...] = ()
+
+
 class Side(NamedTuple):
-    """`ref` or `port`, as the user wrote it. A `build` written as a string is `/bin/sh -c` and that string."""
+    """`ref` or `port`, as the user wrote it. A `build` written as a string is `/bin/sh -c` and that string.
+
+    `command` is empty if the side only takes calls, which go to `probe` or to `python`.
+    """
 
     name: str
     place: Place
@@ -36,18 +47,27 @@ class Side(NamedTuple):
     build: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     version: VersionCheck | None = None
+    probe: tuple[str, ...] = ()
+    python: PythonModule | None = None
 
     @property
     def title(self) -> str:
         return "reference" if self.name == "ref" else "port"
 
 
-class Program(NamedTuple):
-    """A side, built and found on this machine. `argv` may still hold `{cwd}`, `{home}` and `{tmp}`."""
+class Command(NamedTuple):
+    """Something to start. `argv` may still hold `{cwd}`, `{home}` and `{tmp}`."""
 
-    side: Side
     executable: str
     argv: tuple[str, ...]
+
+
+class Program(NamedTuple):
+    """A side, built and found on this machine."""
+
+    side: Side
+    command: Command | None = None
+    probe: Command | None = None
     fingerprint: str = ""
     runtime: str = ""
 

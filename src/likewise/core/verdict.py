@@ -70,7 +70,7 @@ class Verdict(NamedTuple):
 
     `pin` digests both sides' whole masked values on the differing channels. `used` holds the masks and ignores
     that matched. `notes` are for the reader. `ref_failure` is the start of the reference's stderr, if it failed at
-    every step.
+    every step. `passes` counts each side's good attempts at a sampled case, as in `2/3`.
     """
 
     status: Status
@@ -81,3 +81,4 @@ class Verdict(NamedTuple):
     used: frozenset[Declaration] = frozenset()
     notes: tuple[str, ...] = ()
     ref_failure: str | None = None
+    passes: dict[str, str] | None = None

@@ -17,12 +17,16 @@ _PLACEHOLDER = re.compile(r"\{(root|cwd|home|tmp|path)\}")
 
 
 class Setting(NamedTuple):
-    """What observing needs beside a program and a case. `inherited` holds only the variables that cases name."""
+    """What observing needs beside a program and a case.
+
+    `inherited` holds only the variables that cases name. `programs` has both sides by name, for steps with `by`.
+    """
 
     root: str
     path: str
     inherited: dict[str, str] = {}
     limits: Limits = Limits()
+    programs: dict[str, Program] = {}
 
 
 def expand(text: str, values: Mapping[str, str]) -> str:
@@ -47,7 +51,7 @@ def launch_of(step: Step, case: Case, program: Program, setting: Setting, worksp
         "XDG_CACHE_HOME": tmp + "/cache",
         "LC_ALL": "C.UTF-8",
         "TZ": "UTC",
-        "TERM": "dumb",
+        "TERM": "xterm-256color" if step.mode == "pty" else "dumb",
         "COLUMNS": "80",
         "LINES": "24",
     }
@@ -59,12 +63,15 @@ def launch_of(step: Step, case: Case, program: Program, setting: Setting, worksp
             env.pop(name, None)
         else:
             env[name] = expand(value, values)
-    argv = [expand(word, values) for word in program.argv]
-    launch = Launch(expand(program.executable, values), argv + list(step.argv), env, cwd)
+    command = program.probe if step.call else program.command
+    assert command  # the loader has refused a case that needs what its side lacks
+    argv = [expand(word, values) for word in command.argv]
+    launch = Launch(expand(command.executable, values), argv + list(step.argv), env, cwd)
     if step.shell is None:
         return launch
     env["PATH"] = f"{workspace.sandbox}/bin{os.pathsep}{env.get('PATH', os.defpath)}"
-    subject = Fixture("bin/subject", content=to_bytes(_subject_script(launch, start_marker(workspace))), mode=0o755)
+    marker = os.devnull if step.by else start_marker(workspace)
+    subject = Fixture("bin/subject", content=to_bytes(_subject_script(launch, marker)), mode=0o755)
     write_fixtures(workspace.sandbox, [subject], first_step=False)
     return Launch("/bin/sh", ["/bin/sh", "-c", step.shell], env, cwd)
 

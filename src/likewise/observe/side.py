@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from functools import partial
 
 from likewise.core.case import Case
 from likewise.core.observation import Cutoff, Observation
@@ -38,12 +39,26 @@ def observe(
 
 def _run_steps(workspace: Workspace, setting: Setting, program: Program, case: Case) -> Observation:
     supervisor = Supervisor(workspace.reaper, workspace.blobs, setting.limits.max_output_mb)
-    cutoff = fault = None
+    cutoff = fault = probes = None
     try:
         for number, step in enumerate(case.steps):
             if step.fixtures:
                 write_fixtures(workspace.sandbox, step.fixtures, first_step=number == 0)
-            supervisor.run(launch_of(step, case, program, setting, workspace), step.stdin, step.timeout)
+            doer = setting.programs[step.by] if step.by else program
+            launch = partial(launch_of, step, case, doer, setting, workspace)
+            if step.call:
+                from likewise.observe.probe import Probes
+
+                probes = probes or Probes(supervisor, workspace, setting.limits)
+                probes.call(doer.side.name, launch, step)
+            elif step.mode == "pty" or step.keys is not None:
+                from likewise.observe.dialogue import run_dialogue
+
+                run_dialogue(supervisor, launch(), step)
+            else:
+                supervisor.run(launch(), step.stdin, step.timeout)
+        if probes:
+            probes.end()
     except CutOff as early:
         cutoff = early.cutoff
     except FixtureError as error:
@@ -52,12 +67,14 @@ def _run_steps(workspace: Workspace, setting: Setting, program: Program, case: C
         fault = f"could not be launched: {error.strerror}" + (f": {error.filename}" if error.filename else "")
     finally:
         steps, late_cutoff = supervisor.finish()
+        if probes:
+            probes.close()
     cutoff, start_fault = cutoff or late_cutoff, _start_fault(workspace, case)
     return Observation(steps, cutoff=cutoff, fault=fault or (None if cutoff else start_fault))
 
 
 def _start_fault(workspace: Workspace, case: Case) -> str | None:
-    direct = [step.shell is None for step in case.steps]
+    direct = [step.shell is None for step in case.steps if not step.by]
     if not all(direct):
         with contextlib.suppress(OSError):
             failed = os.path.getsize(start_marker(workspace))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from likewise.core.content import Blob, Content, chunks_of
-from likewise.core.observation import Cell, Database, Observation, SchemaItem, Table
+from likewise.core.observation import Answer, Cell, Database, Observation, SchemaItem, StepOutput, Table
 from likewise.core.text import to_bytes, to_text
 from likewise.observe.spool import spooled
 
@@ -37,9 +37,9 @@ class Substitution:
 
         steps = []
         for step in seen.steps:
-            stdout, stderr = content(step.stdout), content(step.stderr)
-            unchanged = stdout is step.stdout and stderr is step.stderr
-            steps.append(step if unchanged else step._replace(stdout=stdout, stderr=stderr))
+            stdout, stderr, result = content(step.stdout), content(step.stderr), content(step.result)
+            unchanged = stdout is step.stdout and stderr is step.stderr and result is step.result
+            steps.append(step if unchanged else StepOutput(stdout, stderr, step.exit, result))
         return Observation(
             tuple(steps),
             {
@@ -49,6 +49,10 @@ class Substitution:
             {self._in_path(path): self._in_database(database) for path, database in seen.databases.items()},
             seen.cutoff and seen.cutoff._replace(reason=self.in_text(seen.cutoff.reason)),
             seen.fault and self.in_text(seen.fault),
+            {
+                query: Answer(self._in_cell(answer.value), answer.fault and self.in_text(answer.fault))
+                for query, answer in seen.answers.items()
+            },
         )
 
     def _may_occur_in(self, data: bytes) -> bool:

@@ -17,12 +17,12 @@ _MOST_FIXTURES = 500
 _PRINTF_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\", "%": "%%", "'": "\\047"}
 
 
-def reproducing_command(case: Case, suite: Suite) -> str | None:
+def reproducing_command(case: Case, suite: Suite, *, replay: bool = False) -> str | None:
     """None if a case of `likewise try` cannot be rebuilt from what is known of it."""
     if suite.config is None:
         return _try_command(case, suite)
-    plain = _is_plain(case, suite) and _try_command(case, suite)
-    return plain or suite_command(suite, "run", "-k", _filter_for(case, suite), "--keep")
+    plain = not replay and _is_plain(case, suite) and _try_command(case, suite)
+    return plain or suite_command(suite, "run", "-k", _filter_for(case, suite), "--keep", *["--replay"] * replay)
 
 
 def next_commands(result: CaseResult, suite: Suite, *, show: bool = True) -> list[str]:
@@ -72,9 +72,9 @@ def _is_plain(case: Case, suite: Suite) -> bool:
     """Whether `likewise try`, which knows only commands, arguments and stdin, would come to the same verdict."""
     step = case.steps[0]
     return (
-        case.steps == (Step(argv=step.argv, stdin=step.stdin),)
+        case.steps == (Step(argv=step.argv, stdin=step.stdin, mode=step.mode),)
         and case.compare == Compare()
-        and not (case.masks or case.pass_env or case.secret_env or case.expected_fail or case.id in suite.pins)
+        and not (case.masks or case.checks or case.pass_env or case.secret_env or case.expected_fail or case.id in suite.pins)
         and not any(side.env or side.build for side in (suite.ref, suite.port))
         and suite.limits._replace(max_diff_lines=0) == Limits(max_diff_lines=0)
         and suite.ref.command != suite.port.command
@@ -89,6 +89,7 @@ def _try_command(case: Case, suite: Suite) -> str | None:
     if not isinstance(step.stdin, bytes) or len(step.stdin) > _MOST_STDIN:
         return None
     options += ["--stdin", "-"] * bool(step.stdin)
+    options += ["--pty"] * (step.mode == "pty")
     options += ["--timeout", f"{step.timeout:g}"] * (step.timeout != Step().timeout)
     fixtures = {fixture.path.removeprefix("cwd/"): fixture for fixture in step.fixtures}
     each = arguments[-1].removeprefix("./") if arguments else ""

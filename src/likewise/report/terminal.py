@@ -80,6 +80,8 @@ def _print_case(printer: Printer, result: CaseResult, suite: Suite, limit: int |
         printer.line("  ", (line, "dim"))
     for line in verdict.reason.splitlines():
         printer.line("  ", (line, "yellow"))
+    if passes := verdict.passes:
+        _field(printer, "good attempts", f"{passes['ref']} in the reference, {passes['port']} in the port")
     if declared := verdict.declared:
         _field(printer, "declared", f"{declared.why} ({declared.kind}, {declared.place})")
     for note in verdict.notes[:limit]:
@@ -132,7 +134,7 @@ def _print_channel(printer: Printer, differences: list[Difference], case: Case, 
 
 
 def _print_commands(printer: Printer, result: CaseResult, suite: Suite, following: list[str]) -> None:
-    if command := reproducing_command(result.case, suite):
+    if command := reproducing_command(result.case, suite, replay=result.replayed):
         _field(printer, "reproduce", command)
     if result.verdict.status is Status.XPASS and result.verdict.declared:
         _field(printer, "next", f"remove the declaration at {result.verdict.declared.place}")

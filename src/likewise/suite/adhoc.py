@@ -26,12 +26,14 @@ def adhoc_suite(
     files: Sequence[str],
     each: str | None,
     timeout: float | None,
+    *,
+    pty: bool = False,
 ) -> Suite:
     mistakes, limits, root = Mistakes(), Limits(), Path.cwd()
     sides = side_of("ref", ref, mistakes), side_of("port", port, mistakes)
     if timeout is not None and not 0 < timeout <= limits.max_timeout:
         mistakes.add(Place("--timeout"), f"should be more than 0 and at most {limits.max_timeout:g} s (max_timeout)")
-    step = Step(tuple(argv), stdin=stdin, timeout=timeout or Step().timeout)
+    step = Step(tuple(argv), stdin=stdin, timeout=timeout or Step().timeout, mode="pty" if pty else "pipe")
     shared: _Copies = {}
     for path in files:
         _copy(path, shared, Place("--file"), mistakes)

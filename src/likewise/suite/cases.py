@@ -2,19 +2,16 @@
 
 from typing import Any
 
-from likewise.core.case import Case, Step, SymbolPattern
+from likewise.core.case import Case, Comparator, Compare, SymbolPattern
 from likewise.core.declaration import Declaration
 from likewise.core.suite import Limits
 from likewise.core.text import visible
+from likewise.suite.conditions import condition_fields
 from likewise.suite.document import Spot
 from likewise.suite.each import Each, find_each
-from likewise.suite.fixtures import ROOTS, Sources, lay_out
-from likewise.suite.merging import Settings, merge
-from likewise.suite.tables import SHARED_STEP_KEYS, STEP
-
-_DEFAULT_TIMEOUT = Step().timeout
-_ONE_STEP_KEYS = STEP.keys() - SHARED_STEP_KEYS
-_EVERY_STEP_KEYS = SHARED_STEP_KEYS.keys() - ROOTS
+from likewise.suite.fixtures import Sources
+from likewise.suite.merging import Settings
+from likewise.suite.steps import build_step, step_settings
 
 # The keys that become the field of Case with the same name.
 _FIELDS: dict[str, Any] = {
@@ -29,12 +26,19 @@ _FIELDS: dict[str, Any] = {
 
 
 def build_cases(settings: Settings, spot: Spot, limits: Limits, sources: Sources) -> list[Case]:
-    values, compare = settings.values, settings.compare
-    steps = _step_settings(settings, limits)
+    values = settings.values
+    steps = step_settings(settings, spot, limits)
+    compare = _with_screen_size(settings.compare, steps, spot)
     fields = {key: _FIELDS[key](values[key]) for key in values.keys() & _FIELDS}
     if values.get("expected_fail"):
         fields["expected_fail"] = Declaration("gap", values["expected_fail"], settings.spot_of("expected_fail").place)
-    if not (compare.stdout or compare.stderr or compare.exit or compare.files or compare.databases):
+    if not values.keys().isdisjoint(("checks", "sampled", "attempts", "min_pass")):
+        fields |= condition_fields(settings, spot, len(steps), limits)
+    if steps and all("by" in step.values for step in steps):
+        spot.refuse("every step has by, so the two sides would do the same; add a step without it")
+    if not (compare.stdout or compare.stderr or compare.exit or compare.files or compare.databases) and not (
+        fields.get("checks") or (compare.result and any("call" in step.values for step in steps))
+    ):
         settings.spot_of("compare").refuse("compare: every channel is off, so nothing would be compared")
     for index, symbols in enumerate(fields.get("symbols_from_stdout", ())):
         if symbols.step is not None and symbols.step >= len(steps) > 0:
@@ -43,7 +47,7 @@ def build_cases(settings: Settings, spot: Spot, limits: Limits, sources: Sources
     cases = []
     for each in _matches(settings):
         links: set[str] = set()
-        built = tuple([_step(step, each, limits, sources, links) for step in steps])
+        built = tuple([build_step(step, each, limits, sources, links) for step in steps])
         name = values.get("id", "") + (f"/{visible(each.path)}" if each else "")
         cases.append(Case(name, spot.place, built, compare, settings.masks, **fields))
     return cases if "id" in values else []
@@ -60,34 +64,14 @@ def _matches(settings: Settings) -> list[Each] | list[None]:
         return []
 
 
-def _step_settings(case: Settings, limits: Limits) -> list[Settings]:
-    if "steps" not in case.values:
-        return [case]
-    spot = case.spot_of("steps")
-    for key in sorted(case.values.keys() & _ONE_STEP_KEYS):
-        case.spot_of(key).refuse(f"{key} cannot stand beside steps ({spot.place}); move it into a step")
-    first = Settings({key: case.values[key] for key in case.values.keys() & SHARED_STEP_KEYS})
-    later = Settings({key: case.values[key] for key in case.values.keys() & _EVERY_STEP_KEYS})
-    return [merge(later if at else first, keys, spot.at(at), limits) for at, keys in enumerate(case.values["steps"])]
-
-
-def _step(settings: Settings, each: Each | None, limits: Limits, sources: Sources, links: set[str]) -> Step:
-    values = settings.values
-    argv, shell = values.get("argv", ()), values.get("shell")
-    if each:
-        argv, shell = map(each.fill, argv), shell and each.fill_script(shell)
-    placed = [
-        (fixture, spot)
-        for key, root in ROOTS.items()
-        if key in values
-        for name, (given, spot) in values[key].items()
-        for fixture in sources.fixtures(root, name, given, spot, each)
-    ]
-    return Step(
-        tuple(argv),
-        shell,
-        sources.stdin(values["stdin"], settings.spot_of("stdin"), each) if "stdin" in values else b"",
-        values.get("env", {}),
-        lay_out(placed, links) if placed else (),
-        float(values.get("timeout") or min(_DEFAULT_TIMEOUT, limits.max_timeout)),
-    )
+def _with_screen_size(compare: Compare, steps: list[Settings], spot: Spot) -> Compare:
+    """A screen is drawn at the size of the terminal that the steps had."""
+    if not (compare.stdout and compare.stdout.name == "screen"):
+        return compare
+    envs = [step.values.get("env", {}) for step in steps]
+    sizes = {(env.get("COLUMNS") or "80", env.get("LINES") or "24") for env in envs}
+    if len(sizes) != 1 or not all(text.isdecimal() and 0 < int(text[:5]) <= 1000 for size in sizes for text in size):
+        spot.refuse("screen needs the same COLUMNS and LINES in every step, each from 1 to 1,000")
+        return compare
+    ((columns, lines),) = sizes
+    return compare._replace(stdout=Comparator("screen", {"columns": int(columns), "lines": int(lines)}))

@@ -2,11 +2,20 @@
 
 import re
 import shlex
+import signal
 from typing import Any
 
 from likewise.core.patterns import compile_pattern
+from likewise.suite.arguments import scalar
 
 _LONGEST_NAME = 255
+# For each kind of check: the keys that it needs, and those that it may have besides `kind` and `side`.
+CHECK_KEYS = {
+    "exit": ((), ("step", "value")),
+    "stdout_regex": (("pattern",), ("step",)),
+    "stderr_regex": (("pattern",), ("step",)),
+    "sql": (("sql", "value"), ("op", "database")),
+}
 
 
 def no_nul(text: str) -> None:
@@ -112,3 +121,38 @@ def table_column(text: str) -> None:
     table, _, column = text.rpartition(".")
     if not table or not column:
         raise ValueError("should be TABLE.COLUMN")
+
+
+def signal_name(text: str) -> str:
+    name = "SIG" + text.upper().removeprefix("SIG")
+    if name not in signal.Signals.__members__:
+        raise ValueError(f"{text} is not the name of a signal, such as INT, TERM or HUP")
+    return name
+
+
+def kept_name(text: str) -> None:
+    if not text.replace("-", "_").isidentifier():
+        raise ValueError("should be a name of letters, digits and _")
+
+
+def check_keys(check: dict[str, Any]) -> None:
+    kind = check["kind"]
+    needed, optional = CHECK_KEYS[kind]
+    if missing := [key for key in needed if key not in check]:
+        raise ValueError(f"a check of kind {kind} needs {' and '.join(missing)}")
+    if extra := sorted(check.keys() - {"kind", "side", *needed, *optional}):
+        raise ValueError(f"a check of kind {kind} takes no {' or '.join(extra)}")
+    value = scalar(check.get("value", 0))
+    if kind == "exit" and not isinstance(value, int):
+        raise ValueError("value should be a whole number")
+    if value is None and check.get("op", "==") not in ("==", "!="):
+        raise ValueError("null can only be compared with == or !=")
+
+
+def side_keys(side: dict[str, Any]) -> None:
+    if not side.keys() & {"command", "probe", "python"}:
+        raise ValueError("needs the key command, or probe or python for calls")
+    if "probe" in side and "python" in side:
+        raise ValueError("has only one of probe and python")
+    if "version" in side and "command" not in side:
+        raise ValueError("version needs the key command")

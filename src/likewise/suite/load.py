@@ -3,15 +3,13 @@
 import contextlib
 import gc
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import core_schema
-
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
-from likewise.core.suite import Limits, Side, Suite, VersionCheck
+from likewise.core.suite import Limits, PythonModule, Side, Suite, VersionCheck
 from likewise.suite import tables
 from likewise.suite.cases import build_cases
 from likewise.suite.discovery import find_case_files
@@ -21,7 +19,7 @@ from likewise.suite.known import load_pins
 from likewise.suite.merging import Settings, merge
 from likewise.suite.older import spellings
 from likewise.suite.reading import read_document
-from likewise.suite.shapes import Rows, table
+from likewise.suite.shapes import ANYTHING, Rows, table
 from likewise.suite.validate import Validator
 
 
@@ -48,6 +46,9 @@ def load_suite(config: Path, comparators: tables.Comparators) -> Suite:
     if not reader.cases:
         raise LikewiseError(f"{shown(config)}: no cases were found (looked in: {', '.join(entries) or 'nothing'})")
     ref, port = (_side(name, keys[name], top) for name in ("ref", "port"))
+    for side in (ref, port):
+        _require_what_cases_use(side, reader.cases.values(), mistakes)
+    mistakes.raise_any()
     return Suite(root, config, ref, port, tuple(reader.cases.values()), pins, limits, keys.get("jobs"))
 
 
@@ -57,7 +58,7 @@ class _CaseReader:
         self._defaults, self._limits = defaults, limits
         self._sources = Sources(limits.max_files)
         # Cases are validated one by one, so that a mistake in one hides nothing in the others.
-        self._file = Validator(tables.case_file_shape(core_schema.any_schema(), table(rows)), "a case file")
+        self._file = Validator(tables.case_file_shape(ANYTHING, table(rows)), "a case file")
         self._case = Validator(tables.case_shape(rows), "a case")
 
     def read(self, top: Spot) -> None:
@@ -80,16 +81,29 @@ class _CaseReader:
 
 def _side(name: str, keys: dict[str, Any], top: Spot) -> Side:
     written = next(word for word in spellings(name) if word in top.document.parsed.data)
-    command, build, version = keys["command"], keys.get("build", ()), keys.get("version")
+    build, version, python = keys.get("build", ()), keys.get("version"), keys.get("python")
     return Side(
         name,
-        top.at(written, "command").place,
-        tuple(shlex.split(command) if isinstance(command, str) else command),
+        top.at(written, next(key for key in ("command", "probe", "python") if key in keys)).place,
+        _words(keys.get("command", ())),
         keys.get("env", {}),
         ("/bin/sh", "-c", build) if isinstance(build, str) else tuple(build),
         tuple(keys.get("sources", ())),
         VersionCheck(tuple(version.get("argv", ["--version"])), version["matches"]) if version else None,
+        _words(keys.get("probe", ())),
+        python and PythonModule(python["module"], tuple(python.get("path", ())), _words(python.get("interpreter", ()))),
     )
+
+
+def _words(command: str | Sequence[str]) -> tuple[str, ...]:
+    return tuple(shlex.split(command) if isinstance(command, str) else command)
+
+
+def _require_what_cases_use(side: Side, cases: Collection[Case], mistakes: Mistakes) -> None:
+    for is_call, has, keys in ((False, side.command, "command"), (True, side.probe or side.python, "probe or python")):
+        steps = () if has else ((case, step) for case in cases for step in case.steps if step.by in (None, side.name))
+        if user := next((case for case, step in steps if bool(step.call) == is_call), None):
+            mistakes.add(side.place, f"{side.name} needs the key {keys}, for the case {user.id} ({user.place})")
 
 
 @contextlib.contextmanager

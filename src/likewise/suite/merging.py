@@ -9,7 +9,7 @@ from likewise.suite.comparing import masks_of, merge_compare
 from likewise.suite.document import Spot
 from likewise.suite.fixtures import ROOTS
 from likewise.suite.older import IGNORED_TABLES_WHY
-from likewise.suite.tables import ACTIONS
+from likewise.suite.step_tables import ACTIONS
 
 _MERGED_TABLES = ("env", *ROOTS)
 

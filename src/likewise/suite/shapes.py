@@ -63,6 +63,7 @@ def _typed(shape: Shape) -> Shape:
     return core.no_info_before_validator_function(typed, shape)
 
 
+ANYTHING = core.any_schema()
 FLAG = _typed(core.bool_schema(strict=True))
 
 

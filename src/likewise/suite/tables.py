@@ -1,20 +1,20 @@
-"""Every key that a user may write. These tables both validate files and become the JSON Schema."""
+"""The keys of a case and of the config. These tables both validate files and become the JSON Schema."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from likewise.core.suite import Limits
 from likewise.suite import checks, older
+from likewise.suite.arguments import scalar
 from likewise.suite.shapes import (
+    ANYTHING,
     FLAG,
     Rows,
     Shape,
     checked,
     choice,
     either,
-    for_editors,
     list_of,
-    mapping,
     number,
     one_of,
     only,
@@ -23,54 +23,21 @@ from likewise.suite.shapes import (
     text,
     whole_number,
 )
-
-Comparators = Mapping[str, Collection[str]]
-
-TEXT = text()
-NAME = text(checks.not_blank, checks.one_line)
-REASON = text(checks.reason)
-_WORD = text(checks.no_nul)
-_ARGUMENT = for_editors(_WORD, type=["string", "number", "boolean"])  # as an editor reads unquoted YAML
-_PATH = text(checks.not_blank, checks.no_nul)
-_SANDBOX_PATH = text(checks.not_blank, checks.no_nul, checks.inside_sandbox)
-_PATTERN = text(checks.pattern)
-_VARIABLE = text(checks.no_nul, checks.variable_name)
-_ENV = mapping(_VARIABLE, or_null(_ARGUMENT))
-
-_CONTENT: Rows = {
-    "text": (TEXT, "Text, written as UTF-8."),
-    "base64": (text(checks.decode_base64), "Any bytes, in base64."),
-    "from": (_PATH, "A file or folder, relative to this file."),
-}
-_FILE: Rows = {
-    **_CONTENT,
-    "link": (_PATH, "Makes a symbolic link to this target."),
-    "dir": (only(True, "can only be true"), "Makes a folder."),
-    "mode": (text(checks.octal_mode), 'Permissions in octal, such as "755".'),
-}
-_STDIN = either("text, or a table such as {from: PATH}", text=TEXT, table=checked(table(_CONTENT), one_of(*_CONTENT)))
-_FILES = mapping(
-    _SANDBOX_PATH,
-    either(
-        "text, or a table such as {from: PATH}",
-        text=TEXT,
-        table=checked(table(_FILE), one_of(*_CONTENT, "link", "dir"), checks.file_options),
-    ),
+from likewise.suite.step_tables import (
+    ENV,
+    NAME,
+    PATH,
+    PATTERN,
+    REASON,
+    SANDBOX_PATH,
+    SIDE_NAME,
+    STEP,
+    TEXT,
+    VARIABLE,
+    WORD,
 )
 
-# A step has at most one action. The shared keys are those that may stand beside `steps`.
-ACTIONS: Rows = {
-    "argv": (list_of(_ARGUMENT), "Arguments after the side's command."),
-    "shell": (text(checks.not_blank, checks.no_nul), "A /bin/sh script in which `subject` runs this side."),
-}
-SHARED_STEP_KEYS: Rows = {
-    "env": (_ENV, "Environment variables; null removes one."),
-    "files": (_FILES, "Written into the working folder beforehand."),
-    "home_files": (_FILES, "Written into the home folder beforehand."),
-    "timeout": (number(gt=0), "Seconds that a step may take."),
-    "mode": (choice(["pipe"]), "What the standard streams are connected to."),
-}
-STEP: Rows = {**ACTIONS, "stdin": (_STDIN, "Standard input; empty if left out."), **SHARED_STEP_KEYS}
+Comparators = Mapping[str, Collection[str]]
 
 _TOLERANCE = table(
     {
@@ -81,8 +48,8 @@ _TOLERANCE = table(
 _COMPARATOR_OPTIONS: Rows = {"tolerance": (_TOLERANCE, "How far numbers may differ.")}
 
 IGNORE_TARGETS: Rows = {
-    "file": (_SANDBOX_PATH, "A glob of files to leave out."),
-    "table": (_PATH, "A database table to leave out."),
+    "file": (SANDBOX_PATH, "A glob of files to leave out."),
+    "table": (PATH, "A database table to leave out."),
     "column": (text(checks.table_column), "TABLE.COLUMN to leave out."),
     "json": (text(checks.not_blank, checks.json_path), "A JSONPath of values to leave out."),
 }
@@ -90,14 +57,14 @@ _IGNORE = table({**IGNORE_TARGETS, "why": (REASON, "Why this may differ.")}, req
 _FILE_GLOB = table(
     {
         "root": (choice(["cwd", "home"]), "The folder that the glob starts in; cwd if left out."),
-        "glob": (_SANDBOX_PATH, "The files to compare."),
+        "glob": (SANDBOX_PATH, "The files to compare."),
     },
     required=["glob"],
 )
 _MASK = table(
     {
         "on": (list_of(choice(["stdout", "stderr", "files", "paths", "databases", "result"]), 1), "Where it applies."),
-        "pattern": (_PATTERN, "A regular expression; ^ and $ match at each line."),
+        "pattern": (PATTERN, "A regular expression; ^ and $ match at each line."),
         "replace": (TEXT, "What a match becomes; \\1 is the first group. Nothing if left out."),
         "numbered": (FLAG, "Numbers each distinct match, so that repeats stay visible."),
         "dotall": (FLAG, "Lets a dot match a newline."),
@@ -105,10 +72,23 @@ _MASK = table(
     },
     required=["on", "pattern", "why"],
 )
+_CHECK = table(
+    {
+        "kind": (choice(checks.CHECK_KEYS), "What is checked."),
+        "step": (whole_number(0), "The step, counted from 0; the last if left out."),
+        "side": (SIDE_NAME, "The one side that it is for; both if left out."),
+        "pattern": (PATTERN, "What the stream must hold."),
+        "sql": (PATH, "A query whose first cell is checked."),
+        "database": (SANDBOX_PATH, "A glob that picks the database, when there are several."),
+        "op": (choice(["==", "!=", "<", "<=", ">", ">="]), "How the cell relates to value; == if left out."),
+        "value": (checked(ANYTHING, scalar), "The exit status (0 if left out), or the value for the cell."),
+    },
+    required=["kind"],
+)
 _SYMBOL_PATTERN = table(
     {
         "prefix": (TEXT, "Put before each name that is found."),
-        "pattern": (_PATTERN, "Finds the names in stdout."),
+        "pattern": (PATTERN, "Finds the names in stdout."),
         "facet": (NAME, "The aspect of those symbols that the case covers."),
         "step": (whole_number(0), "The step whose stdout is searched, counted from 0."),
     },
@@ -125,7 +105,7 @@ def _compare(comparators: Comparators) -> Shape:
     rows: Rows = {"as": (name, "The comparator's name."), **_COMPARATOR_OPTIONS}
     with_options = checked(table(rows, required=["as"]), takes_its_options)
     stream = either("true, false or a comparator", flag=FLAG, text=name, table=with_options)
-    file_format = table({"glob": (_SANDBOX_PATH, "The files to compare this way."), **rows}, required=["glob", "as"])
+    file_format = table({"glob": (SANDBOX_PATH, "The files to compare this way."), **rows}, required=["glob", "as"])
     return table(
         {
             "stdout": (stream, "true (bytes), false, or a comparator."),
@@ -142,7 +122,19 @@ def _compare(comparators: Comparators) -> Shape:
             "databases": (FLAG, "Whether SQLite files are compared, by schema and rows."),
             "tolerance": (or_null(_TOLERANCE), "How far numbers in JSON and databases may differ."),
             "ignore": (list_of(checked(_IGNORE, one_of(*IGNORE_TARGETS))), "What to leave out, and why."),
-            older.IGNORED_TABLES: (list_of(_PATH), "Older spelling of ignore: [{table}]."),
+            "result": (
+                either("true, false or loose", flag=FLAG, text=choice(["loose"])),
+                "true, false, or loose to let tuples equal lists and 1.0 equal 1.",
+            ),
+            "errors": (
+                either(
+                    "true, type or presence",
+                    flag=only(True, "cannot be false; try presence"),
+                    text=choice(["type", "presence"]),
+                ),
+                "How much of a raised error counts: true (type and message), type or presence.",
+            ),
+            older.IGNORED_TABLES: (list_of(PATH), "Older spelling of ignore: [{table}]."),
             older.IGNORED_TABLES_WHY: (REASON, f"The reason for {older.IGNORED_TABLES}."),
         }
     )
@@ -155,10 +147,13 @@ def default_rows(comparators: Comparators) -> Rows:
         "compare": (_compare(comparators), "What is compared, and how. By default everything, byte for byte."),
         "normalize": (list_of(checked(_MASK, checks.replacement)), "Replacements made on both sides before comparing."),
         "expected_fail": (or_null(REASON), "Why this case is expected to differ."),
-        "pass_env": (list_of(_VARIABLE), "Variables inherited from the caller."),
-        "secret_env": (list_of(_VARIABLE), "Inherited variables whose values are never stored or shown."),
+        "pass_env": (list_of(VARIABLE), "Variables inherited from the caller."),
+        "secret_env": (list_of(VARIABLE), "Inherited variables whose values are never stored or shown."),
         "serial": (FLAG, "Runs the case while no other one runs."),
-        "sampled": (only(False, "sampled cases are not supported"), "Outputs are compared, not sampled."),
+        "sampled": (FLAG, "Compares no output: each side must meet the checks instead."),
+        "attempts": (whole_number(1), "How often each side runs a sampled case."),
+        "min_pass": (whole_number(1), "In how many of those it must meet all checks."),
+        "checks": (list_of(checked(_CHECK, checks.check_keys)), "Conditions that a side's run must meet."),
         "doc": (TEXT, "What the case shows."),
         "symbols": (list_of(NAME), "The parts of the program that the case covers."),
         "symbols_from_stdout": (list_of(_SYMBOL_PATTERN), "Covered symbols, read from the output."),
@@ -169,7 +164,7 @@ def default_rows(comparators: Comparators) -> Rows:
 def case_shape(defaults: Rows) -> Shape:
     own: Rows = {
         "id": (NAME, "The case's name, unique in the suite."),
-        "each": (_PATH, "A glob, relative to this file: one case for each matching file."),
+        "each": (PATH, "A glob, relative to this file: one case for each matching file."),
     }
     return table(own | defaults, required=["id"])
 
@@ -183,26 +178,33 @@ def case_file_shape(case: Shape, defaults: Shape) -> Shape:
     return table(rows, required=["cases"])
 
 
-_WORDS = checked(list_of(_WORD), checks.command_words)
+_WORDS = checked(list_of(WORD), checks.command_words)
 _VERSION = table(
     {
-        "argv": (list_of(_WORD), "Arguments that print the version; --version if left out."),
-        "matches": (_PATTERN, "A regular expression that the output must hold."),
+        "argv": (list_of(WORD), "Arguments that print the version; --version if left out."),
+        "matches": (PATTERN, "A regular expression that the output must hold."),
     },
     required=["matches"],
 )
+COMMAND = either("text or a list of words", text=text(checks.no_nul, checks.command_line), list=_WORDS)
+_PYTHON = table(
+    {
+        "module": (NAME, "The module whose functions are called."),
+        "path": (list_of(PATH), "Folders to import from."),
+        "interpreter": (COMMAND, "The Python to use; the one that runs likewise if left out."),
+    },
+    required=["module"],
+)
 _SIDE = table(
     {
-        "command": (
-            either("text or a list of words", text=text(checks.no_nul, checks.command_line), list=_WORDS),
-            "The program: a list of words, or text that is split as a shell would.",
-        ),
-        "build": (either("text or a list of words", text=_PATH, list=_WORDS), "Runs once first, in this folder."),
-        "sources": (list_of(_PATH), "Globs of the files that the program is made from."),
-        "env": (_ENV, "Environment variables for this side alone."),
+        "command": (COMMAND, "The program: a list of words, or text that is split as a shell would."),
+        "probe": (COMMAND, "A program that answers calls."),
+        "python": (_PYTHON, "A Python module that answers calls through the built-in probe."),
+        "build": (either("text or a list of words", text=PATH, list=_WORDS), "Runs once first, in this folder."),
+        "sources": (list_of(PATH), "Globs of the files that the program is made from."),
+        "env": (ENV, "Environment variables for this side alone."),
         "version": (_VERSION, "Refuses a program whose version text does not match."),
     },
-    required=["command"],
 )
 _LIMITS = table(
     {
@@ -214,10 +216,10 @@ _LIMITS = table(
 
 def config_shape(defaults: Shape) -> Shape:
     rows: Rows = {
-        "cases": (list_of(_PATH), "Case files, folders or globs; the folder cases if left out."),
+        "cases": (list_of(PATH), "Case files, folders or globs; the folder cases if left out."),
         "jobs": (whole_number(1), "How many cases run at once; the usable cores if left out."),
-        "ref": (_SIDE, "The original."),
-        "port": (_SIDE, "The replacement."),
+        "ref": (checked(_SIDE, checks.side_keys), "The original."),
+        "port": (checked(_SIDE, checks.side_keys), "The replacement."),
         "defaults": (defaults, "Keys that every case starts from."),
         "limits": (_LIMITS, "Bounds on time and size."),
     }
