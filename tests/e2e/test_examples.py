@@ -12,6 +12,11 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 # For each example: the programs it needs, its exit status, and each case's status followed by the channels that differ.
 EXPECTED = {
+    "sampled": (
+        ["shuf", "busybox"],
+        0,
+        {"die": "holds", "order-changes": "holds", "nothing-is-lost": "same", "repeat": "known"},
+    ),
     "shells": (
         ["bash", "dash"],
         1,

@@ -26,6 +26,15 @@ config_option = click.option(
 )
 ref_option = click.option("--ref", required=True, metavar="CMD", help="The original's command.")
 port_option = click.option("--port", required=True, metavar="CMD", help="The replacement's command.")
+case_files_argument = click.argument("case_files", nargs=-1, metavar="[CASE_FILE]...")
+filter_option = click.option(
+    "-k", "--filter", "text", metavar="TEXT", help="Only ids that hold TEXT, or match it as a glob."
+)
+no_sampled_option = click.option("--no-sampled", "--no-llm", is_flag=True, help="Skip sampled cases.")
+replay_option = click.option("--replay", is_flag=True, help="Use recordings in place of the reference.")
+allow_skipped_option = click.option(
+    "--allow-skipped", is_flag=True, help="With --replay, skip cases that need the live reference."
+)
 jobs_option = click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Cases to run at once.")
 keep_option = click.option("--keep", is_flag=True, help="Leave both sides' sandboxes, and say where.")
 allow_same_option = click.option("--allow-same", is_flag=True, help="Let both sides be the same program.")

@@ -67,7 +67,7 @@ class Database(NamedTuple):
 
 
 class Cutoff(NamedTuple):
-    """A time-out, an overflow or a probe's failure. `reason` follows the side's name in a sentence: "timed out after 5 s"."""
+    """A time-out, an overflow or a probe's failure. `reason` follows the side's name: "timed out after 5 s"."""
 
     step: int
     reason: str

@@ -11,7 +11,7 @@ from likewise.observe.fixtures import FixtureError, write_fixtures
 from likewise.observe.launch import Setting, launch_of, start_marker
 from likewise.observe.substitution import path_substitution
 from likewise.observe.supervisor import CutOff, Supervisor
-from likewise.observe.tree import TreeOverflow, read_tree
+from likewise.observe.tree import TreeOverflow, extent_of, read_tree
 from likewise.observe.workspace import Workspace
 
 
@@ -21,9 +21,13 @@ def observe(
     """Whatever the program does is data in the result. Its sandbox is then renewed, or first moved to `keep_at`."""
     seen = _run_steps(workspace, setting, program, case)
     touched = workspace.touched()
-    if (case.compare.files or case.compare.databases) and not (seen.fault or seen.cutoff):
+    if (extent := extent_of(case)) and not (seen.fault or seen.cutoff):
         try:
-            seen = Observation(seen.steps, *read_tree(workspace, touched, setting.limits))
+            seen = Observation(seen.steps, *read_tree(workspace, touched, extent, setting.limits))
+            if case.checks:
+                from likewise.observe.queries import answers_to
+
+                seen = seen._replace(answers=answers_to(case.checks, seen.databases, workspace))
         except TreeOverflow as overflow:
             seen = seen._replace(cutoff=Cutoff(len(case.steps) - 1, str(overflow)))
         except OSError as error:

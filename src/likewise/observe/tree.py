@@ -5,7 +5,9 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Iterator
+from enum import IntEnum
 
+from likewise.core.case import Case
 from likewise.core.content import MB, MEMORY_LIMIT, Content, read_content
 from likewise.core.observation import Database, Entry, EntryKind
 from likewise.core.suite import Limits
@@ -30,7 +32,25 @@ class TreeOverflow(Exception):
     """Its text follows the side's name."""
 
 
-def read_tree(workspace: Workspace, touched: set[str], limits: Limits) -> tuple[dict[str, Entry], dict[str, Database]]:
+class Extent(IntEnum):
+    """How much of the tree a case needs. A database's own bytes vary, and could hold a secret in pieces."""
+
+    NOTHING = 0
+    FILES = 1
+    DATABASE_BYTES = 2
+
+
+def extent_of(case: Case) -> Extent:
+    compare = case.compare
+    if isinstance(compare.files, tuple) and not compare.databases:
+        return Extent.DATABASE_BYTES
+    needed = compare.files or compare.databases or any(check.kind == "sql" for check in case.checks)
+    return Extent.FILES if needed else Extent.NOTHING
+
+
+def read_tree(
+    workspace: Workspace, touched: set[str], extent: Extent, limits: Limits
+) -> tuple[dict[str, Entry], dict[str, Database]]:
     """Raises OSError where something cannot be read."""
     if not touched:
         return {"cwd": _NEW_FOLDER, "home": _NEW_FOLDER}, {}
@@ -43,6 +63,8 @@ def read_tree(workspace: Workspace, touched: set[str], limits: Limits) -> tuple[
         elif os.path.lexists(path):
             for visit in walk(path):
                 reader.add(visit)
+    if extent < Extent.DATABASE_BYTES:
+        reader.drop_database_bytes()
     return reader.sorted_files(), dict(sorted(reader.databases.items()))
 
 
@@ -71,6 +93,13 @@ class _TreeReader:
         self.files[path] = Entry(kind, mode, content)
         if kind != "dir" and visit.info.st_nlink > 1:
             self._inodes[path] = visit.info.st_ino
+
+    def drop_database_bytes(self) -> None:
+        for database in self.databases:
+            self.files[database] = self.files[database]._replace(content=_SQLITE_HEADER)
+            for path in (database + ending for ending in ("-wal", "-shm", "-journal")):
+                if path in self.files and self.files[path].kind == "file":
+                    self.files[path] = self.files[path]._replace(content=b"")
 
     def sorted_files(self) -> dict[str, Entry]:
         names_by_inode = Counter(self._inodes.values())

@@ -28,7 +28,7 @@ def print_results(results: Results, out: TextIO) -> None:
     _print_legend(printer, failing, suite)
     for result in failing:
         if result.case.id in in_full:
-            _print_case(printer, result, suite, suite.limits.max_diff_lines)
+            print_verdict(printer, result, suite, suite.limits.max_diff_lines)
             _print_commands(printer, result, suite, next_commands(result, suite))
     _print_briefly(printer, [result for result in failing if result.case.id not in in_full], suite)
     _print_remarks(printer, results)
@@ -46,7 +46,7 @@ def print_results(results: Results, out: TextIO) -> None:
 def print_case(result: CaseResult, results: Results, observations: Mapping[str, Observation], out: TextIO) -> None:
     printer, suite = Printer(out), results.suite
     _print_legend(printer, [result], suite)
-    _print_case(printer, result, suite, None)
+    print_verdict(printer, result, suite, None)
     if not result.verdict.differences and "ref" in observations:
         printer.gap()
         printer.line("  what the reference printed and left:")
@@ -72,7 +72,7 @@ def _print_legend(printer: Printer, shown: Sequence[CaseResult], suite: Suite) -
         printer.line(("+ port: ", "green"), " ".join(suite.port.command))
 
 
-def _print_case(printer: Printer, result: CaseResult, suite: Suite, limit: int | None) -> None:
+def print_verdict(printer: Printer, result: CaseResult, suite: Suite, limit: int | None) -> None:
     case, verdict = result.case, result.verdict
     printer.gap()
     printer.line(*_title(result))
@@ -164,24 +164,24 @@ def _print_remarks(printer: Printer, results: Results) -> None:
             if verdict.status is Status.KNOWN and verdict.declared:
                 known[f"{verdict.declared.kind}: {verdict.declared.why}"].append(case.id)
     kept = [f"{result.case.id}: {result.kept}" for result in results.cases if result.kept]
-    _print_list(printer, "sandboxes kept, each with ref and port inside", kept)
+    print_list(printer, "sandboxes kept, each with ref and port inside", kept)
     for title, groups in (("notes", notes), ("not compared", off), ("skipped", skipped), ("known differences", known)):
         lines = [f"{text} ({some_of(ids)})" for text, ids in groups.items()]
         if lines[_MOST_LISTED:]:
             lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED:,} more"]
-        _print_list(printer, title, lines)
+        print_list(printer, title, lines)
     orphans = [f"{pin.declaration.place}: {pin.case} ({pin.declaration.why})" for pin in results.orphan_pins]
-    _print_list(printer, "orphan pins: their cases are gone, so remove them", orphans, "bold red")
+    print_list(printer, "orphan pins: their cases are gone, so remove them", orphans, "bold red")
     idle = defaultdict(list)
     for suspect in results.suspects:
         idle[suspect.declaration].append(suspect.case or "any case")
     suspects = [
         f"{rule.place}: {rule.kind} {rule.subject} ({rule.why}) in {some_of(ids)}" for rule, ids in idle.items()
     ]
-    _print_list(printer, "suspect rules: they matched nothing", suspects, "bold yellow")
+    print_list(printer, "suspect rules: they matched nothing", suspects, "bold yellow")
 
 
-def _print_list(printer: Printer, title: str, lines: list[str], style: str = "bold") -> None:
+def print_list(printer: Printer, title: str, lines: list[str], style: str = "bold") -> None:
     if lines:
         printer.gap()
         printer.line((title, style))
@@ -196,7 +196,7 @@ def _print_common_failure(printer: Printer, results: Results) -> None:
         return
     lines = [f"| {line}" for line in stderr.removesuffix("\n").split("\n")] if stderr else ["(nothing on stderr)"]
     title = "the reference failed" + " alike in every case" * (len(results.cases) > 1)
-    _print_list(printer, title, lines, "bold yellow")
+    print_list(printer, title, lines, "bold yellow")
     if results.suite.config is None:
         printer.line("  it runs in an empty sandbox: --file copies a file in, and a suite can set env and pass_env")
     else:

@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
-from likewise.core.content import Blob, Content
+from likewise.core.content import Blob, Content, read_content
 from likewise.core.observation import Cell, Real
 from likewise.core.text import to_bytes, to_text
 
@@ -105,14 +105,15 @@ def _encode_content(content: Content) -> Any:
     if isinstance(content, Blob):
         return {"sha256": content.sha256, "size": content.size}
     try:
-        return content.decode()
+        text = content.decode()
     except UnicodeDecodeError:
         return {"base64": binascii.b2a_base64(content, newline=False).decode()}
+    return text.splitlines(keepends=True) if "\n" in text[:-1] else text  # a list of lines is easier to review
 
 
 def _decode_content(data: Any, locate: Locate) -> Content:
-    if isinstance(data, str):
-        return data.encode()
+    if isinstance(data, str | list):
+        return "".join(data).encode()
     if "base64" in data:
         return binascii.a2b_base64(data["base64"], strict_mode=True)
     if len(bytes.fromhex(data["sha256"])) != 32:  # it becomes a file's name
@@ -128,10 +129,10 @@ def _encode_cell(cell: Cell, _: Shelve) -> Any:
     return {"blob": cell.hex()} if isinstance(cell, bytes) else cell
 
 
-def _decode_cell(data: Any, _: Locate) -> Cell:
+def _decode_cell(data: Any, locate: Locate) -> Cell:
     if data is None or type(data) in (int, str):
         cell: Cell = data
         return cell
-    if "real" in data:
-        return Real(data["real"])
-    return bytes.fromhex(data["blob"]) if "blob" in data else to_text(binascii.a2b_base64(data["base64"]))
+    if isinstance(data, dict) and "base64" not in data:
+        return Real(data["real"]) if "real" in data else bytes.fromhex(data["blob"])
+    return to_text(read_content(_decode_content(data, locate)))

@@ -59,6 +59,7 @@ def _case(result: CaseResult) -> dict[str, Any]:
         "symbols": case.symbols,
         "tests": case.tests,
         "declared": verdict.declared and {"as": verdict.declared.kind, "why": verdict.declared.why},
+        **({"passes": verdict.passes} if verdict.passes else {}),
         "reason": verdict.reason or None,
         "notes": verdict.notes,
         "channels_off": case.compare.channels_off,

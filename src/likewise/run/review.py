@@ -9,8 +9,8 @@ from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError, Place, did_you_mean
 from likewise.core.suite import Program, Suite
 from likewise.core.verdict import Status
-from likewise.run.programs import find_programs
-from likewise.run.runner import setting_of
+from likewise.run.pool import Pool
+from likewise.run.preparation import program_if_installed
 from likewise.run.store import Store, Stored, stamps_of
 from likewise.suite.known import KNOWN_NAME, save_pins
 
@@ -34,12 +34,8 @@ def _near(id: str, cases: dict[str, Case]) -> str:
 
 
 def current_programs(suite: Suite) -> tuple[Program, Program]:
-    """A side that cannot be found any more has no stamps, which makes every verdict stale."""
-    try:
-        return find_programs(suite, setting_of(suite))
-    except LikewiseError:
-        ref, port = (Program(side, side.command[0], side.command) for side in (suite.ref, suite.port))
-        return ref, port
+    with Pool(suite.root) as pool:
+        return program_if_installed(suite.ref, suite, pool), program_if_installed(suite.port, suite, pool)
 
 
 def staleness(case: Case, stored: Stored, ref: Program, port: Program) -> str | None:

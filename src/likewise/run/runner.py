@@ -7,17 +7,17 @@ from functools import partial
 from typing import NamedTuple
 
 from likewise.core.case import Case
-from likewise.core.errors import LikewiseError
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
-from likewise.observe.launch import Setting
+from likewise.core.verdict import Status, Verdict
 from likewise.observe.workspace import private_path
 from likewise.run.pool import Pool, usable_cores
-from likewise.run.programs import prepare_programs
+from likewise.run.preparation import origin_of, program_if_installed, secrets_hidden, setting_of
+from likewise.run.programs import prepare_programs, prepare_sides
+from likewise.run.recordings import FOLDER_NAME, Recordings, needs_live_reference
 from likewise.run.results_file import save_results
-from likewise.run.secrets import redaction
 from likewise.run.store import Store, stamps_of
-from likewise.run.trial import Outcome, Plan, lost_outcome, run_case
+from likewise.run.trial import Outcome, Plan, Replay, outcome_without_running, run_case
 from likewise.run.worker import Lost
 
 
@@ -26,6 +26,9 @@ class Options(NamedTuple):
     keep: bool = False
     allow_same: bool = False
     whole_diffs: bool = False
+    no_sampled: bool = False
+    replay: bool = False
+    allow_skipped: bool = False
 
 
 def run_cases(
@@ -39,9 +42,9 @@ def run_cases(
         with Pool(suite.root) as pool:
             plan = _plan(suite, options, pool, store)
             with contextlib.suppress(KeyboardInterrupt):
-                for case, outcome in _outcomes(plan, suite, cases, pool, options.jobs or suite.jobs or usable_cores()):
+                for case, outcome in _outcomes(plan, suite, cases, options, pool):
                     lines[case.id] = outcome.line
-                    finished[case.id] = CaseResult(case, *outcome[:4])
+                    finished[case.id] = CaseResult(case, *outcome[:4], replayed=options.replay)
                     on_result(finished[case.id])
         in_order = tuple(finished[case.id] for case in cases if case.id in finished)
         results = Results(suite, plan.ref, plan.port, in_order, len(cases))
@@ -51,29 +54,47 @@ def run_cases(
     return results
 
 
-def setting_of(suite: Suite) -> Setting:
-    names = {name for case in suite.cases for name in case.pass_env + case.secret_env}
-    inherited = {name: os.environ[name] for name in names if name in os.environ}
-    return Setting(str(suite.root), os.environ.get("PATH", os.defpath), inherited, suite.limits)
-
-
 def _plan(suite: Suite, options: Options, pool: Pool, store: Store | None) -> Plan:
-    setting = setting_of(suite)
-    hide = redaction({name: setting.inherited.get(name, "") for case in suite.cases for name in case.secret_env})
-    try:
-        ref, port = prepare_programs(suite, setting, pool, allow_same=options.allow_same)
-    except LikewiseError as refusal:  # it may quote a build's output
-        raise LikewiseError(*map(hide.in_text if hide else str, refusal.problems)) from None
+    setting, replay = setting_of(suite), None
+    with secrets_hidden(suite) as hide:
+        if options.replay:
+            (port,) = prepare_sides([suite.port], suite, setting, pool)
+            ref = program_if_installed(suite.ref, suite, pool)
+            replay = Replay(Recordings(suite.root / FOLDER_NAME), origin_of(suite, ref))
+        else:
+            ref, port = prepare_programs(suite, setting, pool, allow_same=options.allow_same)
+    setting = setting._replace(programs={"ref": ref, "port": port})
     keep_in = None
     if options.keep:
         os.mkdir(keep_in := private_path(suite.root), 0o700)
     diff_lines = None if options.whole_diffs else suite.limits.max_diff_lines
-    return Plan(setting, ref, port, stamps_of(ref, port), diff_lines, hide, store, keep_in)
+    return Plan(setting, ref, port, stamps_of(ref, port), diff_lines, hide, store, keep_in, replay)
 
 
-def _outcomes(plan: Plan, suite: Suite, cases: Sequence[Case], pool: Pool, jobs: int) -> Iterator[tuple[Case, Outcome]]:
+def _outcomes(
+    plan: Plan, suite: Suite, cases: Sequence[Case], options: Options, pool: Pool
+) -> Iterator[tuple[Case, Outcome]]:
+    to_run = []
+    for case in cases:
+        if verdict := _left_out(case, options):
+            yield case, outcome_without_running(plan, case, verdict)
+        else:
+            to_run.append(case)
+    jobs = options.jobs or suite.jobs or usable_cores()
     for serial in (False, True):
-        tasks = [(case, suite.pins.get(case.id)) for case in cases if case.serial == serial]
+        tasks = [(case, suite.pins.get(case.id)) for case in to_run if case.serial == serial]
         for index, outcome in pool.map(partial(run_case, plan), tasks, 1 if serial else jobs):
             case, _ = tasks[index]
-            yield case, lost_outcome(plan, case, outcome.reason) if isinstance(outcome, Lost) else outcome
+            if isinstance(outcome, Lost):
+                outcome = outcome_without_running(plan, case, Verdict(Status.ERROR, reason=outcome.reason))
+            yield case, outcome
+
+
+def _left_out(case: Case, options: Options) -> Verdict | None:
+    if case.sampled and options.no_sampled:
+        return Verdict(Status.SKIPPED, reason="sampled, and --no-sampled was given")
+    if not (options.replay and (why := needs_live_reference(case))):
+        return None
+    if options.allow_skipped:
+        return Verdict(Status.SKIPPED, reason=f"needs the live reference: {why}")
+    return Verdict(Status.ERROR, reason=f"needs the live reference: {why}; drop --replay, or add --allow-skipped")

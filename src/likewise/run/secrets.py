@@ -12,6 +12,7 @@ from likewise.judge.verdict import judge
 from likewise.observe.substitution import Substitution
 
 _SHORTEST_SECRET_LINE = 8
+_HIDDEN_REASON = "the cause lies in a secret's value, and is not shown"
 
 
 def redaction(secrets: Mapping[str, str]) -> Substitution | None:
@@ -36,7 +37,7 @@ def redaction(secrets: Mapping[str, str]) -> Substitution | None:
 
 
 def redacted_verdict(
-    verdict: Verdict, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation], hide: Substitution
+    verdict: Verdict, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]
 ) -> Verdict:
     """The status of the real observations, with the details of the redacted ones that are given.
 
@@ -49,7 +50,7 @@ def redacted_verdict(
         differences += details or [Difference(channel, step, summary="differs only where a secret is")]
     return verdict._replace(
         differences=tuple(differences),
-        reason=shown.reason if shown.status == verdict.status else hide.in_text(verdict.reason),
+        reason=shown.reason if shown.status == verdict.status else verdict.reason and _HIDDEN_REASON,
         pin=verdict.pin and (shown.pin or verdict.pin),
         notes=shown.notes,
         ref_failure=shown.ref_failure,

@@ -9,13 +9,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from likewise.core.atomic import locked, write_atomically
 from likewise.core.content import Blob, Content, chunks_of, sha256_of
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.observation import Observation
+from likewise.core.stored import checked_header
 from likewise.core.suite import Program
 from likewise.core.verdict import Status, Verdict
 from likewise.run import codec
@@ -95,10 +96,7 @@ class Store:
     def _lines(self) -> Iterator[tuple[str, bytes]]:
         read_value = json.JSONDecoder().raw_decode
         with self._readable(), contextlib.suppress(FileNotFoundError), open(self._verdicts, "rb") as file:
-            header: Any = json.loads(file.readline())
-            if header["format"] != FORMAT:
-                found = header["format"]
-                raise LikewiseError(f"{self._verdicts}: has format {found}, and this likewise reads format {FORMAT}")
+            checked_header(json.loads(file.readline()), str(self._verdicts), "verdicts", FORMAT)
             for line in file:
                 yield read_value(line.decode(), _ID_START)[0], line
 

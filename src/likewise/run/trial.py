@@ -7,6 +7,7 @@ from typing import NamedTuple
 from likewise.core.case import Case
 from likewise.core.declaration import Pin
 from likewise.core.digest import digest_of
+from likewise.core.errors import LikewiseError
 from likewise.core.observation import Observation
 from likewise.core.suite import Program
 from likewise.core.verdict import Status, Verdict
@@ -16,8 +17,14 @@ from likewise.observe.launch import Setting
 from likewise.observe.side import observe
 from likewise.observe.substitution import Substitution
 from likewise.observe.workspace import Workspace
+from likewise.run.recordings import Origin, Recordings, outdated
 from likewise.run.secrets import redacted_verdict
 from likewise.run.store import Store, Stored
+
+
+class Replay(NamedTuple):
+    recordings: Recordings
+    reference: Origin
 
 
 class Plan(NamedTuple):
@@ -31,6 +38,7 @@ class Plan(NamedTuple):
     redaction: Substitution | None = None
     store: Store | None = None
     keep_in: str | None = None
+    replay: Replay | None = None
 
 
 class Outcome(NamedTuple):
@@ -48,20 +56,25 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
     digest = digest_of(case)
     kept = plan.keep_in and f"{plan.keep_in}/{_folder_name(case, digest)}"
     started = time.perf_counter()
-    ref = observe(workspace, plan.setting, plan.ref, case, kept and kept + "/ref")
+    try:
+        ref_runs = [_recorded(plan.replay, case)] if plan.replay else _runs(plan, workspace, plan.ref, case, kept)
+    except LikewiseError as error:
+        return outcome_without_running(plan, case, Verdict(Status.ERROR, reason=str(error)))
     between = time.perf_counter()
-    ref_runs, port_runs = [ref], list[Observation]()
-    if not (ref.fault or ref.cutoff):
-        port_runs.append(observe(workspace, plan.setting, plan.port, case, kept and kept + "/port"))
+    undecidable = ref_runs[-1].fault or (ref_runs[-1].cutoff and not case.sampled)
+    port_runs = [] if undecidable else _runs(plan, workspace, plan.port, case, kept)
     seconds = (between - started, time.perf_counter() - between)
+    hide = plan.redaction
+    if hide and plan.replay:  # the recording is redacted already
+        port_runs, hide = [hide.in_observation(seen, workspace.blobs) for seen in port_runs], None
     verdict = judge(case, ref_runs, port_runs)
-    if verdict.status == Status.DIFFERS:
-        ref_runs.append(observe(workspace, plan.setting, plan.ref, case))
+    if verdict.status == Status.DIFFERS and not (case.sampled or plan.replay):
+        ref_runs += _runs(plan, workspace, plan.ref, case, None)
         verdict = judge(case, ref_runs, port_runs)
-    if hide := plan.redaction:
+    if hide:
         ref_runs = [hide.in_observation(seen, workspace.blobs) for seen in ref_runs]
         port_runs = [hide.in_observation(seen, workspace.blobs) for seen in port_runs]
-        verdict = redacted_verdict(verdict, case, ref_runs, port_runs, hide)
+        verdict = redacted_verdict(verdict, case, ref_runs, port_runs)
     verdict = apply_declarations(verdict, case, pin)
     line = b""
     if plan.store:
@@ -75,8 +88,27 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
     return Outcome(digest, verdict, seconds, kept, line)
 
 
-def lost_outcome(plan: Plan, case: Case, reason: str) -> Outcome:
-    digest, verdict = digest_of(case), Verdict(Status.ERROR, reason=reason)
+def _runs(plan: Plan, workspace: Workspace, program: Program, case: Case, kept: str | None) -> list[Observation]:
+    """One for each attempt, or up to one that is no evidence. Only the first one's sandbox is kept."""
+    runs = [observe(workspace, plan.setting, program, case, kept and f"{kept}/{program.side.name}")]
+    while len(runs) < case.attempts and not runs[-1].fault:
+        runs.append(observe(workspace, plan.setting, program, case))
+    return runs
+
+
+def _recorded(replay: Replay, case: Case) -> Observation:
+    try:
+        recording = replay.recordings.load(case.id)
+    except LikewiseError as error:
+        raise LikewiseError(f"{error}; `likewise record` makes it again") from None
+    cause = outdated(recording, case, replay.reference) if recording else "it has no recording"
+    if cause or not recording:
+        raise LikewiseError(f"{cause}; run `likewise record` where the reference is installed")
+    return recording.observation
+
+
+def outcome_without_running(plan: Plan, case: Case, verdict: Verdict) -> Outcome:
+    digest = digest_of(case)
     line = plan.store.line_for(Stored(case.id, digest, plan.stamps, verdict, {})) if plan.store else b""
     return Outcome(digest, verdict, line=line)
 

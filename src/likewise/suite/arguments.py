@@ -30,4 +30,4 @@ def scalar(value: Any) -> int | float | str | None:
     typed = json.loads(json_text(value))
     if isinstance(typed, list | dict):
         raise ValueError("should be a number, text or null")
-    return int(typed) if isinstance(typed, bool) else typed  # type: ignore[no-any-return]
+    return int(typed) if isinstance(typed, bool) else typed

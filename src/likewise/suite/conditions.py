@@ -36,4 +36,4 @@ def _check(given: dict[str, Any], spot: Spot, step_count: int) -> Check:
     if given.get("step", 0) >= step_count > 0:
         spot.at("step").refuse(f"there is no step {given['step']}; steps are counted from 0")
     value = scalar(given.get("value", 0 if given["kind"] == "exit" else None))
-    return Check(place=spot.place, **(given | {"value": value}))
+    return Check(place=spot.place, **given)._replace(value=value)

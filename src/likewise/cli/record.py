@@ -1,0 +1,27 @@
+"""`likewise record`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from likewise.cli import shared
+from likewise.report.progress import progress
+from likewise.report.recorded import print_recorded
+from likewise.run.recorder import record
+from likewise.run.selection import select_cases
+
+
+@click.command("record")
+@shared.case_files_argument
+@shared.filter_option
+@shared.jobs_option
+@shared.config_option
+def command(case_files: tuple[str, ...], text: str | None, jobs: int | None, config: Path | None) -> int:
+    """Store what the reference does, for `run --replay`."""
+    suite = shared.open_suite(config)
+    cases = select_cases(suite, case_files, text, failed=False)
+    with progress(len(cases)) as advance:
+        recorded = record(suite, cases, jobs, advance)
+    print_recorded(recorded, suite, sys.stdout)
+    return recorded.exit_status

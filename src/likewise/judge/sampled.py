@@ -1,0 +1,51 @@
+"""Judging a case whose output varies: enough of each side's attempts must meet the checks."""
+
+from collections.abc import Sequence
+
+from likewise.core.case import Case
+from likewise.core.digest import digest_of
+from likewise.core.errors import LikewiseError
+from likewise.core.observation import Observation
+from likewise.core.verdict import Difference, Status, Verdict
+from likewise.judge.checks import Failure, failed_checks, failed_shared_step
+
+_TITLES = {"ref": "the reference", "port": "the port"}
+# Which checks fail may vary as the output does, so a pin can only say that the port falls short.
+_PIN = digest_of({"check": "too few good attempts"})
+
+
+def judge_sampled(case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]) -> Verdict:
+    attempts = {side: _attempts(case, runs, side) for side, runs in (("ref", ref_runs), ("port", port_runs))}
+    good = {side: failures.count([]) for side, failures in attempts.items()}
+    verdict = Verdict(Status.HOLDS, passes={side: f"{count}/{case.attempts}" for side, count in good.items()})
+    short = next((side for side, count in good.items() if count < case.min_pass), None)
+    if short is None:
+        return verdict
+    differences = tuple(
+        Difference("check", failure.step, summary=f"attempt {number} of {_TITLES[short]}: {failure}")
+        for number, failures in enumerate(attempts[short], 1)
+        for failure in failures
+    )
+    if short == "port":
+        return verdict._replace(status=Status.DIFFERS, differences=differences, pin=_PIN)
+    reason = f"the reference itself meets the checks too seldom (min_pass is {case.min_pass})"
+    return verdict._replace(status=Status.UNSTABLE, differences=differences, reason=reason)
+
+
+def _attempts(case: Case, runs: Sequence[Observation], side: str) -> list[list[Failure]]:
+    failures = [_failures(case, run, side) for run in runs]
+    if len(runs) != case.attempts:
+        raise LikewiseError(f"{_TITLES[side]} made {len(runs)} of {case.attempts} attempts")
+    return failures
+
+
+def _failures(case: Case, run: Observation, side: str) -> list[Failure]:
+    if run.fault is not None:
+        raise LikewiseError(f"{_TITLES[side]} {run.fault}")
+    if shared := failed_shared_step(case, run):
+        return [shared]
+    if not run.cutoff:
+        return failed_checks(case, run, side)
+    if side == "ref" and run.cutoff.channel == "result":
+        raise LikewiseError(f"{_TITLES[side]} {run.cutoff.reason}")
+    return [Failure(run.cutoff.step, "it should finish", f"it {run.cutoff.reason}")]

@@ -1,0 +1,138 @@
+"""Recording the reference: twice, at two sandbox paths, so that only what is stable is stored."""
+
+import contextlib
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from likewise.core.case import Case
+from likewise.core.digest import digest_of
+from likewise.core.errors import LikewiseError
+from likewise.core.observation import Observation
+from likewise.core.results import CaseResult
+from likewise.core.suite import Program, Suite
+from likewise.core.verdict import Status, Verdict
+from likewise.judge.verdict import judge
+from likewise.observe.launch import Setting
+from likewise.observe.side import observe
+from likewise.observe.substitution import Substitution
+from likewise.observe.tree import extent_of
+from likewise.observe.walk import remove_tree
+from likewise.observe.workspace import Workspace, private_path
+from likewise.run.pool import Pool, usable_cores
+from likewise.run.preparation import origin_of, secrets_hidden, setting_of
+from likewise.run.programs import prepare_sides
+from likewise.run.recordings import (
+    FOLDER_NAME,
+    Origin,
+    Recording,
+    Recordings,
+    inputs_of,
+    needs_live_reference,
+    outdated,
+)
+from likewise.run.trial import explained
+from likewise.run.worker import Lost
+
+
+class Recorded(NamedTuple):
+    """A case that is `same` has a recording now; `written` are those whose file was made or changed."""
+
+    cases: list[CaseResult]
+    written: list[str]
+    orphans: list[Path]
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {result.verdict.status for result in self.cases} - {Status.SKIPPED}
+        return max((status.exit_status for status in statuses), default=2)
+
+
+class _Plan(NamedTuple):
+    setting: Setting
+    ref: Program
+    origin: Origin
+    redaction: Substitution | None
+    first_runs: Recordings
+    recordings: Recordings
+
+
+def record(suite: Suite, cases: Sequence[Case], jobs: int | None, advance: Callable[[CaseResult], None]) -> Recorded:
+    setting, jobs = setting_of(suite), jobs or suite.jobs or usable_cores()
+    verdicts = {
+        case.id: Verdict(Status.SKIPPED, reason=f"needs the live reference: {why}")
+        for case in cases
+        if (why := needs_live_reference(case))
+    }
+    written = []
+    with contextlib.ExitStack() as stack:
+        with Pool(suite.root) as pool, secrets_hidden(suite) as hide:
+            (ref,) = prepare_sides([suite.ref], suite, setting, pool)
+        os.mkdir(scratch := private_path(suite.root), 0o700)
+        stack.callback(remove_tree, scratch)
+        recordings = Recordings(suite.root / FOLDER_NAME)
+        plan = _Plan(setting, ref, origin_of(suite, ref), hide, Recordings(Path(scratch)), recordings)
+        for task in (_first_run, _second_run):
+            with Pool(suite.root) as pool:  # new workers have new paths
+                for serial in (False, True):
+                    todo = [case for case in cases if case.serial == serial and case.id not in verdicts]
+                    for index, outcome in pool.map(partial(task, plan), todo, 1 if serial else jobs):
+                        case = todo[index]
+                        if isinstance(outcome, Lost):
+                            outcome = Verdict(Status.ERROR, reason=outcome.reason), False
+                        if outcome:
+                            verdicts[case.id] = outcome[0]
+                            written += [case.id] * outcome[1]
+                            advance(CaseResult(case, "", outcome[0]))
+    results = [CaseResult(case, digest_of(case), verdicts[case.id]) for case in cases]
+    return Recorded(results, written, recordings.tidy([case.id for case in suite.cases]))
+
+
+def _recording(plan: _Plan, workspace: Workspace, case: Case) -> Recording:
+    seen = observe(workspace, plan.setting, plan.ref, case)
+    seen = plan.redaction.in_observation(seen, workspace.blobs) if plan.redaction else seen
+    return Recording(case.id, inputs_of(case), plan.origin, extent_of(case), seen)
+
+
+def _first_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, bool] | None:
+    """None if a second run is worth making."""
+    first = _recording(plan, workspace, case)
+    verdict = _agreement(case, first.observation, first.observation)
+    if verdict.status is Status.SAME:
+        plan.first_runs.save(first)
+    workspace.drop_blobs()
+    return None if verdict.status is Status.SAME else (verdict, False)
+
+
+def _second_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, bool] | None:
+    """The verdict, and whether the recording was written."""
+    first, second = plan.first_runs.load(case.id), _recording(plan, workspace, case)
+    assert first
+    verdict = _agreement(case, second.observation, first.observation)
+    write = verdict.status is Status.SAME and not _still_holds(plan, case, second)
+    if write:
+        plan.recordings.save(second)
+    if verdict.status is Status.DIFFERS:
+        verdict = explained(verdict, case, plan.ref, plan.ref, plan.setting.limits.max_diff_lines)
+        verdict = verdict._replace(status=Status.UNSTABLE, reason="two runs of the reference differ; mask what varies")
+    workspace.drop_blobs()
+    return verdict, write
+
+
+def _still_holds(plan: _Plan, case: Case, new: Recording) -> bool:
+    try:
+        old = plan.recordings.load(case.id)
+    except LikewiseError as error:
+        if "has format" in str(error):  # a later release's work is not damage, and must not be replaced
+            raise
+        return False
+    if old is None or old.reference != new.reference or outdated(old, case, plan.origin):
+        return False
+    return _agreement(case, new.observation, old.observation).status is Status.SAME
+
+
+def _agreement(case: Case, one: Observation, other: Observation) -> Verdict:
+    own_checks = tuple(check._replace(side=None) for check in case.checks if check.side != "port")
+    return judge(case._replace(checks=own_checks), [one], [other])
