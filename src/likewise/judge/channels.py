@@ -1,8 +1,9 @@
 """Channel by channel: where two views differ, and the digest that pins it."""
 
 import signal
+from collections.abc import Sequence
 
-from likewise.core.case import Compare
+from likewise.core.case import Compare, Step
 from likewise.core.digest import digest_of
 from likewise.core.verdict import Channel, Difference
 from likewise.judge.comparators import Comparison
@@ -11,7 +12,8 @@ from likewise.judge.files import file_differences, file_facts
 from likewise.judge.view import STREAMS, View
 
 
-def differences_between(comparison: Comparison, ref: View, port: View) -> list[Difference]:
+def differences_between(comparison: Comparison, ref: View, port: View, steps: Sequence[Step] = ()) -> list[Difference]:
+    """`steps` give the names of the functions that were called."""
     compare = comparison.compare
     found = []
     for at, (a, b) in enumerate(zip(ref.steps, port.steps, strict=True)):
@@ -23,6 +25,12 @@ def differences_between(comparison: Comparison, ref: View, port: View) -> list[D
         if compare.exit and _outcome(compare, a.exit) != _outcome(compare, b.exit):
             summary = f"{exit_text(a.exit)} in the reference, {exit_text(b.exit)} in the port"
             found.append(Difference("exit", at, None, summary))
+        if (old := ref.replies.get(at, {})) != (new := port.replies.get(at, {})):
+            from likewise.judge.results import result_difference
+
+            call = steps[at].call if steps else None
+            if difference := result_difference(old, new, compare.tolerance, at, call.name if call else ""):
+                found.append(difference)
     found += file_differences(comparison, ref.files, port.files)
     return found + database_differences(ref.databases, port.databases, compare.tolerance)
 
@@ -46,6 +54,8 @@ def _value(comparison: Comparison, channel: Channel, view: View) -> object:
         return file_facts(comparison, view.files)
     if channel == "databases":
         return database_facts(view.databases)
+    if channel == "result":
+        return [view.replies.get(at) for at in range(len(view.steps))]
     if channel == "exit":
         return [_outcome(comparison.compare, step.exit) for step in view.steps]
     comparator = getattr(comparison.compare, channel)

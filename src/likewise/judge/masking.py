@@ -13,12 +13,13 @@ from likewise.judge.masks import TAG, Masker
 from likewise.judge.numbering import Numbering
 from likewise.judge.scope import compared_databases, compared_files, matches
 from likewise.judge.sql_text import literal, statement
-from likewise.judge.view import STREAMS, Contents, File, Rows, View
+from likewise.judge.view import STREAMS, Contents, File, Reply, Rows, View
 
 Tagged = Content | str
 
 # A comparator takes bytes, which cannot hold a tag: for that trip it is spelt in private-use characters.
 _SPELL = {0xD800 + digit: 0x10F000 + digit for digit in range(0x400)}
+_SPELT_TAG = TAG.translate(_SPELL)
 _UNSPELL = {spelt: plain for plain, spelt in _SPELL.items()}
 
 
@@ -31,6 +32,7 @@ def view_of(comparison: Comparison, masks: tuple[Mask, ...], run: Observation, o
         for name in STREAMS
         if getattr(compare, name)
     ]
+    parts = list(_masked_replies(comparison, masker, run, other, side)) if compare.result else []
     files: list[tuple[File, Tagged]] = []
     for path, entry in compared_files(comparison, run, other).items():
         is_database = compare.databases and path in run.databases
@@ -61,6 +63,11 @@ def view_of(comparison: Comparison, masks: tuple[Mask, ...], run: Observation, o
                     unordered.append(f"\0{at}\0{name}\0{text}")
                 else:
                     numbering.count_in_order(text)
+        for at, part, content in parts:
+            in_order, in_no_order = _reply_texts(content)
+            unordered += [f"\0{at}\0{part}\0{text}" for text in in_no_order]
+            for text in in_order:
+                numbering.count_in_order(text)
         numbering.count_unordered(unordered)
         databases = [_numbered(numbering, database) for database in databases]
 
@@ -74,7 +81,33 @@ def view_of(comparison: Comparison, masks: tuple[Mask, ...], run: Observation, o
         file._replace(path=numbering.fill(file.path), entry=file.entry._replace(content=filled(content)))
         for file, content in files
     ]
-    return View(steps, numbered_files, databases)
+    replies: dict[int, Reply] = {}
+    for at, part, content in parts:
+        from likewise.judge.results import settled
+
+        data = read_content(filled(content))
+        replies.setdefault(at, {})[part] = settled(data) if masks or compare.ignore else data
+    return View(steps, numbered_files, databases, replies)
+
+
+def _masked_replies(
+    comparison: Comparison, masker: Masker, run: Observation, other: Observation, side: str
+) -> Iterator[tuple[int, str, Tagged]]:
+    for at, step in enumerate(run.steps):
+        if step.result:
+            from likewise.judge.results import parts_of
+
+            theirs = other.steps[at].result if at < len(other.steps) else b""
+            for part, text in parts_of(comparison, step.result, theirs, side).items():
+                yield at, part, masker.content(text, "result")
+
+
+def _reply_texts(content: Tagged) -> list[list[str]]:
+    from likewise.judge.results import by_order
+
+    groups = by_order(to_bytes(content.translate(_SPELL)), _SPELT_TAG) if isinstance(content, str) else ([], [])
+    # A lone surrogate in the value must not pass for a tag.
+    return [[text.encode(errors="backslashreplace").decode().translate(_UNSPELL) for text in it] for it in groups]
 
 
 def _masked_path(masker: Masker, path: str) -> str:

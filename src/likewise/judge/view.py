@@ -8,6 +8,8 @@ from likewise.core.observation import Entry, StepOutput
 STREAMS: tuple[Literal["stdout", "stderr"], ...] = ("stdout", "stderr")
 
 Row = tuple[str, ...]
+# A call's `value` or `error`, and any `args` and `kwargs`, each as JSON unless a mask broke it.
+Reply = dict[str, bytes]
 
 
 class File(NamedTuple):
@@ -36,8 +38,9 @@ class Contents(NamedTuple):
 
 
 class View(NamedTuple):
-    """Masked paths may collide, so files and databases are lists."""
+    """Masked paths may collide, so files and databases are lists. `replies` are by step."""
 
     steps: list[StepOutput]
     files: list[File]
     databases: list[Contents]
+    replies: dict[int, Reply] = {}

@@ -16,6 +16,10 @@ def print_observation(printer: Printer, observation: Observation) -> None:
             if content:
                 printer.line((f"  {name}{of_step}", "bold"))
                 _print_content(printer, content)
+        if step.result:
+            printer.line((f"  result{of_step}", "bold"))
+            _print_content(printer, step.result + b"\n" if isinstance(step.result, bytes) else step.result)
+            continue
         printer.line((f"  step {number}: " if of_step else "  ", "bold"), (ending(step.exit), "bold"))
     for path, entry in sorted(observation.files.items()):
         if path in observation.databases:

@@ -2,29 +2,35 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.globs import find_files
-from likewise.core.suite import Program, Side
+from likewise.core.suite import Command, Program, Side
 
 _BY_PRODUCTS = {"__pycache__", ".likewise", ".git"}
 
 
-def stamped(program: Program, root: Path) -> Program:
-    """`fingerprint` is the same in any checkout of the project; `runtime` is this machine's executable."""
+def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}) -> Program:
+    """`fingerprint` is the same in any checkout of the project; `runtime` is this machine's executables.
+
+    `package` has the files that a `python` side imports.
+    """
     side = program.side
+    executables = [command.executable for command in (program.command, program.probe) if command]
+    written = [command for command in (program.command, None if side.python else program.probe) if command]
     try:
-        runtime = (
-            _hash_of(program.command.executable) if os.path.isfile(program.command.executable) else digest_of(None)
-        )
-        paths = [*map(Path, _named_files(program, root)), *source_files(side, root)]
-        files = {os.path.relpath(path, root): _hash_of(path) for path in paths}
+        hashes = [_hash_of(path) if os.path.isfile(path) else digest_of(None) for path in executables]
+        named = (Path(path) for command in written for path in _named_files(command, side, root))
+        files = {os.path.relpath(path, root): _hash_of(path) for path in [*named, *source_files(side, root)]}
+        files |= {f"import {name}": _hash_of(path) for name, path in package.items()}
     except OSError as error:
         raise LikewiseError(f"{side.place}: {error.filename} cannot be read: {error.strerror}") from None
-    fingerprint = digest_of({"command": side.command, "env": side.env, "files": files or runtime})
+    runtime = hashes[0] if len(hashes) == 1 else digest_of(hashes)
+    calls = {key: value for key, value in {"probe": side.probe, "python": side.python}.items() if value}
+    fingerprint = digest_of({"command": side.command, "env": side.env, "files": files or runtime, **calls})
     return program._replace(fingerprint=fingerprint, runtime=runtime)
 
 
@@ -38,12 +44,12 @@ def source_files(side: Side, root: Path) -> list[Path]:
     return sorted(files)
 
 
-def _named_files(program: Program, root: Path) -> Iterator[str]:
+def _named_files(command: Command, side: Side, root: Path) -> Iterator[str]:
     """An interpreter that is installed elsewhere is no project file, even when a link in the project names it."""
-    executable, *arguments = program.command.executable, *program.command.argv[1:]
+    executable, *arguments = command.executable, *command.argv[1:]
     leaves_the_project = os.path.islink(executable) and not Path(executable).resolve().is_relative_to(root)
     if executable.startswith(f"{root}/") and not leaves_the_project and os.path.isfile(executable):
-        by_path = "/" in program.command.argv[0] or "{root}" in (program.side.env.get("PATH") or "")
+        by_path = "/" in command.argv[0] or "{root}" in (side.env.get("PATH") or "")
         if by_path:
             yield executable
     for word in arguments:

@@ -1,0 +1,71 @@
+"""From the words of a command to something that can start on this machine."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from likewise.core.errors import LikewiseError
+from likewise.core.suite import Command, Side, Suite
+from likewise.core.text import to_text
+from likewise.observe.launch import Setting, expand, find_on_path
+
+_SCRIPT_NAME = re.compile(r"[^-\s]\S*\.(py|js|mjs|cjs|ts|sh|bash|rb|pl|php|lua|tcl|awk|jar|R)")
+_SANDBOX_PLACEHOLDER = re.compile(r"\{(cwd|home|tmp)\}")
+
+
+def resolve_command(words: Sequence[str], side: Side, suite: Suite, setting: Setting) -> Command:
+    values = {"root": setting.root, "path": setting.path}
+    argv = [_anchored(expand(word, values), suite.root) for word in words]
+    name = argv[0]
+    if _SANDBOX_PLACEHOLDER.search(name):
+        return Command(name, tuple(argv))
+    path = expand(side.env.get("PATH") or setting.path, values)
+    executable = str(suite.root / name) if "/" in name else find_on_path(name, path)
+    if executable is None:
+        beside = f" (for the file in this folder, write ./{name})" if os.path.isfile(suite.root / name) else ""
+        cause: str | None = f"{name} is not on PATH{beside}"
+    elif flaw := _why_it_cannot_run(executable, path):
+        cause = f"{words[0]} {flaw}"
+    else:
+        cause = _missing_script(argv, suite)
+    if cause or executable is None:
+        raise LikewiseError(f"{side.place}: the {side.title} cannot start: {cause}")
+    return Command(executable, tuple(argv))
+
+
+def _anchored(word: str, root: Path) -> str:
+    names_a_file = ("/" in word or "." in word) and os.path.isfile(root / word)
+    return str(root / word) if names_a_file and not os.path.isabs(word) else word
+
+
+def _why_it_cannot_run(executable: str, path: str) -> str | None:
+    if not os.path.isfile(executable):
+        return "is not a file" if os.path.exists(executable) else "does not exist"
+    if not os.access(executable, os.X_OK):
+        return "is not executable (chmod +x, or name its interpreter)"
+    if not os.access(executable, os.R_OK):
+        return "cannot be read"
+    with open(executable, "rb") as file:
+        head = file.read(256)
+    if not head.startswith(b"#!"):
+        return None if b"\0" in head else "is a script that does not start with #!"
+    line = to_text(head[2:].partition(b"\n")[0])
+    if line.endswith("\r"):
+        return "has Windows line endings in its #! line"
+    interpreter, *arguments = line.split() or [""]
+    if not os.access(interpreter, os.X_OK):
+        return f"needs the interpreter {interpreter}, which is missing"
+    by_name = interpreter.endswith("/env") and len(arguments) == 1 and not arguments[0].startswith("-")
+    if by_name and not _SANDBOX_PLACEHOLDER.search(path) and not find_on_path(arguments[0], path):
+        return f"needs the interpreter {arguments[0]}, which is not on PATH"
+    return None
+
+
+def _missing_script(argv: list[str], suite: Suite) -> str | None:
+    """`python3 new.py` starts even without new.py, and would fail in every case."""
+    script = next((word for word in argv[1:] if not word.startswith("-")), "")
+    if not _SCRIPT_NAME.fullmatch(script) or os.path.exists(suite.root / script) or "{" in script or "-m" in argv:
+        return None
+    given = (fixture.path for case in suite.cases for step in case.steps for fixture in step.fixtures)
+    return None if os.path.normpath(f"cwd/{script}") in given else f"{script} does not exist"
