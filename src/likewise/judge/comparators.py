@@ -58,12 +58,24 @@ def _presence(ref: Content, port: Content, options: Options, ignores: Ignores) -
     return Compared(b"(not empty)\n" if ref else b"", b"(not empty)\n" if port else b"", summary)
 
 
+def _screen(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    from likewise.judge.screen import screen_of
+
+    size = options.get("columns", 80), options.get("lines", 24)
+    old = screen_of(ref, *size)
+    new = old if ref == port else screen_of(port, *size)
+    undrawn = old.undrawn or new.undrawn
+    note = f"was compared as bytes, since a screen cannot show {undrawn}" if undrawn and ref != port else ""
+    return Compared(old.encoded(), new.encoded(), note=note)
+
+
 COMPARATORS = {
     "bytes": Method(_bytes),
     "json": Method(_json, ("tolerance",)),
     "jsonl": Method(_jsonl, ("tolerance",)),
     "unordered": Method(_unordered),
     "presence": Method(_presence),
+    "screen": Method(_screen),
 }
 
 

@@ -8,6 +8,13 @@ from likewise.judge.hints import compared_as_bytes, hint_for
 
 
 def explain(difference: Difference, case: Case, ref: Program, port: Program, limit: int | None) -> Difference:
+    comparator = {"stdout": case.compare.stdout, "stderr": case.compare.stderr}.get(difference.channel)
+    if comparator and comparator.name == "screen" and difference.ref and difference.port:
+        from likewise.judge.screen import Screen
+        from likewise.judge.side_by_side import side_by_side
+
+        screens = Screen.decoded(difference.ref), Screen.decoded(difference.port)
+        return difference._replace(diff=side_by_side(*screens, limit))
     diff = diff_lines(difference.ref, difference.port, limit)
     if not compared_as_bytes(difference, case):  # a position among sorted lines or rows would mislead
         diff = tuple(DiffLine("@", "...") if is_position(line) else line for line in diff)

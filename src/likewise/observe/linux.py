@@ -2,11 +2,49 @@
 
 import contextlib
 import os
+import re
+import select
+import struct
 import sys
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 IS_LINUX = sys.platform == "linux"
 KEEP_ACCESS_TIME = getattr(os, "O_NOATIME", 0)
+IUTF8 = 0x4000
 _PR_SET_CHILD_SUBREAPER = 36
+_DEV_TTY = os.makedev(5, 0)
+_MOST_WATCHED = 65536
+
+# The system calls in which a thread may wait for input. An `opaque` one does not show what it waits for.
+_WAITING_CALLS = {
+    "x86_64": {
+        "read": (0, 19, 275, 327),
+        "sendfile": (40,),
+        "select": (23, 270),
+        "poll": (7, 271),
+        "epoll": (232, 281, 441),
+        "opaque": (219, 426),
+    },
+    "aarch64": {
+        "read": (63, 65, 76, 286),
+        "sendfile": (71,),
+        "select": (72,),
+        "poll": (73,),
+        "epoll": (22, 441),
+        "opaque": (128, 426),
+    },
+}
+
+
+class Thread(NamedTuple):
+    """`switches` changes whenever it has run. `cpu_seconds` is its whole process's, on the main thread alone."""
+
+    folder: str
+    state: str
+    switches: tuple[bytes, ...]
+    terminal: int
+    cpu_seconds: float
 
 
 def adopt_orphans() -> bool:
@@ -43,3 +81,80 @@ def extended_attributes(descriptor: int) -> list[str]:
         return os.listxattr(descriptor) if IS_LINUX else []
     except OSError:  # not every file system has them
         return []
+
+
+def threads_under(pids: Iterable[int]) -> list[Thread]:
+    """Those of these processes and of all their descendants. One that ends meanwhile counts as running."""
+    threads, pending = [], list(pids) if IS_LINUX else []
+    while pending:
+        pid = pending.pop()
+        try:
+            fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+            seconds = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+            for name in os.listdir(f"/proc/{pid}/task"):
+                folder = f"/proc/{pid}/task/{name}"
+                state, *switches = re.findall(rb"(?m)^(?:State|\w+_switches):\s+(\w+)", _read(f"{folder}/status"))
+                own_seconds = seconds if name == str(pid) else 0
+                threads.append(Thread(folder, state.decode(), tuple(switches), int(fields[4]), own_seconds))
+            pending += children_of(pid)
+        except (FileNotFoundError, ProcessLookupError):
+            threads.append(Thread(f"/proc/{pid}", "R", (), 0, 0))
+        except PermissionError:
+            threads.append(Thread(f"/proc/{pid}", "S", (), 0, 0))
+    return threads
+
+
+def waits_to_read(thread: Thread, source: os.stat_result) -> bool | None:
+    """Whether it is blocked until this terminal or pipe has input. None if that cannot be told."""
+    if thread.state != "S":
+        return False
+    try:
+        for descriptor in _awaited_descriptors(thread.folder):
+            with contextlib.suppress(FileNotFoundError):
+                file = os.stat(f"{thread.folder}/fd/{descriptor}")
+                if os.path.samestat(file, source) or (file.st_rdev == _DEV_TTY and thread.terminal == source.st_rdev):
+                    return True
+    except (OSError, LookupError, ValueError, OverflowError, struct.error):
+        return None
+    return False
+
+
+def _awaited_descriptors(folder: str) -> Iterable[int]:
+    """Raises LookupError for a call that cannot be understood."""
+    number, *words = _read(f"{folder}/syscall").split()
+    if number in (b"running", b"-1"):
+        return ()
+    first, second, *_, stack, _ = (int(word, 16) for word in words)
+    kind = next((kind for kind, numbers in _WAITING_CALLS[os.uname().machine].items() if int(number) in numbers), None)
+    if kind == "opaque" or stack < 2**32:  # a 32-bit program numbers its calls otherwise
+        raise LookupError(number)
+    first &= 0xFFFFFFFF if kind != "poll" else -1  # the upper half of an int's register is arbitrary
+    if kind == "select" and second:
+        count = min(first, _MOST_WATCHED)
+        bits = int.from_bytes(_memory(folder, second, (count + 7) // 8), "little")
+        return [descriptor for descriptor in range(count) if bits >> descriptor & 1]
+    if kind == "poll":
+        entries = struct.iter_unpack("ihh", _memory(folder, first, 8 * min(second & 0xFFFFFFFF, _MOST_WATCHED)))
+        return [descriptor for descriptor, events, _ in entries if events & (select.POLLIN | select.POLLRDNORM)]
+    if kind == "epoll":
+        return _epoll_descriptors(folder, first)
+    return [first] if kind == "read" else [second] if kind == "sendfile" else []
+
+
+def _epoll_descriptors(folder: str, epoll: int, depth: int = 4) -> Iterator[int]:
+    with contextlib.suppress(FileNotFoundError):
+        for descriptor, events in re.findall(rb"tfd:\s*(\d+) events:\s*(\w+)", _read(f"{folder}/fdinfo/{epoll}")):
+            if int(events, 16) & select.POLLIN:
+                yield int(descriptor)
+                if depth:  # one event loop may watch another
+                    yield from _epoll_descriptors(folder, int(descriptor), depth - 1)
+
+
+def _memory(folder: str, address: int, size: int) -> bytes:
+    with open(f"{folder}/mem", "rb", buffering=0) as file:
+        return os.pread(file.fileno(), size, address)
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()

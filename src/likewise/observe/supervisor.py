@@ -1,10 +1,12 @@
 """The one process runner: a poll loop over the input, output and exit of all that a side has started."""
 
+import errno
 import os
 import select
 import signal
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from likewise.core.content import MB, Content, chunks_of
@@ -29,18 +31,19 @@ class Launch(NamedTuple):
 class CutOff(Exception):
     """Ends a side's run early."""
 
-    def __init__(self, step: int, reason: str) -> None:
-        self.cutoff = Cutoff(step, reason)
+    def __init__(self, cutoff: Cutoff) -> None:
+        self.cutoff = cutoff
 
 
 class Output:
     """One step's streams. A process that the step left behind may still add to them."""
 
-    __slots__ = ("exit", "stderr", "stdout", "step")
+    __slots__ = ("exit", "result", "stderr", "stdout", "step")
 
     def __init__(self, step: int, stdout: Spool, stderr: Spool) -> None:
         self.step, self.stdout, self.stderr = step, stdout, stderr
         self.exit: int | None = None
+        self.result: Content = b""
 
 
 class Supervisor:
@@ -51,8 +54,8 @@ class Supervisor:
         self._blobs, self._max_output_mb, self._max_output = blobs, max_output_mb, max_output_mb * MB
         self._outputs: list[Output] = []
         self._received = 0
-        self._readers: dict[int, tuple[Output, str]] = {}
-        self._writers: dict[int, tuple[memoryview, Iterator[bytes]]] = {}
+        self._readers: dict[int, Callable[[bytes], None]] = {}
+        self._writers: dict[int, tuple[memoryview, Iterator[bytes], bool]] = {}
         self._poll = select.poll()
         self._poll.register(reaper.wakeup, select.POLLIN)
 
@@ -64,12 +67,12 @@ class Supervisor:
         self.feed(our_stdin, stdin)
         stdout, their_stdout = os.pipe()
         stderr, their_stderr = os.pipe()
-        self.collect(stdout, output, "stdout")
-        self.collect(stderr, output, "stderr")
+        self.listen(stdout, partial(self.add, output, "stdout"))
+        self.listen(stderr, partial(self.add, output, "stderr"))
         pid = self.spawn(launch, (their_stdin, their_stdout, their_stderr))
         exits, readers = self.reaper.exits, self._readers
         if not self.serve_until(lambda: exits[pid] is not None, deadline):
-            raise CutOff(output.step, f"timed out after {timeout:g} s")
+            raise CutOff(Cutoff(output.step, f"timed out after {timeout:g} s"))
         output.exit = exits[pid]
         if stdout in readers or stderr in readers:
             late = time.monotonic() + LATE_OUTPUT_SECONDS
@@ -87,25 +90,30 @@ class Supervisor:
         """Start a process with `streams` as its stdin, stdout and stderr, and close them here."""
         actions: list[Any] = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
         try:
-            os.chdir(launch.cwd)
-            pid = os.posix_spawn(
-                launch.executable,
-                list(launch.argv),
-                launch.env,
-                file_actions=actions,
-                setpgroup=0,
-                setsigdef=_RESET_SIGNALS,
-                setsigmask=(),
-            )
+            return self._start(launch, actions, setpgroup=0)
         finally:
             for stream in streams:
                 os.close(stream)
-        self.reaper.expect(pid)
-        return pid
 
-    def collect(self, descriptor: int, output: Output, stream: str) -> None:
-        self._readers[descriptor] = (output, stream)
+    def spawn_on_terminal(self, launch: Launch, path: str) -> int:
+        """Start a process in a new session, which the terminal at `path` controls since it is the first one opened."""
+        opening = (os.POSIX_SPAWN_OPEN, 0, path, os.O_RDWR, 0)
+        return self._start(launch, [opening, (os.POSIX_SPAWN_DUP2, 0, 1), (os.POSIX_SPAWN_DUP2, 0, 2)], setsid=True)
+
+    def listen(self, descriptor: int, receive: Callable[[bytes], None]) -> None:
+        """Pass on all that arrives on `descriptor`, and close it at its end."""
+        self._readers[descriptor] = receive
         self._poll.register(descriptor, select.POLLIN)
+
+    def add(self, output: Output, stream: str, data: bytes) -> None:
+        spool: Spool = getattr(output, stream)
+        spool.write(data)
+        self._received += len(data)
+        if spool.size > self._max_output:
+            spool.finish()
+            setattr(output, stream, Spool(self._blobs))  # its head proves nothing, and is not worth storing
+            reason = f"printed more than {self._max_output_mb:g} MB on {stream} (max_output_mb)"
+            raise CutOff(Cutoff(output.step, reason))
 
     def feed(self, descriptor: int, content: Content) -> None:
         """Write `content` to an empty pipe as fast as it is read, then close it."""
@@ -114,8 +122,23 @@ class Supervisor:
             os.close(descriptor)
         else:
             os.set_blocking(descriptor, False)
-            self._writers[descriptor] = (memoryview(b""), chunks_of(content))
+            self._writers[descriptor] = (memoryview(b""), chunks_of(content), True)
             self._poll.register(descriptor, select.POLLOUT)
+
+    def send(self, descriptor: int, content: Content) -> None:
+        """Like `feed`, for a non-blocking descriptor that stays the caller's. One content at a time."""
+        self._writers[descriptor] = (memoryview(b""), chunks_of(content), False)
+        self._poll.register(descriptor, select.POLLOUT)
+        self._write(descriptor)
+
+    def stop_sending(self, descriptor: int) -> None:
+        """Drop what `send` has not yet written."""
+        if descriptor in self._writers:
+            self._close(descriptor)
+
+    def is_served(self, descriptor: int) -> bool:
+        """False once its input has ended, or all that was to be sent on it has been."""
+        return descriptor in self._readers or descriptor in self._writers
 
     def serve_until(self, done: Callable[[], object], deadline: float) -> bool:
         """False if the deadline came first."""
@@ -137,13 +160,28 @@ class Supervisor:
             cutoff = late.cutoff
         for descriptor in (*self._readers, *self._writers):
             self._close(descriptor)
-        return tuple([StepOutput(out.stdout.finish(), out.stderr.finish(), out.exit) for out in self._outputs]), cutoff
+        steps = [StepOutput(out.stdout.finish(), out.stderr.finish(), out.exit, out.result) for out in self._outputs]
+        return tuple(steps), cutoff
+
+    def _start(self, launch: Launch, actions: list[Any], **grouping: Any) -> int:
+        os.chdir(launch.cwd)
+        pid = os.posix_spawn(
+            launch.executable,
+            list(launch.argv),
+            launch.env,
+            file_actions=actions,
+            setsigdef=_RESET_SIGNALS,
+            setsigmask=(),
+            **grouping,
+        )
+        self.reaper.expect(pid)
+        return pid
 
     def _serve(self, seconds: float) -> bool:
         events = self._poll.poll(seconds * 1000)
-        for descriptor, event in events:
+        for descriptor, _ in events:
             if descriptor in self._readers:
-                self._read(descriptor, event)
+                self._read(descriptor)
             elif descriptor in self._writers:
                 self._write(descriptor)
             else:
@@ -151,38 +189,33 @@ class Supervisor:
                 self.reaper.reap()
         return bool(events)
 
-    def _read(self, descriptor: int, event: int) -> None:
-        data = os.read(descriptor, _READ_SIZE) if event & select.POLLIN else b""
-        if not data:
-            self._close(descriptor)
+    def _read(self, descriptor: int) -> None:
+        try:  # even after a hang-up, which a terminal may report ahead of its last output
+            data = os.read(descriptor, _READ_SIZE)
+        except BlockingIOError:
             return
-        output, stream = self._readers[descriptor]
-        spool: Spool = getattr(output, stream)
-        spool.write(data)
-        self._received += len(data)
-        if spool.size > self._max_output:
+        except OSError as error:
+            if error.errno != errno.EIO:  # a terminal's end of file
+                raise
+            data = b""
+        if data:
+            self._readers[descriptor](data)
+        else:
             self._close(descriptor)
-            spool.finish()
-            setattr(output, stream, Spool(self._blobs))  # its head proves nothing, and is not worth storing
-            raise CutOff(output.step, f"printed more than {self._max_output_mb:g} MB on {stream} (max_output_mb)")
 
     def _write(self, descriptor: int) -> None:
-        pending, rest = self._writers[descriptor]
-        pending = pending or memoryview(next(rest, b""))
-        if not pending:
-            self._close(descriptor)
-            return
+        pending, rest, owned = self._writers[descriptor]
         try:
-            pending = pending[os.write(descriptor, pending) :]
+            while pending := pending or memoryview(next(rest, b"")):
+                pending = pending[os.write(descriptor, pending) :]
         except BlockingIOError:
-            pass
-        except BrokenPipeError:  # a program need not read its input
-            self._close(descriptor)
+            self._writers[descriptor] = (pending, rest, owned)
             return
-        self._writers[descriptor] = (pending, rest)
+        except BrokenPipeError:  # a program need not read its input
+            pass
+        self._close(descriptor)
 
     def _close(self, descriptor: int) -> None:
-        self._readers.pop(descriptor, None)
-        self._writers.pop(descriptor, None)
         self._poll.unregister(descriptor)
-        os.close(descriptor)
+        if self._readers.pop(descriptor, None) or self._writers.pop(descriptor)[2]:
+            os.close(descriptor)

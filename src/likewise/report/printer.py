@@ -8,7 +8,7 @@ from likewise.core.text import visible
 from likewise.core.verdict import DiffLine
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "reverse": "7"}
-_SIGN_STYLES = {"-": "red", "+": "green", "@": "cyan", " ": "dim"}
+_SIGN_STYLES = {"-": "red", "+": "green", "!": "yellow", "@": "cyan", " ": "dim"}
 
 
 def is_terminal(stream: TextIO) -> bool:
