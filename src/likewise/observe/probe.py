@@ -191,6 +191,8 @@ def checked_reply(line: bytes, call: Call) -> bytes:
 
 
 def _flaw_in(reply: object) -> str | None:
+    if isinstance(reply, dict) and len(reply) == 1 and "value" in reply:
+        return None
     if not isinstance(reply, dict) or reply.keys() - {"args", "kwargs"} not in ({"value"}, {"error"}, {"fault"}):
         return "is not an object with one of value, error and fault"
     if not isinstance(reply.get("fault", ""), str):

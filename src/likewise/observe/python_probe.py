@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
-_UNBOUND = r"takes .*argument|expected .*arguments?, got|missing .*argument|keyword argument|multiple values|by name"
+_UNBOUND = r"(takes|requires) .*argument|expected .*arguments?, got|missing .*argument|keyword argument|multiple values|by name"
 _BASES: Any = (int, float, str, bytes, list, tuple, dict, set, decimal.Decimal)
 # Classes that their parts describe in full, by name so that none has to be imported.
 _PARTS: dict[str, Any] = {
@@ -159,45 +159,52 @@ _READERS: dict[str, Any] = {
 }
 
 
-@contextlib.contextmanager
-def _integers_of_any_size() -> Iterator[None]:
-    """The called function must still meet the interpreter's own limit."""
-    limit, set_limit = getattr(sys, "get_int_max_str_digits", int)(), getattr(sys, "set_int_max_str_digits", int)
-    set_limit(0)
-    try:
-        yield
-    finally:
-        set_limit(limit)
+# Integers travel at any size, but the called function must still meet the interpreter's limit, if it has one.
+_digit_limit = getattr(sys, "get_int_max_str_digits", int)
+_set_digit_limit = getattr(sys, "set_int_max_str_digits", int)
 
 
 class Server:
     def __init__(self, module: types.ModuleType) -> None:
         self._module, self._pid = module, os.getpid()
         self._kept: dict[str, Any] = {}
+        self._names: dict[int, str] = {}
         self._passed: dict[int, str] = {}
         self._loop: Any = None
 
     def answer(self, line: bytes) -> str:
-        with _integers_of_any_size():
-            request = json.loads(line)
-            if request["protocol"] != 1:
-                raise Fault(f"this probe speaks protocol 1, not {request['protocol']}")
-            self._passed = {}
-            args = self._decode(request.get("args", []))
-            kwargs = {name: self._decode(value) for name, value in request.get("kwargs", {}).items()}
-            mutable = any(type(each) not in (str, int, float, bool) for each in (*args, *kwargs.values()))
-            given = {"args": args, "kwargs": kwargs} if mutable else {}
-            before = {name: _dumps(encode(each, {}, self._passed)) for name, each in given.items()}
-        reply = self._call(self._find(request["call"]), args, kwargs)
-        if request.get("keep") and "value" in reply:
-            self._kept[request["keep"]], reply = reply["value"], {"value": None}
-        kept = {id(value): name for name, value in self._kept.items()}
-        with _integers_of_any_size():
-            reply = encode(reply, kept, {})
-            after = {name: encode(each, kept, self._passed) for name, each in given.items()}
-            return _dumps({**reply, **{name: each for name, each in after.items() if _dumps(each) != before[name]}})
+        limit = _digit_limit()
+        _set_digit_limit(0)
+        try:
+            return self._answer(json.loads(line.decode()), limit)
+        finally:
+            _set_digit_limit(limit)
 
-    def _call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    def _answer(self, request: dict[str, Any], digit_limit: int) -> str:
+        if request["protocol"] != 1:
+            raise Fault(f"this probe speaks protocol 1, not {request['protocol']}")
+        self._passed = {}
+        args, kwargs, before = request.get("args", []), request.get("kwargs", {}), {}
+        if not {list, dict}.isdisjoint(map(type, (*args, *kwargs.values()))):  # others cannot change
+            args, kwargs = self._decode(args), {name: self._decode(value) for name, value in kwargs.items()}
+            before = {
+                "args": _dumps(encode(args, {}, self._passed)),
+                "kwargs": _dumps(encode(kwargs, {}, self._passed)),
+            }
+        _set_digit_limit(digit_limit)
+        outcome, value = self._call(self._find(request["call"]), args, kwargs)
+        _set_digit_limit(0)
+        if request.get("keep") and outcome == "value":
+            self._kept[request["keep"]], value = value, None
+            self._names = {id(kept): name for name, kept in self._kept.items()}
+        reply = {outcome: encode(value, self._names, {})}
+        for name, text in before.items():
+            after = encode(args if name == "args" else kwargs, self._names, self._passed)
+            if _dumps(after) != text:
+                reply[name] = after
+        return _dumps(reply)
+
+    def _call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> tuple[str, Any]:
         if not callable(function):
             raise Fault(f"it is a {type(function).__name__}, which cannot be called")
         try:
@@ -205,13 +212,13 @@ class Server:
             if inspect.iscoroutine(value):
                 self._loop = self._loop or importlib.import_module("asyncio").new_event_loop()
                 value = self._loop.run_until_complete(value)
-            return {"value": value}
+            return "value", value
         except BaseException as error:
             if os.getpid() != self._pid:  # a child that the function forked is ending
                 raise
             if type(error) is TypeError and _did_not_bind(function, args, kwargs, error):
                 raise Fault(f"the arguments do not bind: {error}") from None
-            return {"error": {"type": type(error).__name__, "message": str(error)}}
+            return "error", {"type": type(error).__name__, "message": str(error)}
 
     def _find(self, name: str) -> Any:
         first, *rest = name.split(".")
@@ -291,8 +298,10 @@ def serve(name: str, folders: list[str]) -> None:
             except Exception as error:
                 reply = _dumps({"fault": str(error) if type(error) is Fault else f"{type(error).__name__}: {error}"})
             for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
-                with contextlib.suppress(ValueError, AttributeError, OSError):  # the function may have closed it
+                try:
                     stream.flush()  # type: ignore[union-attr]
+                except (ValueError, AttributeError, OSError):  # the function may have closed it
+                    continue
             if os.getpid() != pid:
                 os._exit(0)
             replies.write(reply.encode("utf-8", "backslashreplace") + b"\n")

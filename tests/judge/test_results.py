@@ -1,0 +1,104 @@
+from decimal import Decimal
+
+import pytest
+
+from likewise.core.case import Call, Case, Compare, Step, Tolerance
+from likewise.core.declaration import Declaration, Ignore, Mask
+from likewise.core.errors import Place
+from likewise.core.observation import Observation, StepOutput
+from likewise.judge.results import result_difference
+from likewise.judge.verdict import judge
+
+RULE = Declaration("mask", "it varies", Place(""))
+LOOSE = {"result": "loose"}
+CLOSE = {"tolerance": Tolerance(abs=Decimal("0.01"))}
+
+
+def verdict(ref, port, masks=(), **compare):
+    """A text is a returned value, or the members of a reply if it starts with `!`."""
+    runs = [
+        Observation(
+            tuple(
+                StepOutput(result=("{" + (text[1:] if text[0] == "!" else f'"value": {text}') + "}").encode())
+                for text in side.split(";")
+            )
+        )
+        for side in (ref, port)
+    ]
+    case = Case("c", Place(""), (Step(call=Call("f")),) * len(runs[0].steps), Compare(**compare), masks)
+    return judge(case, runs[:1], runs[1:])
+
+
+def mask(pattern, replace="<id>", **options):
+    return {"masks": (Mask(RULE, frozenset({"result"}), pattern, replace, **options),)}
+
+
+def ignore(path):
+    return {"ignore": (Ignore(RULE, "json", path),)}
+
+
+def error(kind, message):
+    return f'!"error": {{"type": "{kind}", "message": "{message}"}}'
+
+
+@pytest.mark.parametrize(
+    ("ref", "port", "rule"),
+    [
+        ('{"$tuple": [1.0, 1e21]}', "[1, 1000000000000000000000]", LOOSE),
+        ('{"$object": {"$class": "Colour.RED", "$value": 1}}', "1", LOOSE),
+        ('{"$set": [9.999, 20]}', '{"$set": [20, 10.0]}', CLOSE),
+        ('{"id": 1, "b": 2}', '{"b": 2}', ignore("$.id")),
+        ('{"$set": [{"a": 1, "b": 2}, {"a": 2, "b": 1}]}', '{"$set": [{"b": 1}, {"b": 2}]}', ignore("$..a")),
+        ('{"at":1}', '{ "\\u0061t" : 2 }', mask(r'"at": \d', "<at>")),
+        ('{"$set": ["a1", "b1"]};"a1"', '{"$set": ["c1", "d1"]};"d1"', mask(r"\w1", numbered=True)),
+        ('["\\ud800", "a1"]', '["\\ud800", "b1"]', mask(r"[ab]1", numbered=True)),
+        (error("A", "x"), error("A", "y"), {"errors": "type"}),
+        (error("A", "x"), error("B", "y"), {"errors": "presence"}),
+        ("1", "2", {"result": False}),
+    ],
+)
+def test_a_rule_excuses_a_difference(ref, port, rule):
+    assert (verdict(ref, port).status, verdict(ref, port, **rule).status) == ("differs", "same")
+
+
+@pytest.mark.parametrize(
+    ("ref", "port"),
+    [
+        ('{"$set": [1, "a", [2]]}', '{"$set": [[2], 1, "a"]}'),
+        ('{"$dict": [[1, 2], [3, 4]]}', '{"$dict": [[3, 4], [1, 2]]}'),
+        ('{"$dict": [["a", 1]]}', '{"a": 1}'),
+        ('{"$float": "inf"}', '{"$float": "Infinity"}'),
+        ('{"$object": {"$class": "A", "x": 1}}', '{"$object": {"x": 1}}'),
+    ],
+)
+def test_spellings_of_one_value(ref, port):
+    assert verdict(ref, port).status == "same"
+
+
+@pytest.mark.parametrize(
+    ("ref", "port", "rule"),
+    [
+        ("true", "1", LOOSE),
+        ("0.0", "-0.0", {}),
+        ("9007199254740993", "9007199254740992.0", LOOSE),
+        ('{"$dict": [["$tuple", [1]]]}', "[1]", LOOSE),
+        ('{"$object": {"$class": "A", "x": 1}}', '{"$object": {"$class": "B", "x": 1}}', LOOSE),
+        ('"an error"', error("A", "x"), {"errors": "presence", **mask("(?s).+", "")}),
+        (error("A", "x"), error("B", "x"), {"errors": "type"}),
+        ('1, "args": [[1]]', "1", ignore("$")),
+        ('"a1";"a1"', '"a1";"b1"', mask(r"\w1", numbered=True)),
+        ('{"at": 1, "b": 1}', '{"at": 2, "b": 2}', mask('"at".*')),
+    ],
+)
+def test_a_rule_excuses_no_more(ref, port, rule):
+    assert verdict(ref, port, **rule).status == "differs"
+
+
+def test_a_pin_covers_the_value_and_not_its_spelling():
+    assert verdict("[1]", "[2]").pin == verdict("[ 1 ]", "[2]").pin != verdict("[1]", "[3]").pin
+
+
+def test_the_difference_names_the_function_and_the_place():
+    found = result_difference({"value": b'{"a": 1}'}, {"value": b'{"a": 2}', "args": b"[]"}, None, 0, "f")
+    assert found.summary == "f: the value differs at $.a; only the port changed its args"
+    assert found.port == b'returned {\n  "a": 2\n}\nargs became []\n'
