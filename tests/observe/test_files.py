@@ -130,7 +130,7 @@ def test_a_fixture_does_not_follow_a_link_that_a_step_made(outside, target):
 
 def test_a_fixture_replaces_a_hard_link_and_leaves_the_other_name(outside):
     (seen,) = observed(outside, [Step((f"ln {outside}/file f",)), Step(("cat f",), fixtures=(Fixture("cwd/f"),))])
-    assert seen.steps[1] == (b"", b"", 0)
+    assert seen.steps[1] == (b"", b"", 0, b"")
 
 
 def test_fixtures_have_their_modes_and_one_fixed_time(outside):

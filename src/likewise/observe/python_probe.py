@@ -31,11 +31,10 @@ import types
 
 TYPE_CHECKING = False  # importing `typing` would slow every case
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
-_UNBOUND = r"(takes|requires) .*argument|expected .*arguments?, got|missing .*argument|keyword argument|multiple values|by name"
+_UNBOUND = r"(takes|requires|missing) .*argument|expected .*arguments?, got|keyword argument|multiple values|by name"
 _BASES: Any = (int, float, str, bytes, list, tuple, dict, set, decimal.Decimal)
 # Classes that their parts describe in full, by name so that none has to be imported.
 _PARTS: dict[str, Any] = {
@@ -227,7 +226,8 @@ class Server:
             try:
                 found = getattr(found, attribute)
             except AttributeError:
-                near = importlib.import_module("difflib").get_close_matches(attribute, dir(found), n=1)
+                names = [it for it in dir(found) if not inspect.ismodule(inspect.getattr_static(found, it, None))]
+                near = importlib.import_module("difflib").get_close_matches(attribute, names, n=1)
                 raise Fault(f"nothing is named {attribute}" + (f" (did you mean {near[0]}?)" if near else "")) from None
         return found
 
