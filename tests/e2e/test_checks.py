@@ -107,3 +107,15 @@ def test_each_side_reads_what_one_wrote(project, first, expected):
 def test_a_shared_step_does_not_count_as_starting_a_side(project):
     steps = [{"shell": "subject put", "by": "ref"}, {"shell": "cat $TMPDIR/f"}]
     assert project.pair(OLD, NEW, [{"steps": steps}]).outcomes() == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("name", "by", "expected"), [("put", "ref", "same"), ("fail", "ref", "error"), ("fail", "port", "differs exit")]
+)
+def test_a_call_by_one_side(project, name, by, expected):
+    module = (
+        "print('loaded')\ndef put(): open('f', 'w').write('x')\ndef get(): return open('f').read()\ndef fail(): 1 / 0"
+    )
+    config = "".join(f'[{side}]\npython = {{module = "m", path = ["{side}"]}}\n' for side in ("ref", "port"))
+    project.write({"ref/m.py": module, "port/m.py": module, "likewise.toml": config})
+    assert project.cases([{"steps": [{"call": name, "by": by}, {"call": "get"}]}]).outcomes() == [expected]

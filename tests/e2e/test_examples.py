@@ -12,6 +12,13 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 # For each example: the programs it needs, its exit status, and each case's status followed by the channels that differ.
 EXPECTED = {
+    "terminal": (["ls", "busybox"], 1, {"pipe": "same", "terminal": "differs stdout"}),
+    "calls": (
+        ["node"],
+        1,
+        dict.fromkeys(["slug.plain", "bill.uneven", "bill.nobody", "tags", "cart"], "same")
+        | dict.fromkeys(["slug.accents", "price.half", "cheapest"], "differs result"),
+    ),
     "sampled": (
         ["shuf", "busybox"],
         0,

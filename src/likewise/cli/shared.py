@@ -41,12 +41,12 @@ allow_same_option = click.option("--allow-same", is_flag=True, help="Let both si
 json_option = click.option("--json", "json_file", metavar="FILE", help="Write the results as JSON; - is stdout.")
 
 
-def open_suite(config: Path | None) -> Suite:
+def open_suite(config: Path | None, *, with_cases: bool = True) -> Suite:
     from likewise.judge.comparators import comparator_options
     from likewise.suite.config import find_config
     from likewise.suite.load import load_suite
 
-    return load_suite(find_config(config), comparator_options())
+    return load_suite(find_config(config), comparator_options(), with_cases=with_cases)
 
 
 def run_and_report(suite: Suite, cases: Sequence[Case], options: Options, json_file: str | None) -> Results:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from likewise.core.case import Case
 from likewise.core.declaration import Pin
 from likewise.core.errors import Place
+from likewise.core.settings import GenerateSettings, LedgerSettings
 
 
 class Limits(NamedTuple):
@@ -51,6 +52,11 @@ class Side(NamedTuple):
     python: PythonModule | None = None
 
     @property
+    def words(self) -> tuple[str, ...]:
+        """What a report calls it."""
+        return self.command or self.probe or (("module", self.python.module, *self.python.path) if self.python else ())
+
+    @property
     def title(self) -> str:
         return "reference" if self.name == "ref" else "port"
 
@@ -83,3 +89,5 @@ class Suite(NamedTuple):
     pins: dict[str, Pin] = {}
     limits: Limits = Limits()
     jobs: int | None = None
+    ledger: LedgerSettings | None = None
+    generate: GenerateSettings | None = None

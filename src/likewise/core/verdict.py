@@ -28,7 +28,7 @@ _EXIT_STATUS = {Status.DIFFERS: 1, Status.UNSTABLE: 1, Status.XPASS: 1, Status.E
 
 
 class DiffLine(NamedTuple):
-    """`sign` is `-` (reference), `+` (port), a space (both) or `@` (a remark, such as a position).
+    """`sign` is `-` (reference), `+` (port), a space (both), `!` (a screen's row that differs) or `@` (a remark).
 
     `text` is printable, and `marks` are the (start, end) spans of it that changed.
     """

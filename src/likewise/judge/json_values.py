@@ -30,7 +30,7 @@ def compare_json(
         except ValueError as error:
             causes[side] = error
         else:
-            sides.append([_without_ignored(document, ignores, used) for document in documents])
+            sides.append([without_ignored(document, ignores, used) for document in documents])
     if causes:
         why = "; ".join(f"{side}: {cause}" for side, cause in causes.items())
         return ref, port, "", f"did not parse ({why}) and was compared as bytes", frozenset(used)
@@ -70,7 +70,7 @@ def _json_path(steps: Steps) -> str:
     return visible("$" + "".join(parts))
 
 
-def _without_ignored(document: Any, ignores: tuple[Ignore, ...], used: set[Declaration]) -> Any:
+def without_ignored(document: Any, ignores: tuple[Ignore, ...], used: set[Declaration]) -> Any:
     matches = []
     for ignore in ignores:
         found = _find(ignore, document)

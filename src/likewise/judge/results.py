@@ -11,7 +11,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.verdict import Difference
 from likewise.judge.comparators import Comparison
 from likewise.judge.json_text import IGNORED, parse, scalar_text
-from likewise.judge.json_values import _without_ignored, compare_json
+from likewise.judge.json_values import compare_json, without_ignored
 from likewise.judge.view import Reply
 
 _LABELS = {"value": b"returned ", "error": b"raised ", "args": b"args became ", "kwargs": b"kwargs became "}
@@ -29,7 +29,7 @@ def parts_of(comparison: Comparison, result: Content, other: Content, side: str)
     loose, classes = compare.result == "loose", b'"$class"' in read_content(other)
     parts = {str(name): _normal(part, loose, classes) for name, part in reply.items()}
     if "value" in parts and (ignores := tuple(ignore for ignore in compare.ignore if ignore.what == "json")):
-        parts["value"] = _without_ignored(parts["value"], ignores, comparison.used)
+        parts["value"] = without_ignored(parts["value"], ignores, comparison.used)
     if "error" in parts and compare.errors is not True:
         parts["error"] = {"type": parts["error"]["type"]} if compare.errors == "type" else "an error"
     return {name: _spelt(parts[name]) for name in _LABELS if name in parts}

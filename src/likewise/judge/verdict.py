@@ -141,7 +141,7 @@ def _compare(case: Case, ref: Observation, port: Observation, reruns: Sequence[O
     comparison = Comparison(case.compare)
     ref_view = view_of(comparison, case.masks, ref, port, "the reference")
     port_view = view_of(comparison, case.masks, port, ref, "the port")
-    differences = tuple(differences_between(comparison, ref_view, port_view))
+    differences = tuple(differences_between(comparison, ref_view, port_view, case.steps))
     verdict = _SAME._replace(used=frozenset(comparison.used), notes=tuple(dict.fromkeys(comparison.notes)))
     if not differences:
         return verdict

@@ -135,19 +135,19 @@ class ProbeProcess:
 
 
 class Probes:
-    """A case's probes, one for each side that is called."""
+    """A case's probes, one for the side's own calls, and one for those `by` each side."""
 
     def __init__(self, supervisor: Supervisor, workspace: Workspace, limits: Limits) -> None:
         self._supervisor, self._workspace, self._limits = supervisor, workspace, limits
         self._processes: dict[str, ProbeProcess] = {}
 
-    def call(self, side_name: str, launch: Callable[[], Launch], step: Step) -> None:
+    def call(self, whose: str, launch: Callable[[], Launch], step: Step) -> None:
         assert step.call
         output = self._supervisor.next_output()
-        process = self._processes.get(side_name)
+        process = self._processes.get(whose)
         if process is None:
             fifo = f"{self._workspace.path}/reply-{len(self._processes)}"
-            process = self._processes[side_name] = ProbeProcess(self._supervisor, fifo, self._limits.max_output_mb)
+            process = self._processes[whose] = ProbeProcess(self._supervisor, fifo, self._limits.max_output_mb)
             process.start(launch())
         line = process.ask(request_for(step.call), output, step.timeout)
         try:

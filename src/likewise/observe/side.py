@@ -54,7 +54,7 @@ def _run_steps(workspace: Workspace, setting: Setting, program: Program, case: C
                 from likewise.observe.probe import Probes
 
                 probes = probes or Probes(supervisor, workspace, setting.limits)
-                probes.call(doer.side.name, launch, step)
+                probes.call(f"by {step.by}" if step.by else "own", launch, step)
             elif step.mode == "pty" or step.keys is not None:
                 from likewise.observe.dialogue import run_dialogue
 

@@ -68,8 +68,8 @@ def _title(result: CaseResult) -> list[str | tuple[str, str]]:
 
 def _print_legend(printer: Printer, shown: Sequence[CaseResult], suite: Suite) -> None:
     if any(difference.diff for result in shown for difference in result.verdict.differences):
-        printer.line(("- ref:  ", "red"), " ".join(suite.ref.command))
-        printer.line(("+ port: ", "green"), " ".join(suite.port.command))
+        printer.line(("- ref:  ", "red"), " ".join(suite.ref.words))
+        printer.line(("+ port: ", "green"), " ".join(suite.port.words))
 
 
 def print_verdict(printer: Printer, result: CaseResult, suite: Suite, limit: int | None) -> None:

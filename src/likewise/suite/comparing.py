@@ -69,4 +69,6 @@ _REPLACED: dict[str, Any] = {
     "files": _files,
     "formats": lambda given: tuple(Format(one["glob"], _comparator(one)) for one in given),
     "databases": bool,
+    "result": lambda given: given,
+    "errors": lambda given: given,
 }

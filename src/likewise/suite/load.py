@@ -2,8 +2,7 @@
 
 import contextlib
 import gc
-import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +15,16 @@ from likewise.suite.discovery import find_case_files
 from likewise.suite.document import Mistakes, Spot, shown
 from likewise.suite.fixtures import Sources
 from likewise.suite.known import load_pins
+from likewise.suite.ledger import generate_settings, ledger_settings
 from likewise.suite.merging import Settings, merge
 from likewise.suite.older import spellings
 from likewise.suite.reading import read_document
 from likewise.suite.shapes import ANYTHING, Rows, table
+from likewise.suite.step_tables import words_of
 from likewise.suite.validate import Validator
 
 
-def load_suite(config: Path, comparators: tables.Comparators) -> Suite:
+def load_suite(config: Path, comparators: tables.Comparators, *, with_cases: bool = True) -> Suite:
     """`comparators` has the options that each one takes. Raises one error that holds every mistake of every file."""
     mistakes = Mistakes()
     root = config.parent.resolve()
@@ -38,18 +39,22 @@ def load_suite(config: Path, comparators: tables.Comparators) -> Suite:
     entries = keys.get("cases", [] if "cases" in top.document.parsed.data else ["cases"])
     reader = _CaseReader(rows, defaults, limits)
     with _collector_paused():
-        for path in find_case_files(entries, top.at("cases"), config):
+        for path in find_case_files(entries, top.at("cases"), config) if with_cases else ():
             if file := read_document(path, path.suffix.lower(), limits, mistakes):
                 reader.read(file)
         pins = load_pins(root, limits, mistakes)
+    ledger = ledger_settings(keys, top.at("ledger")) if "ledger" in keys else None
     mistakes.raise_any()
-    if not reader.cases:
+    generate = generate_settings(keys["generate"], top.at("generate")) if "generate" in keys else None
+    if with_cases and not reader.cases:
         raise LikewiseError(f"{shown(config)}: no cases were found (looked in: {', '.join(entries) or 'nothing'})")
     ref, port = (_side(name, keys[name], top) for name in ("ref", "port"))
     for side in (ref, port):
         _require_what_cases_use(side, reader.cases.values(), mistakes)
     mistakes.raise_any()
-    return Suite(root, config, ref, port, tuple(reader.cases.values()), pins, limits, keys.get("jobs"))
+    return Suite(
+        root, config, ref, port, tuple(reader.cases.values()), pins, limits, keys.get("jobs"), ledger, generate
+    )
 
 
 class _CaseReader:
@@ -85,18 +90,15 @@ def _side(name: str, keys: dict[str, Any], top: Spot) -> Side:
     return Side(
         name,
         top.at(written, next(key for key in ("command", "probe", "python") if key in keys)).place,
-        _words(keys.get("command", ())),
+        words_of(keys.get("command", ())),
         keys.get("env", {}),
         ("/bin/sh", "-c", build) if isinstance(build, str) else tuple(build),
         tuple(keys.get("sources", ())),
         VersionCheck(tuple(version.get("argv", ["--version"])), version["matches"]) if version else None,
-        _words(keys.get("probe", ())),
-        python and PythonModule(python["module"], tuple(python.get("path", ())), _words(python.get("interpreter", ()))),
+        words_of(keys.get("probe", ())),
+        python
+        and PythonModule(python["module"], tuple(python.get("path", ())), words_of(python.get("interpreter", ()))),
     )
-
-
-def _words(command: str | Sequence[str]) -> tuple[str, ...]:
-    return tuple(shlex.split(command) if isinstance(command, str) else command)
 
 
 def _require_what_cases_use(side: Side, cases: Collection[Case], mistakes: Mistakes) -> None:

@@ -1,5 +1,8 @@
 """The keys of a step, and the kinds of value that other tables share with them."""
 
+import shlex
+from collections.abc import Sequence
+
 from likewise.core.case import KEY_BYTES
 from likewise.suite import checks
 from likewise.suite.arguments import json_text
@@ -29,6 +32,8 @@ PATH = text(checks.not_blank, checks.no_nul)
 SANDBOX_PATH = text(checks.not_blank, checks.no_nul, checks.inside_sandbox)
 PATTERN = text(checks.pattern)
 VARIABLE = text(checks.no_nul, checks.variable_name)
+WORDS = checked(list_of(WORD), checks.command_words)
+COMMAND = either("text or a list of words", text=text(checks.no_nul, checks.command_line), list=WORDS)
 SIDE_NAME = choice(["ref", "port"])
 ENV = mapping(VARIABLE, or_null(_ARGUMENT))
 
@@ -86,3 +91,7 @@ STEP: Rows = {
     "by": (SIDE_NAME, "The side that does this step in both runs. Its output is not compared."),
     **SHARED_STEP_KEYS,
 }
+
+
+def words_of(command: str | Sequence[str]) -> tuple[str, ...]:
+    return tuple(shlex.split(command) if isinstance(command, str) else command)

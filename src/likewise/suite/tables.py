@@ -6,6 +6,7 @@ from typing import Any
 from likewise.core.suite import Limits
 from likewise.suite import checks, older
 from likewise.suite.arguments import scalar
+from likewise.suite.ledger import ledger_rows
 from likewise.suite.shapes import (
     ANYTHING,
     FLAG,
@@ -24,6 +25,7 @@ from likewise.suite.shapes import (
     whole_number,
 )
 from likewise.suite.step_tables import (
+    COMMAND,
     ENV,
     NAME,
     PATH,
@@ -35,6 +37,7 @@ from likewise.suite.step_tables import (
     TEXT,
     VARIABLE,
     WORD,
+    WORDS,
 )
 
 Comparators = Mapping[str, Collection[str]]
@@ -169,16 +172,22 @@ def case_shape(defaults: Rows) -> Shape:
     return table(own | defaults, required=["id"])
 
 
+def _known_format(number: int) -> None:
+    if number != 1:
+        raise ValueError(f"is {number}, and this likewise reads format 1")
+
+
 def case_file_shape(case: Shape, defaults: Shape) -> Shape:
     rows: Rows = {
         "cases": (or_null(list_of(case)), "The cases."),
         "defaults": (or_null(defaults), "Keys that every case in this file starts from."),
+        "format": (checked(whole_number(1), _known_format), "In a file that likewise wrote: its format."),
+        "kind": (choice(["cases"]), "In a file that likewise wrote: what it is."),
         "$schema": (TEXT, "Where an editor finds the JSON Schema."),
     }
     return table(rows, required=["cases"])
 
 
-_WORDS = checked(list_of(WORD), checks.command_words)
 _VERSION = table(
     {
         "argv": (list_of(WORD), "Arguments that print the version; --version if left out."),
@@ -186,7 +195,6 @@ _VERSION = table(
     },
     required=["matches"],
 )
-COMMAND = either("text or a list of words", text=text(checks.no_nul, checks.command_line), list=_WORDS)
 _PYTHON = table(
     {
         "module": (NAME, "The module whose functions are called."),
@@ -200,7 +208,7 @@ _SIDE = table(
         "command": (COMMAND, "The program: a list of words, or text that is split as a shell would."),
         "probe": (COMMAND, "A program that answers calls."),
         "python": (_PYTHON, "A Python module that answers calls through the built-in probe."),
-        "build": (either("text or a list of words", text=PATH, list=_WORDS), "Runs once first, in this folder."),
+        "build": (either("text or a list of words", text=PATH, list=WORDS), "Runs once first, in this folder."),
         "sources": (list_of(PATH), "Globs of the files that the program is made from."),
         "env": (ENV, "Environment variables for this side alone."),
         "version": (_VERSION, "Refuses a program whose version text does not match."),
@@ -222,5 +230,6 @@ def config_shape(defaults: Shape) -> Shape:
         "port": (checked(_SIDE, checks.side_keys), "The replacement."),
         "defaults": (defaults, "Keys that every case starts from."),
         "limits": (_LIMITS, "Bounds on time and size."),
+        **ledger_rows(defaults),
     }
     return table(rows, required=["ref", "port"])

@@ -1,0 +1,1 @@
+"""How much of the reference is proven, from evidence alone."""
