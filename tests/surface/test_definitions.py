@@ -22,6 +22,10 @@ SAMPLES = {
         "function:f function:g",
     ),
     "a.h": ("BEGIN_DECLS\nstatic inline int f(int new, int class) { return new; }\nEND_DECLS\n", "function:f"),
+    "libc.h": (
+        "extern int p (int a) __THROW __nonnull ((1));\nINLINE_API int\n__NTH (f (const char *s))\n{ return 1; }\n",
+        "function:f",
+    ),
     "b.h": ("class API_EXPORT A {\npublic:\n int f() { return 1; }\n};\n", "class:A method:A.f"),
     "a.cpp": (
         "namespace n { template<class T> struct A { A() {} void p(); A(A&) = delete; }; void f(); }\n"
@@ -74,7 +78,12 @@ def test_definitions(tmp_path, name, encoding):
 
 @pytest.mark.parametrize(
     ("name", "source"),
-    [("a.c", "int f() { if (x) {\nint g() {}\n"), ("a.rs", "fn f() { {\nfn g() {}"), ("a.js", "class { ) function")],
+    [
+        ("a.c", "int f() { if (x) {\nint g() {}\n"),
+        ("a.rs", "fn f() { {\nfn g() {}"),
+        ("a.js", "class { ) function"),
+        ("a.cc", "DEFINE(a, b) { }"),
+    ],
 )
 def test_an_error_that_may_hide_a_definition_is_a_doubt(tmp_path, name, source):
     assert outline(tmp_path, name, source).doubts

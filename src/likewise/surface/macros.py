@@ -5,23 +5,24 @@ import re
 _MACRO = rb"(?:_*[A-Z][A-Z0-9]*_\w*|__[A-Z]+\b)"
 _ARGUMENTS = rb"(?:[ \t]*\((?:[^(){};]|\([^(){};]*\))*\))?"
 _DECORATIONS = [
-    re.compile(pattern % {b"macro": _MACRO + rb"\b" + _ARGUMENTS}, re.MULTILINE)
+    re.compile(pattern % {b"macro": _MACRO + rb"\b" + _ARGUMENTS, b"arguments": _ARGUMENTS}, re.MULTILINE)
     for pattern in (
         rb"^([ \t]*)(%(macro)b)(?=[ \t]*(?://.*|/\*.*)?$)(?!\s*\{)",
         rb"\b(namespace[ \t]+\w+[ \t]+)(%(macro)b)",
         rb"\b((?:class|struct)[ \t]+)([A-Z_][A-Z0-9_]+)(?=[ \t]+\w+\s*(?:final\s*)?[:{])",
-        rb"(\)\s*(?:const\s+)?)(%(macro)b)(?=\s*[{;:])",
+        rb"(\)\s*(?:const\s+)?)((?:(?:%(macro)b|__\w+\b%(arguments)b)\s*){1,6})(?=[{;:])",
         rb"^([ \t]*(?:(?:static|inline|extern)[ \t]+)*)(%(macro)b)(?=[ \t]+\w+[\s*&]+\w)",
     )
 ]
+_WRAPPED_HEAD = re.compile(rb"^[A-Z_]+ ?\((\w+ ?\([^(){};]*\))\)(?=\s*\{)", re.MULTILINE)
 _CONDITIONAL = re.compile(rb"[ \t]*#[ \t]*(if|el|endif)")
 
 
 def without_decorations(source: bytes) -> bytes:
-    """Drops the likes of `BEGIN_DECLS`, `class API_EXPORT A` and `f() NO_THROW`."""
+    """Drops the likes of `BEGIN_DECLS`, `class API_EXPORT A`, `f() NO_THROW` and `WRAP (f (void))`."""
     for pattern in _DECORATIONS:
         source = pattern.sub(lambda match: match[1] + b"\n" * match[2].count(b"\n"), source)
-    return source
+    return _WRAPPED_HEAD.sub(rb"\1", source)
 
 
 def without_conditionals(source: bytes) -> bytes:

@@ -48,7 +48,8 @@ def names_in(path: Path, shown: str) -> Names:
         found = _tree_tokens(parse(source, language, shown), language)
     else:
         found = tokens(source.decode(errors="replace"), path.suffix.lower())
-    identifiers, literals = set(), set()
+    identifiers: set[str] = set()
+    literals: set[str] = set()
     for is_literal, text in set(found):
         if is_literal:
             spaced = _ESCAPE.sub(" ", text)

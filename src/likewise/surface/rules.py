@@ -22,6 +22,7 @@ class Found(NamedTuple):
 
 Rule = Callable[["Node"], Found | None]
 _SKIP = Found("skip")
+_C_KEYWORDS = ("if", "for", "while", "switch", "catch", "noexcept", "decltype", "__attribute__")
 
 
 def _field(node: "Node | None", name: str) -> "Node | None":
@@ -74,7 +75,7 @@ def _c_function(node: "Node") -> Found:
     name = _c_name(declarator)
     if not parameters and "operator " not in name:
         return Found("function")
-    return Found("function", "" if name in ("if", "for", "while", "switch", "catch") else name)
+    return Found("function", "" if name in _C_KEYWORDS else name)
 
 
 def _c_type(node: "Node") -> Found:

@@ -59,11 +59,16 @@ def _outline(root: "Node", language: str) -> Outline:
         elif is_callable:
             out_of_line = language == "cpp" and "." in found.name and name.rpartition(".")[0] not in namespaces
             is_method = in_class or out_of_line or found.role == "method"
-            definitions.append(Definition("method" if is_method else "function", name, line_of(node)))
+            if language == "cpp" and not is_method and not node.child_by_field_name("type"):
+                doubts.add(line_of(node))  # a macro's call, or a method cut off from its class by `#if`
+            else:
+                definitions.append(Definition("method" if is_method else "function", name, line_of(node)))
         elif found.role == "class":
             definitions.append(Definition("class", name, line_of(node)))
         elif found.role == "namespace":
             namespaces.add(name)
+        if is_callable and language in _C_FAMILY and _garbled_head(node):
+            doubts.add(line_of(node))
         inside = None if is_callable else found.inside
         doubts.update(_lost_braces(node, inside))
         if inside:
@@ -79,6 +84,18 @@ def _may_hide(node: "Node", language: str) -> bool:
     if node.is_error:
         return any(child.type in ("{", "}") for child in node.children)
     return node.type == "compound_statement" or (node.is_missing and node.type == "}")
+
+
+def _garbled_head(function: "Node") -> bool:
+    """An error around the name may have given the wrong one, or joined a prototype to the next body."""
+    pending = [child for child in function.children if child != function.child_by_field_name("body")]
+    while pending:
+        part = pending.pop()
+        if part.is_missing or (part.is_error and not (part.text or b"").isalnum()):
+            return True
+        if part.has_error and part.type not in ("parameter_list", "field_initializer_list"):
+            pending.extend(part.children)
+    return False
 
 
 def _lost_braces(node: "Node", searched_later: "Node | None") -> Iterator[int]:
