@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from likewise.core.errors import LikewiseError
 from likewise.surface.help_commands import subcommands
-from likewise.surface.help_flag import Flag, with_described_choices
+from likewise.surface.help_flag import Flag, literal_value, with_described_choices
 from likewise.surface.help_options import listed_flags
 from likewise.surface.help_usage import split_usage, usage_flags
 
@@ -28,8 +28,18 @@ class Help(NamedTuple):
 def read_help(text: str) -> Help:
     """Each spelling belongs to one flag only. Text that is not help gives a `Help` with nothing in it."""
     usage, lines = split_usage([line.rstrip() for line in _STYLING.sub("", text).splitlines()])
-    flags = _merged(listed_flags(lines), usage)
+    flags = [sense for flag in _merged(listed_flags(lines), usage) for sense in _senses(flag)]
     return Help(tuple(map(with_described_choices, flags)), subcommands(lines, usage), usage)
+
+
+def _senses(flag: Flag) -> list[Flag]:
+    """`--x` and `--no-x` share a row, but proving one says nothing of the other."""
+    names = set(flag.spellings)
+    off = {name for name in names if name.startswith("--no") and f"--{name[4:].removeprefix('-')}" in names}
+    if not off:
+        return [flag]
+    on = flag._replace(spellings=tuple(name for name in flag.spellings if name not in off))
+    return [on, Flag(tuple(sorted(off)), description=flag.description)]
 
 
 def _merged(listed: list[Flag], usage: str) -> list[Flag]:
@@ -42,10 +52,13 @@ def _merged(listed: list[Flag], usage: str) -> list[Flag]:
             flags.append(flag._replace(spellings=new))
 
     for flag in listed:
-        # `--check` on one row and `--check=quiet` on another: the value is optional.
         for place in {places[spelling] for spelling in flag.spellings if spelling in places}:
             first = flags[place]
-            if bool(first.values) != bool(flag.values):
+            if first.values and literal_value(flag) and not places.keys() >= set(flag.spellings):
+                # `-p, --style=slash` after `--style=WORD`: -p stands for that value, and takes none.
+                flags[place] = first._replace(choices=first.choices and (*first.choices, *literal_value(flag)))
+                flag = Flag(flag.spellings, description=flag.description)
+            elif bool(first.values) != bool(flag.values):  # one row with a value and one without
                 flags[place] = (first if first.values else _with_value_of(first, flag))._replace(optional=True)
         add(flag)
     for flag in usage_flags(usage, set(places)):

@@ -8,7 +8,8 @@ LONGEST_SYNOPSIS = 2000
 
 _SPELLING = re.compile(r"--(?:\[no-?\])?[^\W_](?:[\w.+-]*[\w+])?|-[^\W\d_](?:[\w.-]*\w)?|-[\d?#@:%](?!\w|\.\d)")
 _WORD = re.compile(r"(?:<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|\"[^\"]*\"|\S)+")
-_SEPARATOR = re.compile(r"(?:, ?| ?[|/] ?| or | )(?=-(?:-[\w\[]|[\w?](?![A-Z\[]{2})))")
+_SEPARATOR = re.compile(r"(?:, ?| ?[|/] ?| or )(?=--?[\w?\[])| (?=--[\w\[]|-[\w?](?: |$))")
+_DIGIT_RANGE = re.compile(r"^-(\d) ?\.\.\.? ?-(\d)$")
 _NEGATABLE = re.compile(r"--\[(no-?)\](.+)")
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z][\w-]*[,.;:]?")
 _NAME = r"[\w][\w.+:/-]{0,60}"
@@ -35,6 +36,7 @@ def read_synopsis(text: str, plain_words: int) -> Flag | None:
         return None
     spellings: list[str] = []
     flag = Flag(())
+    text = _DIGIT_RANGE.sub(lambda ends: ", ".join(f"-{n}" for n in range(int(ends[1]), int(ends[2]) + 1)), text)
     for part in _SEPARATOR.split(text.rstrip(",")):
         spelling = _SPELLING.match(part)
         if not spelling:
@@ -46,7 +48,14 @@ def read_synopsis(text: str, plain_words: int) -> Flag | None:
             spellings += both_senses(name)
         if value not in ("", "..."):
             flag = with_value(flag, value)
+            if name.startswith("--") and spellings.count(name) > 1:  # --check, --check=first
+                flag = flag._replace(optional=True, choices=literal_value(flag))
     return flag._replace(spellings=tuple(dict.fromkeys(spellings))) if spellings else None
+
+
+def literal_value(flag: Flag) -> tuple[str, ...]:
+    """The placeholder as a choice, if it could be a word to type as it is."""
+    return flag.choices or tuple(re.findall(r"^[a-z][a-z-]*$", flag.placeholder or ""))
 
 
 def both_senses(spelling: str) -> list[str]:
@@ -115,4 +124,5 @@ def _described_choices(description: str) -> list[str]:
         if all(re.fullmatch(_NAME, name) for name in names):
             return names
     quoted = _QUOTED_LIST.search(description)
-    return [name[1:-1] for name in re.findall(_QUOTED, quoted[0])] if quoted else []
+    names = [name[1:-1] for name in re.findall(_QUOTED, quoted[0])] if quoted else []
+    return [] if any(re.search(r"\.[a-z]|/", name) for name in names) else names  # file names are examples

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from likewise.surface.help_flag import LONGEST_SYNOPSIS, Flag, read_synopsis
 
 _CELL = re.compile(r"[^ \t]+(?: [^ \t]+)*")
-_SECOND_COLUMN = re.compile(r"(?<=\s)(?:-\w|--\w[\w-]*)(?: [A-Z]+)?(?:  |\t)\s*\w")
+_SECOND_COLUMN = re.compile(r"(?<=\s)(?:-\w|--\w[\w-]*)(?: [A-Z]\S{0,30})?(?:  |\t)\s*\w")
 _EXAMPLES = re.compile(r"(?:\w+ )?examples?(?: \w+)?:|EXAMPLES?", re.IGNORECASE)
 _SHORT_WIDTH = len("-x, ")
 
@@ -31,16 +31,17 @@ def listed_flags(lines: list[str]) -> list[Flag]:
     entries: list[_Entry] = []
     current: _Entry | None = None
     previous = ""
+    column: int | None = None
     for line in _joined(_without_examples(lines)):
         if line:
             indent = indent_of(line)
             wraps = current is not None and indent >= min(current.margin + 1, current.column or indent + 1)
             in_prose = not current and bool(previous) and not previous.endswith(":") and indent_of(previous) == indent
-            column = current.column if current else None
             found = list(_read_line(line, column, in_prose, in_list=indent > 0 or bool(current and previous)))
-            if found and (not wraps or (column and found[0].column == column)):
+            if found and (not wraps or (column and found[0].column == column == (current and current.column))):
                 entries += found
                 current = found[-1]
+                column = found[0].column or column
             elif current and (wraps or (not current.words and indent > indent_of(previous))):
                 current.words.extend(line.split())
             else:
@@ -84,7 +85,7 @@ def _read_line(line: str, column: int | None, in_prose: bool, in_list: bool) -> 
         flag, end = _read_crowded(line, column)
     if not flag:
         return
-    indent = indent_of(line)
+    indent, synopsis = indent_of(line), line[:end].strip()
     margin = max(indent + (0 if line.lstrip().startswith("--") else _SHORT_WIDTH), 2 + _SHORT_WIDTH)
     description = line[end:].lstrip()
     column = _width(line[: len(line) - len(description)]) if description else None
@@ -94,7 +95,11 @@ def _read_line(line: str, column: int | None, in_prose: bool, in_list: bool) -> 
             break
         yield _Entry(flag, margin, column, description[: beside.start()].split())
         flag, description = other, description[beside.start() + end :].lstrip()
-    yield _Entry(flag, margin, column, description.split())
+    # `--upper / --lower` is a switch with two senses, which are two flags.
+    senses = [sense for half in synopsis.split(" / ") if (sense := read_synopsis(half, plain_words=0))]
+    words = description.split()
+    for sense in senses if len(senses) == 2 and not flag.values else [flag]:
+        yield _Entry(sense, margin, column, words)
 
 
 def _read_cells(line: str) -> tuple[Flag | None, int]:
