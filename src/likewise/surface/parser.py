@@ -1,0 +1,115 @@
+"""The reference's argparse parser or click command, as a child process describes it."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from likewise.core.case import Case, Compare, Fixture, Step
+from likewise.core.content import read_content
+from likewise.core.errors import LikewiseError
+from likewise.core.suite import Program, Suite
+from likewise.core.text import to_text
+from likewise.observe.launch import Setting, expand
+from likewise.observe.side import observe
+from likewise.observe.workspace import Workspace
+from likewise.run.commands import resolve_command
+from likewise.run.pool import Pool
+from likewise.run.preparation import setting_of
+
+_INSPECTOR = str(Path(__file__).with_name("parser_inspector.py"))
+
+# The values for arguments that must name something that exists, each with its content in a case's `files`.
+SAMPLE_FILES: dict[str, Any] = {"sample.txt": "", "sample-folder": {"dir": True}}
+
+
+class Argument(NamedTuple):
+    """A flag, or a positional if it has no `spellings`.
+
+    `sample` is a fitting word for each value (none for a switch), or None if nothing fitted. `refused` has values that
+    do not fit, by the name of their mistake. A `greedy` argument takes more words than its sample, if they follow.
+    """
+
+    name: str
+    spellings: list[str]
+    sample: list[str] | None
+    needs_value: bool = False
+    greedy: bool = False
+    required: bool = False
+    prompts: bool = False
+    exits: bool = False
+    choices: list[str] = []
+    refused: dict[str, list[str]] = {}
+
+
+class Exclusive(NamedTuple):
+    """Arguments that exclude each other, as indexes into the parser's."""
+
+    members: list[int]
+    required: bool
+
+
+class Parser(NamedTuple):
+    """`names` are a subcommand's own name and then its aliases. `interspersed` flags may follow positionals."""
+
+    library: str
+    names: list[str]
+    arguments: list[Argument]
+    exclusive: list[Exclusive]
+    commands: list["Parser"]
+    needs_command: bool
+    prefix_chars: str
+    abbreviates: bool
+    interspersed: bool
+    refuses_unknown: bool
+
+
+def inspect_parser(suite: Suite, pool: Pool) -> Parser:
+    settings = suite.generate
+    assert settings
+    setting, side = setting_of(suite), suite.ref._replace(place=settings.place)
+    python = resolve_command(settings.interpreter or (sys.executable,), side, suite, setting)
+    folders = [expand(folder, {"root": setting.root}) for folder in side.python.path] if side.python else []
+    step = Step(
+        argv=("-B", _INSPECTOR, setting.root, settings.parser, *folders),
+        timeout=min(Step().timeout, suite.limits.max_timeout),
+        fixtures=(Fixture("cwd/sample.txt", content=b""), Fixture("cwd/sample-folder/.keep", content=b"")),
+    )
+    case = Case("inspect", settings.place, (step,), Compare(files=False, databases=False))
+    report = pool.call(_inspect, (setting, Program(side, python), case))
+    if "failure" in report:
+        cause = report["failure"].replace(setting.root + os.sep, "")
+        raise LikewiseError(f"{settings.place}: cannot inspect {settings.parser}: {cause}")
+    return _parser_of(report)
+
+
+def flag_names(parser: Parser) -> list[str]:
+    """One for each spelling, after the path of its subcommand: `-v`, `remote/add/--force`."""
+    return list(dict.fromkeys(_flag_names(parser, "")))
+
+
+def _flag_names(parser: Parser, path: str) -> Iterator[str]:
+    yield from (path + spelling for argument in parser.arguments for spelling in argument.spellings)
+    for command in parser.commands:
+        yield from _flag_names(command, f"{path}{command.names[0]}/")
+
+
+def _inspect(workspace: Workspace, task: tuple[Setting, Program, Case]) -> dict[str, Any]:
+    seen = observe(workspace, *task)
+    if cause := seen.fault or (seen.cutoff and seen.cutoff.reason):
+        return {"failure": cause}
+    try:
+        return dict(json.loads(bytes.fromhex(read_content(seen.steps[0].stdout).split(b"\n")[-1].decode())))
+    except (ValueError, TypeError):
+        last_words = to_text(read_content(seen.steps[0].stderr)).strip().split("\n")[-1]
+        return {"failure": "its interpreter ended early" + (f": {last_words}" if last_words else "")}
+
+
+def _parser_of(report: dict[str, Any]) -> Parser:
+    return Parser(**report)._replace(
+        arguments=[Argument(**each) for each in report["arguments"]],
+        exclusive=[Exclusive(**each) for each in report["exclusive"]],
+        commands=[_parser_of(each) for each in report["commands"]],
+    )
