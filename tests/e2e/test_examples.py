@@ -12,6 +12,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 # For each example: the programs it needs, its exit status, and each case's status followed by the channels that differ.
 EXPECTED = {
+    "ledger": (["cc"], 0, {"feet-to-metres": "same", "miles-to-kilometres": "same", "thousands": "known"}),
     "terminal": (["ls", "busybox"], 1, {"pipe": "same", "terminal": "differs stdout"}),
     "calls": (
         ["node"],
@@ -58,7 +59,7 @@ def test_example_gives_its_verdicts(name, tmp_path, monkeypatch):
     programs, status, outcomes = EXPECTED[name]
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     need(*programs)
-    folder = shutil.copytree(EXAMPLES / name, tmp_path / name, ignore=shutil.ignore_patterns(".likewise"))
+    folder = shutil.copytree(EXAMPLES / name, tmp_path / name, ignore=shutil.ignore_patterns(".likewise", "build"))
     command = [sys.executable, "-m", "likewise", "run", "--json", "-"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
     assert (done.returncode, bool(done.stdout)) == (status, True), done.stderr

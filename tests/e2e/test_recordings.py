@@ -103,3 +103,40 @@ def test_no_secret_reaches_a_recording(project):
     project.likewise("record", env=project.env | {"KEY": "hunter2-hunter2"})
     assert not any(b"hunt" in data for data, _ in files_in(project.root / "recordings").values())
     assert project.outcomes("--replay", env=project.env | {"KEY": "another-value"}) == ["same"]
+
+
+def test_checks_and_masks_see_a_secret_in_a_replay_as_they_do_live(project):
+    mask = {"on": ["stdout"], "pattern": r"sk-\w+", "replace": "key", "why": "each has its own"}
+    check = {"kind": "stdout_regex", "pattern": "^sk-"}
+    project.env["KEY"] = "sk-hunter2"
+    project.pair("echo $KEY", "echo sk-other", [{"secret_env": ["KEY"], "normalize": [mask], "checks": [check]}])
+    assert project.likewise("record").returncode == 0
+    assert project.outcomes("--replay") == project.outcomes() == ["same"]
+
+
+def modules(project, ref, port):
+    config = "".join(f'[{side}]\npython = {{module = "m", path = ["{side}"]}}\n' for side in ("ref", "port"))
+    return project.write({"ref/m.py": ref, "port/m.py": port, "likewise.toml": config})
+
+
+def test_no_secret_leaves_through_a_result(project):
+    module = "import json, os\nK = os.environ['KEY']\ndef f(): return K.encode(), json.dumps(K), repr(K)"
+    project.env["KEY"] = 'hunter2-"hunter2\\'
+    modules(project, module, module).cases([{"call": "f", "secret_env": ["KEY"]}]).likewise("record")
+    recorded = (project.root / "recordings/c0.json").read_text()
+    assert "hunter" not in recorded
+    assert "aHVudGVy" not in recorded
+    assert project.outcomes("--replay") == ["same"]
+
+
+@pytest.mark.parametrize("change", [{"ref/m.py": "import absent"}, {"ref/late.py": "N = 2"}])
+def test_a_python_reference_that_changed_in_any_way_is_noticed(project, change):
+    modules(project, "def f():\n import late\n return late.N", "def f(): return 1").write({"ref/late.py": "N = 1"})
+    project.cases([{"call": "f"}]).likewise("record")
+    assert project.outcomes("--replay") == ["same"]
+    assert project.write(change).outcomes("--replay") == ["error"]
+
+
+def test_a_sampled_call_that_raises_fails_its_exit_check(project):
+    modules(project, "def f(): pass", "def f(): 1 / 0")
+    assert project.cases([{"call": "f", "sampled": True, "checks": [{"kind": "exit"}]}]).outcomes() == ["differs check"]

@@ -2,20 +2,22 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TextIO
 
 import click
 
+from likewise.api.suites import open_suite as open_suite
+from likewise.api.suites import run_with_progress
 from likewise.core.atomic import write_atomically
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
 from likewise.core.results import Results
 from likewise.core.suite import Suite
-from likewise.report.progress import progress
 from likewise.report.terminal import print_results
 from likewise.run.results_file import results_json
-from likewise.run.runner import Options, run_cases
+from likewise.run.runner import Options
 
 config_option = click.option(
     "-c",
@@ -39,34 +41,40 @@ jobs_option = click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="
 keep_option = click.option("--keep", is_flag=True, help="Leave both sides' sandboxes, and say where.")
 allow_same_option = click.option("--allow-same", is_flag=True, help="Let both sides be the same program.")
 json_option = click.option("--json", "json_file", metavar="FILE", help="Write the results as JSON; - is stdout.")
-
-
-def open_suite(config: Path | None, *, with_cases: bool = True) -> Suite:
-    from likewise.judge.comparators import comparator_options
-    from likewise.suite.config import find_config
-    from likewise.suite.load import load_suite
-
-    return load_suite(find_config(config), comparator_options(), with_cases=with_cases)
+publish_option = click.option("--publish", "publishing", is_flag=True, help="Write likewise.ledger.json and PARITY.md.")
 
 
 def run_and_report(suite: Suite, cases: Sequence[Case], options: Options, json_file: str | None) -> Results:
-    if json_file not in (None, "-"):
-        _check_json_target(str(json_file), suite)
-    with progress(len(cases)) as advance:
-        results = run_cases(suite, cases, options, advance)
-    if json_file == "-":
-        sys.stdout.buffer.writelines(results_json(results))
-    elif json_file is not None:
-        write_atomically(Path(json_file), results_json(results))
-    print_results(results, sys.stderr if json_file == "-" else sys.stdout)
+    refuse_overwriting(json_file, files_of(suite))
+    results = run_with_progress(suite, cases, options)
+    if json_file:
+        write_json(json_file, results_json(results))
+    print_results(results, report_stream(json_file))
     return results
 
 
-def _check_json_target(file: str, suite: Suite) -> None:
+def report_stream(json_file: str | None) -> TextIO:
+    return sys.stderr if json_file == "-" else sys.stdout
+
+
+def write_json(json_file: str | None, chunks: Iterable[bytes]) -> None:
+    if json_file == "-":
+        sys.stdout.buffer.writelines(chunks)
+    elif json_file is not None:
+        write_atomically(Path(json_file), chunks)
+
+
+def files_of(suite: Suite) -> Iterator[str | Path]:
+    yield from {case.place.file for case in suite.cases}
+    yield from {pin.declaration.place.file for pin in suite.pins.values()}
+    yield from (suite.root / word for word in (str(suite.config), *suite.ref.words, *suite.port.words))
+
+
+def refuse_overwriting(output: str | None, inputs: Iterable[str | Path]) -> None:
     """`likewise run --json cases/a.json` is an easy slip, and would replace the cases with their results."""
-    if os.path.isdir(file or "."):
-        raise LikewiseError(f"--json {file}: is a folder")
-    inputs = {case.place.file for case in suite.cases} | {pin.declaration.place.file for pin in suite.pins.values()}
-    inputs |= {str(suite.root / word) for word in (str(suite.config), *suite.ref.command, *suite.port.command)}
-    if os.path.isfile(file) and os.path.realpath(file) in map(os.path.realpath, inputs):
-        raise LikewiseError(f"--json {file}: is part of the suite, and would be overwritten")
+    if output is None or output == "-":
+        return
+    if os.path.isdir(output or "."):
+        raise LikewiseError(f"{output or '.'}: is a folder, and cannot take a report")
+    if os.path.isfile(output) and os.path.realpath(output) in map(os.path.realpath, inputs):
+        raise LikewiseError(f"{output}: is part of the input, and would be overwritten")

@@ -28,8 +28,9 @@ class Rename(NamedTuple):
 class LedgerSettings(NamedTuple):
     """`kinds` are those to list, narrowed or not; `left_out` are the others. A waiver's `subject` is its glob."""
 
-    place: Place
-    kinds: tuple[str, ...]
+    place: Place = Place("")
+    configured: bool = False
+    kinds: tuple[str, ...] = CODE_KINDS
     left_out: tuple[str, ...] = ()
     help: bool = False
     tests: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
-"""Reading back what likewise wrote. Each such file states its `kind` and its `format`."""
+"""Files that likewise writes to read them later. Each such file states its `kind` and its `format`."""
 
 import json
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,3 +24,14 @@ def checked_header(data: Any, shown: str, kind: str, format: int) -> dict[str, A
     if data.get("format") != format:
         raise LikewiseError(f"{shown}: has format {data.get('format')}, and this likewise reads format {format}")
     return {key: value for key, value in data.items() if key not in ("kind", "format")}
+
+
+def json_by_line(head: Mapping[str, object], **lists: Iterable[object]) -> Iterator[bytes]:
+    """A JSON object with a line for each key of `head` and for each item of `lists`, so that it diffs well."""
+    yield ("{\n" + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in head.items())).encode()
+    for key, items in lists.items():
+        yield f",\n {json.dumps(key)}: [".encode()
+        for at, item in enumerate(items):
+            yield (",\n  " if at else "\n  ").encode() + json.dumps(item).encode()
+        yield b"\n ]"
+    yield b"\n}\n"

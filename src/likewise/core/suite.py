@@ -89,5 +89,5 @@ class Suite(NamedTuple):
     pins: dict[str, Pin] = {}
     limits: Limits = Limits()
     jobs: int | None = None
-    ledger: LedgerSettings | None = None
+    ledger: LedgerSettings = LedgerSettings()
     generate: GenerateSettings | None = None

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from collections.abc import Sequence
 
 from likewise.core.errors import LikewiseError
 
@@ -41,6 +42,10 @@ def _escape(char: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
 
 
 def read_user_text(path: str | os.PathLike[str], shown: str) -> str:

@@ -70,7 +70,8 @@ class Verdict(NamedTuple):
 
     `pin` digests both sides' whole masked values on the differing channels. `used` holds the masks and ignores
     that matched. `notes` are for the reader. `ref_failure` is the start of the reference's stderr, if it failed at
-    every step. `passes` counts each side's good attempts at a sampled case, as in `2/3`.
+    every step. `passes` counts each side's good attempts at a sampled case, as in `2/3`. `symbols` are those
+    that `symbols_from_stdout` found.
     """
 
     status: Status
@@ -82,3 +83,4 @@ class Verdict(NamedTuple):
     notes: tuple[str, ...] = ()
     ref_failure: str | None = None
     passes: dict[str, str] | None = None
+    symbols: tuple[str, ...] = ()

@@ -64,12 +64,14 @@ def _failure(check: Check, case: Case, run: Observation) -> Failure | None:
     at = len(case.steps) - 1 if check.step is None else check.step
     output = run.steps[at]
     if check.kind == "exit":
-        failure = Failure(at, f"the exit status should be {check.value}", f"it is {exit_text(output.exit)}")
-        return None if output.exit == check.value else failure
+        status = 1 if output.result and _mishap(output) else output.exit  # a call that raised has failed
+        failure = Failure(at, f"the exit status should be {check.value}", f"it is {exit_text(status)}")
+        return None if status == check.value else failure
     stream = check.kind.removesuffix("_regex")
     text = to_text(read_content(getattr(output, stream)))
+    texts = [text, text.replace("\r\n", "\n")] if case.steps[at].mode == "pty" else [text]
     try:
-        if compile_pattern(check.pattern).search(text, timeout=seconds_allowed(text)):
+        if any(compile_pattern(check.pattern).search(it, timeout=seconds_allowed(it)) for it in texts):
             return None
     except TimeoutError:
         raise LikewiseError(f"{check.place}: the pattern timed out; simplify it") from None

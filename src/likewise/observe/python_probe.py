@@ -123,7 +123,8 @@ def _members(value: Any) -> dict[str, Any] | None:
     if base:
         return {**named, **_state_of_subclass(value, base)}
     if dataclasses.is_dataclass(kind):
-        return {**named, **{field.name: getattr(value, field.name) for field in dataclasses.fields(value)}}
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return {**named, **getattr(value, "__dict__", {}), **fields}
     return None
 
 

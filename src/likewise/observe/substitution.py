@@ -13,17 +13,11 @@ _LITERAL = b" (literal)"
 
 
 class Substitution:
-    """Different bytes stay different: where a program itself prints `<name>`, that becomes `<name (literal)>`."""
+    """Replaces each match of `pattern`, which must be a key of `replacements`."""
 
-    def __init__(self, names: Mapping[bytes, str], boundary: bytes = b"") -> None:
-        """`names` maps each value to its name. `boundary` is a pattern that must hold right after a value."""
-        openings = [b"<" + to_bytes(name) for name in names.values()]
-        self._replacements = {opening: opening + _LITERAL for opening in openings}
-        self._replacements |= {value: b"<%s>" % to_bytes(name) for value, name in names.items()}
-        values = [re.escape(value) + boundary for value in sorted(names, key=len, reverse=True)]
-        literals = [b"%s(?=>|%s)" % (re.escape(opening), re.escape(_LITERAL)) for opening in openings]
-        self._pattern = re.compile(b"|".join(literals + values))
-        self._reach = max(map(len, self._replacements)) + len(_LITERAL)
+    def __init__(self, pattern: bytes, replacements: dict[bytes, bytes]) -> None:
+        self._pattern, self._replacements = re.compile(pattern), replacements
+        self._reach = max(map(len, replacements)) + len(_LITERAL)
 
     def in_bytes(self, data: bytes) -> bytes:
         return self._pattern.sub(self._replacement, data) if self._may_occur_in(data) else data
@@ -111,7 +105,26 @@ class Substitution:
         return self.in_bytes(cell) if isinstance(cell, bytes) else cell
 
 
+def naming(values: Mapping[str, bytes], boundary: bytes = b"") -> Substitution:
+    """Each value becomes `<name>`, by its first name. `boundary` is a pattern that must hold right after it.
+
+    Different bytes stay different: where a program itself prints `<name>`, that becomes `<name (literal)>`.
+    """
+    openings = [b"<" + to_bytes(name) for name in values]
+    names = {value: b"<%s>" % to_bytes(name) for name, value in reversed(list(values.items()))}
+    patterns = [b"%s(?=>|%s)" % (re.escape(opening), re.escape(_LITERAL)) for opening in openings]
+    patterns += [re.escape(value) + boundary for value in sorted(names, key=len, reverse=True)]
+    return Substitution(b"|".join(patterns), {opening: opening + _LITERAL for opening in openings} | names)
+
+
+def unnaming(values: Mapping[str, bytes]) -> Substitution:
+    """Undoes `naming`."""
+    replacements = {b"<%s>" % to_bytes(name): value for name, value in values.items()}
+    replacements |= {b"<" + to_bytes(name) + _LITERAL: b"<" + to_bytes(name) for name in values}
+    return Substitution(b"|".join(map(re.escape, replacements)), replacements)
+
+
 @lru_cache(maxsize=8)
 def path_substitution(sandbox: str, root: str) -> Substitution:
-    names = {to_bytes(sandbox): "sandbox"} | ({to_bytes(root): "root"} if root != "/" else {})
-    return Substitution(names, boundary=rb"(?![\w-])")
+    values = {"sandbox": to_bytes(sandbox)} | ({"root": to_bytes(root)} if root != "/" else {})
+    return naming(values, boundary=rb"(?![\w-])")

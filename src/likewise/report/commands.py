@@ -74,7 +74,9 @@ def _is_plain(case: Case, suite: Suite) -> bool:
     return (
         case.steps == (Step(argv=step.argv, stdin=step.stdin, mode=step.mode),)
         and case.compare == Compare()
-        and not (case.masks or case.checks or case.pass_env or case.secret_env or case.expected_fail or case.id in suite.pins)
+        and not (
+            case.masks or case.checks or case.pass_env or case.secret_env or case.expected_fail or case.id in suite.pins
+        )
         and not any(side.env or side.build for side in (suite.ref, suite.port))
         and suite.limits._replace(max_diff_lines=0) == Limits(max_diff_lines=0)
         and suite.ref.command != suite.port.command

@@ -2,11 +2,13 @@
 
 import os
 import unicodedata
+from collections.abc import Sequence
 from typing import TextIO
 
 from likewise.core.text import visible
 from likewise.core.verdict import DiffLine
 
+STATUS_STYLES = {0: "bold green", 1: "bold red", 2: "bold yellow", 130: "bold yellow"}
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "reverse": "7"}
 _SIGN_STYLES = {"-": "red", "+": "green", "!": "yellow", "@": "cyan", " ": "dim"}
 
@@ -31,6 +33,25 @@ class Printer:
         styled = ((part, "") if isinstance(part, str) else part for part in parts)
         self._out.write("\n" * self._gap + "".join(self._paint(text, style) for text, style in styled) + "\n")
         self._started, self._gap = True, False
+
+    def section(self, title: str, lines: Sequence[str], style: str = "bold", most: int | None = None) -> None:
+        """Nothing, if there are no lines."""
+        if lines:
+            self.gap()
+            self.line((title, style))
+            for line in lines[:most]:
+                self.line("  ", line)
+            if most is not None and lines[most:]:
+                self.line(f"  and {len(lines) - most:,} more")
+
+    def table(self, rows: Sequence[Sequence[str]]) -> None:
+        """The first row is the header. The first column is set left, and the others right."""
+        widths = [max(map(self._width, column)) for column in zip(*rows, strict=True)]
+        self.gap()
+        for at, row in enumerate(rows):
+            pads = [" " * (width - self._width(cell)) for cell, width in zip(row, widths, strict=True)]
+            cells = [row[0] + pads[0], *(pad + cell for cell, pad in zip(row[1:], pads[1:], strict=True))]
+            self.line(("  ".join(cells), "" if at else "dim"))
 
     def diff_line(self, line: DiffLine, indent: str) -> None:
         style = _SIGN_STYLES[line.sign]

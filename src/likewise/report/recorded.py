@@ -7,8 +7,8 @@ from typing import TextIO
 from likewise.core.suite import Suite
 from likewise.core.text import counted
 from likewise.core.verdict import Status
-from likewise.report.printer import Printer
-from likewise.report.terminal import print_list, print_verdict
+from likewise.report.printer import STATUS_STYLES, Printer
+from likewise.report.terminal import print_verdict
 from likewise.run.recorder import Recorded
 
 
@@ -25,9 +25,8 @@ def print_recorded(recorded: Recorded, suite: Suite, out: TextIO) -> None:
         else:
             counts[f"{verdict.status} and not recorded"] += 1
             print_verdict(printer, result, suite, suite.limits.max_diff_lines)
-    print_list(printer, "skipped", skipped)
-    print_list(printer, "recordings whose case is gone: remove them", list(map(os.path.relpath, recorded.orphans)))
+    printer.section("skipped", skipped)
+    printer.section("recordings whose case is gone: remove them", list(map(os.path.relpath, recorded.orphans)))
     printer.gap()
     summary = ", ".join(f"{count:,} {what}" for what, count in counts.items())
-    style = "bold red" if recorded.exit_status else "bold green"
-    printer.line((f"{counted(len(recorded.cases), 'case')}: {summary}", style))
+    printer.line((f"{counted(len(recorded.cases), 'case')}: {summary}", STATUS_STYLES[recorded.exit_status]))

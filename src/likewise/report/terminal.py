@@ -8,12 +8,12 @@ from likewise.core.case import Case
 from likewise.core.observation import Observation
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
-from likewise.core.text import counted
+from likewise.core.text import counted, some_of
 from likewise.core.verdict import Difference, Status
 from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
 from likewise.report.observed import print_observation
-from likewise.report.printer import Printer
-from likewise.report.wording import CURES, common_failure, heading, in_brief, some_of, summary
+from likewise.report.printer import STATUS_STYLES, Printer
+from likewise.report.wording import CURES, common_failure, heading, in_brief, summary
 
 _IN_FULL = 20
 _MOST_LISTED = 10
@@ -40,7 +40,7 @@ def print_results(results: Results, out: TextIO) -> None:
         if command := init_command(suite):
             _field(printer, "to start a suite", command, indent="")
     printer.gap()
-    printer.line((summary(results), {0: "bold green", 1: "bold red"}.get(results.exit_status, "bold yellow")))
+    printer.line((summary(results), STATUS_STYLES[results.exit_status]))
 
 
 def print_case(result: CaseResult, results: Results, observations: Mapping[str, Observation], out: TextIO) -> None:
@@ -164,29 +164,18 @@ def _print_remarks(printer: Printer, results: Results) -> None:
             if verdict.status is Status.KNOWN and verdict.declared:
                 known[f"{verdict.declared.kind}: {verdict.declared.why}"].append(case.id)
     kept = [f"{result.case.id}: {result.kept}" for result in results.cases if result.kept]
-    print_list(printer, "sandboxes kept, each with ref and port inside", kept)
+    printer.section("sandboxes kept, each with ref and port inside", kept)
     for title, groups in (("notes", notes), ("not compared", off), ("skipped", skipped), ("known differences", known)):
-        lines = [f"{text} ({some_of(ids)})" for text, ids in groups.items()]
-        if lines[_MOST_LISTED:]:
-            lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED:,} more"]
-        print_list(printer, title, lines)
+        printer.section(title, [f"{text} ({some_of(ids)})" for text, ids in groups.items()], most=_MOST_LISTED)
     orphans = [f"{pin.declaration.place}: {pin.case} ({pin.declaration.why})" for pin in results.orphan_pins]
-    print_list(printer, "orphan pins: their cases are gone, so remove them", orphans, "bold red")
+    printer.section("orphan pins: their cases are gone, so remove them", orphans, "bold red")
     idle = defaultdict(list)
     for suspect in results.suspects:
         idle[suspect.declaration].append(suspect.case or "any case")
     suspects = [
         f"{rule.place}: {rule.kind} {rule.subject} ({rule.why}) in {some_of(ids)}" for rule, ids in idle.items()
     ]
-    print_list(printer, "suspect rules: they matched nothing", suspects, "bold yellow")
-
-
-def print_list(printer: Printer, title: str, lines: list[str], style: str = "bold") -> None:
-    if lines:
-        printer.gap()
-        printer.line((title, style))
-        for line in lines:
-            printer.line("  ", line)
+    printer.section("suspect rules: they matched nothing", suspects, "bold yellow")
 
 
 def _print_common_failure(printer: Printer, results: Results) -> None:
@@ -196,7 +185,7 @@ def _print_common_failure(printer: Printer, results: Results) -> None:
         return
     lines = [f"| {line}" for line in stderr.removesuffix("\n").split("\n")] if stderr else ["(nothing on stderr)"]
     title = "the reference failed" + " alike in every case" * (len(results.cases) > 1)
-    print_list(printer, title, lines, "bold yellow")
+    printer.section(title, lines, "bold yellow")
     if results.suite.config is None:
         printer.line("  it runs in an empty sandbox: --file copies a file in, and a suite can set env and pass_env")
     else:

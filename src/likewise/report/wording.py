@@ -1,7 +1,6 @@
 """What every kind of report says in the same words. The strings are plain text, for each report to escape."""
 
 import signal
-from collections.abc import Sequence
 
 from likewise.core.case import Case
 from likewise.core.results import CaseResult, Results
@@ -37,10 +36,6 @@ def ending(status: int | None) -> str:
     if status >= 0:
         return f"exit {status}"
     return f"killed by {next((known.name for known in signal.Signals if known == -status), f'signal {-status}')}"
-
-
-def some_of(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
 
 
 def common_failure(results: Results) -> str | None:

@@ -3,20 +3,16 @@
 import os
 import shlex
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from likewise.core.atomic import locked
-from likewise.core.case import Case, Compare, Step
-from likewise.core.content import read_content
 from likewise.core.errors import LikewiseError
 from likewise.core.patterns import compile_pattern, seconds_allowed
 from likewise.core.suite import Command, Program, Side, Suite
 from likewise.core.text import to_text
 from likewise.observe.helper import Helper, run_helper
 from likewise.observe.launch import Setting
-from likewise.observe.side import observe
-from likewise.observe.workspace import Workspace
+from likewise.run.asking import ask
 from likewise.run.commands import resolve_command
 from likewise.run.fingerprint import stamped
 from likewise.run.pool import Pool
@@ -57,7 +53,7 @@ def _prepare(sides: Sequence[Side], suite: Suite, setting: Setting, pool: Pool) 
     found = _find(sides, suite, setting, pool)
     for program, _ in found:
         if program.side.version:
-            pool.call(partial(_check_version, setting, suite.cases[0].pass_env), program)
+            _check_version(program, suite, setting, pool)
     return found
 
 
@@ -120,19 +116,11 @@ def _identity(command: Command) -> tuple[object, ...]:
     return os.path.realpath(folder), name, words
 
 
-def _check_version(setting: Setting, pass_env: tuple[str, ...], workspace: Workspace, program: Program) -> None:
+def _check_version(program: Program, suite: Suite, setting: Setting, pool: Pool) -> None:
     side = program.side
     assert side.version
-    if not program.command:
-        raise LikewiseError(f"{side.place}: `version` asks the {side.title}'s `command`, and it has none")
-    step = Step(side.version.argv, timeout=min(Step().timeout, setting.limits.max_timeout))
-    case = Case("version", side.place, (step,), Compare(files=False, databases=False), pass_env=pass_env)
-    seen = observe(workspace, setting, program, case)
-    if failure := seen.fault or (seen.cutoff and seen.cutoff.reason):
-        raise LikewiseError(f"{side.place}: asked for its version, the {side.title} {failure}")
-    printed = read_content(seen.steps[0].stdout) + read_content(seen.steps[0].stderr)
-    text, wanted = to_text(printed), side.version.matches
+    text, wanted = ask(pool, suite, setting, program, side.version.argv), side.version.matches
     if wanted not in text and not compile_pattern(wanted).search(text, timeout=seconds_allowed(text)):
         asked = shlex.join(side.command + side.version.argv)
         heading = f"{side.place}: the {side.title} is the wrong program: `{asked}` does not print {wanted!r}"
-        raise LikewiseError(heading, *_quoted(b"\n".join(printed.split(b"\n")[:3])))
+        raise LikewiseError(heading, *(f"  {line}" for line in text.splitlines()[:3]))

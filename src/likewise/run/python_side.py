@@ -69,8 +69,8 @@ def _locate(workspace: Workspace, task: tuple[Setting, Program, Case]) -> bytes:
         if secret := setting.inherited.get(name):
             from likewise.run.secrets import redaction
 
-            hide = redaction({name: secret})
-            cause = hide.in_text(cause) if hide else cause
+            secrets = redaction({name: secret})
+            cause = secrets.hide.in_text(cause) if secrets else cause
     raise LikewiseError(f"{side.place}: the {side.title} cannot import {side.python.module}: {cause}")
 
 

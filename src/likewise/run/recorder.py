@@ -17,7 +17,6 @@ from likewise.core.verdict import Status, Verdict
 from likewise.judge.verdict import judge
 from likewise.observe.launch import Setting
 from likewise.observe.side import observe
-from likewise.observe.substitution import Substitution
 from likewise.observe.tree import extent_of
 from likewise.observe.walk import remove_tree
 from likewise.observe.workspace import Workspace, private_path
@@ -33,6 +32,7 @@ from likewise.run.recordings import (
     needs_live_reference,
     outdated,
 )
+from likewise.run.secrets import Redaction, redacted_verdict
 from likewise.run.trial import explained
 from likewise.run.worker import Lost
 
@@ -54,7 +54,7 @@ class _Plan(NamedTuple):
     setting: Setting
     ref: Program
     origin: Origin
-    redaction: Substitution | None
+    redaction: Redaction | None
     first_runs: Recordings
     recordings: Recordings
 
@@ -68,12 +68,12 @@ def record(suite: Suite, cases: Sequence[Case], jobs: int | None, advance: Calla
     }
     written = []
     with contextlib.ExitStack() as stack:
-        with Pool(suite.root) as pool, secrets_hidden(suite) as hide:
+        with Pool(suite.root) as pool, secrets_hidden(suite) as redaction:
             (ref,) = prepare_sides([suite.ref], suite, setting, pool)
         os.mkdir(scratch := private_path(suite.root), 0o700)
         stack.callback(remove_tree, scratch)
         recordings = Recordings(suite.root / FOLDER_NAME)
-        plan = _Plan(setting, ref, origin_of(suite, ref), hide, Recordings(Path(scratch)), recordings)
+        plan = _Plan(setting, ref, origin_of(suite, ref), redaction, Recordings(Path(scratch)), recordings)
         for task in (_first_run, _second_run):
             with Pool(suite.root) as pool:  # new workers have new paths
                 for serial in (False, True):
@@ -92,14 +92,14 @@ def record(suite: Suite, cases: Sequence[Case], jobs: int | None, advance: Calla
 
 def _recording(plan: _Plan, workspace: Workspace, case: Case) -> Recording:
     seen = observe(workspace, plan.setting, plan.ref, case)
-    seen = plan.redaction.in_observation(seen, workspace.blobs) if plan.redaction else seen
+    seen = plan.redaction.hide.in_observation(seen, workspace.blobs) if plan.redaction else seen
     return Recording(case.id, inputs_of(case), plan.origin, extent_of(case), seen)
 
 
 def _first_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, bool] | None:
     """None if a second run is worth making."""
     first = _recording(plan, workspace, case)
-    verdict = _agreement(case, first.observation, first.observation)
+    verdict = _agreement(plan, workspace, case, first.observation, first.observation)
     if verdict.status is Status.SAME:
         plan.first_runs.save(first)
     workspace.drop_blobs()
@@ -110,8 +110,8 @@ def _second_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict,
     """The verdict, and whether the recording was written."""
     first, second = plan.first_runs.load(case.id), _recording(plan, workspace, case)
     assert first
-    verdict = _agreement(case, second.observation, first.observation)
-    write = verdict.status is Status.SAME and not _still_holds(plan, case, second)
+    verdict = _agreement(plan, workspace, case, second.observation, first.observation)
+    write = verdict.status is Status.SAME and not _still_holds(plan, workspace, case, second)
     if write:
         plan.recordings.save(second)
     if verdict.status is Status.DIFFERS:
@@ -121,7 +121,7 @@ def _second_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict,
     return verdict, write
 
 
-def _still_holds(plan: _Plan, case: Case, new: Recording) -> bool:
+def _still_holds(plan: _Plan, workspace: Workspace, case: Case, new: Recording) -> bool:
     try:
         old = plan.recordings.load(case.id)
     except LikewiseError as error:
@@ -130,9 +130,12 @@ def _still_holds(plan: _Plan, case: Case, new: Recording) -> bool:
         return False
     if old is None or old.reference != new.reference or outdated(old, case, plan.origin):
         return False
-    return _agreement(case, new.observation, old.observation).status is Status.SAME
+    return _agreement(plan, workspace, case, new.observation, old.observation).status is Status.SAME
 
 
-def _agreement(case: Case, one: Observation, other: Observation) -> Verdict:
-    own_checks = tuple(check._replace(side=None) for check in case.checks if check.side != "port")
-    return judge(case._replace(checks=own_checks), [one], [other])
+def _agreement(plan: _Plan, workspace: Workspace, case: Case, one: Observation, other: Observation) -> Verdict:
+    case = case._replace(checks=tuple(check._replace(side=None) for check in case.checks if check.side != "port"))
+    if not plan.redaction:
+        return judge(case, [one], [other])
+    revealed = ([plan.redaction.reveal.in_observation(seen, workspace.blobs)] for seen in (one, other))
+    return redacted_verdict(judge(case, *revealed), case, [one], [other])

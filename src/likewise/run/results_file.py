@@ -8,6 +8,7 @@ from typing import Any
 from likewise.core.atomic import write_atomically
 from likewise.core.digest import digest_of
 from likewise.core.results import CaseResult, Results
+from likewise.core.stored import json_by_line
 from likewise.core.suite import Program
 
 FORMAT = 1
@@ -26,12 +27,7 @@ def results_json(results: Results) -> Iterator[bytes]:
         "suspect": [{"case": case, "why": rule.why} for case, rule in results.suspects],
         "orphan_pins": [pin.case for pin in results.orphan_pins],
     }
-    yield b"{\n"
-    for key, value in head.items():
-        yield f" {json.dumps(key)}: {json.dumps(value)},\n".encode()
-    yield b' "cases": ['
-    yield ",".join(["\n  " + json.dumps(_case(result)) for result in results.cases]).encode()
-    yield b"\n ]\n}\n"
+    return json_by_line(head, cases=map(_case, results.cases))
 
 
 def save_results(results: Results, folder: Path) -> None:
@@ -56,10 +52,11 @@ def _case(result: CaseResult) -> dict[str, Any]:
         "id": case.id,
         "status": verdict.status,
         "digest": result.digest,
-        "symbols": case.symbols,
+        "symbols": tuple(dict.fromkeys(case.symbols + verdict.symbols)),
         "tests": case.tests,
         "declared": verdict.declared and {"as": verdict.declared.kind, "why": verdict.declared.why},
         **({"passes": verdict.passes} if verdict.passes else {}),
+        "pin": verdict.pin,
         "reason": verdict.reason or None,
         "notes": verdict.notes,
         "channels_off": case.compare.channels_off,

@@ -56,7 +56,7 @@ def run_cases(
 
 def _plan(suite: Suite, options: Options, pool: Pool, store: Store | None) -> Plan:
     setting, replay = setting_of(suite), None
-    with secrets_hidden(suite) as hide:
+    with secrets_hidden(suite) as redaction:
         if options.replay:
             (port,) = prepare_sides([suite.port], suite, setting, pool)
             ref = program_if_installed(suite.ref, suite, pool)
@@ -68,7 +68,7 @@ def _plan(suite: Suite, options: Options, pool: Pool, store: Store | None) -> Pl
     if options.keep:
         os.mkdir(keep_in := private_path(suite.root), 0o700)
     diff_lines = None if options.whole_diffs else suite.limits.max_diff_lines
-    return Plan(setting, ref, port, stamps_of(ref, port), diff_lines, hide, store, keep_in, replay)
+    return Plan(setting, ref, port, stamps_of(ref, port), diff_lines, redaction, store, keep_in, replay)
 
 
 def _outcomes(

@@ -1,7 +1,9 @@
 """Keeping the values of `secret_env` out of all that is stored or shown."""
 
+import binascii
 import json
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from urllib.parse import quote
 
 from likewise.core.case import Case
@@ -9,31 +11,45 @@ from likewise.core.observation import Observation
 from likewise.core.text import to_bytes
 from likewise.core.verdict import Difference, Verdict
 from likewise.judge.verdict import judge
-from likewise.observe.substitution import Substitution
+from likewise.observe.substitution import Substitution, naming, unnaming
 
-_SHORTEST_SECRET_LINE = 8
+_SHORTEST_PART = 8
 _HIDDEN_REASON = "the cause lies in a secret's value, and is not shown"
 
 
-def redaction(secrets: Mapping[str, str]) -> Substitution | None:
-    """Also covers the spellings that a value takes in JSON, in a URL and on a terminal, and its longer lines."""
-    names: dict[bytes, str] = {}
-    for name, value in sorted(secrets.items()):
-        spellings = {
-            "": value,
-            ":json": json.dumps(value, ensure_ascii=False)[1:-1],
-            ":ascii-json": json.dumps(value)[1:-1],
-            ":crlf": value.replace("\n", "\r\n"),
-            ":trimmed": value.strip(),
-            ":url": quote(to_bytes(value), safe=""),
-            ":url-path": quote(to_bytes(value)),
-        }
-        lines = enumerate(map(str.strip, value.split("\n")), 1)
-        spellings |= {f":line-{number}": line for number, line in lines if len(line) >= _SHORTEST_SECRET_LINE}
-        for suffix, spelling in spellings.items():
-            if spelling:
-                names.setdefault(to_bytes(spelling), f"secret:{name}{suffix}")
-    return Substitution(names) if names else None
+class Redaction(NamedTuple):
+    """`reveal` puts today's values into a recording, so that it is judged as a live run would be."""
+
+    hide: Substitution
+    reveal: Substitution
+
+
+def redaction(secrets: Mapping[str, str]) -> Redaction | None:
+    values = {
+        f"secret:{name}{suffix}": to_bytes(spelling)
+        for name, value in sorted(secrets.items())
+        for suffix, spelling in _spellings(value).items()
+        if spelling
+    }
+    return Redaction(naming(values), unnaming(values)) if values else None
+
+
+def _spellings(value: str) -> dict[str, str]:
+    """How a value reads in JSON, in a repr, in a URL, on a terminal and in base64, and its longer lines."""
+
+    def in_json(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False)[1:-1]
+
+    data = to_bytes(value)
+    spellings = {"": value, ":json": in_json(value), ":ascii-json": json.dumps(value)[1:-1], ":repr": repr(value)[1:-1]}
+    spellings |= {f"{suffix}:json": in_json(spelling) for suffix, spelling in spellings.items() if suffix}
+    spellings |= {":crlf": value.replace("\n", "\r\n"), ":trimmed": value.strip()}
+    spellings |= {":url": quote(data, safe=""), ":url-path": quote(data)}
+    parts = {f":line-{number}": line.strip() for number, line in enumerate(value.split("\n"), 1)}
+    for skipped in range(3):  # base64 spells whole groups of three bytes, wherever the value starts
+        groups = data[skipped : len(data) - (len(data) - skipped) % 3]
+        parts[f":base64-{skipped}"] = binascii.b2a_base64(groups, newline=False).decode()
+    return spellings | {suffix: part for suffix, part in parts.items() if len(part) >= _SHORTEST_PART}
 
 
 def redacted_verdict(

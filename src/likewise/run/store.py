@@ -48,15 +48,19 @@ class Store:
         self.folder = root / FOLDER_NAME
         self._verdicts, self._blobs = self.folder / "verdicts.jsonl", self.folder / "blobs"
 
-    @contextlib.contextmanager
-    def writing(self) -> Iterator[None]:
-        """Around a run. The last run to leave removes the blobs that no verdict names."""
+    def made(self) -> Path:
         try:
             self._blobs.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise LikewiseError(f"{self.folder}: cannot be written: {error.strerror}") from None
         if not (self.folder / ".gitignore").exists():
             write_atomically(self.folder / ".gitignore", [b"*\n"])
+        return self.folder
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Around a run. The last run to leave removes the blobs that no verdict names."""
+        self.made()
         next(self._lines(), None)  # refuses another format before anything runs
         with locked(self._blobs, shared=True):
             yield

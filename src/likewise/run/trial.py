@@ -12,13 +12,13 @@ from likewise.core.observation import Observation
 from likewise.core.suite import Program
 from likewise.core.verdict import Status, Verdict
 from likewise.judge.known import apply_declarations
+from likewise.judge.symbols import with_found_symbols
 from likewise.judge.verdict import judge
 from likewise.observe.launch import Setting
 from likewise.observe.side import observe
-from likewise.observe.substitution import Substitution
 from likewise.observe.workspace import Workspace
 from likewise.run.recordings import Origin, Recordings, outdated
-from likewise.run.secrets import redacted_verdict
+from likewise.run.secrets import Redaction, redacted_verdict
 from likewise.run.store import Store, Stored
 
 
@@ -35,7 +35,7 @@ class Plan(NamedTuple):
     port: Program
     stamps: str
     diff_lines: int | None
-    redaction: Substitution | None = None
+    redaction: Redaction | None = None
     store: Store | None = None
     keep_in: str | None = None
     replay: Replay | None = None
@@ -64,17 +64,19 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
     undecidable = ref_runs[-1].fault or (ref_runs[-1].cutoff and not case.sampled)
     port_runs = [] if undecidable else _runs(plan, workspace, plan.port, case, kept)
     seconds = (between - started, time.perf_counter() - between)
-    hide = plan.redaction
-    if hide and plan.replay:  # the recording is redacted already
-        port_runs, hide = [hide.in_observation(seen, workspace.blobs) for seen in port_runs], None
+    if plan.redaction and plan.replay:
+        ref_runs = [plan.redaction.reveal.in_observation(seen, workspace.blobs) for seen in ref_runs]
     verdict = judge(case, ref_runs, port_runs)
     if verdict.status == Status.DIFFERS and not (case.sampled or plan.replay):
         ref_runs += _runs(plan, workspace, plan.ref, case, None)
         verdict = judge(case, ref_runs, port_runs)
-    if hide:
+    if plan.redaction:
+        hide = plan.redaction.hide
         ref_runs = [hide.in_observation(seen, workspace.blobs) for seen in ref_runs]
         port_runs = [hide.in_observation(seen, workspace.blobs) for seen in port_runs]
         verdict = redacted_verdict(verdict, case, ref_runs, port_runs)
+    if case.symbols_from_stdout:
+        verdict = with_found_symbols(verdict, case, ref_runs, port_runs)
     verdict = apply_declarations(verdict, case, pin)
     line = b""
     if plan.store:

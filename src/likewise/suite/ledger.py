@@ -70,7 +70,7 @@ def ledger_rows(defaults: Shape) -> Rows:
 
 
 def ledger_settings(config: dict[str, Any], spot: Spot) -> LedgerSettings:
-    keys = config["ledger"]
+    keys = config.get("ledger", {})
     extractors = tuple(
         Extractor(
             spot.at("extract", at).place,
@@ -91,6 +91,7 @@ def ledger_settings(config: dict[str, Any], spot: Spot) -> LedgerSettings:
         spot.at("kinds").refuse(f"nothing finds the kind {kind}{did_you_mean(kind, [*CODE_KINDS, *others])}; {cure}")
     return LedgerSettings(
         spot.place,
+        "ledger" in config,
         kinds,
         tuple(kind for kind in (*CODE_KINDS, "flag", *others) if kind not in kinds and "kinds" in keys),
         keys.get("help", False),

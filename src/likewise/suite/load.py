@@ -43,7 +43,7 @@ def load_suite(config: Path, comparators: tables.Comparators, *, with_cases: boo
             if file := read_document(path, path.suffix.lower(), limits, mistakes):
                 reader.read(file)
         pins = load_pins(root, limits, mistakes)
-    ledger = ledger_settings(keys, top.at("ledger")) if "ledger" in keys else None
+    ledger = ledger_settings(keys, top.at("ledger"))
     mistakes.raise_any()
     generate = generate_settings(keys["generate"], top.at("generate")) if "generate" in keys else None
     if with_cases and not reader.cases:

@@ -1,0 +1,94 @@
+"""`likewise check`: every stage that is configured, each run even if one before it failed."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from likewise.api.ledger import Survey, publish, survey
+from likewise.api.suites import open_suite, run_with_progress
+from likewise.core.errors import LikewiseError
+from likewise.core.results import INTERRUPTED
+from likewise.core.stage import Stage
+from likewise.core.suite import Suite
+from likewise.core.text import counted
+from likewise.ledger.published import FILE_NAME, Committed, changes_since, read_committed, setbacks_since
+from likewise.report.ledger import LedgerView, ledger_summary
+from likewise.report.wording import summary
+from likewise.run.pool import Pool
+from likewise.run.runner import Options
+
+
+class Gate(NamedTuple):
+    publish: bool = False
+    ratchet: bool = False
+
+
+def check(config: Path | None, options: Options, gate: Gate) -> Iterator[Stage]:
+    for name, stage in _stages(config, options, gate):
+        try:
+            outcome = stage()
+        except LikewiseError as refusal:
+            outcome = Stage(name, 2, "could not be decided", refusal.problems)
+        if outcome:
+            yield outcome
+            if outcome.exit_status == INTERRUPTED:
+                return
+
+
+def _stages(config: Path | None, options: Options, gate: Gate) -> Iterator[tuple[str, Callable[[], Stage | None]]]:
+    bare = open_suite(config, with_cases=False)
+    if bare.generate:
+        yield "generate", partial(_generate, bare)
+    try:
+        suite = open_suite(config)
+    except LikewiseError as refusal:
+        yield "run", partial(Stage, "run", 2, "could not be decided", refusal.problems)
+        return
+    yield "run", partial(_run, suite, options)
+    if suite.ledger.configured or gate.publish or gate.ratchet or (suite.root / FILE_NAME).exists():
+        surveyed = cache(partial(survey, suite))
+        if suite.ledger.tests or any(case.tests for case in suite.cases):
+            yield "test map", lambda: _test_map(surveyed())
+        yield "ledger", lambda: _ledger(surveyed(), gate)
+
+
+def _generate(suite: Suite) -> Stage:
+    from likewise.ledger.generate import is_fresh
+    from likewise.surface.parser import inspect_parser
+
+    assert suite.generate
+    with Pool(suite.root) as pool:
+        if is_fresh(suite, inspect_parser(suite, pool)):
+            return Stage("generate", 0, f"{suite.generate.output} is up to date")
+    return Stage("generate", 1, f"{suite.generate.output} is stale; run `likewise generate`")
+
+
+def _run(suite: Suite, options: Options) -> Stage:
+    results = run_with_progress(suite, suite.cases, options)
+    return Stage("run", results.exit_status, summary(results), subject=results)
+
+
+def _test_map(surveyed: Survey) -> Stage | None:
+    test_map = surveyed.test_map()
+    return test_map and Stage(
+        "test map", 0, f"passing cases claim {test_map.claimed:,} of {counted(test_map.tests, 'test')}"
+    )
+
+
+def _ledger(surveyed: Survey, gate: Gate) -> Stage:
+    ledger, committed = surveyed.ledger(), read_committed(surveyed.suite.root)
+    if gate.ratchet and not (committed or gate.publish):
+        raise LikewiseError(f"--ratchet needs a committed {FILE_NAME}; start with `likewise check --ratchet --publish`")
+    changes = changes_since(committed, ledger) if committed else []
+    setbacks = setbacks_since(committed or Committed(), ledger) if gate.ratchet else []
+    details = [f"lost since {FILE_NAME}: {setback}" for setback in setbacks]
+    holds = not (setbacks or ledger.evidence.stale or ledger.idle_waivers) if gate.ratchet else ledger.proven
+    if gate.publish and (setbacks or ledger.evidence.stale):
+        details.append("nothing was published; `likewise ledger --publish` would do it all the same")
+    elif gate.publish:
+        details += [f"wrote {path.name}" for path in publish(ledger, surveyed.test_map())]
+    elif changes:
+        holds = holds and gate.ratchet
+        details.append(f"{FILE_NAME} is out of date for {counted(len(changes), 'symbol')}; run with --publish")
+    return Stage("ledger", int(not holds), ledger_summary(ledger), tuple(details), LedgerView(ledger, changes))

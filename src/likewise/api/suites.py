@@ -1,0 +1,23 @@
+"""Loading and running a suite."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from likewise.core.case import Case
+from likewise.core.results import Results
+from likewise.core.suite import Suite
+from likewise.judge.comparators import comparator_options
+from likewise.report.progress import progress
+from likewise.run.runner import Options, run_cases
+
+
+def open_suite(config: Path | None, *, with_cases: bool = True) -> Suite:
+    from likewise.suite.config import find_config
+    from likewise.suite.load import load_suite
+
+    return load_suite(find_config(config), comparator_options(), with_cases=with_cases)
+
+
+def run_with_progress(suite: Suite, cases: Sequence[Case], options: Options) -> Results:
+    with progress(len(cases)) as advance:
+        return run_cases(suite, cases, options, advance)

@@ -1,0 +1,50 @@
+"""`likewise check`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from likewise.api.check import Gate, check
+from likewise.cli import shared
+from likewise.core.stage import exit_status_of
+from likewise.core.stored import json_by_line
+from likewise.core.text import visible
+from likewise.report.stages import print_outcomes, print_stage
+from likewise.run.runner import Options
+
+
+@click.command("check")
+@shared.publish_option
+@click.option("--ratchet", is_flag=True, help="Let an unfinished port pass, as long as nothing proven is lost.")
+@shared.no_sampled_option
+@shared.replay_option
+@shared.allow_skipped_option
+@shared.jobs_option
+@shared.allow_same_option
+@shared.json_option
+@shared.config_option
+def command(
+    publishing: bool,
+    ratchet: bool,
+    no_sampled: bool,
+    replay: bool,
+    allow_skipped: bool,
+    jobs: int | None,
+    allow_same: bool,
+    json_file: str | None,
+    config: Path | None,
+) -> int:
+    """The one gate for CI: run every stage that is configured."""
+    options = Options(jobs, allow_same=allow_same, no_sampled=no_sampled, replay=replay, allow_skipped=allow_skipped)
+    out, stages = shared.report_stream(json_file), []
+    for stage in check(config, options, Gate(publishing, ratchet)):
+        stages.append(stage)
+        print_stage(stage, out)
+        out.flush()
+        for problem in () if stage.subject else stage.details:
+            print(visible(problem), file=sys.stderr)
+    print_outcomes(stages, out)
+    rows = ({key: value for key, value in stage._asdict().items() if key != "subject"} for stage in stages)
+    shared.write_json(json_file, json_by_line({"format": 1, "kind": "check"}, stages=rows))
+    return exit_status_of(stages)

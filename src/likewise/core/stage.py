@@ -1,0 +1,18 @@
+"""One part of `likewise check`."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Stage(NamedTuple):
+    """`subject` is what it produced, such as Results; a stage that was refused has none. `details` explain it."""
+
+    name: str
+    exit_status: int
+    summary: str
+    details: tuple[str, ...] = ()
+    subject: object = None
+
+
+def exit_status_of(stages: Iterable[Stage]) -> int:
+    return max((stage.exit_status for stage in stages), default=2)

@@ -1,0 +1,78 @@
+"""What the last complete run showed, if it still holds."""
+
+import os
+from typing import Any, NamedTuple
+
+from likewise.core.case import Case
+from likewise.core.declaration import Declaration
+from likewise.core.digest import digest_of
+from likewise.core.errors import LikewiseError
+from likewise.core.stored import read_stored
+from likewise.core.suite import Program, Suite
+from likewise.core.text import some_of
+from likewise.core.verdict import Status
+from likewise.run import results_file
+from likewise.run.store import FOLDER_NAME
+
+
+class Outcome(NamedTuple):
+    """`symbols` include those found in its output. `declared` is set for a case that is `known`."""
+
+    status: Status
+    symbols: tuple[str, ...]
+    declared: Declaration | None = None
+
+    @property
+    def passes(self) -> bool:
+        return self.status in (Status.SAME, Status.HOLDS)
+
+
+class Evidence(NamedTuple):
+    """Stale evidence has its reasons in `stale`, and no outcomes."""
+
+    outcomes: dict[str, Outcome] = {}
+    stale: tuple[str, ...] = ()
+
+    @property
+    def passing(self) -> list[str]:
+        return [id for id, outcome in self.outcomes.items() if outcome.passes]
+
+
+def read_evidence(suite: Suite, ref: Program, port: Program) -> Evidence:
+    path = suite.root / FOLDER_NAME / "results.json"
+    if not path.exists():
+        return Evidence(stale=("no run of the whole suite has finished",))
+    shown = os.path.relpath(path)
+    results = read_stored(path, shown, "results", results_file.FORMAT)
+    try:
+        ran = {case["id"]: case for case in results["cases"]}
+        if stale := _staleness(results, ran, suite, [ref, port]):
+            return Evidence(stale=stale)
+        return Evidence({case.id: _outcome(case, ran[case.id], suite) for case in suite.cases})
+    except (KeyError, TypeError, ValueError) as error:
+        raise LikewiseError(f"{shown}: is damaged ({error!r}); `likewise run` writes it again") from None
+
+
+def _staleness(results: dict[str, Any], ran: dict[str, Any], suite: Suite, programs: list[Program]) -> tuple[str, ...]:
+    if results["complete"] is not True:
+        return ("the results are of a partial run",)
+    reasons = [
+        f"the {program.side.title} has changed since the run"
+        for program in programs
+        if any(results["sides"][program.side.name][key] != getattr(program, key) for key in ("fingerprint", "runtime"))
+    ]
+    if changed := [case.id for case in suite.cases if case.id in ran and ran[case.id]["digest"] != digest_of(case)]:
+        reasons.append(f"cases have changed since the run: {some_of(changed)}")
+    if added := [case.id for case in suite.cases if case.id not in ran]:
+        reasons.append(f"cases were added since the run: {some_of(added)}")
+    return tuple(reasons)
+
+
+def _outcome(case: Case, result: dict[str, Any], suite: Suite) -> Outcome:
+    outcome = Outcome(Status(result["status"]), tuple(result["symbols"]))
+    if outcome.status is not Status.KNOWN:
+        return outcome
+    # A pin is no part of its case, so it may have been edited or removed since.
+    pin = suite.pins.get(case.id)
+    declared = (pin.declaration if pin.digest == result["pin"] else None) if pin else case.expected_fail
+    return outcome._replace(declared=declared) if declared else outcome._replace(status=Status.DIFFERS)

@@ -1,0 +1,126 @@
+"""Everything that the reference has, and which of those names the port has too."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from likewise.core.errors import LikewiseError
+from likewise.core.globs import find_files, split_glob
+from likewise.core.patterns import find_all
+from likewise.core.settings import CODE_KINDS, Extractor
+from likewise.core.suite import Program, Side, Suite
+from likewise.core.text import read_user_text
+from likewise.ledger.symbols import Symbol
+from likewise.run.asking import ask
+from likewise.run.fingerprint import source_files
+from likewise.run.pool import Pool
+from likewise.run.preparation import setting_of
+from likewise.run.programs import find_programs
+from likewise.surface.definitions import module_name, outline_of
+from likewise.surface.help import survey_help
+from likewise.surface.names import Names, folded, names_in
+
+
+class Inventory(NamedTuple):
+    """`code` has the classes, functions and methods of `modules`, also where `symbols` leaves their kinds out."""
+
+    symbols: list[Symbol]
+    code: list[Symbol]
+    modules: list[str]
+    port: Names
+    notes: list[str]
+
+    def port_has(self, symbol: Symbol, name: str) -> bool:
+        name = folded(name)
+        return name in self.port.identifiers or (symbol.kind not in CODE_KINDS and name in self.port.literals)
+
+
+def take_inventory(suite: Suite, pool: Pool) -> Inventory:
+    settings = suite.ledger
+    lists_code = any(kind in CODE_KINDS for kind in settings.kinds)
+    needing = [suite.ref, suite.port] if lists_code else [suite.ref] if settings.tests else []
+    if lacking := [side for side in needing if not side.sources]:
+        cure = "or set `kinds` under [ledger] to flags and extracted kinds"
+        raise LikewiseError(*(f"{side.place}: the ledger needs `sources` for {side.name}, {cure}" for side in lacking))
+    code, modules, notes = _definitions(suite) if needing else ([], [], [])
+    found = [*code, *_offered(suite.ref, suite, pool)]
+    symbols = sorted({str(symbol): symbol for symbol in found if symbol.kind in settings.kinds}.values())
+    if not symbols:
+        raise LikewiseError(f"{settings.place}: the reference has no symbol of kind {', '.join(settings.kinds)}")
+    return Inventory(symbols, code, modules, _port_names(suite, pool), notes)
+
+
+def _definitions(suite: Suite) -> tuple[list[Symbol], list[str], list[str]]:
+    side = suite.ref
+    tests = {path for glob in suite.ledger.tests for path in find_files(suite.root, glob)}
+    folders = [glob if (suite.root / glob).is_dir() else split_glob(glob)[0] for glob in side.sources]
+    base = Path(os.path.commonpath([os.path.abspath(suite.root / folder) for folder in folders]))
+    symbols, modules, notes = [], [], []
+    for path in source_files(side, suite.root):
+        shown = os.path.relpath(path)
+        if path in tests:
+            continue
+        if (outline := outline_of(path, shown)) is None:
+            notes.append(f"{os.path.relpath(path, suite.root)}: in no language that the ledger reads")
+            continue
+        if outline.doubts:
+            notes.append(f"{os.path.relpath(path, suite.root)}:{outline.doubts[0]}: could not be parsed in full")
+        modules.append(module := module_name(Path(os.path.abspath(path)), base))
+        symbols += [Symbol(kind, f"{module}.{name}" if module else name, name) for kind, name, _ in outline.definitions]
+    return symbols, modules, notes
+
+
+def _offered(side: Side, suite: Suite, pool: Pool) -> Iterator[Symbol]:
+    """Flags and extracted kinds. Of the port, only what it tells when it is run."""
+    settings, is_ref = suite.ledger, side is suite.ref
+    if "flag" in settings.kinds and suite.generate and is_ref:
+        from likewise.surface.parser import flag_names, inspect_parser
+
+        yield from (Symbol("flag", name, name.rpartition("/")[2]) for name in flag_names(inspect_parser(suite, pool)))
+    if "flag" in settings.kinds and settings.help:
+        helps = survey_help(partial(ask, pool, suite, setting_of(suite), _program(side, suite, pool)))
+        flags = [(path, word) for path, help in helps.items() for flag in help.flags for word in flag.spellings]
+        if not flags:
+            raise LikewiseError(f"{settings.place}: help = true, but the {side.title}'s --help shows no flag")
+        yield from (Symbol("flag", "/".join([*path, word]), word) for path, word in flags)
+    for extractor in settings.extractors:
+        if extractor.kind in settings.kinds and (is_ref or not extractor.files):
+            yield from (Symbol(extractor.kind, name, name) for name in _extracted(extractor, side, suite, pool))
+
+
+def _program(side: Side, suite: Suite, pool: Pool) -> Program:
+    return find_programs([side], suite, setting_of(suite), pool)[0]
+
+
+def _extracted(extractor: Extractor, side: Side, suite: Suite, pool: Pool) -> list[str]:
+    texts = []
+    for glob in extractor.files:
+        if not (paths := find_files(suite.root, glob)):
+            raise LikewiseError(f"{extractor.place}: no file matches {glob}")
+        texts += [read_user_text(path, os.path.relpath(path)) for path in paths]
+    if not extractor.files:
+        texts.append(ask(pool, suite, setting_of(suite), _program(side, suite, pool), extractor.argv, extractor.stdin))
+    try:
+        names = [name for text in texts for name in find_all(extractor.pattern, text)]
+    except TimeoutError:
+        raise LikewiseError(f"{extractor.place}: the pattern timed out; simplify it") from None
+    if not names:
+        raise LikewiseError(f"{extractor.place}: the pattern {extractor.pattern} finds no {extractor.kind}")
+    return names
+
+
+def _port_names(suite: Suite, pool: Pool) -> Names:
+    """Without sources, they are what its own help and output show."""
+    identifiers, literals = set[str](), set[str]()
+    if not suite.port.sources:
+        with contextlib.suppress(LikewiseError):  # a port that tells nothing has no names
+            for symbol in _offered(suite.port, suite, pool):
+                literals.add(folded(symbol.own_name))
+    for path in source_files(suite.port, suite.root):
+        names = names_in(path, os.path.relpath(path))
+        identifiers |= names.identifiers
+        literals |= names.literals
+    return Names(frozenset(identifiers), frozenset(literals))

@@ -1,0 +1,66 @@
+"""Symbols, and finding the one that a user's shorter name means."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from likewise.core.errors import did_you_mean
+from likewise.core.globs import has_wildcard
+from likewise.core.settings import CODE_KINDS
+
+
+class Symbol(NamedTuple):
+    """`name` is qualified, and `local` is that name without its module or subcommand."""
+
+    kind: str
+    name: str
+    local: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.name}"
+
+    @property
+    def own_name(self) -> str:
+        """What the port would call it."""
+        return self.local.rpartition(".")[2] if self.kind in CODE_KINDS else self.local
+
+    def short_forms(self) -> Iterator[str]:
+        if separator := r"\." if self.kind in CODE_KINDS else "/" if self.kind == "flag" else None:
+            for match in re.finditer(separator, self.name):
+                yield f"{self.kind}:{self.name[match.end() :]}"
+
+
+class SymbolIndex:
+    def __init__(self, symbols: Iterable[Symbol]) -> None:
+        self._qualified = {str(symbol): symbol for symbol in symbols}
+        self._short: dict[str, list[Symbol]] = defaultdict(list)
+        for symbol in self._qualified.values():
+            for form in symbol.short_forms():
+                self._short[form].append(symbol)
+
+    def named(self, name: str) -> list[Symbol]:
+        return [self._qualified[name]] if name in self._qualified else self._short.get(name, [])
+
+    def resolve(self, name: str) -> Symbol:
+        """Raises ValueError with the cause."""
+        found = self.named(name)
+        if not found:
+            bare = name.partition(":")[2] or name
+            forms = [*self._qualified, *self._short]
+            other_kind = [form for form in forms if form.partition(":")[2] == bare]
+            hint = f" (did you mean {other_kind[0]}?)" if other_kind else did_you_mean(name, forms)
+            raise ValueError(f"unknown symbol {name}{hint}")
+        if found[1:]:
+            raise ValueError(f"{name} is ambiguous: write {' or '.join(map(str, found[:4]))}")
+        return found[0]
+
+    def matching(self, glob: str) -> list[Symbol]:
+        if not has_wildcard(glob) or glob in self._qualified:
+            return self.named(glob)
+        return [
+            symbol
+            for symbol in self._qualified.values()
+            if any(fnmatchcase(f"{symbol.kind}:{name}", glob) for name in (symbol.name, symbol.local, symbol.own_name))
+        ]
