@@ -1,0 +1,62 @@
+"""What every engine speaks: an event in, a result out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+Mutation = Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A field can be read as `event.state` or as `event["state"]`."""
+
+    id: str
+    event: Mapping[str, Any]
+    state: Mapping[str, Any] = field(default_factory=dict)
+    rule_version: str | int = ""
+    epoch: int = 0
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.__dataclass_fields__:
+            raise KeyError(name)
+        return getattr(self, name)
+
+
+class Outcome(NamedTuple):
+    """What one rule said. `rule` is empty for an engine that names none. An `error` rejects, with its cause."""
+
+    rule: str
+    admitted: bool
+    reason: str = ""
+    error: bool = False
+
+    @property
+    def marked_reason(self) -> str:
+        return f"error: {self.reason}" if self.error else self.reason
+
+
+class Result(NamedTuple):
+    """What an engine said of an event. A rejection has no mutations."""
+
+    admitted: bool
+    mutations: Sequence[Mutation] = ()
+    outcomes: tuple[Outcome, ...] = ()
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """Why it was rejected."""
+        return () if self.admitted else tuple(outcome.marked_reason for outcome in self.outcomes)
+
+    @property
+    def errors(self) -> tuple[str, ...]:
+        """Also those of single rules, in an event that another rule admitted."""
+        return tuple(outcome.reason for outcome in self.outcomes if outcome.error)
+
+
+class Engine(NamedTuple):
+    """`rules` names those that can admit an event, where the engine can tell."""
+
+    decide: Callable[[Event], Result]
+    version_hash: str
+    rules: tuple[str, ...] = ()
