@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
@@ -24,7 +24,7 @@ def _refuse_constant(name: str) -> NoReturn:
     raise json.JSONDecodeError(f"found {name}", "", 0)
 
 
-_decode = json.JSONDecoder(parse_constant=_refuse_constant).raw_decode
+_decode: Callable[..., tuple[Record, int]] = json.JSONDecoder(parse_constant=_refuse_constant).raw_decode
 
 
 def read_records(path: Path, shown: str) -> Iterator[tuple[int, Record]]:
@@ -119,7 +119,6 @@ class _ListReader:
             self._refuse("text after the list's ]")
 
     def _record(self) -> Record:
-        record: Record
         while True:
             try:
                 record, end = _decode(self.text, self.at)
