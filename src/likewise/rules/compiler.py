@@ -74,6 +74,7 @@ _NAMESPACE = {
     "incomparable": runtime.incomparable,
     "quotient": runtime.quotient,
     "remainder": runtime.remainder,
+    "check_unicode": runtime.check_unicode,
     "set_mutation": runtime.set_mutation,
 }
 _TOO_MANY_VISITS = f"budget: more than {MAX_VISITS:,} node visits"
@@ -180,11 +181,18 @@ class _Compiler:
                 if kind == "set"
                 else "pending.append({'kind': KIND, 'target': TARGET, 'field': FIELD, 'new_value': VALUE})",
                 KIND=kind,
-                TARGET=self._value(target, 0, str, f"the target of {kind}").code,
-                FIELD=self._value(field, 1, str, f"the field of {kind}").code,
-                VALUE=self._value(value, 2, None, kind).code,
+                TARGET=self._recorded(target, 0, str, f"the target of {kind}"),
+                FIELD=self._recorded(field, 1, str, f"the field of {kind}"),
+                VALUE=self._recorded(value, 2, None, kind),
             )
         self._emit("mutations += pending")
+
+    def _recorded(self, node: Expression, slot: int, wanted: type | None, user: str) -> ast.expr:
+        code, _, variable = self._value(node, slot, wanted, user)
+        if variable:
+            template: LiteralString = "if type(VALUE) is str and not VALUE.isascii(): check_unicode(VALUE, VARIABLE)"
+            self._emit(template, VALUE=code, VARIABLE=variable)
+        return code
 
     def _value(self, node: Expression, slot: int, wanted: type | None, user: str) -> _Value:
         """Evaluates `node` for `user`, leaving the slots below `slot` as they are."""

@@ -92,6 +92,8 @@ def quoted(text: str) -> str:
 def _misplaced(token: Token, accepted: set[str]) -> str:
     if token in COMPARISONS and "AND" in accepted:
         return "comparisons do not chain: join them with and"
+    if accepted == {"RULE"}:  # the word before was read as a category, and may be the misspelt one
+        return f"expected `rule`, found {quoted(token)}: a rule starts with `rule NAME` or `CATEGORY rule NAME`"
     keywords = [word for word in _KEYWORDS if word.upper() in accepted]
     hint = did_you_mean(token.lower(), keywords) if token.type == "NAME" else ""
     return f"expected {_expected(accepted)}, found {quoted(token)}{hint}"

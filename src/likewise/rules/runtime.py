@@ -139,6 +139,14 @@ FUNCTIONS = {
 }
 
 
+def check_unicode(text: str, variable: str) -> None:
+    """JSON can spell half of a surrogate pair, which a mutation's hash cannot hold."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise RuleError(f"wrong type: {variable} is not valid Unicode") from None
+
+
 def set_mutation(state: Mapping[str, Any], target: str, field: str, value: object) -> Mutation:
     mutation = {"kind": "set", "target": target, "field": field, "new_value": value}
     try:

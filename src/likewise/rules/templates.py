@@ -8,7 +8,7 @@ _POSITION = {"lineno": 1, "col_offset": 0}
 
 
 def local(name: str) -> ast.Name:
-    return ast.Name(name, ast.Load(), **_POSITION)  # type: ignore[arg-type]
+    return ast.Name(name, ast.Load(), **_POSITION)
 
 
 def statements(template: LiteralString, **holes: object) -> list[ast.stmt]:
@@ -41,7 +41,7 @@ def _fill(node: Any, holes: dict[str, Any]) -> Any:
             return node
         content = holes[node.id]
         if type(node.ctx) is ast.Store:
-            return ast.Name(content.id, node.ctx, **_POSITION)  # type: ignore[arg-type]
+            return ast.Name(content.id, node.ctx, **_POSITION)
         if isinstance(content, ast.AST | list):
             return content
         return ast.Constant(content, **_POSITION)  # type: ignore[arg-type]
