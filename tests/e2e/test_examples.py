@@ -54,7 +54,9 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(config.parent.name for config in EXAMPLES.glob("*/likewise.toml")))
+@pytest.mark.parametrize(
+    "name", sorted(config.parent.name for config in EXAMPLES.glob("*/likewise.toml") if "[ref]" in config.read_text())
+)
 def test_example_gives_its_verdicts(name, tmp_path, monkeypatch):
     programs, status, outcomes = EXPECTED[name]
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)

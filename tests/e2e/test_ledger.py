@@ -56,6 +56,7 @@ def test_what_verifies(project, cases, options, status):
         (lambda project: project.write({"port/app.rs": PORT + "\n"}), "the port has changed"),
         (lambda project: project.write({"port/tool": sh("echo tool: ok")}), "the port has changed"),
         (lambda project: project.cases([ADD, {"stdin": "x"}]), "changed since the run: c1"),
+        (lambda project: project.cases([ADD]), "removed since the run: c1"),
         (lambda project: project.cases([ADD, {}, {}]), "added since the run: c2"),
     ],
 )
@@ -168,3 +169,19 @@ def test_the_example_shows_all_five_statuses_and_is_up_to_date(project):
     assert symbols == json.loads((project.root / "likewise.ledger.json").read_text())["symbols"]
     assert len({line["status"] for line in symbols}) == 5
     assert "uncovered" in (project.root / ".likewise/test-map.md").read_text()
+
+
+def test_a_later_failure_or_a_failed_build_ends_the_evidence(project):
+    suite(project, [ADD, {}], REST).write({"port/tool": sh(f"cat {project.root}/said"), "said": "tool: ok\n"})
+    assert project.likewise("check").returncode == 0
+    project.write({"said": "other"}).likewise("run", "-k", "c0")
+    assert "failed since the run: c0" in project.likewise("ledger").stdout
+    project.write({"said": "tool: ok\n", "likewise.toml": f'{CONFIG}build = "test -z $BROKEN"\n[ledger]\n{REST}'})
+    assert project.likewise("check").returncode == 0
+    assert project.likewise("check", "--publish", env=project.env | {"BROKEN": "1"}).returncode == 2
+    assert not (project.root / "PARITY.md").exists()
+
+
+def test_a_reference_that_always_fails_is_pointed_out(project):
+    suite(project, [ADD]).write({"ref/tool": sh("exit 1"), "port/tool": sh("false")}).likewise("check", "--publish")
+    assert "failed at every step of every case" in (project.root / "PARITY.md").read_text()

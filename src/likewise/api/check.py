@@ -6,17 +6,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from likewise.api.ledger import Survey, publish, survey
-from likewise.api.suites import open_suite, run_with_progress
+from likewise.api.suites import open_config, open_suite, run_with_progress
 from likewise.core.errors import LikewiseError
 from likewise.core.results import INTERRUPTED
+from likewise.core.settings import Config, RulesSettings
 from likewise.core.stage import Stage
 from likewise.core.suite import Suite
 from likewise.core.text import counted
+from likewise.ledger.evidence import Evidence
 from likewise.ledger.published import FILE_NAME, Committed, changes_since, read_committed, setbacks_since
 from likewise.report.ledger import LedgerView, ledger_summary
+from likewise.report.rules import rules_summary
 from likewise.report.wording import summary
+from likewise.rules.job import judge_rules
 from likewise.run.pool import Pool
 from likewise.run.runner import Options
+
+_NO_RUN = Evidence(stale=("the suite could not be run",))
+_Stages = Iterator[tuple[str, Callable[[], Stage | None]]]
 
 
 class Gate(NamedTuple):
@@ -25,7 +32,7 @@ class Gate(NamedTuple):
 
 
 def check(config: Path | None, options: Options, gate: Gate) -> Iterator[Stage]:
-    for name, stage in _stages(config, options, gate):
+    for name, stage in _stages(open_config(config), options, gate):
         try:
             outcome = stage()
         except LikewiseError as refusal:
@@ -36,18 +43,26 @@ def check(config: Path | None, options: Options, gate: Gate) -> Iterator[Stage]:
                 return
 
 
-def _stages(config: Path | None, options: Options, gate: Gate) -> Iterator[tuple[str, Callable[[], Stage | None]]]:
-    bare = open_suite(config, with_cases=False)
-    if bare.generate:
-        yield "generate", partial(_generate, bare)
+def _stages(config: Config, options: Options, gate: Gate) -> _Stages:
+    if config.has_sides:
+        yield from _suite_stages(config.path, options, gate)
+    if config.rules:
+        yield "rules", partial(_rules, config.rules._replace(allow_same=config.rules.allow_same or options.allow_same))
+
+
+def _suite_stages(config: Path, options: Options, gate: Gate) -> _Stages:
     try:
+        bare = open_suite(config, with_cases=False)
+        if bare.generate:
+            yield "generate", partial(_generate, bare)
         suite = open_suite(config)
     except LikewiseError as refusal:
         yield "run", partial(Stage, "run", 2, "could not be decided", refusal.problems)
         return
-    yield "run", partial(_run, suite, options)
+    runs: list[Stage] = []
+    yield "run", partial(_run, suite, options, runs)
     if suite.ledger.configured or gate.publish or gate.ratchet or (suite.root / FILE_NAME).exists():
-        surveyed = cache(partial(survey, suite))
+        surveyed = cache(lambda: survey(suite) if runs else survey(suite)._replace(evidence=_NO_RUN))
         if suite.ledger.tests or any(case.tests for case in suite.cases):
             yield "test map", lambda: _test_map(surveyed())
         yield "ledger", lambda: _ledger(surveyed(), gate)
@@ -64,9 +79,15 @@ def _generate(suite: Suite) -> Stage:
     return Stage("generate", 1, f"{suite.generate.output} is stale; run `likewise generate`")
 
 
-def _run(suite: Suite, options: Options) -> Stage:
+def _run(suite: Suite, options: Options, runs: list[Stage]) -> Stage:
     results = run_with_progress(suite, suite.cases, options)
-    return Stage("run", results.exit_status, summary(results), subject=results)
+    runs.append(Stage("run", results.exit_status, summary(results), subject=results))
+    return runs[0]
+
+
+def _rules(settings: RulesSettings) -> Stage:
+    verdict = judge_rules(settings, with_details=False)
+    return Stage("rules", verdict.exit_status, rules_summary(verdict), tuple(verdict.undecided[-10:]), verdict)
 
 
 def _test_map(surveyed: Survey) -> Stage | None:

@@ -5,10 +5,18 @@ from pathlib import Path
 
 from likewise.core.case import Case
 from likewise.core.results import Results
+from likewise.core.settings import Config
 from likewise.core.suite import Suite
 from likewise.judge.comparators import comparator_options
 from likewise.report.progress import progress
 from likewise.run.runner import Options, run_cases
+
+
+def open_config(config: Path | None) -> Config:
+    from likewise.suite.config import find_config
+    from likewise.suite.load import load_config
+
+    return load_config(find_config(config), comparator_options())
 
 
 def open_suite(config: Path | None, *, with_cases: bool = True) -> Suite:

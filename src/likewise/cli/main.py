@@ -15,7 +15,7 @@ from likewise.core.text import visible
 
 # A command's module is imported only when it runs: start-up time is most of what `try` costs.
 _MODULES = {"try": "try_"} | {
-    name: name for name in ("init", "run", "show", "accept", "record", "generate", "ledger", "check", "schema")
+    name: name for name in ("init", "run", "show", "accept", "record", "generate", "ledger", "check", "rules", "schema")
 }
 _UNDECIDED = 2
 _INTERRUPTED = 130

@@ -8,7 +8,7 @@ KNOWN_KINDS = ("gap", "intended", "ref-bug", "artefact")
 
 
 class Declaration(NamedTuple):
-    """`kind` is `mask`, `ignore`, `waiver` or one of KNOWN_KINDS. A `shared` one comes from `defaults`.
+    """`kind` is `mask`, `ignore`, `waiver`, `scope` or one of KNOWN_KINDS. A `shared` one comes from `defaults`.
 
     `subject` (the pattern, or what is ignored) tells two declarations on one line apart.
     """

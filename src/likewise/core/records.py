@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
 from likewise.core.errors import LikewiseError
-from likewise.core.text import _BYTE_ORDER_MARKS
+from likewise.core.text import BYTE_ORDER_MARKS
 
 Record = dict[str, Any]
 
@@ -46,7 +46,7 @@ def read_records(path: Path, shown: str) -> Iterator[tuple[int, Record]]:
 
 def _as_text(data: io.BufferedReader) -> TextIO:
     start = data.peek(4)
-    for mark, encoding in _BYTE_ORDER_MARKS:
+    for mark, encoding in BYTE_ORDER_MARKS:
         if start.startswith(mark):
             return io.TextIOWrapper(data, encoding)
     return io.TextIOWrapper(data, "utf-8-sig", "surrogateescape")  # a bad byte is refused once its line is known

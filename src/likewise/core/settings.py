@@ -1,5 +1,7 @@
 """The config's tables that are about more than running cases."""
 
+import re
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from likewise.core.declaration import Declaration
@@ -48,3 +50,32 @@ class GenerateSettings(NamedTuple):
     output: str = "cases/generated.json"
     skip: tuple[str, ...] = ()
     defaults: dict[str, Any] = {}
+
+
+class ScopeEntry(NamedTuple):
+    """Events that may shift: by `id` (a glob or a compiled pattern) or by the condition `where`."""
+
+    declaration: Declaration
+    id: str | re.Pattern[str] | None = None
+    where: str | None = None
+    direction: str = "any"
+
+
+class RulesSettings(NamedTuple):
+    """Paths start at `folder`."""
+
+    folder: Path
+    old: str
+    new: str
+    corpus: str
+    scope: tuple[ScopeEntry, ...] = ()
+    allow_error: tuple[str, ...] = ()
+    allow_same: bool = False
+
+
+class Config(NamedTuple):
+    """The parts of a config that need no sides."""
+
+    path: Path
+    has_sides: bool
+    rules: RulesSettings | None = None

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from likewise.core.errors import LikewiseError
 
 _NAMED_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
-_BYTE_ORDER_MARKS = (
+BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -55,7 +55,7 @@ def read_user_text(path: str | os.PathLike[str], shown: str) -> str:
             data = file.read()
     except OSError as error:
         raise LikewiseError(f"{shown}: cannot be read: {error.strerror}") from None
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8-sig")
+    encoding = next((name for mark, name in BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8-sig")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -12,7 +12,7 @@ from likewise.core.suite import Program, Suite
 from likewise.core.text import some_of
 from likewise.core.verdict import Status
 from likewise.run import results_file
-from likewise.run.store import FOLDER_NAME
+from likewise.run.store import FOLDER_NAME, Store, stamps_of
 
 
 class Outcome(NamedTuple):
@@ -28,10 +28,11 @@ class Outcome(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """Stale evidence has its reasons in `stale`, and no outcomes."""
+    """Stale evidence has its reasons in `stale`, and no outcomes. `doubts` are for a reader to weigh."""
 
     outcomes: dict[str, Outcome] = {}
     stale: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
 
     @property
     def passing(self) -> list[str]:
@@ -48,7 +49,8 @@ def read_evidence(suite: Suite, ref: Program, port: Program) -> Evidence:
         ran = {case["id"]: case for case in results["cases"]}
         if stale := _staleness(results, ran, suite, [ref, port]):
             return Evidence(stale=stale)
-        return Evidence({case.id: _outcome(case, ran[case.id], suite) for case in suite.cases})
+        outcomes = {case.id: _outcome(case, ran[case.id], suite) for case in suite.cases}
+        return Evidence(outcomes, doubts=_doubts(results))
     except (KeyError, TypeError, ValueError) as error:
         raise LikewiseError(f"{shown}: is damaged ({error!r}); `likewise run` writes it again") from None
 
@@ -59,13 +61,34 @@ def _staleness(results: dict[str, Any], ran: dict[str, Any], suite: Suite, progr
     reasons = [
         f"the {program.side.title} has changed since the run"
         for program in programs
-        if any(results["sides"][program.side.name][key] != getattr(program, key) for key in ("fingerprint", "runtime"))
+        if [results["sides"][program.side.name][key] for key in ("fingerprint", "runtime", "build")]
+        != [program.fingerprint, program.runtime, list(program.side.build)]
     ]
     if changed := [case.id for case in suite.cases if case.id in ran and ran[case.id]["digest"] != digest_of(case)]:
         reasons.append(f"cases have changed since the run: {some_of(changed)}")
     if added := [case.id for case in suite.cases if case.id not in ran]:
         reasons.append(f"cases were added since the run: {some_of(added)}")
-    return tuple(reasons)
+    ids = {case.id for case in suite.cases}
+    if removed := [id for id in ran if id not in ids]:
+        reasons.append(f"cases were removed since the run: {some_of(removed)}")
+    return tuple(reasons or _failed_since(ran, suite, programs))
+
+
+def _failed_since(ran: dict[str, Any], suite: Suite, programs: list[Program]) -> list[str]:
+    """A later partial run proves nothing, but it can show that something outside the fingerprints has changed."""
+    store = Store(suite.root)
+    failing = {id for id, status in store.statuses().items() if status.exit_status and id in ran}
+    newest = store.load({id for id in failing if not Status(ran[id]["status"]).exit_status})
+    ids = [id for id, it in newest.items() if (it.digest, it.stamps) == (ran[id]["digest"], stamps_of(*programs))]
+    return [f"cases have failed since the run: {some_of(ids)}"] if ids else []
+
+
+def _doubts(results: dict[str, Any]) -> tuple[str, ...]:
+    doubts = {
+        "the reference failed at every step of every case": all(case["ref_failed"] for case in results["cases"]),
+        "both sides are the same program": results["sides"]["ref"] == results["sides"]["port"],
+    }
+    return tuple(doubt for doubt, holds in doubts.items() if holds)
 
 
 def _outcome(case: Case, result: dict[str, Any], suite: Suite) -> Outcome:

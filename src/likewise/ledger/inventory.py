@@ -64,10 +64,14 @@ def _definitions(suite: Suite) -> tuple[list[Symbol], list[str], list[str]]:
         if path in tests:
             continue
         if (outline := outline_of(path, shown)) is None:
-            notes.append(f"{os.path.relpath(path, suite.root)}: in no language that the ledger reads")
+            notes.append(
+                f"{os.path.relpath(path, suite.root)}: in no language that is read, so not listed"
+            )
             continue
         if outline.doubts:
-            notes.append(f"{os.path.relpath(path, suite.root)}:{outline.doubts[0]}: could not be parsed in full")
+            notes.append(
+                f"{os.path.relpath(path, suite.root)}:{outline.doubts[0]}: could not be parsed in full, so may hold more"
+            )
         modules.append(module := module_name(Path(os.path.abspath(path)), base))
         symbols += [Symbol(kind, f"{module}.{name}" if module else name, name) for kind, name, _ in outline.definitions]
     return symbols, modules, notes

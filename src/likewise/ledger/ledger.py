@@ -82,7 +82,7 @@ def build_ledger(suite: Suite, ref: Program, port: Program, inventory: Inventory
             line = line._replace(status=Proof.NAME_ONLY)
         lines.append(line)
     idle = [waiver for waiver, symbols in matches.items() if not symbols]
-    return Ledger(suite, ref, port, evidence, lines, idle, inventory.notes)
+    return Ledger(suite, ref, port, evidence, lines, idle, [*evidence.doubts, *inventory.notes])
 
 
 def _is_left_out(name: str, suite: Suite) -> bool:

@@ -38,6 +38,7 @@ def ledger_json(ledger: Ledger) -> Iterator[bytes]:
             "stale": bool(ledger.evidence.stale),
             "stale_because": ledger.evidence.stale,
             "fingerprints": {"ref": ledger.ref.fingerprint, "port": ledger.port.fingerprint},
+            "notes": ledger.notes,
             "idle_waivers": [waiver.subject for waiver in ledger.idle_waivers],
         },
         symbols=map(_symbol, ledger.lines),

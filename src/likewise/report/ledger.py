@@ -43,7 +43,7 @@ def print_ledger(printer: Printer, view: LedgerView) -> None:
         texts = [f"{line.symbol}" + f"  ({some_of(line.cases)})" * bool(line.cases) for line in lines]
         printer.section(status, texts, most=_MOST_LISTED)
     printer.section("changed since the committed ledger", list(map(str, view.changes)), most=_MOST_LISTED)
-    printer.section("sources that may hold more symbols", ledger.notes, "bold yellow", most=_MOST_LISTED)
+    printer.section("take care", ledger.notes, "bold yellow", most=_MOST_LISTED)
     idle = [f"{waiver.place}: {waiver.subject} ({waiver.why})" for waiver in ledger.idle_waivers]
     printer.section("waivers that match nothing: remove them", idle, "bold red")
     stale = ledger.evidence.stale

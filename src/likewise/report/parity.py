@@ -36,7 +36,7 @@ def _blocks(ledger: Ledger, test_map: TestMap | None) -> Iterator[list[str]]:
         ]
     yield from _differences(ledger)
     yield _section("Masks and ignores in use", ["rule", "what", "why", "cases"], _rules(ledger))
-    yield _section("Sources that may hold more symbols", ["note"], [[text(note)] for note in ledger.notes])
+    yield _section("Take care", ["note"], [[text(note)] for note in ledger.notes])
     yield ["## Symbols"]
     yield from _symbols(ledger)
 

@@ -7,7 +7,9 @@ from likewise.core.results import Results
 from likewise.core.stage import Stage
 from likewise.report.ledger import LedgerView, print_ledger
 from likewise.report.printer import STATUS_STYLES, Printer
+from likewise.report.rules import print_rules
 from likewise.report.terminal import print_results
+from likewise.rules.job import RulesVerdict
 
 OUTCOMES = {0: "ok", 1: "FAILED", 2: "UNDECIDED", 130: "INTERRUPTED"}
 
@@ -22,6 +24,8 @@ def print_stage(stage: Stage, out: TextIO) -> None:
         print_results(stage.subject, out)
     elif isinstance(stage.subject, LedgerView):
         print_ledger(printer, stage.subject)
+    elif isinstance(stage.subject, RulesVerdict):
+        print_rules(printer, stage.subject)
     printer.line()
 
 

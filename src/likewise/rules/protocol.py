@@ -55,8 +55,9 @@ class Result(NamedTuple):
 
 
 class Engine(NamedTuple):
-    """`rules` names those that can admit an event, where the engine can tell."""
+    """`rules` names those that can admit an event, and `effects` gives one rule's mutations, if it can tell."""
 
     decide: Callable[[Event], Result]
     version_hash: str
     rules: tuple[str, ...] = ()
+    effects: Callable[[str, Event], Sequence[Mutation]] | None = None

@@ -43,7 +43,13 @@ def save_results(results: Results, folder: Path) -> None:
 
 
 def _side(program: Program) -> dict[str, Any]:
-    return {"command": program.side.command, "fingerprint": program.fingerprint, "runtime": program.runtime}
+    side = program.side
+    return {
+        "command": side.command,
+        "build": side.build,
+        "fingerprint": program.fingerprint,
+        "runtime": program.runtime,
+    }
 
 
 def _case(result: CaseResult) -> dict[str, Any]:
@@ -57,6 +63,7 @@ def _case(result: CaseResult) -> dict[str, Any]:
         "declared": verdict.declared and {"as": verdict.declared.kind, "why": verdict.declared.why},
         **({"passes": verdict.passes} if verdict.passes else {}),
         "pin": verdict.pin,
+        "ref_failed": verdict.ref_failure is not None,
         "reason": verdict.reason or None,
         "notes": verdict.notes,
         "channels_off": case.compare.channels_off,

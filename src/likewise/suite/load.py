@@ -8,6 +8,7 @@ from typing import Any
 
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
+from likewise.core.settings import Config
 from likewise.core.suite import Limits, PythonModule, Side, Suite, VersionCheck
 from likewise.suite import tables
 from likewise.suite.cases import build_cases
@@ -19,21 +20,35 @@ from likewise.suite.ledger import generate_settings, ledger_settings
 from likewise.suite.merging import Settings, merge
 from likewise.suite.older import spellings
 from likewise.suite.reading import read_document
+from likewise.suite.rules import rules_settings
 from likewise.suite.shapes import ANYTHING, Rows, table
 from likewise.suite.step_tables import words_of
 from likewise.suite.validate import Validator
 
 
-def load_suite(config: Path, comparators: tables.Comparators, *, with_cases: bool = True) -> Suite:
-    """`comparators` has the options that each one takes. Raises one error that holds every mistake of every file."""
+def load_config(config: Path, comparators: tables.Comparators) -> Config:
+    config = config.parent.resolve() / config.name
+    top, keys = _read_config(config, tables.default_rows(comparators), needs_sides=False)
+    top.document.mistakes.raise_any()
+    rules = rules_settings(keys["rules"], top.at("rules")) if "rules" in keys else None
+    return Config(config, not rules or bool(keys.keys() - {"rules", "jobs", "limits"}), rules)
+
+
+def _read_config(config: Path, rows: Rows, *, needs_sides: bool) -> tuple[Spot, dict[str, Any]]:
     mistakes = Mistakes()
-    root = config.parent.resolve()
-    config = root / config.name
     top = read_document(config, ".toml", Limits(), mistakes)
     if top is None:
         raise mistakes.as_error()
-    rows = tables.default_rows(comparators)
-    keys = Validator(tables.config_shape(table(rows)), "the config").sound_keys(top.document.parsed.data, top)
+    shape = tables.config_shape(table(rows), needs_sides=needs_sides)
+    return top, Validator(shape, "the config").sound_keys(top.document.parsed.data, top)
+
+
+def load_suite(config: Path, comparators: tables.Comparators, *, with_cases: bool = True) -> Suite:
+    """`comparators` has the options that each one takes. Raises one error that holds every mistake of every file."""
+    root = config.parent.resolve()
+    config, rows = root / config.name, tables.default_rows(comparators)
+    top, keys = _read_config(config, rows, needs_sides=True)
+    mistakes = top.document.mistakes
     limits = Limits(**keys.get("limits", {}))
     defaults = merge(Settings(), keys.get("defaults", {}), top.at("defaults"), limits, shared=True)
     entries = keys.get("cases", [] if "cases" in top.document.parsed.data else ["cases"])

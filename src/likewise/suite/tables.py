@@ -7,6 +7,7 @@ from likewise.core.suite import Limits
 from likewise.suite import checks, older
 from likewise.suite.arguments import scalar
 from likewise.suite.ledger import ledger_rows
+from likewise.suite.rules import RULES_ROWS
 from likewise.suite.shapes import (
     ANYTHING,
     FLAG,
@@ -222,7 +223,7 @@ _LIMITS = table(
 )
 
 
-def config_shape(defaults: Shape) -> Shape:
+def config_shape(defaults: Shape, *, needs_sides: bool = False) -> Shape:
     rows: Rows = {
         "cases": (list_of(PATH), "Case files, folders or globs; the folder cases if left out."),
         "jobs": (whole_number(1), "How many cases run at once; the usable cores if left out."),
@@ -231,5 +232,6 @@ def config_shape(defaults: Shape) -> Shape:
         "defaults": (defaults, "Keys that every case starts from."),
         "limits": (_LIMITS, "Bounds on time and size."),
         **ledger_rows(defaults),
+        **RULES_ROWS,
     }
-    return table(rows, required=["ref", "port"])
+    return table(rows, required=["ref", "port"] if needs_sides else [])

@@ -1,0 +1,80 @@
+"""`likewise rules`."""
+
+from pathlib import Path
+
+import click
+
+from likewise.api.suites import open_config
+from likewise.cli import shared
+from likewise.core.declaration import Declaration
+from likewise.core.errors import LikewiseError, Place
+from likewise.core.settings import RulesSettings, ScopeEntry
+from likewise.core.text import to_bytes
+from likewise.report.printer import STATUS_STYLES, Printer
+from likewise.report.rules import print_rules, rules_summary
+from likewise.rules.job import judge_rules
+
+_MOST_PROBLEMS = 10
+
+
+@click.command("rules")
+@click.argument("old", required=False)
+@click.argument("new", required=False)
+@click.option("--corpus", metavar="FILE", help="The events, as JSON Lines or a JSON list; or the word builtin.")
+@click.option("--scope", "globs", multiple=True, metavar="GLOB", help="Ids of events that may shift.")
+@click.option("--scope-file", type=click.Path(path_type=Path), metavar="FILE", help="A file of scope entries.")
+@click.option("--allow-error", multiple=True, metavar="GLOB", help="Engine errors that count as plain rejections.")
+@shared.allow_same_option
+@shared.json_option
+@shared.config_option
+def command(
+    old: str | None,
+    new: str | None,
+    corpus: str | None,
+    globs: tuple[str, ...],
+    scope_file: Path | None,
+    allow_error: tuple[str, ...],
+    allow_same: bool,
+    json_file: str | None,
+    config: Path | None,
+) -> int:
+    """Prove that a rule change shifts only what was declared.
+
+    OLD and NEW are .rules or .cedar files, file.py:function or probe:COMMAND. Without them, the config's [rules] runs.
+    """
+    settings = _settings(old, new, corpus, config)
+    scope = [*settings.scope, *(ScopeEntry(Declaration("scope", "", Place("--scope"), glob), glob) for glob in globs)]
+    if scope_file:
+        from likewise.suite.rules import read_scope
+
+        scope += read_scope(scope_file)
+    settings = settings._replace(
+        scope=tuple(scope), allow_error=settings.allow_error + allow_error, allow_same=settings.allow_same or allow_same
+    )
+    inputs = [settings.folder / name for name in (settings.old, settings.new, settings.corpus)]
+    shared.refuse_overwriting(json_file, [*inputs, *(entry.declaration.place.file for entry in scope)])
+    verdict = judge_rules(settings, with_details=json_file is not None)
+    if json_file:
+        shared.write_json(json_file, [to_bytes(verdict.report.to_json()), b"\n"])
+    printer = Printer(shared.report_stream(json_file))
+    print_rules(printer, verdict)
+    printer.gap()
+    printer.line((rules_summary(verdict), STATUS_STYLES[verdict.exit_status]))
+    if verdict.undecided:
+        raise LikewiseError(*verdict.undecided[-_MOST_PROBLEMS:])
+    return verdict.exit_status
+
+
+def _settings(old: str | None, new: str | None, corpus: str | None, config: Path | None) -> RulesSettings:
+    if old is not None:
+        if new is None or corpus is None:
+            raise click.UsageError("give OLD, NEW and --corpus, or none of them to use the config's [rules]")
+        return RulesSettings(Path.cwd(), old, new, corpus)
+    found = open_config(config)
+    if not found.rules:
+        raise LikewiseError(f"{found.path.name} has no [rules]; add it, or run `likewise rules OLD NEW --corpus FILE`")
+    return (
+        found.rules._replace(corpus=corpus if corpus == "builtin" else str(Path(corpus).absolute()))
+        if corpus
+        else found.rules
+    )

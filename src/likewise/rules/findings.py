@@ -1,0 +1,78 @@
+"""What a parity run found."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from likewise.core.canonical import canonicalize
+from likewise.rules.protocol import Event, Result
+
+BUCKETS = ("both_admit_same", "both_admit_diverge", "old_admit_new_reject", "old_reject_new_admit", "both_reject")
+FORMAT = 1
+
+
+class Details(NamedTuple):
+    old_result: Result
+    new_result: Result
+    old_hash: str
+    new_hash: str
+
+
+class Divergence(NamedTuple):
+    """The events that moved to one bucket for one cause. `details` are those of the `example`."""
+
+    bucket: str
+    cause: tuple[str, ...]
+    in_scope: bool
+    events: tuple[str, ...]
+    example: Event
+    details: Details
+
+
+@dataclass(frozen=True)
+class ParityReport:
+    """Event ids are in corpus order. `errors` and `never_admitted` have the keys `old` and `new`."""
+
+    both_admit_same: tuple[str, ...]
+    both_admit_diverge: tuple[str, ...]
+    old_admit_new_reject: tuple[str, ...]
+    old_reject_new_admit: tuple[str, ...]
+    both_reject: tuple[str, ...]
+    old_version_hash: str
+    new_version_hash: str
+    passed: bool
+    out_of_scope: tuple[str, ...]
+    unused_scope: tuple[str, ...]
+    changed_rules: Mapping[str, tuple[str, ...]]
+    errors: Mapping[str, Mapping[str, int]]
+    never_admitted: Mapping[str, tuple[str, ...]]
+    divergences: tuple[Divergence, ...]
+    details_by_event: Mapping[str, Details]
+
+    def to_json(self) -> str:
+        """Canonical JSON: the same text on any run."""
+        data: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
+        data["details_by_event"] = {id: _details(details) for id, details in self.details_by_event.items()}
+        data["divergences"] = [
+            {"bucket": group.bucket, "cause": group.cause, "in_scope": group.in_scope, "events": group.events}
+            for group in self.divergences
+        ]
+        return canonicalize({"format": FORMAT, "kind": "rules", **data})
+
+
+def details_of(old: Result, new: Result) -> Details:
+    return Details(old, new, _hash_of(old), _hash_of(new))
+
+
+def _hash_of(result: Result) -> str:
+    return "sha256:" + hashlib.sha256(canonicalize(result.mutations).encode()).hexdigest()
+
+
+def _details(details: Details) -> dict[str, Any]:
+    return details._asdict() | {"old_result": _result(details.old_result), "new_result": _result(details.new_result)}
+
+
+def _result(result: Result) -> dict[str, Any]:
+    errors = {"errors": result.errors} if result.errors else {}
+    return {"admitted": result.admitted, "mutations": result.mutations, "reasons": result.reasons, **errors}

@@ -1,0 +1,50 @@
+"""A rule change from its settings to a verdict: a report, and what keeps it from counting."""
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from likewise.core.declaration import Declaration
+from likewise.core.errors import LikewiseError
+from likewise.core.settings import RulesSettings
+from likewise.rules.findings import ParityReport
+from likewise.rules.loading import open_ruleset, read_corpus
+from likewise.rules.parity import compare_engines
+from likewise.rules.scope import Scope
+
+
+class RulesVerdict(NamedTuple):
+    """`undecided` says why the report proves nothing. `allowed` are the engine errors that count as rejections."""
+
+    settings: RulesSettings
+    report: ParityReport
+    unused_scope: list[Declaration]
+    allowed: set[str]
+    idle_allowances: list[str]
+    undecided: list[str]
+
+    @property
+    def exit_status(self) -> int:
+        return 2 if self.undecided else int(not self.report.passed)
+
+
+def judge_rules(settings: RulesSettings, *, with_details: bool) -> RulesVerdict:
+    scope, folder = Scope(settings.scope), settings.folder
+    with open_ruleset(settings.old, folder) as old, open_ruleset(settings.new, folder) as new:
+        if old.version_hash == new.version_hash and not settings.allow_same:
+            raise LikewiseError(
+                f"{settings.old} and {settings.new} have the same version hash, so nothing could differ;"
+                " pass --allow-same if that is what you want"
+            )
+        report = compare_engines(old, new, read_corpus(settings.corpus, folder), scope, with_details=with_details)
+    reasons = sorted({reason for errors in report.errors.values() for reason in errors})
+    named = {glob: {it for it in reasons if it == glob or fnmatchcase(it, glob)} for glob in settings.allow_error}
+    allowed = set().union(*named.values())
+    undecided = [
+        f"engine error: {reason}; mend it, or allow it with --allow-error"
+        for reason in reasons
+        if reason not in allowed
+    ]
+    if not (report.both_admit_same or report.divergences):
+        undecided.append("neither ruleset admits any event, so the corpus tests nothing")
+    idle = [glob for glob, matches in named.items() if not matches]
+    return RulesVerdict(settings, report, scope.unused, allowed, idle, undecided)

@@ -1,0 +1,101 @@
+"""Rulesets and corpora, from the names that a user gives them."""
+
+import contextlib
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from likewise.core.content import content_of_file
+from likewise.core.digest import digest_of
+from likewise.core.errors import LikewiseError
+from likewise.core.records import read_records
+from likewise.core.text import read_user_text
+from likewise.rules.engines import engine_of
+from likewise.rules.protocol import Engine, Event
+from likewise.rules.ruleset import parse_ruleset
+
+_FUNCTION = re.compile(r"(.+\.py):([\w.]+)")
+_NO_STATE: dict[str, Any] = {}
+
+
+@contextlib.contextmanager
+def open_ruleset(name: str | os.PathLike[str], folder: str | os.PathLike[str] = ".") -> Iterator[Engine]:
+    """A `.rules` or `.cedar` file, `file.py:function` or `probe:COMMAND`, ready for `run_parity`."""
+    name, folder = os.fspath(name), Path(folder).absolute()
+    path, shown = folder / name, os.path.relpath(folder / name)
+    if name.startswith("probe:") or _FUNCTION.fullmatch(name):
+        with _in_a_process(name, folder) as engine:
+            yield engine
+    elif name.endswith(".py"):
+        raise LikewiseError(f"{shown}: name the function too, as in {name}:evaluate")
+    elif name.endswith(".cedar"):
+        from likewise.rules.cedar import cedar_engine
+
+        yield cedar_engine(read_user_text(path, shown), shown)
+    else:
+        yield engine_of(parse_ruleset(read_user_text(path, shown), shown))
+
+
+@contextlib.contextmanager
+def _in_a_process(name: str, folder: Path) -> Iterator[Engine]:
+    from likewise.rules.probe_engine import ProbeEngine
+    from likewise.run.pool import Pool
+
+    with Pool(folder) as pool:
+        if name.startswith("probe:"):
+            words = _words(name)
+            probe = ProbeEngine(name, words, folder, pool)
+            files: list[str | Path] = [probe.executable, *(folder / word for word in words[1:] if os.path.isfile(folder / word))]
+        else:
+            file, _, function = name.rpartition(":")
+            path, words = Path(os.path.abspath(folder / file)), [function]
+            if not path.is_file():
+                raise LikewiseError(f"{os.path.relpath(path)}: no such file")
+            argv = [sys.executable, "-P", "-m", "likewise.rules.function_probe", str(path), function]
+            probe = ProbeEngine(name, argv, folder, pool)
+            files = [path, *(loaded for loaded in probe.call("files")["value"] if loaded != str(path))]
+        yield Engine(probe.decide, digest_of([words, [content_of_file(file) for file in files]]))
+
+
+def _words(name: str) -> list[str]:
+    try:
+        words = shlex.split(name.removeprefix("probe:"))
+    except ValueError as error:
+        raise LikewiseError(f"{name}: cannot be split into words: {str(error).lower()}") from None
+    if not words:
+        raise LikewiseError("probe: names no program")
+    return words
+
+
+def read_corpus(name: str, folder: Path) -> Iterable[Event]:
+    if name == "builtin":
+        from likewise.rules.corpus import DEFAULT_CORPUS
+
+        return DEFAULT_CORPUS
+    return _events(folder / name, os.path.relpath(folder / name))
+
+
+def _events(path: Path, shown: str) -> Iterator[Event]:
+    seen: set[str] = set()
+    for position, (line, record) in enumerate(read_records(path, shown), 1):
+        id = record.get("id", position)
+        if type(id) is not str:
+            if type(id) is not int:
+                raise LikewiseError(f"{shown}:{line}: id should be text or a whole number")
+            id = str(id)
+        if id in seen:
+            raise LikewiseError(f"{shown}:{line}: repeated id {id}")
+        seen.add(id)
+        event, state = record.get("event"), record.get("state", _NO_STATE)
+        if type(event) is not dict:
+            yield Event(id, record)
+        elif type(state) is not dict:
+            raise LikewiseError(f"{shown}:{line}: state should be an object")
+        else:
+            yield Event(id, event, state, record.get("rule_version", ""), record.get("epoch", 0))
+    if not seen:
+        raise LikewiseError(f"{shown}: the corpus is empty, so nothing was compared")

@@ -1,0 +1,66 @@
+"""Which shifts between admitted and rejected were declared."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fnmatch import translate
+
+from likewise.core.declaration import Declaration
+from likewise.core.errors import Place
+from likewise.core.globs import has_wildcard
+from likewise.core.settings import ScopeEntry
+from likewise.rules.protocol import Event
+from likewise.rules.ruleset import compile_condition
+
+Declared = str | re.Pattern[str] | Mapping[str, object]
+_NAME = "declared_divergence_scope"
+
+
+def entries_of(declared: Iterable[Declared]) -> list[ScopeEntry]:
+    if isinstance(declared, str | Mapping):  # its letters would each be taken for a glob
+        raise TypeError(f"{_NAME} takes a list of entries, not one entry")
+    return [_entry(entry, number) for number, entry in enumerate(declared, 1)]
+
+
+def _entry(entry: Declared, number: int) -> ScopeEntry:
+    if isinstance(entry, str | re.Pattern):
+        text = entry if isinstance(entry, str) else entry.pattern
+        return ScopeEntry(Declaration("scope", "", Place(_NAME, number), text), entry)
+    from likewise.suite.rules import scope_of
+
+    pattern = entry.get("id") if isinstance(entry, Mapping) else None
+    if isinstance(pattern, re.Pattern):
+        return _entry({**entry, "id": pattern.pattern}, number)._replace(id=pattern)
+    return scope_of([dict(entry) if isinstance(entry, Mapping) else entry], f"{_NAME}[{number - 1}]")[0]
+
+
+class Scope:
+    def __init__(self, entries: Sequence[ScopeEntry]) -> None:
+        self._unused = dict(enumerate(entries))
+        self._by_id: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        self._tests: list[tuple[int, str, Callable[[Event], object]]] = []
+        for at, entry in enumerate(entries):
+            if isinstance(entry.id, str):
+                self._by_id[entry.id].append((at, entry.direction))
+            if not isinstance(entry.id, str) or has_wildcard(entry.id):
+                self._tests.append((at, entry.direction, _test_of(entry)))
+
+    def covers(self, event: Event, direction: str) -> bool:
+        """`direction` is what the new ruleset does: admit or reject."""
+        allowed = ("any", direction)
+        hits = [at for at, its_direction in self._by_id.get(event.id, ()) if its_direction in allowed]
+        hits += [at for at, its_direction, test in self._tests if its_direction in allowed and test(event)]
+        for at in hits:
+            self._unused.pop(at, None)
+        return bool(hits)
+
+    @property
+    def unused(self) -> list[Declaration]:
+        return [entry.declaration for entry in self._unused.values()]
+
+
+def _test_of(entry: ScopeEntry) -> Callable[[Event], object]:
+    if entry.id is None:
+        return compile_condition(entry.where or "", str(entry.declaration.place))
+    matches = re.compile(translate(entry.id)).match if isinstance(entry.id, str) else entry.id.search
+    return lambda event: matches(event.id)
