@@ -16,7 +16,7 @@ _SANDBOX_PLACEHOLDER = re.compile(r"\{(cwd|home|tmp)\}")
 
 def resolve_command(words: Sequence[str], side: Side, suite: Suite, setting: Setting) -> Command:
     values = {"root": setting.root, "path": setting.path}
-    argv = [_anchored(expand(word, values), suite.root) for word in words]
+    argv = [anchored(expand(word, values), suite.root) for word in words]
     name = argv[0]
     if _SANDBOX_PLACEHOLDER.search(name):
         return Command(name, tuple(argv))
@@ -34,7 +34,7 @@ def resolve_command(words: Sequence[str], side: Side, suite: Suite, setting: Set
     return Command(executable, tuple(argv))
 
 
-def _anchored(word: str, root: Path) -> str:
+def anchored(word: str, root: Path) -> str:
     names_a_file = ("/" in word or "." in word) and os.path.isfile(root / word)
     return str(root / word) if names_a_file and not os.path.isabs(word) else word
 

@@ -1,0 +1,90 @@
+"""The config's `[layers]`. Paths start at `LayersSettings.folder`, and a field may be a dotted path."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from likewise.core.declaration import Declaration
+from likewise.core.errors import Place
+
+LAYER_NAMES = ("aggregate", "recount", "rescore", "smoke")
+Words = tuple[str, ...]
+
+
+class Measure(NamedTuple):
+    kind: Literal["median", "rate"]
+    field: str
+
+
+class AggregateSettings(NamedTuple):
+    """Without a `command`, there are a `baseline`, a `seed` and `measures`."""
+
+    place: Place
+    published: str
+    baseline: str = ""
+    valid: Words = ()
+    seed: int = 0
+    draws: int = 10_000
+    measures: dict[str, Measure] = {}
+    command: Words = ()
+    timeout: float = 300
+
+
+class RecountSettings(NamedTuple):
+    """It has a `format` or a `command`. `figures` maps each figure to its field in the rows."""
+
+    place: Place
+    archive: str
+    figures: dict[str, str]
+    format: str = ""
+    command: Words = ()
+    timeout: float = 300
+
+
+class RescoreSettings(NamedTuple):
+    place: Place
+    archive: str
+    repo: str
+    tag: str
+    validators: tuple[Words, ...]
+    metrics: str
+    timeout: float = 300
+
+
+class SmokeSettings(NamedTuple):
+    """It has a `format` or a `command`."""
+
+    place: Place
+    matrix: str
+    format: str = ""
+    launch: Words = ()
+    outputs: Words = ("measures.json", "synthesis.md")
+    run_files: Words = ("configuration.json", "diff.patch", "validation/*.json", "validation/*/context.json")
+    command: Words = ()
+    timeout: float = 300
+    launch_timeout: float = 3600
+
+
+class Resolution(NamedTuple):
+    """One entry of `resolved`. Without a `measure`, it is about an unchecked run."""
+
+    declaration: Declaration
+    layer: str
+    subject: str
+    measure: str | None = None
+    published: object = None
+    recomputed: object = None
+
+
+class LayersSettings(NamedTuple):
+    """`rows` is empty only if smoke is the one layer."""
+
+    folder: Path
+    place: Place
+    rows: str = ""
+    id: str = "id"
+    cell: str = "cell"
+    aggregate: AggregateSettings | None = None
+    recount: RecountSettings | None = None
+    rescore: RescoreSettings | None = None
+    smoke: SmokeSettings | None = None
+    resolved: tuple[Resolution, ...] = ()

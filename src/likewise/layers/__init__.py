@@ -1,0 +1,1 @@
+"""Layered parity: recomputing published results from their archive, a layer at a time."""
