@@ -1,4 +1,4 @@
-"""The records of a JSON Lines file or a JSON list, one at a time, so that a file of any length fits in memory."""
+"""The records of a JSON Lines file, a JSON list or a CSV file. JSON is streamed, so any length fits in memory."""
 
 import io
 import json
@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
+from likewise.core.csv_records import csv_records, is_csv
 from likewise.core.errors import LikewiseError
 from likewise.core.text import BYTE_ORDER_MARKS
 
@@ -29,6 +30,10 @@ _decode: Callable[..., tuple[Record, int]] = json.JSONDecoder(parse_constant=_re
 
 def read_records(path: Path, shown: str) -> Iterator[tuple[int, Record]]:
     """Each record, after the line on which it starts. The file is read once and in order, so it may be a pipe."""
+    return csv_records(path, shown) if is_csv(path) else _json_records(path, shown)
+
+
+def _json_records(path: Path, shown: str) -> Iterator[tuple[int, Record]]:
     try:
         with open(path, "rb") as data, _as_text(data) as file:
             line = 1

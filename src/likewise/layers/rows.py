@@ -1,0 +1,137 @@
+"""The published records, one for each run."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple, NoReturn
+
+from likewise.core.csv_records import CsvText
+from likewise.core.errors import LikewiseError, Place, did_you_mean
+from likewise.core.layer_settings import LayersSettings
+from likewise.core.records import Record, read_records
+
+_ABSENT = object()
+_LARGEST = 1e300  # sums and differences stay finite
+_LONGEST_QUOTE = 60
+
+
+class Row(NamedTuple):
+    """A field is a dotted path. A key that itself holds the dots wins over nesting."""
+
+    id: str
+    cell: str
+    place: Place
+    record: Record
+
+    def has(self, field: str) -> bool:
+        return _find(self.record, field) is not _ABSENT or bool(self._flattened(field))
+
+    def value(self, field: str) -> Any:
+        """What the JSON holds, or what a CSV's cell spells: a number, a flag, None if it is empty, or its text."""
+        found = _find(self.record, field)
+        if found is _ABSENT:
+            return self.under(field)
+        return found.value() if isinstance(found, CsvText) else found
+
+    def number(self, field: str) -> float:
+        value = self.value(field)
+        if not is_number(value) or not abs(value) < _LARGEST:
+            self._refuse(field, "a number")
+        number: float = value
+        return number
+
+    def flag(self, field: str) -> bool:
+        value = self.value(field)
+        if isinstance(found := _find(self.record, field), CsvText) and found.strip() in ("0", "1"):
+            return bool(value)
+        if not isinstance(value, bool):
+            self._refuse(field, "true or false")
+        return value
+
+    def under(self, field: str) -> dict[str, Any]:
+        """The object at a field, or the columns that start with it. An empty CSV cell is left out.
+
+        CSV cells stay `CsvText`, which `same_value` takes for either its text or the value that it spells.
+        """
+        flattened = self._flattened(field)
+        found = _find(self.record, field)
+        if found is _ABSENT and not flattened:
+            hint = did_you_mean(field, _paths(self.record))
+            raise LikewiseError(f"{self.place}: the row has no field {field}{hint}")
+        if isinstance(found, CsvText):
+            found = found.value() if found.strip() else {}
+        if found is not _ABSENT and not isinstance(found, dict):
+            self._refuse(field, "an object")
+        filled = {key: value for key, value in flattened.items() if not isinstance(value, CsvText) or value.strip()}
+        return filled if found is _ABSENT else found | filled
+
+    def _flattened(self, field: str) -> dict[str, Any]:
+        start = field + "."
+        return {key.removeprefix(start): value for key, value in self.record.items() if key.startswith(start)}
+
+    def _name(self, field: str) -> str:
+        found = _find(self.record, field)
+        if found is _ABSENT:
+            found = self.under(field)
+        if type(found) is int:
+            return str(found)
+        if not isinstance(found, str) or not found.strip():
+            self._refuse(field, "a name or a whole number")
+        return found.strip() if isinstance(found, CsvText) else found
+
+    def _refuse(self, field: str, wanted: str) -> NoReturn:
+        found = _find(self.record, field)
+        shown = "an object" if found is _ABSENT else "empty" if found == "" else json.dumps(found, ensure_ascii=False)
+        raise LikewiseError(f"{self.place}: {field} must be {wanted}, but is {shown[:_LONGEST_QUOTE]}")
+
+
+def read_rows(settings: LayersSettings) -> list[Row]:
+    rows: dict[str, Row] = {}
+    for line, record in read_records(settings.folder / settings.rows, settings.rows):
+        row = Row("", "", Place(settings.rows, line), record)
+        row = row._replace(id=row._name(settings.id), cell=row._name(settings.cell))
+        if (first := rows.setdefault(row.id, row)) is not row:
+            raise LikewiseError(f"{row.place}: the id {row.id} is already used on line {first.place.line}")
+    if not rows:
+        raise LikewiseError(f"{settings.rows}: holds no rows")
+    return list(rows.values())
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def same_value(a: Any, b: Any) -> bool:
+    """For JSON values: 1 equals 1.0, true is not 1, NaN equals NaN, and a CSV cell equals the value that it spells."""
+    if isinstance(b, CsvText):
+        a, b = b, a
+    if isinstance(a, CsvText):
+        if isinstance(b, str):
+            return a == b or a.strip() == b
+        a = a.value()
+    if is_number(a) and is_number(b):
+        return bool(a == b or (a != a and b != b))
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(same_value(value, b[key]) for key, value in a.items())
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(same_value, a, b))
+    return type(a) is type(b) and a == b
+
+
+def _find(value: Any, field: str) -> Any:
+    if isinstance(value, CsvText) and value.lstrip().startswith("{"):
+        value = value.value()
+    if not isinstance(value, dict):
+        return _ABSENT
+    if field in value:
+        return value[field]
+    for dot in reversed(range(len(field))):
+        if field[dot] == "." and (found := _find(value.get(field[:dot]), field[dot + 1 :])) is not _ABSENT:
+            return found
+    return _ABSENT
+
+
+def _paths(record: Record) -> Iterator[str]:
+    for key, value in record.items():
+        yield key
+        if isinstance(value, dict):
+            yield from (f"{key}.{path}" for path in _paths(value))
