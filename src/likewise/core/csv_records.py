@@ -72,8 +72,9 @@ def csv_records(path: Path, shown: str) -> Iterator[tuple[int, dict[str, Any]]]:
         raise LikewiseError(f"{shown}:{header_line}: two columns are named {repeated[0]}; rename one")
     width = _width(header)
     marks = _decimal_marks(body)
+    longest = max(len(header), min((len(cells) for _, cells in body), default=0))  # each row may end in a separator
     for line, cells in body:
-        if len(cells) < width or _width(cells) > width or len(cells) > len(header):
+        if not width <= len(cells) <= longest or _width(cells) > width:
             raise LikewiseError(
                 f"{shown}:{line}: {counted(len(cells), 'value')} (from {cells[0]!r} to {cells[-1]!r}) for the "
                 f"{counted(width, 'column')} of line {header_line}; give each column one, and put a value that holds "

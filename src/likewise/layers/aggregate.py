@@ -1,0 +1,98 @@
+"""The first layer: from the rows to the published table."""
+
+from typing import Any
+
+from likewise.core.csv_records import CsvText
+from likewise.core.errors import LikewiseError, did_you_mean
+from likewise.core.layer_settings import AggregateSettings, LayersSettings, Measure
+from likewise.core.text import counted, some_of
+from likewise.layers.bootstrap import Sample, intervals
+from likewise.layers.findings import Gap, Interval, Layer
+from likewise.layers.rows import Row, same_value
+from likewise.layers.tables import Entry, Table, read_table, table_of
+from likewise.layers.tools import printed_object, tool
+from likewise.observe.helper import run_helper
+from likewise.run.pool import Pool
+
+
+def aggregate(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
+    layer = settings.aggregate
+    assert layer
+    published = read_table(settings.folder / layer.published, layer.published)
+    recomputed, notes = (_printed(settings, layer, pool), []) if layer.command else _computed(layer, rows)
+    keys = published | recomputed
+    gaps = [gap for key in keys if (gap := _gap(key, published, recomputed))]
+    table: dict[str, dict[str, Interval]] = {}
+    for (cell, column), entry in recomputed.items():
+        table.setdefault(cell, {})[column] = Interval(**entry | {"text": str(entry["text"])})
+    return Layer("aggregate", len(keys), len(keys) - len(gaps), tuple(gaps), notes=tuple(notes), table=table)
+
+
+def _printed(settings: LayersSettings, layer: AggregateSettings, pool: Pool) -> Table:
+    output = pool.call(run_helper, tool(layer.command, settings.folder, layer.timeout, settings.folder / settings.rows))
+    try:
+        printed = printed_object(output)
+    except ValueError as error:
+        raise LikewiseError(f"{layer.place}: the aggregate command {error}") from None
+    try:
+        return table_of(printed)
+    except ValueError as error:
+        raise LikewiseError(f"{layer.place}: the aggregate command did not print a table: {error}") from None
+
+
+def _computed(layer: AggregateSettings, rows: list[Row]) -> tuple[Table, list[str]]:
+    cells: dict[str, list[Row]] = {row.cell: [] for row in rows}
+    invalid = []
+    for row in rows:
+        if False in [row.flag(field) for field in layer.valid]:
+            invalid.append(row.id)
+        else:
+            cells[row.cell].append(row)
+    if layer.baseline not in cells:
+        hint = did_you_mean(layer.baseline, cells)
+        raise LikewiseError(f"{layer.place}: no row is in the baseline cell {layer.baseline}{hint}")
+    if not (baseline := cells.pop(layer.baseline)):
+        raise LikewiseError(f"{layer.place}: the baseline cell {layer.baseline} has no valid row")
+    baselines = {name: _sample(measure, baseline) for name, measure in layer.measures.items()}
+    pairs = {
+        (cell, name): (baselines[name], _sample(measure, valid))
+        for cell, valid in cells.items()
+        for name, measure in layer.measures.items()
+        if valid
+    }
+    found = intervals(pairs.values(), layer.seed, layer.draws)
+    notes = [f"{counted(len(invalid), 'row')} left out as not valid: {some_of(invalid)}"] if invalid else []
+    notes += [f"the cell {cell} has no valid row" for cell, valid in cells.items() if not valid]
+    return {key: found[pair]._asdict() for key, pair in pairs.items()}, notes
+
+
+def _sample(measure: Measure, rows: list[Row]) -> Sample:
+    read = Row.flag if measure.kind == "rate" else Row.number
+    return Sample(measure.kind, tuple(read(row, measure.field) for row in rows))
+
+
+def _gap(key: tuple[str, str], published: Table, recomputed: Table) -> Gap | None:
+    """Whatever was published must be reproduced: the text, and the numbers if it has any."""
+    old, new = published.get(key, {}), recomputed.get(key, {})
+    if not new:
+        return Gap(*key, _shown(old, new), None, "not recomputed")
+    if not old:
+        return Gap(*key, None, new["text"], "not published")
+    differing = [part for part in old if not same_value(old[part], new.get(part))]
+    if not differing:
+        return None
+    if differing != ["text"]:
+        return Gap(*key, old, {part: new.get(part) for part in old})
+    alike = isinstance(old["text"], str) and _plain(old["text"]) == _plain(str(new["text"]))
+    return Gap(*key, _shown(old, new), new["text"], "the same but for how it is written" if alike else "")
+
+
+def _shown(old: Entry, new: Entry) -> Any:
+    text = old["text"]
+    if not isinstance(text, CsvText):
+        return text
+    return text.strip() if isinstance(new.get("text", ""), str) else text.value()
+
+
+def _plain(text: str) -> str:
+    return "".join(text.split()).replace("\u2212", "-")

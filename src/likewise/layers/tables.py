@@ -1,0 +1,74 @@
+"""A table of results, as it was published or as the user's own tool prints it."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from likewise.core.csv_records import is_csv
+from likewise.core.errors import LikewiseError, did_you_mean
+from likewise.core.records import read_records
+from likewise.core.text import read_user_text
+from likewise.layers.findings import Interval
+from likewise.layers.rows import is_number
+
+Entry = dict[str, Any]  # `text`, which may be a number, and any of `gap`, `low` and `high`
+Table = dict[tuple[str, str], Entry]  # by cell and column
+
+
+def read_table(path: Path, shown: str) -> Table:
+    if is_csv(path):
+        return _csv_table(path, shown)
+    try:
+        return table_of(json.loads(read_user_text(path, shown), object_pairs_hook=_without_repeats))
+    except json.JSONDecodeError as error:
+        raise LikewiseError(f"{shown}:{error.lineno}: not valid JSON: {error.msg.lower()}") from None
+    except RecursionError:
+        raise LikewiseError(f"{shown}: the table is nested too deeply") from None
+    except ValueError as error:
+        raise LikewiseError(f"{shown}: {error}") from None
+
+
+def table_of(cells: object) -> Table:
+    """From JSON, where null is a blank in the table. Raises ValueError."""
+    if not isinstance(cells, dict) or not all(isinstance(columns, dict) for columns in cells.values()):
+        raise ValueError('a table must be an object of cells, such as {"cell": {"column": "+12 *"}}')
+    return {
+        (cell, column): _entry(value, f"{cell}, {column}")
+        for cell, columns in cells.items()
+        for column, value in columns.items()
+        if value is not None
+    }
+
+
+def _entry(value: object, where: str) -> Entry:
+    entry = value if isinstance(value, dict) else {"text": value}
+    for key, part in entry.items():
+        if key not in Interval._fields:
+            raise ValueError(f"{where}: unknown key {key}{did_you_mean(key, Interval._fields)}")
+        if key != "text" and part is not None and not is_number(part):
+            raise ValueError(f"{where}: {key} must be a number")
+    if not isinstance(entry.get("text"), str) and not is_number(entry.get("text")):
+        raise ValueError(f"{where}: must be a text, a number, or an object with a text")
+    return {key: part for key, part in entry.items() if part is not None}
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"{key} is there twice")
+    return dict(pairs)
+
+
+def _csv_table(path: Path, shown: str) -> Table:
+    """The first column names the cells."""
+    table: Table = {}
+    lines: dict[str, int] = {}
+    for line, record in read_records(path, shown):
+        (_, name), *columns = record.items()
+        if not (cell := name.strip()):
+            raise LikewiseError(f"{shown}:{line}: the first column must name the cell")
+        if lines.setdefault(cell, line) != line:
+            raise LikewiseError(f"{shown}:{line}: the cell {cell} is already on line {lines[cell]}")
+        table |= {(cell, column): {"text": text} for column, text in columns if text.strip()}
+    return table
