@@ -1,0 +1,151 @@
+"""From archived transcripts to the figures in the rows."""
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from likewise.core.errors import LikewiseError
+from likewise.core.layer_settings import LayersSettings
+from likewise.core.text import counted, some_of
+from likewise.layers.findings import Gap, Layer, Unchecked
+from likewise.layers.rows import Row, is_number, same_value
+from likewise.layers.run_folders import ask_about_each, stays_inside, subfolders
+from likewise.layers.trysquare import read_transcript
+from likewise.run.pool import Pool
+
+
+class _Count(NamedTuple):
+    """A run's figures, in one order on both sides. None is an absent figure."""
+
+    row: Row
+    published: tuple[Hashable, ...]
+    held: tuple[Hashable, ...]
+    gaps: list[Gap]
+
+
+def recount(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
+    own = settings.recount
+    assert own is not None
+    archive = settings.folder / own.archive
+    try:
+        strays = sorted(set(subfolders(archive)) - {row.id.partition("/")[0] for row in rows})
+    except OSError as error:
+        raise LikewiseError(f"{own.place}: the archive {own.archive} cannot be read: {error.strerror}") from None
+    for row in rows:
+        if not stays_inside(row.id):
+            raise LikewiseError(f"{row.place}: the id {row.id!r} does not name a folder inside the archive")
+    folders = [archive / row.id for row in rows]
+    if own.command:
+        answers = ask_about_each(folders, own.command, settings.folder, own.timeout, pool)
+    else:
+        answers = [_sums(folder) for folder in folders]
+    read = [(row, answer) for row, answer in zip(rows, answers, strict=True) if isinstance(answer, dict)]
+    fields = {name: field for name, field in own.figures.items() if any(got.get(name) is not None for _, got in read)}
+    for field in fields.values():
+        if not any(row.has(field) for row in rows):
+            rows[0].value(field)  # refuses, with the nearest name
+    absent = None if own.command else 0  # a key that other transcripts have is, in this one, a sum of nothing
+    counts = [_count(row, fields, dict.fromkeys(fields, absent) | got) for row, got in read if fields]
+    differing = [count for count in counts if count.gaps]
+    rings = list(_harmless_rings(differing, settings.aggregate.valid if settings.aggregate else ()))
+    crossed = {count.row.id for ring in rings for count in ring}
+    blocking = [count for count in differing if count.row.id not in crossed]
+    notes = [_ring_note(ring) for ring in rings]
+    if strays:
+        notes.append(f"no row for {counted(len(strays), 'folder')} of the archive: {some_of(strays)}")
+    return Layer(
+        "recount",
+        compared=len(counts),
+        matched=len(counts) - len(blocking),
+        gaps=tuple(_gaps_with_owners(blocking, rows, fields)),
+        out_of_scope=tuple(name for name in own.figures if read and name not in fields),
+        unchecked=tuple(Unchecked(row.id, why) for row, why in zip(rows, answers, strict=True) if isinstance(why, str)),
+        notes=tuple(notes),
+    )
+
+
+def _sums(folder: Path) -> dict[str, Any] | str:
+    try:
+        return read_transcript(folder).figures
+    except LikewiseError as error:
+        return str(error)
+
+
+def _published(row: Row, field: str) -> Any:
+    return row.value(field) if row.has(field) else None
+
+
+def _key(value: Any) -> Hashable:
+    """Equal for equal figures, so that a run's owner is found without comparing every pair."""
+    return value if value is None or (is_number(value) and value == value) else json.dumps(value, sort_keys=True)
+
+
+def _published_keys(row: Row, fields: dict[str, str]) -> tuple[Hashable, ...]:
+    return tuple(_key(_published(row, field)) for field in fields.values())
+
+
+def _count(row: Row, fields: dict[str, str], figures: dict[str, Any]) -> _Count:
+    gaps = []
+    for name, field in fields.items():
+        published = _published(row, field)
+        if figures[name] is None:
+            gaps.append(Gap(row.id, name, published, None, "returned for other runs, but not for this one"))
+        elif not same_value(row.record.get(field, published), figures[name]):  # a CSV's 007 may be meant as text
+            gaps.append(Gap(row.id, name, published, figures[name]))
+    return _Count(row, _published_keys(row, fields), tuple(_key(figures[name]) for name in fields), gaps)
+
+
+def _harmless_rings(differing: list[_Count], valid: tuple[str, ...]) -> Iterator[list[_Count]]:
+    """Runs of one cell and validity, each of which holds the figures of the next, and the last those of the first."""
+    groups: dict[tuple[str, bool], list[_Count]] = defaultdict(list)
+    held = {count.held for count in differing}
+    for count in differing:
+        if count.published in held and None not in count.held:
+            groups[count.row.cell, all(count.row.flag(field) for field in valid)].append(count)
+    for group in groups.values():
+        yield from _rings(group)
+
+
+def _rings(group: list[_Count]) -> Iterator[list[_Count]]:
+    """A walk from what a run holds to a run that it was published for. Each run is used once, as figures may repeat."""
+    unused: dict[Hashable, list[_Count]] = defaultdict(list)
+    for count in reversed(group):
+        unused[count.published].append(count)
+    for first in group:
+        path: list[_Count] = []
+        steps: dict[Hashable, int] = {}
+        while True:
+            at = path[-1].held if path else first.published
+            if at in steps:
+                ring, path = path[steps[at] :], path[: steps[at]]
+                for count in ring:
+                    del steps[count.published]
+                yield ring
+            elif unused[at]:
+                steps[at] = len(path)
+                path.append(unused[at].pop())
+            elif path:
+                del steps[path.pop().published]
+            else:
+                break
+
+
+def _ring_note(ring: list[_Count]) -> str:
+    pairs = zip(ring, ring[1:] + ring[:1], strict=True)
+    crossings = ", ".join(f"{holder.row.id} holds the figures of {owner.row.id}" for holder, owner in pairs)
+    return f"crossed labels within {ring[0].row.cell}, which affect no aggregate: {crossings}"
+
+
+def _gaps_with_owners(blocking: list[_Count], rows: list[Row], fields: dict[str, str]) -> Iterator[Gap]:
+    blocked = {count.row.id for count in blocking}
+    owners: dict[Hashable, list[str]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row.id not in blocked):  # a run that also differs is the likelier owner
+        owners[_published_keys(row, fields)].append(row.id)
+    for count in blocking:
+        if None in count.held or count.held not in owners:
+            yield from count.gaps
+        else:
+            note = f"crossed labels: holds the figures published for {some_of(owners[count.held])}"
+            yield from (gap._replace(note=note) for gap in count.gaps)
