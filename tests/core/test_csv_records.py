@@ -6,8 +6,7 @@ from likewise.core.records import read_records
 
 def read(folder, text, encoding="utf-8"):
     (folder / "rows.CSV").write_bytes(text.encode(encoding))
-    records = read_records(folder / "rows.CSV", "rows.csv")
-    return [{name: cell.value() for name, cell in record.items()} for _, record in records]
+    return [record for _, record in read_records(folder / "rows.CSV", "rows.csv")]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -38,6 +38,7 @@ def test_csv_fields(tmp_path):
     [
         ("id,cell\n", "holds no rows"),
         ("id,cell\na,x\n,x\n", ":3: id must be a name"),
+        ("ID,CELL\na,x\n", "no field id .did you mean ID"),
         ("id,cel\na,x\n", "no field cell .did you mean cel"),
         ("id,cell\na,x\na,y\n", ":3: the id a is already used on line 2"),
     ],

@@ -28,9 +28,17 @@ def _refuse_constant(name: str) -> NoReturn:
 _decode: Callable[..., tuple[Record, int]] = json.JSONDecoder(parse_constant=_refuse_constant).raw_decode
 
 
-def read_records(path: Path, shown: str) -> Iterator[tuple[int, Record]]:
-    """Each record, after the line on which it starts. The file is read once and in order, so it may be a pipe."""
-    return csv_records(path, shown) if is_csv(path) else _json_records(path, shown)
+def read_records(path: Path, shown: str, keep_text: bool = False) -> Iterator[tuple[int, Record]]:
+    """Each record, after the line on which it starts. The file is read once and in order, so it may be a pipe.
+
+    A CSV cell becomes the value that it spells or, with `keep_text`, stays a `CsvText`.
+    """
+    if not is_csv(path):
+        return _json_records(path, shown)
+    return (
+        (line, record if keep_text else {name: cell.value() for name, cell in record.items()})
+        for line, record in csv_records(path, shown)
+    )
 
 
 def _json_records(path: Path, shown: str) -> Iterator[tuple[int, Record]]:

@@ -24,7 +24,7 @@ def aggregate(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     gaps = [gap for key in keys if (gap := _gap(key, published, recomputed))]
     table: dict[str, dict[str, Interval]] = {}
     for (cell, column), entry in recomputed.items():
-        table.setdefault(cell, {})[column] = Interval(**entry | {"text": str(entry["text"])})
+        table.setdefault(cell, {})[column] = Interval(**entry)._replace(text=str(entry["text"]))
     return Layer("aggregate", len(keys), len(keys) - len(gaps), tuple(gaps), notes=tuple(notes), table=table)
 
 

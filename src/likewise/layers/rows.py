@@ -55,7 +55,8 @@ class Row(NamedTuple):
         flattened = self._flattened(field)
         found = _find(self.record, field)
         if found is _ABSENT and not flattened:
-            hint = did_you_mean(field, _paths(self.record))
+            paths = list(_paths(self.record))
+            hint = did_you_mean(next((path for path in paths if path.lower() == field.lower()), field), paths)
             raise LikewiseError(f"{self.place}: the row has no field {field}{hint}")
         if isinstance(found, CsvText):
             found = found.value() if found.strip() else {}
@@ -86,7 +87,7 @@ class Row(NamedTuple):
 
 def read_rows(settings: LayersSettings) -> list[Row]:
     rows: dict[str, Row] = {}
-    for line, record in read_records(settings.folder / settings.rows, settings.rows):
+    for line, record in read_records(settings.folder / settings.rows, settings.rows, keep_text=True):
         row = Row("", "", Place(settings.rows, line), record)
         row = row._replace(id=row._name(settings.id), cell=row._name(settings.cell))
         if (first := rows.setdefault(row.id, row)) is not row:

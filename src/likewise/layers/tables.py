@@ -64,7 +64,7 @@ def _csv_table(path: Path, shown: str) -> Table:
     """The first column names the cells."""
     table: Table = {}
     lines: dict[str, int] = {}
-    for line, record in read_records(path, shown):
+    for line, record in read_records(path, shown, keep_text=True):
         (_, name), *columns = record.items()
         if not (cell := name.strip()):
             raise LikewiseError(f"{shown}:{line}: the first column must name the cell")
