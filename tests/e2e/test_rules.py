@@ -42,6 +42,7 @@ def test_a_shift_must_be_declared(project, files, options, status):
     ("files", "cause"),
     [
         ({"c.jsonl": '{"id": "a", "n": 1}\n{"id": "a"}'}, "c.jsonl:2: repeated id a"),
+        ({"c.jsonl": '{"event": {"n": 1}, "epoc": 3}'}, "did you mean epoch?"),
         ({"c.jsonl": "\n"}, "empty"),
         ({"c.jsonl": '{"n": 9}'}, "neither ruleset admits"),
         ({"c.jsonl": '{"event": {"n": 1}, "state": 3}'}, "c.jsonl:1: state"),

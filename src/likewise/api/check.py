@@ -8,13 +8,16 @@ from typing import NamedTuple
 from likewise.api.ledger import Survey, publish, survey
 from likewise.api.suites import open_config, open_suite, run_with_progress
 from likewise.core.errors import LikewiseError
+from likewise.core.layer_settings import LayersSettings
 from likewise.core.results import INTERRUPTED
 from likewise.core.settings import Config, RulesSettings
 from likewise.core.stage import Stage
 from likewise.core.suite import Suite
 from likewise.core.text import counted
+from likewise.layers.job import judge_layers
 from likewise.ledger.evidence import Evidence
 from likewise.ledger.published import FILE_NAME, Committed, changes_since, read_committed, setbacks_since
+from likewise.report.layers import layers_summary
 from likewise.report.ledger import LedgerView, ledger_summary
 from likewise.report.rules import rules_summary
 from likewise.report.wording import summary
@@ -48,6 +51,8 @@ def _stages(config: Config, options: Options, gate: Gate) -> _Stages:
         yield from _suite_stages(config.path, options, gate)
     if config.rules:
         yield "rules", partial(_rules, config.rules._replace(allow_same=config.rules.allow_same or options.allow_same))
+    if config.layers:
+        yield "layers", partial(_layers, config.layers)
 
 
 def _suite_stages(config: Path, options: Options, gate: Gate) -> _Stages:
@@ -88,6 +93,11 @@ def _run(suite: Suite, options: Options, runs: list[Stage]) -> Stage:
 def _rules(settings: RulesSettings) -> Stage:
     verdict = judge_rules(settings, with_details=False)
     return Stage("rules", verdict.exit_status, rules_summary(verdict), tuple(verdict.undecided[-10:]), verdict)
+
+
+def _layers(settings: LayersSettings) -> Stage:
+    verdict = judge_layers(settings)
+    return Stage("layers", verdict.exit_status, layers_summary(verdict), verdict.problems, verdict)
 
 
 def _test_map(surveyed: Survey) -> Stage | None:

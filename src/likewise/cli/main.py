@@ -15,7 +15,23 @@ from likewise.core.text import visible
 
 # A command's module is imported only when it runs: start-up time is most of what `try` costs.
 _MODULES = {"try": "try_"} | {
-    name: name for name in ("init", "run", "show", "accept", "record", "generate", "ledger", "check", "rules", "schema")
+    name: name
+    for name in (
+        "init",
+        "run",
+        "show",
+        "accept",
+        "explore",
+        "shrink",
+        "audit",
+        "record",
+        "generate",
+        "ledger",
+        "check",
+        "rules",
+        "layers",
+        "schema",
+    )
 }
 _UNDECIDED = 2
 _INTERRUPTED = 130

@@ -13,6 +13,7 @@ from likewise.core.text import to_bytes
 from likewise.report.printer import STATUS_STYLES, Printer
 from likewise.report.rules import print_rules, rules_summary
 from likewise.rules.job import judge_rules
+from likewise.rules.loading import files_named
 
 _MOST_PROBLEMS = 10
 
@@ -51,7 +52,13 @@ def command(
     settings = settings._replace(
         scope=tuple(scope), allow_error=settings.allow_error + allow_error, allow_same=settings.allow_same or allow_same
     )
-    inputs = [settings.folder / name for name in (settings.old, settings.new, settings.corpus)]
+    names = [
+        *files_named(settings.old),
+        *files_named(settings.new),
+        settings.corpus,
+        config.name if config else "likewise.toml",
+    ]
+    inputs = [settings.folder / name for name in names]
     shared.refuse_overwriting(json_file, [*inputs, *(entry.declaration.place.file for entry in scope)])
     verdict = judge_rules(settings, with_details=json_file is not None)
     if json_file:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from likewise.core.declaration import Declaration
 from likewise.core.errors import Place
+from likewise.core.layer_settings import LayersSettings
 
 CODE_KINDS = ("class", "function", "method")
 
@@ -79,3 +80,4 @@ class Config(NamedTuple):
     path: Path
     has_sides: bool
     rules: RulesSettings | None = None
+    layers: LayersSettings | None = None

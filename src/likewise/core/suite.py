@@ -91,3 +91,4 @@ class Suite(NamedTuple):
     jobs: int | None = None
     ledger: LedgerSettings = LedgerSettings()
     generate: GenerateSettings | None = None
+    contain: bool = False

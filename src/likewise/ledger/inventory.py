@@ -70,7 +70,7 @@ def _definitions(suite: Suite) -> tuple[list[Symbol], list[str], list[str]]:
             continue
         if outline.doubts:
             notes.append(
-                f"{os.path.relpath(path, suite.root)}:{outline.doubts[0]}: could not be parsed in full, so may hold more"
+                f"{os.path.relpath(path, suite.root)}:{outline.doubts[0]}: not parsed in full, so may hold more"
             )
         modules.append(module := module_name(Path(os.path.abspath(path)), base))
         symbols += [Symbol(kind, f"{module}.{name}" if module else name, name) for kind, name, _ in outline.definitions]

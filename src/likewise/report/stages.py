@@ -5,6 +5,8 @@ from typing import TextIO
 
 from likewise.core.results import Results
 from likewise.core.stage import Stage
+from likewise.layers.job import LayersVerdict
+from likewise.report.layers import print_layers
 from likewise.report.ledger import LedgerView, print_ledger
 from likewise.report.printer import STATUS_STYLES, Printer
 from likewise.report.rules import print_rules
@@ -26,6 +28,8 @@ def print_stage(stage: Stage, out: TextIO) -> None:
         print_ledger(printer, stage.subject)
     elif isinstance(stage.subject, RulesVerdict):
         print_rules(printer, stage.subject)
+    elif isinstance(stage.subject, LayersVerdict):
+        print_layers(printer, stage.subject)
     printer.line()
 
 

@@ -45,7 +45,7 @@ def cedar_engine(text: str, shown: str) -> Engine:
     policy_set = cedarpy.PolicySet.from_str(text)
 
     def decide(event: Event) -> Result:
-        entities = event.state.get("entities", [])
+        entities = event.state.get("entities", None if event.state else [])
         if problem := _input_problem(event.event, entities):
             return Result(False, (), (Outcome("", False, problem, True),))
         try:

@@ -75,7 +75,7 @@ def _recipe(value: object, depth: int = 0) -> object:
     elif code := getattr(value, "__code__", None):
         function: Any = value
         cells = [cell.cell_contents for cell in function.__closure__ or () if cell.cell_contents is not value]
-        parts = (function.__qualname__, code, function.__defaults__, cells)
+        parts = (function.__qualname__, code, function.__defaults__, function.__kwdefaults__, cells)
     else:
         parts = (type(value).__qualname__, getattr(type(value).__call__, "__code__", None))
     return [_recipe(part, depth + 1) for part in parts]

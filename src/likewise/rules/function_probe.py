@@ -8,7 +8,6 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from likewise.rules.protocol import Event, Result
 
 def main(file: Path, name: str) -> None:
     sys.dont_write_bytecode = True
+    sys.tracebacklimit = 0
     sys.path.insert(0, str(file.parent))
     requests = os.fdopen(os.dup(0), encoding="utf-8")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -40,7 +40,10 @@ def _load(file: Path, name: str) -> Any:
     module = importlib.util.module_from_spec(spec)
     sys.modules.setdefault(file.stem, module)
     spec.loader.exec_module(module)
-    return reduce(getattr, name.split("."), module)
+    function: Any = module
+    for part in name.split("."):
+        function = getattr(function, part, None)
+    return function if callable(function) else sys.exit(f"{file.name} has no function {name}")
 
 
 def _files_loaded_from(folder: Path) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from likewise.core.content import content_of_file
 from likewise.core.digest import digest_of
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.records import read_records
 from likewise.core.text import read_user_text
 from likewise.rules.engines import engine_of
@@ -49,7 +49,10 @@ def _in_a_process(name: str, folder: Path) -> Iterator[Engine]:
         if name.startswith("probe:"):
             words = _words(name)
             probe = ProbeEngine(name, words, folder, pool)
-            files: list[str | Path] = [probe.executable, *(folder / word for word in words[1:] if os.path.isfile(folder / word))]
+            files: list[str | Path] = [
+                probe.executable,
+                *(folder / word for word in words[1:] if os.path.isfile(folder / word)),
+            ]
         else:
             file, _, function = name.rpartition(":")
             path, words = Path(os.path.abspath(folder / file)), [function]
@@ -58,7 +61,13 @@ def _in_a_process(name: str, folder: Path) -> Iterator[Engine]:
             argv = [sys.executable, "-P", "-m", "likewise.rules.function_probe", str(path), function]
             probe = ProbeEngine(name, argv, folder, pool)
             files = [path, *(loaded for loaded in probe.call("files")["value"] if loaded != str(path))]
+        words = [os.path.normpath(word) for word in words]
         yield Engine(probe.decide, digest_of([words, [content_of_file(file) for file in files]]))
+
+
+def files_named(name: str) -> list[str]:
+    """The words of a ruleset's name that may be files."""
+    return _words(name) if name.startswith("probe:") else [name, name.rpartition(":")[0]]
 
 
 def _words(name: str) -> list[str]:
@@ -81,6 +90,7 @@ def read_corpus(name: str, folder: Path) -> Iterable[Event]:
 
 def _events(path: Path, shown: str) -> Iterator[Event]:
     seen: set[str] = set()
+    keys = set(Event.__dataclass_fields__)  # other keys are the user's own, unless they look like slips
     for position, (line, record) in enumerate(read_records(path, shown), 1):
         id = record.get("id", position)
         if type(id) is not str:
@@ -92,10 +102,14 @@ def _events(path: Path, shown: str) -> Iterator[Event]:
         seen.add(id)
         event, state = record.get("event"), record.get("state", _NO_STATE)
         if type(event) is not dict:
-            yield Event(id, record)
+            event, state = record, state if type(state) is dict else _NO_STATE
         elif type(state) is not dict:
             raise LikewiseError(f"{shown}:{line}: state should be an object")
-        else:
-            yield Event(id, event, state, record.get("rule_version", ""), record.get("epoch", 0))
+        elif not keys.issuperset(record):
+            for key in record.keys() - keys:
+                if nearest := did_you_mean(key, Event.__dataclass_fields__.keys() - record.keys()):
+                    raise LikewiseError(f"{shown}:{line}: unknown key {key}{nearest}")
+            keys.update(record)
+        yield Event(id, event, state, record.get("rule_version", ""), record.get("epoch", 0))
     if not seen:
         raise LikewiseError(f"{shown}: the corpus is empty, so nothing was compared")

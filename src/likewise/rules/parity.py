@@ -37,7 +37,9 @@ def compare_engines(
     changed: dict[str, list[str]] = {}
     tally = _Tally()
     for event in corpus:
-        id = event.id
+        id = getattr(event, "id", None)
+        if not isinstance(id, str):
+            raise TypeError("a corpus holds Events, whose ids are strings")
         if id in buckets:
             raise LikewiseError(f"the corpus has the id {id} twice")
         old, new = old_decide(event), new_decide(event)

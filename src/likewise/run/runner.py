@@ -40,7 +40,7 @@ def run_cases(
     lines: dict[str, bytes] = {}
     with store.writing() if store else contextlib.nullcontext():
         with Pool(suite.root) as pool:
-            plan = _plan(suite, options, pool, store)
+            plan = plan_of(suite, options, pool, store)
             with contextlib.suppress(KeyboardInterrupt):
                 for case, outcome in _outcomes(plan, suite, cases, options, pool):
                     lines[case.id] = outcome.line
@@ -54,7 +54,8 @@ def run_cases(
     return results
 
 
-def _plan(suite: Suite, options: Options, pool: Pool, store: Store | None) -> Plan:
+def plan_of(suite: Suite, options: Options, pool: Pool, store: Store | None = None) -> Plan:
+    """Builds and finds the programs."""
     setting, replay = setting_of(suite), None
     with secrets_hidden(suite) as redaction:
         if options.replay:

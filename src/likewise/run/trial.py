@@ -41,6 +41,15 @@ class Plan(NamedTuple):
     replay: Replay | None = None
 
 
+class Trial(NamedTuple):
+    """Redacted, and before declarations. Its large content lasts until the workspace drops its blobs."""
+
+    verdict: Verdict
+    ref_runs: list[Observation]
+    port_runs: list[Observation]
+    seconds: tuple[float, float]
+
+
 class Outcome(NamedTuple):
     """`line` is the case's entry for the store."""
 
@@ -51,15 +60,10 @@ class Outcome(NamedTuple):
     line: bytes = b""
 
 
-def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
-    case, pin = task
-    digest = digest_of(case)
-    kept = plan.keep_in and f"{plan.keep_in}/{_folder_name(case, digest)}"
+def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = None) -> Trial:
+    """Raises LikewiseError if a recording cannot be used."""
     started = time.perf_counter()
-    try:
-        ref_runs = [_recorded(plan.replay, case)] if plan.replay else _runs(plan, workspace, plan.ref, case, kept)
-    except LikewiseError as error:
-        return outcome_without_running(plan, case, Verdict(Status.ERROR, reason=str(error)))
+    ref_runs = [_recorded(plan.replay, case)] if plan.replay else _runs(plan, workspace, plan.ref, case, kept)
     between = time.perf_counter()
     undecidable = ref_runs[-1].fault or (ref_runs[-1].cutoff and not case.sampled)
     port_runs = [] if undecidable else _runs(plan, workspace, plan.port, case, kept)
@@ -75,6 +79,17 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
         ref_runs = [hide.in_observation(seen, workspace.blobs) for seen in ref_runs]
         port_runs = [hide.in_observation(seen, workspace.blobs) for seen in port_runs]
         verdict = redacted_verdict(verdict, case, ref_runs, port_runs)
+    return Trial(verdict, ref_runs, port_runs, seconds)
+
+
+def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
+    case, pin = task
+    digest = digest_of(case)
+    kept = plan.keep_in and f"{plan.keep_in}/{_folder_name(case, digest)}"
+    try:
+        verdict, ref_runs, port_runs, seconds = try_case(plan, workspace, case, kept)
+    except LikewiseError as error:
+        return outcome_without_running(plan, case, Verdict(Status.ERROR, reason=str(error)))
     if case.symbols_from_stdout:
         verdict = with_found_symbols(verdict, case, ref_runs, port_runs)
     verdict = apply_declarations(verdict, case, pin)

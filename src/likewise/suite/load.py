@@ -16,6 +16,7 @@ from likewise.suite.discovery import find_case_files
 from likewise.suite.document import Mistakes, Spot, shown
 from likewise.suite.fixtures import Sources
 from likewise.suite.known import load_pins
+from likewise.suite.layers import layers_settings
 from likewise.suite.ledger import generate_settings, ledger_settings
 from likewise.suite.merging import Settings, merge
 from likewise.suite.older import spellings
@@ -31,7 +32,10 @@ def load_config(config: Path, comparators: tables.Comparators) -> Config:
     top, keys = _read_config(config, tables.default_rows(comparators), needs_sides=False)
     top.document.mistakes.raise_any()
     rules = rules_settings(keys["rules"], top.at("rules")) if "rules" in keys else None
-    return Config(config, not rules or bool(keys.keys() - {"rules", "jobs", "limits"}), rules)
+    layers = layers_settings(keys["layers"], top.at("layers")) if "layers" in keys else None
+    top.document.mistakes.raise_any()
+    has_sides = not (rules or layers) or bool(keys.keys() - {"rules", "layers", "jobs", "limits"})
+    return Config(config, has_sides, rules, layers)
 
 
 def _read_config(config: Path, rows: Rows, *, needs_sides: bool) -> tuple[Spot, dict[str, Any]]:
@@ -68,7 +72,17 @@ def load_suite(config: Path, comparators: tables.Comparators, *, with_cases: boo
         _require_what_cases_use(side, reader.cases.values(), mistakes)
     mistakes.raise_any()
     return Suite(
-        root, config, ref, port, tuple(reader.cases.values()), pins, limits, keys.get("jobs"), ledger, generate
+        root,
+        config,
+        ref,
+        port,
+        tuple(reader.cases.values()),
+        pins,
+        limits,
+        keys.get("jobs"),
+        ledger,
+        generate,
+        keys.get("contain", False),
     )
 
 

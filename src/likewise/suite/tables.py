@@ -6,6 +6,7 @@ from typing import Any
 from likewise.core.suite import Limits
 from likewise.suite import checks, older
 from likewise.suite.arguments import scalar
+from likewise.suite.layers import LAYERS_ROWS
 from likewise.suite.ledger import ledger_rows
 from likewise.suite.rules import RULES_ROWS
 from likewise.suite.shapes import (
@@ -227,11 +228,13 @@ def config_shape(defaults: Shape, *, needs_sides: bool = False) -> Shape:
     rows: Rows = {
         "cases": (list_of(PATH), "Case files, folders or globs; the folder cases if left out."),
         "jobs": (whole_number(1), "How many cases run at once; the usable cores if left out."),
+        "contain": (FLAG, "Keeps the sides from writing outside the sandbox, and from the network."),
         "ref": (checked(_SIDE, checks.side_keys), "The original."),
         "port": (checked(_SIDE, checks.side_keys), "The replacement."),
         "defaults": (defaults, "Keys that every case starts from."),
         "limits": (_LIMITS, "Bounds on time and size."),
         **ledger_rows(defaults),
         **RULES_ROWS,
+        **LAYERS_ROWS,
     }
     return table(rows, required=["ref", "port"] if needs_sides else [])

@@ -104,7 +104,7 @@ def _read_line(line: str, column: int | None, in_prose: bool, in_list: bool) -> 
 
 def _read_cells(line: str) -> tuple[Flag | None, int]:
     """A flag that a gap sets off from its description, and where it ends. Each spelling may have its own column."""
-    flag, end, cells = None, 0, []
+    flag, end, cells = None, 0, list[str]()
     for cell in _CELL.finditer(line, 0, LONGEST_SYNOPSIS):
         if cells and not cell[0].startswith("--"):
             break

@@ -1,0 +1,159 @@
+"""The rescore layer: each run's archived patch, judged again in a fresh clone."""
+
+import json
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from likewise.core.errors import LikewiseError
+from likewise.core.layer_settings import LayersSettings, RescoreSettings
+from likewise.core.text import some_of
+from likewise.layers.findings import Gap, Layer, Unchecked
+from likewise.layers.rows import Row, same_value
+from likewise.layers.run_folders import stays_inside
+from likewise.layers.tools import failure_of, printed_object, tool
+from likewise.observe.helper import Helper, run_helper
+from likewise.observe.workspace import Workspace
+from likewise.run.pool import Pool, usable_cores
+from likewise.run.worker import Lost
+
+Metrics = dict[str, Any]
+_GIT = ("git", "-c", "core.autocrlf=false", "-c", f"core.hooksPath={os.devnull}")
+
+
+def rescore(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
+    layer = settings.rescore
+    assert layer
+    if not (settings.folder / layer.archive).is_dir():
+        raise LikewiseError(f"{layer.place}: archive: {layer.archive} is not a folder")
+    published = {row.id: row.under(layer.metrics) for row in rows}
+    pool.call(partial(_try_cloning, settings.folder), layer)
+    runs = [(row.id, row.cell) for row in rows]
+    scores = dict(pool.map(partial(_score, settings.folder, layer), runs, usable_cores()))
+    scored, unchecked = {}, []
+    for at, row in enumerate(rows):
+        if isinstance(score := scores[at], dict):
+            scored[row.id] = score
+        else:
+            unchecked.append(Unchecked(row.id, score.reason if isinstance(score, Lost) else score))
+    return _compared(published, scored, unchecked)
+
+
+def _compared(published: dict[str, Metrics], scored: dict[str, Metrics], unchecked: list[Unchecked]) -> Layer:
+    named = dict.fromkeys(name for metrics in published.values() for name in metrics)
+    returned = dict.fromkeys(name for metrics in scored.values() for name in metrics)
+    in_scope = [name for name in named if name in returned]
+    gaps = [
+        Gap(
+            id,
+            name,
+            published[id].get(name),
+            metrics.get(name),
+            "" if name in metrics else "returned for other runs only",
+        )
+        for id, metrics in scored.items()
+        for name in in_scope
+        if name not in metrics or not same_value(published[id].get(name), metrics[name])
+    ]
+    compared = len(scored) if in_scope else 0
+    unpublished = [name for name in returned if name not in named]
+    return Layer(
+        "rescore",
+        compared,
+        compared - len({gap.subject for gap in gaps}),
+        tuple(gaps),
+        tuple(name for name in named if scored and name not in returned),
+        tuple(unchecked),
+        (f"returned, but never published: {some_of(unpublished)}",) if unpublished else (),
+    )
+
+
+def _try_cloning(folder: Path, workspace: Workspace, layer: RescoreSettings) -> None:
+    """A wrong repository or tag is one mistake, not one for each run."""
+    try:
+        _clone(workspace, folder, layer)
+    except ValueError as error:
+        raise LikewiseError(f"{layer.place}: {layer.repo} cannot be cloned at {layer.tag}: {error}") from None
+    finally:
+        workspace.renew(workspace.touched())
+
+
+def _score(folder: Path, layer: RescoreSettings, workspace: Workspace, run: tuple[str, str]) -> Metrics | str:
+    """Its metrics, or why there are none."""
+    id, cell = run
+    patch = folder / layer.archive / id / "diff.patch"
+    if not stays_inside(id) or not os.path.isfile(patch):
+        return "the archive has no diff.patch for it"
+    try:
+        _clone(workspace, folder, layer)
+        context = {"repo": workspace.cwd, "id": id, "cell": cell, "touched": _apply(workspace, layer, patch)}
+        Path(workspace.tmp, "context.json").write_text(json.dumps(context))
+        return _validate(workspace, folder, layer)
+    except ValueError as error:
+        return str(error).replace(workspace.sandbox, "<sandbox>")
+    finally:
+        workspace.renew(workspace.touched())
+
+
+def _clone(workspace: Workspace, folder: Path, layer: RescoreSettings) -> None:
+    """It shares no file with the user's repository, and has no remote to push to."""
+    _git(
+        workspace,
+        layer,
+        "clone",
+        "-q",
+        "--no-hardlinks",
+        "--no-checkout",
+        "-o",
+        "origin",
+        str(folder / layer.repo),
+        ".",
+    )
+    _git(workspace, layer, "checkout", "-q", "--detach", layer.tag, "--")
+    _git(workspace, layer, "remote", "remove", "origin")
+
+
+def _apply(workspace: Workspace, layer: RescoreSettings, patch: Path) -> list[str]:
+    """The paths that it touches."""
+    if not patch.read_bytes().strip():
+        return []
+    try:
+        _git(workspace, layer, "apply", "--index", "--whitespace=nowarn", str(patch))
+    except ValueError as error:
+        raise ValueError(f"its patch does not apply: {error}") from None
+    names = _git(workspace, layer, "diff", "--cached", "--name-only", "--no-renames", "-z")
+    _git(workspace, layer, "reset", "-q")
+    return [os.fsdecode(name) for name in names.split(b"\0") if name]
+
+
+def _validate(workspace: Workspace, folder: Path, layer: RescoreSettings) -> Metrics:
+    metrics: Metrics = {}
+    for words in layer.validators:
+        helper = tool(words, folder, layer.timeout, f"{workspace.tmp}/context.json")
+        try:
+            returned = printed_object(run_helper(workspace, helper._replace(cwd=workspace.cwd, env=_environment())))
+            if not isinstance(returned.get("metrics"), dict):
+                raise ValueError('did not print {"metrics": {…}}')
+            for name, value in returned["metrics"].items():
+                if not same_value(metrics.setdefault(name, value), value):
+                    raise ValueError(f"contradicts an earlier one on {name}")
+        except ValueError as error:
+            raise ValueError(f"the validator `{' '.join(words)}` {error}") from None
+    return metrics
+
+
+def _git(workspace: Workspace, layer: RescoreSettings, *arguments: str) -> bytes:
+    output = run_helper(workspace, Helper((*_GIT, *arguments), workspace.cwd, _environment(), max(layer.timeout, 300)))
+    if failure := failure_of(output):
+        raise ValueError(f"git {arguments[0]} {failure}")
+    return output.stdout
+
+
+def _environment() -> dict[str, str]:
+    """In a git hook, GIT_DIR and its like would point every git command at the user's repository."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG")
+    }
