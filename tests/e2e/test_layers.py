@@ -197,3 +197,60 @@ def test_rows_from_a_spreadsheet_give_the_same_table(study):
 def test_the_example_checks_a_tool_of_its_own(project):
     done = project.likewise("layers", "-c", Path(__file__).parents[2] / "examples/seedlings/likewise.toml")
     assert (done.returncode, "erratum" in done.stdout) == (0, True)
+
+
+def edit_rows(study, **changes):
+    rows = json.loads((study.root / "rows.json").read_text())
+    return study.write({"rows.json": json.dumps([row | changes.get(row["run"], {}) for row in rows])})
+
+
+def printing(metrics):
+    return python(f"print({json.dumps({'metrics': metrics})!r})")
+
+
+@pytest.mark.parametrize(("passed", "status"), [(99, 0), (1, 1)])
+def test_a_nested_metric_is_compared_with_its_flattened_column(study, passed, status):
+    study.write(
+        {
+            "rows.csv": "run,arm,score.fixed,score.tests.passed\na1,base,false,99\n",
+            "likewise.toml": CONFIG.replace("rows.json", "rows.csv"),
+            "validate.py": printing({"fixed": False, "tests": {"passed": passed}}),
+        }
+    )
+    found_status, found = layers(study, "--only", "rescore")
+    assert (found_status, found["rescore"]["out_of_scope"]) == (status, [])
+
+
+def test_a_row_without_metrics_blocks_that_run_alone(study):
+    status, found = layers(edit_rows(study, a3={"score": None}), "--only", "rescore")
+    assert (status, found["rescore"]["matched"]) == (1, 4)
+
+
+def test_a_metric_that_neither_side_has_for_a_run_can_be_resolved(study):
+    edit_rows(study, a3={"score": {}})
+    study.write(
+        {"validate.py": python(VALIDATOR.replace('["touched"]}', '["touched"]} if context["id"] != "a3" else {}'))}
+    )
+    entry = (
+        '[[layers.resolved]]\nlayer = "rescore"\nrun = "a3"\nmeasure = "{}"\nas = "artefact"\nwhy = "never scored"\n'
+    )
+    study.write({"likewise.toml": CONFIG + entry.format("fixed") + entry.format("touched")})
+    assert layers(study, "--only", "rescore")[0] == 0
+
+
+@pytest.mark.parametrize(("blank", "status"), [("a3", 0), ("a1", 2)])
+def test_only_an_invalid_row_may_leave_a_valid_field_blank(study, blank, status):
+    edit_rows(study, **{id: {"done": None if id == blank else True} for id in RUNS})
+    study.write({"likewise.toml": CONFIG.replace('["ok"]', '["done", "ok"]')})
+    assert layers(study, "--only", "aggregate")[0] == status
+
+
+def test_a_date_in_an_entry_is_refused(study):
+    entry = 'layer = "aggregate"\ncell = "new"\nmeasure = "in"\npublished = 2020-01-01\nas = "ref-bug"\nwhy = "a slip"'
+    done = study.write({"likewise.toml": f"{CONFIG}[[layers.resolved]]\n{entry}"}).likewise("layers", "--json", "-")
+    assert (done.returncode, "in quotes" in done.stderr) == (2, True)
+
+
+def test_smoke_does_not_call_a_fresh_run_published(study):
+    study.write({"matrix/runs/s1/configuration.json": '{"model": "large", "model_id": "small-1"}'})
+    assert 's1, model: expected "large", found "small-1"' in study.likewise("layers", "--only", "smoke").stdout

@@ -44,7 +44,7 @@ def _computed(layer: AggregateSettings, rows: list[Row]) -> tuple[Table, list[st
     cells: dict[str, list[Row]] = {row.cell: [] for row in rows}
     invalid = []
     for row in rows:
-        if False in [row.flag(field) for field in layer.valid]:
+        if not row.is_valid(layer.valid):
             invalid.append(row.id)
         else:
             cells[row.cell].append(row)

@@ -1,7 +1,7 @@
 """The gap between a cell and the baseline: its bootstrap interval, and how it prints."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter, sub
 from typing import Literal, NamedTuple
 
@@ -64,11 +64,11 @@ def _resampled_gaps(pairs: list[Pair], sizes: tuple[int, int], seed: int, draws:
     return gaps
 
 
-def _resampled(sample: Sample, picks: "list[itemgetter[int]]") -> list[float]:
+def _resampled(sample: Sample, picks: Sequence[Callable[[Sequence[float]], Sequence[float]]]) -> list[float]:
     kind, values = sample
     if len(values) == 1:  # itemgetter would give the value, not a tuple
         return [float(values[0])] * len(picks)
-    return _measures(kind, [pick(values) for pick in picks], len(values))  # type: ignore[misc]
+    return _measures(kind, [pick(values) for pick in picks], len(values))
 
 
 def _measures(kind: str, samples: Iterable[Sequence[float]], size: int) -> list[float]:

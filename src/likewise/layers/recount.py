@@ -103,7 +103,7 @@ def _harmless_rings(differing: list[_Count], valid: tuple[str, ...]) -> Iterator
     held = {count.held for count in differing}
     for count in differing:
         if count.published in held and None not in count.held:
-            groups[count.row.cell, all(count.row.flag(field) for field in valid)].append(count)
+            groups[count.row.cell, count.row.is_valid(valid)].append(count)
     for group in groups.values():
         yield from _rings(group)
 

@@ -27,7 +27,7 @@ def rescore(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     assert layer
     if not (settings.folder / layer.archive).is_dir():
         raise LikewiseError(f"{layer.place}: archive: {layer.archive} is not a folder")
-    published = {row.id: row.under(layer.metrics) for row in rows}
+    published = _published(rows, layer.metrics)
     pool.call(partial(_try_cloning, settings.folder), layer)
     runs = [(row.id, row.cell) for row in rows]
     scores = dict(pool.map(partial(_score, settings.folder, layer), runs, usable_cores()))
@@ -37,7 +37,26 @@ def rescore(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
             scored[row.id] = score
         else:
             unchecked.append(Unchecked(row.id, score.reason if isinstance(score, Lost) else score))
+    names = {name for metrics in (*published.values(), *scored.values()) for name in metrics}
+    published, scored = ({id: _spread(metrics, names) for id, metrics in side.items()} for side in (published, scored))
     return _compared(published, scored, unchecked)
+
+
+def _published(rows: list[Row], field: str) -> dict[str, Metrics]:
+    """A run may never have been scored. If none was, the field is wrong, and is refused."""
+    filled = {row.id for row in rows if row.has(field) and row.value(field) is not None}
+    return {row.id: row.under(field) if row.id in filled or not filled else {} for row in rows}
+
+
+def _spread(metrics: Metrics, names: set[str]) -> Metrics:
+    """An object is taken apart where `names` has its dotted parts, as the columns of a CSV are."""
+    spread: Metrics = {}
+    for name, value in metrics.items():
+        if isinstance(value, dict) and any(other.startswith(f"{name}.") for other in names):
+            spread |= _spread({f"{name}.{key}": part for key, part in value.items()}, names)
+        else:
+            spread[name] = value
+    return spread
 
 
 def _compared(published: dict[str, Metrics], scored: dict[str, Metrics], unchecked: list[Unchecked]) -> Layer:

@@ -1,7 +1,7 @@
 """The published records, one for each run."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from likewise.core.csv_records import CsvText
@@ -47,6 +47,11 @@ class Row(NamedTuple):
             self._refuse(field, "true or false")
         return value
 
+    def is_valid(self, fields: Sequence[str]) -> bool:
+        """One false field settles it: a run that failed early often leaves the others blank."""
+        filled = [field for field in fields if self.has(field) and self.value(field) is not None]
+        return False not in [self.flag(field) for field in filled] and all(map(self.flag, fields))
+
     def under(self, field: str) -> dict[str, Any]:
         """The object at a field, or the columns that start with it. An empty CSV cell is left out.
 
@@ -63,7 +68,7 @@ class Row(NamedTuple):
         if found is not _ABSENT and not isinstance(found, dict):
             self._refuse(field, "an object")
         filled = {key: value for key, value in flattened.items() if not isinstance(value, CsvText) or value.strip()}
-        return filled if found is _ABSENT else found | filled
+        return found | filled if isinstance(found, dict) else filled
 
     def _flattened(self, field: str) -> dict[str, Any]:
         start = field + "."

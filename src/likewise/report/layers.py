@@ -41,26 +41,30 @@ def findings(verdict: LayerVerdict) -> dict[str, list[str]]:
     layer = verdict.layer
 
     def declared(kind: str) -> list[str]:
-        return [f"{_values(it)} ({it.declaration.why})" for it in verdict.resolved if it.declaration.kind == kind]
+        return [
+            f"{_values(it, layer)} ({it.declaration.why})" for it in verdict.resolved if it.declaration.kind == kind
+        ]
 
     return {
-        "gaps": [_values(gap) + f" ({gap.note})" * bool(gap.note) for gap in layer.gaps],
+        "gaps": [_values(gap, layer) + f" ({gap.note})" * bool(gap.note) for gap in layer.gaps],
         "unchecked": [f"{run}: {reason}" for run, reason in layer.unchecked],
-        "entries that excuse nothing": [f"{entry.declaration.place}: {_values(entry)}" for entry in verdict.idle],
+        "entries that excuse nothing": [
+            f"{entry.declaration.place}: {_values(entry, layer)}" for entry in verdict.idle
+        ],
         "errata": [f"erratum: {line}" for line in declared("ref-bug")],
         "out of scope": [*layer.out_of_scope, *declared("artefact")],
         "notes": list(layer.notes),
     }
 
 
-def _values(it: Gap | Resolution) -> str:
+def _values(it: Gap | Resolution, layer: Layer) -> str:
     if it.measure is None:
         return f"{it.subject}: unchecked"
     published, recomputed = (
-        "nothing" if value is None else json.dumps(value, ensure_ascii=False, default=str)
-        for value in (it.published, it.recomputed)
+        "nothing" if value is None else json.dumps(value, ensure_ascii=False) for value in (it.published, it.recomputed)
     )
-    return f"{it.subject}, {it.measure}: published {published}, recomputed {recomputed}"
+    old, new = ("expected", "found") if layer.name == "smoke" else ("published", "recomputed")
+    return f"{it.subject}, {it.measure}: {old} {published}, {new} {recomputed}"
 
 
 def print_layers(printer: Printer, verdict: LayersVerdict) -> None:

@@ -1,5 +1,6 @@
 """The config's `[layers]`."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -41,8 +42,17 @@ def _no_option(tag: str) -> None:
 
 
 def _values_go_with_a_measure(entry: dict[str, Any]) -> None:
-    if ("measure" in entry) != ("published" in entry or "recomputed" in entry):
+    has_values = "published" in entry or "recomputed" in entry
+    both_may_be_absent = entry["layer"] in ("recount", "rescore")
+    if (has_values and "measure" not in entry) or ("measure" in entry and not has_values and not both_may_be_absent):
         raise ValueError("needs measure with published and recomputed, or none of them for an unchecked run")
+
+
+def _no_date(value: object) -> None:
+    try:
+        json.dumps(value)
+    except TypeError:
+        raise ValueError("cannot hold a date or a time: put it in quotes") from None
 
 
 def _not_empty(given: dict[str, Any]) -> None:
@@ -90,8 +100,8 @@ _RESOLVED: Rows = {
     "run": (NAME, "The run's id."),
     "cell": (text(), "The cell, for aggregate."),
     "measure": (NAME, "The measure. Left out, the entry is about an unchecked run."),
-    "published": (ANYTHING, "The published value; left out if there is none."),
-    "recomputed": (ANYTHING, "The recomputed value; left out if there is none."),
+    "published": (checked(ANYTHING, _no_date), "The published value; left out if there is none."),
+    "recomputed": (checked(ANYTHING, _no_date), "The recomputed value; left out if there is none."),
     "as": (choice(["ref-bug", "artefact"]), "ref-bug if the published value was wrong; artefact if out of scope."),
     "why": (REASON, "What the material shows."),
 }
