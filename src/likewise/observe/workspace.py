@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
@@ -59,9 +60,12 @@ class _Watch:
 
 
 class Workspace:
-    """Belongs to a worker process, whose umask and children it takes over."""
+    """Belongs to a worker process, whose umask and children it takes over.
 
-    def __init__(self, path: str) -> None:
+    With `contain`, the process can write nowhere else, except within `with workspace.uncontained()`.
+    """
+
+    def __init__(self, path: str, contain: bool = False) -> None:
         self.path = path
         self.blobs = f"{path}/blobs"
         self.sandbox = f"{path}/sandbox"
@@ -70,6 +74,11 @@ class Workspace:
         self._watches: dict[str, _Watch] = {}
         os.umask(0o022)
         os.mkdir(path, stat.S_IRWXU)
+        self.uncontained: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
+        if contain:
+            from likewise.observe.containment import Containment
+
+            self.uncontained = Containment(path).lifted
         self.renew({self.sandbox})
 
     def touched(self) -> set[str]:

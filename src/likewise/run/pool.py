@@ -24,14 +24,14 @@ def usable_cores() -> int:
 
 
 class _Worker:
-    def __init__(self, project: Path) -> None:
+    def __init__(self, project: Path, contain: bool) -> None:
         path = private_path(project)
         (lifeline, self._lifeline), (tasks, self.tasks), (replies, their_replies) = os.pipe(), os.pipe(), os.pipe()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         try:
             self._keeper = os.fork()
             if not self._keeper:
-                keep(path, lifeline, tasks, their_replies)
+                keep(path, lifeline, tasks, their_replies, contain)
         finally:
             for descriptor in (lifeline, tasks, their_replies):
                 os.close(descriptor)
@@ -50,10 +50,14 @@ class _Worker:
 
 
 class Pool:
-    """Workers start when they are needed. On leaving the `with`, every process and workspace is gone."""
+    """Workers start when they are needed. On leaving the `with`, every process and workspace is gone.
 
-    def __init__(self, project: Path) -> None:
-        self._project = project
+    With `contain`, tasks and their programs can write only in the workspace, and reach no network or process outside.
+    Where that cannot be had, the first task raises a LikewiseError instead of running.
+    """
+
+    def __init__(self, project: Path, contain: bool = False) -> None:
+        self._project, self._contain = project, contain
         self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
@@ -121,7 +125,7 @@ class Pool:
             if worker.inbox.descriptor not in busy:
                 return worker
         try:
-            self._workers.append(_Worker(self._project))
+            self._workers.append(_Worker(self._project, self._contain))
         except OSError as error:
             raise LikewiseError(f"cannot start worker {len(busy) + 1}: {error.strerror}; try a lower -j") from None
         return self._workers[-1]

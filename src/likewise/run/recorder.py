@@ -75,7 +75,7 @@ def record(suite: Suite, cases: Sequence[Case], jobs: int | None, advance: Calla
         recordings = Recordings(suite.root / FOLDER_NAME)
         plan = _Plan(setting, ref, origin_of(suite, ref), redaction, Recordings(Path(scratch)), recordings)
         for task in (_first_run, _second_run):
-            with Pool(suite.root) as pool:  # new workers have new paths
+            with Pool(suite.root, suite.contain) as pool:  # new workers have new paths
                 for serial in (False, True):
                     todo = [case for case in cases if case.serial == serial and case.id not in verdicts]
                     for index, outcome in pool.map(partial(task, plan), todo, 1 if serial else jobs):
@@ -101,19 +101,22 @@ def _first_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, 
     first = _recording(plan, workspace, case)
     verdict = _agreement(plan, workspace, case, first.observation, first.observation)
     if verdict.status is Status.SAME:
-        plan.first_runs.save(first)
+        with workspace.uncontained():
+            plan.first_runs.save(first)
     workspace.drop_blobs()
     return None if verdict.status is Status.SAME else (verdict, False)
 
 
 def _second_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, bool] | None:
     """The verdict, and whether the recording was written."""
-    first, second = plan.first_runs.load(case.id), _recording(plan, workspace, case)
-    assert first
-    verdict = _agreement(plan, workspace, case, second.observation, first.observation)
-    write = verdict.status is Status.SAME and not _still_holds(plan, workspace, case, second)
-    if write:
-        plan.recordings.save(second)
+    second = _recording(plan, workspace, case)
+    with workspace.uncontained():
+        first = plan.first_runs.load(case.id)
+        assert first
+        verdict = _agreement(plan, workspace, case, second.observation, first.observation)
+        write = verdict.status is Status.SAME and not _still_holds(plan, workspace, case, second)
+        if write:
+            plan.recordings.save(second)
     if verdict.status is Status.DIFFERS:
         verdict = explained(verdict, case, plan.ref, plan.ref, plan.setting.limits.max_diff_lines)
         verdict = verdict._replace(status=Status.UNSTABLE, reason="two runs of the reference differ; mask what varies")

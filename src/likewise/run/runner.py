@@ -4,13 +4,18 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
+from likewise.core.atomic import write_atomically
 from likewise.core.case import Case
+from likewise.core.content import chunks_of, content_of_file
+from likewise.core.declaration import Pin
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status, Verdict
-from likewise.observe.workspace import private_path
+from likewise.observe.walk import remove_tree
+from likewise.observe.workspace import Workspace, private_path
 from likewise.run.pool import Pool, usable_cores
 from likewise.run.preparation import origin_of, program_if_installed, secrets_hidden, setting_of
 from likewise.run.programs import prepare_programs, prepare_sides
@@ -39,10 +44,10 @@ def run_cases(
     finished: dict[str, CaseResult] = {}
     lines: dict[str, bytes] = {}
     with store.writing() if store else contextlib.nullcontext():
-        with Pool(suite.root) as pool:
+        with Pool(suite.root) as pool, Pool(suite.root, contain=True) as contained:
             plan = plan_of(suite, options, pool, store)
             with contextlib.suppress(KeyboardInterrupt):
-                for case, outcome in _outcomes(plan, suite, cases, options, pool):
+                for case, outcome in _outcomes(plan, suite, cases, options, contained if suite.contain else pool):
                     lines[case.id] = outcome.line
                     finished[case.id] = CaseResult(case, *outcome[:4], replayed=options.replay)
                     on_result(finished[case.id])
@@ -82,13 +87,31 @@ def _outcomes(
         else:
             to_run.append(case)
     jobs = options.jobs or suite.jobs or usable_cores()
+    run = _run_contained if suite.contain else run_case
     for serial in (False, True):
         tasks = [(case, suite.pins.get(case.id)) for case in to_run if case.serial == serial]
-        for index, outcome in pool.map(partial(run_case, plan), tasks, 1 if serial else jobs):
+        for index, outcome in pool.map(partial(run, plan), tasks, 1 if serial else jobs):
             case, _ = tasks[index]
             if isinstance(outcome, Lost):
                 outcome = outcome_without_running(plan, case, Verdict(Status.ERROR, reason=outcome.reason))
             yield case, outcome
+
+
+def _run_contained(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
+    """What is to last is first written in the workspace, and is taken out once no program runs."""
+    shelf, keep_in = (f"{workspace.path}/{os.urandom(8).hex()}" for _ in range(2))
+    store = Store(Path(shelf))
+    outcome = run_case(plan._replace(store=plan.store and store, keep_in=plan.keep_in and keep_in), workspace, task)
+    kept = None
+    with workspace.uncontained():
+        for blob in store.folder.glob("blobs/*"):
+            assert plan.store
+            write_atomically(plan.store.folder / "blobs" / blob.name, chunks_of(content_of_file(blob)))
+        if outcome.kept and os.path.isdir(outcome.kept) and os.path.realpath(outcome.kept) == outcome.kept:
+            os.rename(outcome.kept, kept := f"{plan.keep_in}/{os.path.basename(outcome.kept)}")
+    remove_tree(shelf)
+    remove_tree(keep_in)
+    return outcome._replace(kept=kept)
 
 
 def _left_out(case: Case, options: Options) -> Verdict | None:

@@ -57,7 +57,7 @@ class Inbox:
         return messages
 
 
-def keep(path: str, lifeline: int, tasks: int, replies: int) -> NoReturn:
+def keep(path: str, lifeline: int, tasks: int, replies: int, contain: bool) -> NoReturn:
     """The whole life of a keeper, which starts with all signals blocked."""
     try:
         gc.freeze()  # what was inherited is never garbage, and visiting it would copy its pages
@@ -65,10 +65,15 @@ def keep(path: str, lifeline: int, tasks: int, replies: int) -> NoReturn:
         lifeline, tasks, replies = _keep_only(lifeline, tasks, replies)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+        if contain:
+            from likewise.observe.containment import isolate_children
+
+            isolate_children()
+            signal.sigtimedwait([signal.SIGCHLD], 0)  # the end of a child of that must not pass for the worker's
         reaper = Reaper()
         worker = os.fork()
         if not worker:
-            _work(path, tasks, replies)
+            _work(path, tasks, replies, contain)
         os.close(tasks)
         os.close(replies)
         _handle_stop_signals(lambda *_: None)
@@ -79,6 +84,8 @@ def keep(path: str, lifeline: int, tasks: int, replies: int) -> NoReturn:
             os.waitpid(worker, 0)
         reaper.sweep()
         remove_tree(path)
+    except LikewiseError as refusal:
+        send(replies, [refusal])
     finally:
         os._exit(0)
 
@@ -106,11 +113,11 @@ def _exit(*_: object) -> NoReturn:
     raise SystemExit
 
 
-def _work(path: str, tasks: int, replies: int) -> NoReturn:
+def _work(path: str, tasks: int, replies: int, contain: bool) -> NoReturn:
     """Answers each batch with a list of one result per task that it ran, and then an empty list."""
     workspace = None
     try:
-        workspace = Workspace(path)
+        workspace = Workspace(path, contain)
         _handle_stop_signals(_exit)
         gc.enable()
         inbox = Inbox(tasks)
@@ -125,11 +132,15 @@ def _work(path: str, tasks: int, replies: int) -> NoReturn:
                     if time.monotonic() > hand_back_at:
                         break
                 send(replies, [])
+    except LikewiseError as refusal:
+        with contextlib.suppress(OSError):
+            send(replies, [refusal])
     finally:
         with contextlib.suppress(BaseException):  # in case it is the keeper that died
             if workspace:
                 workspace.reaper.sweep()
-                remove_tree(path)
+                with workspace.uncontained():
+                    remove_tree(path)
         os._exit(0)
 
 
