@@ -9,7 +9,7 @@ from likewise.core.errors import Place
 from likewise.core.observation import Entry, Observation, StepOutput
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Command, Program
-from likewise.core.verdict import Difference, Status, Verdict
+from likewise.core.verdict import Difference, Group, Status, Verdict
 from likewise.judge.diff import diff_lines
 from likewise.report.terminal import print_case, print_results
 
@@ -83,7 +83,9 @@ def test_an_ascii_stream_gets_escapes(suite):
 
 
 def test_many_failures_get_a_line_each_and_a_late_error_is_in_full(suite):
-    cases = [result(f"c{number}", Status.DIFFERS, differing()) for number in range(100)]
+    cases = [
+        result(f"c{number}", Status.DIFFERS, differing(), group=Group(f"g{number}", "why")) for number in range(100)
+    ]
     text = report(results_of(suite, *cases, result("late", Status.ERROR, reason="ref timed out")))
     assert text.count("reproduce:") == 20
     assert "\nERROR late" in text

@@ -9,17 +9,22 @@ from likewise.cli import shared
 from likewise.core.declaration import KNOWN_KINDS
 from likewise.core.errors import LikewiseError
 from likewise.core.text import counted, visible
-from likewise.run.review import accept
+from likewise.run.review import accept, members_of
 
 
 @click.command("accept")
-@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--group", "groups", multiple=True, metavar="ID", help="Every case in this group of failures.")
 @click.option("--why", required=True, metavar="TEXT", help="The reason, for whoever reads it later.")
 @click.option("--as", "kind", type=click.Choice(KNOWN_KINDS), default="gap", show_default=True, help="Its kind.")
 @shared.config_option
-def command(ids: tuple[str, ...], why: str, kind: str, config: Path | None) -> None:
+def command(ids: tuple[str, ...], groups: tuple[str, ...], why: str, kind: str, config: Path | None) -> None:
     """Pin the cases' differences as known: they fail again if they change."""
     if not why.strip():
         raise LikewiseError("--why: the reason is empty")
-    path = accept(shared.open_suite(config), ids, kind, why)
+    if not (ids or groups):
+        raise click.UsageError("name a case, or a group with --group")
+    suite = shared.open_suite(config)
+    ids += tuple(id for group in groups for id in members_of(suite, group))
+    path = accept(suite, ids, kind, why)
     click.echo(f"accepted {counted(len(set(ids)), 'difference')} as {kind} in {visible(os.path.relpath(path))}")

@@ -65,6 +65,13 @@ class Difference(NamedTuple):
         return "\n".join([self.summary] * bool(self.summary) + [line.sign + line.text for line in self.diff])
 
 
+class Group(NamedTuple):
+    """Failures with one `cause` share an `id`."""
+
+    id: str
+    cause: str
+
+
 class Verdict(NamedTuple):
     """`reason` says why it is `error`, `unstable`, `xpass` or `skipped`, or why a pin no longer holds.
 
@@ -84,3 +91,4 @@ class Verdict(NamedTuple):
     ref_failure: str | None = None
     passes: dict[str, str] | None = None
     symbols: tuple[str, ...] = ()
+    group: Group | None = None

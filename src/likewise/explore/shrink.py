@@ -45,7 +45,9 @@ class _Shrinker:
         step = self.case.steps[at]
         fixed = {index for index, word in enumerate(step.argv) if word in self._keep}
         free = [index for index in range(len(step.argv)) if index not in fixed]
-        self._fewest(free, lambda kept: changed(argv=tuple(step.argv[it] for it in sorted({*kept, *fixed}))), pairs=True)
+        self._fewest(
+            free, lambda kept: changed(argv=tuple(step.argv[it] for it in sorted({*kept, *fixed}))), pairs=True
+        )
         self._fewest(step.fixtures, lambda kept: changed(fixtures=tuple(kept)))
         self._fewest(list(step.env.items()), lambda kept: changed(env=dict(kept)))
         self._fewest(step.keys or (), lambda kept: changed(keys=tuple(kept)))

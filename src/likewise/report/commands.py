@@ -36,6 +36,13 @@ def next_commands(result: CaseResult, suite: Suite, *, show: bool = True) -> lis
     return [command for command in commands if command]
 
 
+def group_commands(member: CaseResult, suite: Suite) -> list[str]:
+    group = member.verdict.group
+    if suite.config is None or not group or member.verdict.status is not Status.DIFFERS:
+        return []
+    return list(filter(None, [suite_command(suite, "accept", "--group", group.id, "--why", "REASON")]))
+
+
 def init_command(suite: Suite) -> str | None:
     return _join(["likewise", "init", *_side_options(suite)])
 

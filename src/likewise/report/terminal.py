@@ -10,11 +10,12 @@ from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
 from likewise.core.text import counted, some_of
 from likewise.core.verdict import Difference, Status
-from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
+from likewise.report.commands import group_commands, init_command, next_commands, reproducing_command, suite_command
 from likewise.report.observed import print_observation
 from likewise.report.printer import STATUS_STYLES, Printer
-from likewise.report.wording import CURES, common_failure, heading, in_brief, summary
+from likewise.report.wording import CURES, common_failure, group_title, grouped, heading, in_brief, summary
 
+_GROUPED_PAST = 10
 _IN_FULL = 20
 _MOST_LISTED = 10
 
@@ -22,15 +23,11 @@ _MOST_LISTED = 10
 def print_results(results: Results, out: TextIO) -> None:
     printer, suite = Printer(out), results.suite
     failing = [result for result in results.cases if result.verdict.status.exit_status]
-    # An error leaves the whole run undecided, so it must not be lost among differences.
-    errors = [result for result in failing if result.verdict.status is Status.ERROR][: _IN_FULL // 4]
-    in_full = list(dict.fromkeys(result.case.id for result in errors + failing))[:_IN_FULL]
     _print_legend(printer, failing, suite)
-    for result in failing:
-        if result.case.id in in_full:
-            print_verdict(printer, result, suite, suite.limits.max_diff_lines)
-            _print_commands(printer, result, suite, next_commands(result, suite))
-    _print_briefly(printer, [result for result in failing if result.case.id not in in_full], suite)
+    groups = grouped(failing) if len(failing) > _GROUPED_PAST else [[result] for result in failing]
+    for members in groups[:_IN_FULL]:
+        _print_group(printer, members, suite)
+    _print_briefly(printer, groups[_IN_FULL:], suite)
     _print_remarks(printer, results)
     _print_common_failure(printer, results)
     if failing and suite.config is None:
@@ -142,13 +139,26 @@ def _print_commands(printer: Printer, result: CaseResult, suite: Suite, followin
         _field(printer, "  or" if index else "next", command)
 
 
-def _print_briefly(printer: Printer, failing: list[CaseResult], suite: Suite) -> None:
-    if failing:
+def _print_group(printer: Printer, members: list[CaseResult], suite: Suite) -> None:
+    example = min(members, key=lambda result: sum(len(it.diff) for it in result.verdict.differences))
+    following = next_commands(example, suite)
+    if members[1:]:
+        printer.gap()
+        printer.line((group_title(members), "bold"))
+        printer.line("  ", (some_of([result.case.id for result in members]) + "; for example:", "dim"))
+        following = [*following[:1], *group_commands(example, suite)]
+    print_verdict(printer, example, suite, suite.limits.max_diff_lines)
+    _print_commands(printer, example, suite, following)
+
+
+def _print_briefly(printer: Printer, groups: list[list[CaseResult]], suite: Suite) -> None:
+    if groups:
         printer.gap()
         command = suite_command(suite, "show", "ID") if suite.config else None
-        printer.line((counted(len(failing), "more failing case"), "bold"), f" ({command} prints one)" * bool(command))
-        for result in failing:
-            printer.line("  ", *_title(result), "  ", in_brief(result))
+        title = counted(sum(map(len, groups)), "more failing case")
+        printer.line((title, "bold"), f" ({command} prints one)" * bool(command))
+        for first, *others in groups:
+            printer.line("  ", *_title(first), "  ", group_title([first, *others]) if others else in_brief(first))
 
 
 def _print_remarks(printer: Printer, results: Results) -> None:

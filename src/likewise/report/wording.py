@@ -1,12 +1,15 @@
 """What every kind of report says in the same words. The strings are plain text, for each report to escape."""
 
 import signal
+from collections import defaultdict
+from collections.abc import Sequence
 
 from likewise.core.case import Case
 from likewise.core.results import CaseResult, Results
 from likewise.core.text import counted
 from likewise.core.verdict import Difference, Status
 
+_LONGEST_CAUSE = 140
 CURES = (
     ("a module of the project is not found", 'env = { PYTHONPATH = "{root}" } under [ref] and [port]'),
     ("a variable of yours is missing", 'pass_env = ["NAME"] under [defaults]'),
@@ -28,6 +31,23 @@ def in_brief(result: CaseResult) -> str:
     if causes and not all(difference.hint for difference in differences):
         causes = f"in part, {causes}"
     return f"{channels} ({causes})" if causes else channels or result.verdict.reason
+
+
+def grouped(results: Sequence[CaseResult]) -> list[list[CaseResult]]:
+    """By cause, the largest first. Errors lead, since they leave the whole run undecided."""
+    groups = defaultdict(list)
+    for result in results:
+        verdict = result.verdict
+        groups[verdict.status, verdict.group.id if verdict.group else result.case.id].append(result)
+    return sorted(groups.values(), key=lambda it: (it[0].verdict.status is not Status.ERROR, -len(it)))
+
+
+def group_title(members: Sequence[CaseResult]) -> str:
+    verdict, size = members[0].verdict, counted(len(members), "case")
+    if not verdict.group:
+        return f"{size}: {verdict.reason}"
+    cause = verdict.group.cause
+    return f"group {verdict.group.id}, {size}: {cause[:_LONGEST_CAUSE]}" + "..." * (len(cause) > _LONGEST_CAUSE)
 
 
 def ending(status: int | None) -> str:

@@ -63,6 +63,7 @@ def _case(result: CaseResult) -> dict[str, Any]:
         "declared": verdict.declared and {"as": verdict.declared.kind, "why": verdict.declared.why},
         **({"passes": verdict.passes} if verdict.passes else {}),
         "pin": verdict.pin,
+        "group": verdict.group and verdict.group.id,
         "ref_failed": verdict.ref_failure is not None,
         "reason": verdict.reason or None,
         "notes": verdict.notes,

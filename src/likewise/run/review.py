@@ -46,6 +46,15 @@ def staleness(case: Case, stored: Stored, ref: Program, port: Program) -> str | 
     return None
 
 
+def members_of(suite: Suite, group: str) -> list[str]:
+    """The cases that differ for this cause, by their newest verdicts."""
+    stored = Store(suite.root).load({case.id for case in suite.cases}).values()
+    groups = {it.id: it.verdict.group.id for it in stored if it.verdict.group and it.verdict.status is Status.DIFFERS}
+    if group not in groups.values():
+        raise LikewiseError(f"{group}: no case that differs is in this group{did_you_mean(group, groups.values())}")
+    return [id for id, its_group in groups.items() if its_group == group]
+
+
 def accept(suite: Suite, ids: Sequence[str], kind: str, why: str) -> Path:
     """Pins the difference of each case, or of none. Returns the file that holds the pins."""
     ref, port = current_programs(suite)

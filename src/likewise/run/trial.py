@@ -11,6 +11,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.observation import Observation
 from likewise.core.suite import Program
 from likewise.core.verdict import Status, Verdict
+from likewise.judge.groups import group_of
 from likewise.judge.known import apply_declarations
 from likewise.judge.symbols import with_found_symbols
 from likewise.judge.verdict import judge
@@ -93,16 +94,18 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
     if case.symbols_from_stdout:
         verdict = with_found_symbols(verdict, case, ref_runs, port_runs)
     verdict = apply_declarations(verdict, case, pin)
+    shown = explained(verdict, case, plan.ref, plan.port, plan.diff_lines) if verdict.differences else verdict
+    if verdict.differences or verdict.status is Status.ERROR:
+        group = group_of(shown, case)
+        verdict, shown = verdict._replace(group=group), shown._replace(group=group)
     line = b""
     if plan.store:
         observations = {"ref": ref_runs[0]}
         if port_runs and port_runs[0] != ref_runs[0]:
             observations["port"] = port_runs[0]
         line = plan.store.line_for(Stored(case.id, digest, plan.stamps, verdict, observations))
-    if verdict.differences:
-        verdict = explained(verdict, case, plan.ref, plan.port, plan.diff_lines)
     workspace.drop_blobs()
-    return Outcome(digest, verdict, seconds, kept, line)
+    return Outcome(digest, shown, seconds, kept, line)
 
 
 def _runs(plan: Plan, workspace: Workspace, program: Program, case: Case, kept: str | None) -> list[Observation]:

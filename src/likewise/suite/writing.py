@@ -14,6 +14,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.stored import json_by_line
 from likewise.core.suite import Limits
 from likewise.core.text import read_user_text, to_text
+from likewise.suite.arguments import json_text
 from likewise.suite.config import CONFIG_NAME
 from likewise.suite.document import Mistakes, shown
 
@@ -41,7 +42,9 @@ def case_as_yaml(data: Data) -> str:
     """An item of `cases`, with a line for each key and for each step."""
     lines = []
     for key, value in data.items():
-        lines += [f"{key}:", *(f"  - {_flow(step)}" for step in value)] if key == "steps" else [f"{key}: {_flow(value)}"]
+        lines += (
+            [f"{key}:", *(f"  - {_flow(step)}" for step in value)] if key == "steps" else [f"{key}: {_flow(value)}"]
+        )
     return "  - " + "\n    ".join(lines) + "\n"
 
 
@@ -52,10 +55,10 @@ def write_cases(path: Path, cases: Sequence[Case], *, append: bool) -> None:
         raise LikewiseError(f"{name}: cases are saved as .yaml or .json")
     if path.exists() and not append:
         raise LikewiseError(f"{name}: exists already")
-    document = _read(path, suffix) if path.exists() else {**_HEADER, "cases": []}
+    document: Data = _read(path, suffix) if path.exists() else {**_HEADER, "cases": []}
     old, new = document["cases"], list[Data]()
     for data in map(case_as_data, cases):
-        if not any(_flow(data | {"id": it.get("id")}) == _flow(it) for it in old):
+        if not any(json_text(json.loads(json.dumps(data)) | {"id": it.get("id")}) == json_text(it) for it in old):
             taken = {it.get("id") for it in old + new}
             ids = (data["id"] + f".{number}" * (number > 1) for number in range(1, len(taken) + 2))
             new.append(data | {"id": next(id for id in ids if id not in taken)})
@@ -66,7 +69,9 @@ def write_cases(path: Path, cases: Sequence[Case], *, append: bool) -> None:
     text = read_user_text(path, name).rstrip("\n") + "\n" if path.exists() else "format: 1\nkind: cases\ncases:\n"
     items = [line for line in text.partition("cases:\n")[2].split("\n") if line.strip() and line.lstrip()[0] != "#"]
     if "cases:\n" not in text or not all(line.startswith("  ") for line in items) or (items and items[0][2] != "-"):
-        raise LikewiseError(f"{name}: does not end with an indented list of cases, so cannot take more; name a new file")
+        raise LikewiseError(
+            f"{name}: does not end with an indented list of cases, so cannot take more; name a new file"
+        )
     write_atomically(path, [(text + "".join(map(case_as_yaml, new))).encode()])
 
 

@@ -1,0 +1,63 @@
+"""Shrinking one of a suite's failing cases, while it keeps failing in the same way."""
+
+from functools import partial
+
+from likewise.core.case import Case
+from likewise.core.errors import LikewiseError
+from likewise.core.results import CaseResult
+from likewise.core.suite import Suite
+from likewise.core.verdict import Status
+from likewise.explore.shrink import shrink
+from likewise.observe.workspace import Workspace
+from likewise.run.pool import Pool
+from likewise.run.runner import Options, plan_of
+from likewise.run.trial import Plan, Trial, explained, try_case
+
+
+def shrink_failure(suite: Suite, case: Case, seconds: float) -> CaseResult:
+    """The small case claims nothing: what is left of it may no longer exercise what the original did."""
+    if case.sampled:
+        raise LikewiseError(f"{case.id}: is sampled, so a smaller case could fail by chance alone")
+    with Pool(suite.root) as pool:
+        plan = plan_of(suite, Options(), pool)
+    bare = case._replace(
+        id=f"{case.id}.shrunk", doc="", symbols=(), symbols_from_stdout=(), tests=(), expected_fail=None
+    )
+    with Pool(suite.root, contain=suite.contain) as pool:
+        return pool.call(partial(_shrunk, plan, seconds), bare)
+
+
+def _shrunk(plan: Plan, seconds: float, workspace: Workspace, case: Case) -> CaseResult:
+    first = try_case(plan, workspace, case)
+    if first.verdict.status is not Status.DIFFERS:
+        reason = f": {first.verdict.reason}" * bool(first.verdict.reason)
+        name = case.id.removesuffix(".shrunk")
+        raise LikewiseError(f"{name}: is {first.verdict.status}, and only a case that differs can be shrunk{reason}")
+    verdict = explained(first.verdict, case, plan.ref, plan.port, plan.diff_lines)
+
+    def still_fails(candidate: Case) -> bool:
+        nonlocal verdict
+        trial = try_case(plan, workspace, candidate)
+        if alike := _fails_alike(trial, first):
+            verdict = explained(trial.verdict, candidate, plan.ref, plan.port, plan.diff_lines)
+        workspace.drop_blobs()
+        return alike
+
+    smallest = shrink(case, still_fails, seconds=seconds)
+    return CaseResult(smallest, "", verdict)
+
+
+def _fails_alike(trial: Trial, first: Trial) -> bool:
+    """A new exit status would mean that it slid into another failure, such as a usage error."""
+
+    def channels(it: Trial) -> set[str]:
+        return {difference.channel for difference in it.verdict.differences}
+
+    def exits(it: Trial) -> set[tuple[int | None, int | None]]:
+        return {
+            (a.exit, b.exit) for port in it.port_runs for a, b in zip(it.ref_runs[0].steps, port.steps, strict=False)
+        }
+
+    return (
+        trial.verdict.status is Status.DIFFERS and channels(trial) == channels(first) and exits(trial) <= exits(first)
+    )
