@@ -1,0 +1,1 @@
+"""Testing the suite: whether its cases can fail, and prove what they claim."""
