@@ -127,7 +127,7 @@ def _labelled(old: str, new: str) -> Iterator[Shape]:
             start = near[0] if near else ""
             before = anchor * (start == label) + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", start).replace("\t", r"\t")
             if before.isprintable() and (value := _value_shape(x, y, labelled=bool(re.search(r"\w", start)))):
-                yield value._replace(pattern=f"(?<={before})" * bool(before) + value.pattern)
+                yield value._replace(pattern=(before if before in ("", "^") else f"(?<={before})") + value.pattern)
             label, anchor = "", ""
 
 
