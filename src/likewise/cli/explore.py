@@ -1,0 +1,101 @@
+"""`likewise explore`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from likewise.cli import shared
+from likewise.core.case import Case
+from likewise.core.content import Content, content_of_file
+from likewise.core.errors import LikewiseError
+from likewise.core.suite import Suite
+from likewise.explore.job import Request, explore
+from likewise.explore.values import flag_by_hand
+from likewise.report.explored import exploration_json, print_exploration
+from likewise.suite.adhoc import adhoc_suite
+from likewise.suite.writing import write_cases
+
+_LONGEST = 86_400
+
+
+@click.command("explore")
+@click.option("--ref", metavar="CMD", help="The original's command, in place of a config.")
+@click.option("--port", metavar="CMD", help="The replacement's command.")
+@click.option("--sample", "samples", multiple=True, metavar="FILE", help="An input that the program understands.")
+@click.option("--flag", "flags", multiple=True, metavar="FLAG", help="One that --help omits: -x, --width=N, add/-f.")
+@click.option("--seconds", type=float, default=20, metavar="N", help="How long to take; 20 by default.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Another seed tries other pairs of flags.")
+@click.option("--save", metavar="FILE", help="Add the findings, as cases, to a YAML or JSON file.")
+@click.option("--no-contain", is_flag=True, help="Let generated arguments write anywhere and use the network.")
+@shared.config_option
+@shared.jobs_option
+@shared.allow_same_option
+@shared.json_option
+@click.argument("operands", nargs=-1, metavar="[-- OPERANDS]")
+def command(
+    ref: str | None,
+    port: str | None,
+    samples: tuple[str, ...],
+    flags: tuple[str, ...],
+    seconds: float,
+    seed: int,
+    save: str | None,
+    no_contain: bool,
+    config: Path | None,
+    jobs: int | None,
+    allow_same: bool,
+    json_file: str | None,
+    operands: tuple[str, ...],
+) -> int:
+    """Find differences that nobody wrote a case for."""
+    if not 0 < seconds <= _LONGEST:
+        raise LikewiseError(f"--seconds: should be more than 0 and at most {_LONGEST:,}")
+    if save is not None and Path(save).suffix.lower() not in (".yaml", ".yml", ".json"):
+        raise LikewiseError(f"--save {save}: should end in .yaml, .yml or .json")
+    if save and json_file and os.path.realpath(save) == os.path.realpath(json_file):
+        raise LikewiseError(f"{save}: cannot take both --save and --json")
+    by_hand = []
+    for text in flags:
+        if not (flag := flag_by_hand(text)):
+            raise LikewiseError(f"--flag {text}: should look like -x, --width=N or add/--force")
+        by_hand.append(flag)
+    suite, blank = _what_to_explore(ref, port, config)
+    shared.refuse_overwriting(json_file, [*shared.files_of(suite), *samples])
+    shared.refuse_overwriting(save, samples)
+    request = Request(blank, operands, _read(samples), by_hand, seconds, seed, jobs, allow_same, not no_contain)
+    exploration = explore(suite, request)
+    shared.write_json(json_file, exploration_json(exploration, suite))
+    saved_in = None
+    try:
+        if save and exploration.findings:
+            cases = [case for finding in exploration.findings for case in (finding.case, *finding.other_cases)]
+            write_cases(Path(save), cases, append=True)
+            saved_in = save
+    finally:
+        print_exploration(exploration, suite, saved_in, shared.report_stream(json_file))
+    return int(bool(exploration.findings))
+
+
+def _what_to_explore(ref: str | None, port: str | None, config: Path | None) -> tuple[Suite, Case]:
+    if ref is None and port is None:
+        from likewise.explore.defaults import suite_and_blank
+        from likewise.suite.config import find_config
+
+        return suite_and_blank(find_config(config))
+    if ref is None or port is None or config:
+        raise LikewiseError("give both --ref and --port, or neither and a config")
+    suite = adhoc_suite(ref, port, (), b"", (), None, None)
+    return suite._replace(cases=()), suite.cases[0]
+
+
+def _read(files: tuple[str, ...]) -> dict[str, Content]:
+    """By the name that each gets in the sandbox."""
+    samples: dict[str, Content] = {}
+    for file in files:
+        name = os.path.basename(file)
+        try:
+            samples[f"{len(samples)}-{name}" if name in samples else name] = content_of_file(file)
+        except OSError as error:
+            raise LikewiseError(f"--sample {file}: cannot be read: {error.strerror}") from None
+    return samples

@@ -1,0 +1,188 @@
+"""From thousands of readings to a few findings: grouped by cause, confirmed and shrunk."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from likewise.core.case import Case
+from likewise.core.verdict import Status, Verdict
+from likewise.explore.reading import ASPECTS, Kind, Reading, own_kind, read
+from likewise.explore.search import Attempt, Search
+from likewise.explore.shrink import shrink
+from likewise.explore.values import Use
+from likewise.observe.workspace import Workspace
+from likewise.run.trial import Plan, explained, try_case
+
+_CONFIRMATIONS = 5
+_WITNESSES = 3
+_DIFF_LINES = 10
+
+
+class Witness(NamedTuple):
+    """A case that shows a difference, with the flags in it that are to blame."""
+
+    case: Case
+    uses: tuple[Use, ...]
+    flags: tuple[str, ...]
+    cut_off: bool
+
+
+class Group(NamedTuple):
+    """Differences with one cause. `witnesses` are a few of them, the smallest first."""
+
+    kind: Kind
+    flags: tuple[str, ...]
+    witnesses: tuple[Witness, ...]
+    rejected: bool = False
+
+
+class Finding(NamedTuple):
+    """`other_cases` has one for each further flag of the entry for rejected flags."""
+
+    kind: Kind
+    flags: tuple[str, ...]
+    case: Case
+    verdict: Verdict
+    rejected: bool = False
+    other_cases: tuple[Case, ...] = ()
+
+
+def groups_of(search: Search) -> list[Group]:
+    """The gravest first. Each rejected spelling has its own, to be confirmed by itself."""
+    subjects = {subject.name: subject for subject in search.subjects}
+    rejected = {name for name in subjects if search.is_rejected(name)}
+    blamed = [(it, kind) for it, kind in _blamed(search) if kind.ref_ok or rejected.isdisjoint(search.names(it))]
+    alone = {search.names(it)[0] for it, kind in blamed if len(it.uses) == 1 and kind.ref_ok}
+    flagless = {(kind, search.readings[it].traits[kind.aspect]) for it, kind in blamed if not it.uses}
+    members: dict[tuple[Kind, object], list[Attempt]] = defaultdict(list)
+    paired: set[str] = set()
+    for attempt, kind in sorted(blamed, key=lambda each: len(alone.intersection(search.names(each[0])))):
+        names, trait = search.names(attempt), search.readings[attempt].traits[kind.aspect]
+        cause: object = frozenset((subjects[name].path, subjects[name].flag) for name in names)
+        if len(names) == 2:
+            if (kind, cause) not in members and not _news(search, attempt, alone) - paired:
+                continue
+            paired.update(names)
+        elif rejected.intersection(names):
+            kind, cause = Kind("success", True, False), names[0]
+        elif not names:
+            cause = (search.inputs[attempt.input].path, trait if kind.aspect in ("stderr", "exit") else "")
+        elif (kind, trait) in flagless and _is_widespread(search, attempt, kind):
+            continue
+        elif kind.aspect == "stderr" and kind.ref_ok:
+            cause = trait
+        members[kind, cause].append(attempt)
+    groups = [_group(search, kind, attempts, cause in rejected) for (kind, cause), attempts in members.items()]
+
+    def rank(group: Group) -> tuple[object, ...]:
+        about_itself = not group.rejected and any(subjects[name].is_about_itself for name in group.flags)
+        return about_itself, ASPECTS.index(group.kind.aspect), not group.kind.ref_ok, len(group.witnesses[0].uses)
+
+    return sorted(groups, key=rank)
+
+
+def _blamed(search: Search) -> Iterator[tuple[Attempt, Kind]]:
+    taken = {(it.uses, search.inputs[it.input].path) for it, reading in search.readings.items() if reading.ref_ok}
+    known = {name for name in list(search.alone) if search.accepted(name)}
+    for attempt, reading in search.readings.items():
+        without = [search.readings.get(other, Reading(fault="not run")) for other in attempt.without_each]
+        if not reading.traits or any(other.fault for other in without) or not (kind := own_kind(reading, without)):
+            continue
+        # How a bad value is refused is no news. That the port takes it is, if the flag itself is real.
+        if attempt.uses and (attempt.uses, search.inputs[attempt.input].path) not in taken:
+            if len(attempt.uses) > 1 or not reading.port_ok or search.names(attempt)[0] not in known:
+                continue
+        elif len(attempt.uses) > 1 and not reading.ref_ok:
+            continue
+        yield attempt, kind
+
+
+def _is_widespread(search: Search, attempt: Attempt, kind: Kind) -> bool:
+    """Whether this input shows some difference of the aspect without any flag, too."""
+    return kind.aspect in search.readings[Attempt(attempt.input)].traits
+
+
+def _news(search: Search, pair: Attempt, differing: set[str]) -> set[str]:
+    """The flags that a pair tells on. Beside one that differs anyway, that is only one which merely modifies it."""
+    names = search.names(pair)
+    if differing.isdisjoint(names):
+        return set(names)
+    idle = (not search.has_effect(Attempt(pair.input, (use,)), Attempt(pair.input)) for use in pair.uses)
+    modifying = (search.has_effect(pair, other) for other in pair.without_each)
+    return {name for name, *both in zip(names, idle, modifying, strict=True) if all(both)} - differing
+
+
+def _group(search: Search, kind: Kind, attempts: list[Attempt], rejected: bool) -> Group:
+    def size(attempt: Attempt) -> tuple[bool, int, int]:
+        steps = search.case_of(attempt).steps
+        content = sum(len(step.stdin) + sum(len(it.content) + 1 for it in step.fixtures) for step in steps)
+        mixed = bool(attempt.uses) and _is_widespread(search, attempt, kind)
+        return mixed, sum(len(" ".join(step.argv)) for step in steps), content
+
+    flags = tuple(dict.fromkeys(name for attempt in attempts for name in search.names(attempt)))
+    witnesses = (
+        Witness(search.case_of(it), it.uses, tuple(search.names(it)), search.readings[it].cut_off)
+        for it in sorted(attempts, key=size)[:_WITNESSES]
+    )
+    return Group(kind, flags, tuple(witnesses), rejected)
+
+
+def refine(
+    plan: Plan, keep: Sequence[str], seconds: float, deadline: float, workspace: Workspace, group: Group
+) -> Finding | None:
+    """In a worker. None if no witness shows its difference again, each time and with a steady reference."""
+
+    def shown(case: Case, uses: Sequence[Use]) -> Reading | None:
+        reading = read(plan, workspace, case)
+        if not reading.traits or (reading.cut_off and not witness.cut_off):
+            return None
+        others = [_without(case, use) for use in uses]
+        kind = own_kind(reading, [read(plan, workspace, other) for other in others])
+        fits = kind == group.kind or (group.rejected and kind and kind[1:] == group.kind[1:])
+        return reading if fits and case not in others else None
+
+    def is_steady(case: Case, first: Reading) -> bool:
+        for turn in range(0 if witness.cut_off else 1 if group.rejected else _CONFIRMATIONS):
+            if turn > 1 and time.monotonic() > until:
+                break
+            again = read(plan, workspace, case)
+            if again.unstable or again.behaviour != first.behaviour or group.kind.aspect not in again.traits:
+                return False
+        return True
+
+    def still_fails(case: Case) -> bool:
+        reading = shown(case, witness.uses)
+        if reading and first and not (witness.uses and first.ref_ok) and group.kind.aspect == "stderr":
+            return reading.traits["stderr"] == first.traits["stderr"]  # or it slides into some other error
+        return reading is not None
+
+    until = min(time.monotonic() + seconds, deadline)
+    for witness in group.witnesses:
+        if time.monotonic() > deadline + seconds + 2 or not (first := shown(witness.case, witness.uses)):
+            continue
+        cases = [witness.case]
+        if not witness.cut_off and (left := until - time.monotonic()) > 0:
+            words = [*keep, *(word for use in witness.uses for word in use.words)]
+            words += [word for name in witness.flags for word in name.split("/")]
+            cases.insert(0, shrink(witness.case, still_fails, seconds=left, keep=words))
+        for case in cases:
+            reading = first if case == witness.case else shown(case, witness.uses)
+            if reading and is_steady(case, reading):
+                verdict = try_case(plan, workspace, case).verdict
+                verdict = explained(verdict, case, plan.ref, plan.port, _DIFF_LINES)
+                workspace.drop_blobs()
+                if verdict.status is Status.DIFFERS:
+                    claims = tuple(f"flag:{name}" for name in witness.flags)
+                    return Finding(group.kind, group.flags, case._replace(symbols=claims), verdict, group.rejected)
+    return None
+
+
+def _without(case: Case, use: Use) -> Case:
+    """The case itself, if shrinking has taken the flag's step away."""
+    for number, step in reversed(list(enumerate(case.steps))):
+        for at in range(len(step.argv)):
+            if step.argv[at : at + len(use.words)] == use.words:
+                step = step._replace(argv=step.argv[:at] + step.argv[at + len(use.words) :])
+                return case._replace(steps=(*case.steps[:number], step, *case.steps[number + 1 :]))
+    return case

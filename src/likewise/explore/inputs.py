@@ -1,0 +1,140 @@
+"""What a program is given beside its flags: text that breaks ports, files, operands and a suite's own cases."""
+
+import random
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from likewise.core.case import Case, Fixture
+from likewise.core.content import Content
+from likewise.explore.values import VALUE_FILE, VALUE_FOLDER, Use, names_a_file, values_for
+
+_PLAIN = b"pear 10 b,x:1\nApple 9 a,z:3\napple 9 c,y:2\n\nfig\t-2\tB\nfig\t-2\tB\n banana  100 a\n"
+_SORTED = b"a\na\nb\nc\n"
+_TEXTS = (
+    _PLAIN,
+    b"",
+    _SORTED,
+    b"10\n9\n-3\n+4\n1e3\n0x1F\n1.5\n.5\n-0\n0\n007\n1,000\n 2\n2K\n1M\ninf\nnan\nx\n99999999999999999999\n",
+    b"b\na",
+    "é z\nÉ\nz\u00a0y\n日本語 x\ne\u0301\nß\u2003a\n😀\n".encode(),
+    b"b\nB\na\nA\nA\na\nab\nAb\n_a\n",
+    b"1.10\n1.9\n1.2.3\nv2\nv10\n1.0~rc1\n1.0\n1.0a\n1.01\na-1.tar.gz\n.a\n",
+    b"b 2\r\na 1\r\n\r\na 1\n",
+    b"b\xff\xfe c\na\x80\n\xc3\n",
+    b"b\0x\na\0y\0\n\0",
+    b"c 1 x\na 1 z\nb 01 y\nb 2 y\na 10 x\nc 2\n",
+    b'c\t3\tx\na\t\tz\n\tb\nplain\nb,2,"y,z"\n,,\na:1:\n',
+    b'{"b": 1.0, "a": [1e3, "\\u00e9", null], "c": {}}\n"x"\n[3, 1]\n100000000000000000001\n',
+    b"".join(b"%d\n" % number for number in range(1, 26)),
+    b"\n\n \n\t\n\n\na  b \n",
+    b"a\x01b \x7f\n\x1b[1mc\x08\x0c d\x0be\n\x01\n",
+    b"Mar\njan\nDEC\n feb\nx\n2001-02-03\n",
+    b"\xef\xbb\xbfb\na\n",
+    b"x" * 9000 + b" y\nshort\n",
+    b"null\n",
+    b"\n",
+)
+_GUESSES = 14
+_FILE_SHAPES = 8
+_MOST_FROM_SUITE = 60
+_OPERAND = re.compile(r"<[^<>]+>|[A-Za-z][\w-]*|[\[\]]")
+_OPTIONS = re.compile(r"\[-[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*\]|(?<![\w>])--?\w\S*|\{[^{}]*\}")
+
+
+class Input(NamedTuple):
+    """A case without the flags under test. They go into its step `step`, after the subcommand `path`."""
+
+    case: Case
+    path: tuple[str, ...] = ()
+    step: int = 0
+
+    def with_flags(self, uses: Sequence[Use]) -> Case:
+        steps, at = list(self.case.steps), len(self.path)
+        step, words = steps[self.step], [word for use in uses for word in use.words]
+        argv = (*step.argv[:at], *words, *step.argv[at:])
+        named = (Fixture(f"cwd/{VALUE_FILE}", content=_SORTED), Fixture(f"cwd/{VALUE_FOLDER}", "dir", mode=0o755))
+        there = {fixture.path for each in steps for fixture in each.fixtures}
+        needed = [it for it in named if it.path not in there and any(word.endswith(it.path[4:]) for word in argv)]
+        steps[self.step] = step._replace(argv=argv, fixtures=(*step.fixtures, *needed))
+        return self.case._replace(steps=tuple(steps))
+
+
+def built_in_inputs(
+    blank: Case, path: tuple[str, ...], usage: str, operands: Sequence[str], samples: Mapping[str, Content]
+) -> list[Input]:
+    """The most ordinary first. `blank` has one step, and the settings that every case gets."""
+
+    def made(words: Sequence[str], stdin: Content = b"", *fixtures: Fixture) -> Input:
+        step = blank.steps[0]
+        step = step._replace(argv=(*path, *words), stdin=stdin, fixtures=(*step.fixtures, *fixtures))
+        return Input(blank._replace(steps=(step,)), path)
+
+    def file(name: str, content: Content) -> Fixture:
+        return Fixture(f"cwd/{name}", content=content)
+
+    forms = [_operand_names(line, path) for line in usage.splitlines()]
+    guesses = [tuple(operands)] if operands else _guessed_operands(forms)
+    lead, texts = guesses[0], (*samples.values(), *_TEXTS)
+    on_stdin = [made(lead, text) for text in texts]
+    guessed = [made(guess, texts[0]) for guess in guesses[1:]]
+    one, other, folder = file("a.txt", _PLAIN), file("b.txt", _SORTED), Fixture("cwd/dir", "dir", mode=0o755)
+    as_files = [
+        *(made([*lead, f"./{name}" if name[0] == "-" else name], b"", file(name, it)) for name, it in samples.items()),
+        made([*lead, "a.txt"], b"", one),
+        made([*lead, "a.txt", "b.txt"], b"", one, other),
+        made([*lead, "missing"]),
+        made([*lead, "b.txt", "b.txt"], b"", other),
+        made([*lead, "dir"], b"", folder, file("dir/a.txt", _PLAIN)),
+        made([*lead, "a.txt", "missing"], b"", one),
+        made([*lead, "-", "b.txt"], b"b\na", other),
+        made([*lead, "a b.txt", "b.txt"], b"", file("a b.txt", b"b\na"), other),
+        *(made([*lead, "a.txt"], b"", file("a.txt", text)) for text in _TEXTS[1:]),
+    ]
+    names = [name for form in forms for name, _ in form]
+    if names and not any(map(names_a_file, names)):
+        as_files = as_files[: len(samples) + 1]
+    early = len(samples) + _FILE_SHAPES  # the same texts again, as files, can wait
+    return _taking_turns(on_stdin, guessed, as_files[:early]) + as_files[early:]
+
+
+def suite_inputs(cases: Sequence[Case], paths: Sequence[tuple[str, ...]], chance: random.Random) -> list[Input]:
+    """Each case as it is, and with other text on stdin. Its checks and claims hold only for what was written."""
+    inputs = []
+    for case in chance.sample(cases, min(len(cases), _MOST_FROM_SUITE)):
+        case = case._replace(checks=(), symbols=(), symbols_from_stdout=(), tests=(), doc="")
+        direct = [at for at, step in enumerate(case.steps) if not (step.shell or step.call or step.by or step.keys)]
+        for at in direct[-1:]:
+            step = case.steps[at]
+            path = max((path for path in paths if step.argv[: len(path)] == path), key=len)
+            for stdin in (step.stdin, *chance.sample(_TEXTS, 4 if step.stdin else 1)):
+                steps = (*case.steps[:at], step._replace(stdin=stdin), *case.steps[at + 1 :])
+                inputs.append(Input(case._replace(steps=steps), path, at))
+    return inputs
+
+
+def _taking_turns(*lists: list[Input]) -> list[Input]:
+    return [each[at] for at in range(max(map(len, lists))) for each in lists if at < len(each)]
+
+
+def _operand_names(line: str, path: tuple[str, ...]) -> list[tuple[str, bool]]:
+    """Each operand of a usage line, and whether it is required."""
+    names, depth = [], 0
+    for word in _OPERAND.findall(_OPTIONS.sub("", line.strip().partition(" ")[2])):
+        depth += (word == "[") - (word == "]")
+        if word not in ("[", "]", *path) and not re.search("option|flag|command|^opts$", word, re.IGNORECASE):
+            names.append((word, not depth))
+    return names
+
+
+def _guessed_operands(forms: list[list[tuple[str, bool]]]) -> list[tuple[str, ...]]:
+    """For those that are not files. The first guess has only what the first form requires."""
+
+    def guesses() -> Iterator[tuple[str, ...]]:
+        for turn in range(_GUESSES):
+            for form in forms[:4]:
+                wanted = [(values_for(name), required) for name, required in form if not names_a_file(name)]
+                for choices in ([values for values, required in wanted if required], [it for it, _ in wanted]):
+                    yield tuple(values[(turn + at * (turn + 2)) % len(values)] for at, values in enumerate(choices))
+
+    return list(dict.fromkeys(guesses())) or [()]

@@ -1,0 +1,180 @@
+"""Exploring from start to finish, within one budget of time."""
+
+import random
+import re
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from likewise.core.case import Case, Step
+from likewise.core.content import Content
+from likewise.core.digest import digest_of
+from likewise.core.errors import LikewiseError
+from likewise.core.suite import Suite
+from likewise.explore.findings import Finding, groups_of, refine
+from likewise.explore.inputs import built_in_inputs, suite_inputs
+from likewise.explore.search import Search, Subject
+from likewise.observe.workspace import Workspace
+from likewise.run.asking import ask
+from likewise.run.pool import Pool, usable_cores
+from likewise.run.runner import Options, plan_of
+from likewise.run.trial import Plan
+from likewise.surface.help import Flag, Help, survey_help
+
+STATES = ("differs", "rejected", "same", "untested")
+_SHARE_FOR_HELP, _SHARE_FOR_SEARCH = 0.3, 0.7
+_MOST_MB = 1
+
+
+class Request(NamedTuple):
+    """`blank` is a case with one empty step and the suite's defaults. `flags` come with their subcommand."""
+
+    blank: Case
+    operands: tuple[str, ...]
+    samples: Mapping[str, Content]
+    flags: Sequence[tuple[tuple[str, ...], Flag]]
+    seconds: float
+    seed: int
+    jobs: int | None
+    allow_same: bool
+    contain: bool
+
+
+class Exploration(NamedTuple):
+    """`flags` has one of STATES for each spelling. It is `exhausted` if nothing was left to try."""
+
+    flags: dict[str, str]
+    findings: list[Finding]
+    compared: int
+    exhausted: bool
+    notes: list[str]
+
+
+def explore(suite: Suite, request: Request) -> Exploration:
+    for side in (suite.ref, suite.port):
+        if not side.command:
+            raise LikewiseError(f"{side.place}: the {side.title} has no `command` to explore")
+    with Pool(suite.root) as pool:
+        with_blank = suite._replace(cases=(*suite.cases, request.blank))
+        plan = _with_small_limits(plan_of(with_blank, Options(allow_same=request.allow_same), pool), request.samples)
+    started, jobs = time.monotonic(), request.jobs or suite.jobs or usable_cores()
+    timeout = min(max(1, round(request.seconds / 20)), suite.limits.max_timeout)
+    with Pool(suite.root, contain=request.contain) as pool:
+        try:
+            pool.call(_do_nothing, None)
+        except LikewiseError as error:
+            advice = ["--no-contain runs generated arguments with all of your rights"] * request.contain
+            raise LikewiseError(*error.problems, *advice) from None
+        helps = _helps(pool, suite, plan, max(timeout, 3), started + request.seconds * _SHARE_FOR_HELP)
+        search = _search_of(suite, request, helps, timeout)
+        search.run(pool, plan, jobs, max(started + request.seconds * _SHARE_FOR_SEARCH, time.monotonic() + 0.5))
+        _require_evidence(search)
+        groups, deadline = groups_of(search), started + request.seconds
+        share = max(0, deadline - time.monotonic()) * min(1, 2 * jobs / max(len(groups), 1))
+        refined = dict(pool.map(partial(refine, plan, request.operands, share, deadline), groups, jobs))
+    confirmed = [it for _, it in sorted(refined.items()) if isinstance(it, Finding)]
+    findings = _merged([it._replace(case=_to_keep(it, request.blank)) for it in confirmed])
+    doubtful = {name for group in groups for name in group.flags}
+    notes = [] if search.subjects else ["the reference's --help names no flag; --flag adds one"]
+    if dropped := len(groups) - len(confirmed):
+        notes.append(f"{dropped} of the differences seen could not be confirmed, and are left out")
+    if not any(reading.ref_ok for reading in search.readings.values()):
+        notes.append("the reference failed in every run; give it operands after --, or input with --sample")
+    compared = sum(not (reading.fault or reading.unstable) for reading in search.readings.values())
+    return Exploration(_states(search, findings, doubtful), findings, compared, search.exhausted, notes)
+
+
+def _do_nothing(workspace: Workspace, _: None) -> None:
+    """A pool learns from its first task whether it can be contained."""
+
+
+def _with_small_limits(plan: Plan, samples: Mapping[str, Content]) -> Plan:
+    most = _MOST_MB + 4 * max(map(len, samples.values()), default=0) // 2**20
+    limits = plan.setting.limits
+    limits = limits._replace(max_output_mb=min(limits.max_output_mb, most))
+    return plan._replace(setting=plan.setting._replace(limits=limits))
+
+
+def _helps(pool: Pool, suite: Suite, plan: Plan, timeout: float, deadline: float) -> dict[tuple[str, ...], Help]:
+    setting = plan.setting._replace(limits=plan.setting.limits._replace(max_timeout=timeout))
+
+    def answer(argv: tuple[str, ...]) -> str:
+        try:
+            return "" if argv[1:] and time.monotonic() > deadline else ask(pool, suite, setting, plan.ref, argv)
+        except LikewiseError:  # a program without help can still be compared
+            return ""
+
+    return survey_help(answer)
+
+
+def _search_of(suite: Suite, request: Request, helps: dict[tuple[str, ...], Help], timeout: float) -> Search:
+    chance = random.Random(request.seed)
+    flags = [(path, flag) for path, each in helps.items() for flag in each.flags] + list(request.flags)
+    subjects = {(path, name): Subject(path, name, flag) for path, flag in flags for name in flag.spellings}
+    paths = list(dict.fromkeys([*helps, *(path for path, _ in flags)]))
+    inputs = []
+    for path in paths:
+        usage = helps[path].usage if path in helps else ""
+        inputs += built_in_inputs(request.blank, path, usage, request.operands, request.samples)
+    varied = [it for it in suite.cases if not (it.sampled or it.serial or it.expected_fail or it.id in suite.pins)]
+    for at, each in enumerate(suite_inputs(varied, paths, chance)):
+        inputs.insert(2 * at, each)
+    for at, each in enumerate(inputs):
+        steps = tuple(step._replace(timeout=min(step.timeout, timeout)) for step in each.case.steps)
+        inputs[at] = each._replace(case=each.case._replace(steps=steps))
+    return Search(inputs, list(subjects.values()), chance)
+
+
+def _require_evidence(search: Search) -> None:
+    readings = search.readings.values()
+    if all(reading.fault or reading.unstable for reading in readings):
+        reasons = Counter(reading.fault or "the reference disagrees with itself" for reading in readings)
+        raise LikewiseError(f"nothing could be compared: {max(reasons, key=reasons.__getitem__, default='no time')}")
+    if not any(reading.ref_ok or reading.traits for reading in readings):
+        raise LikewiseError(
+            "nothing could be compared: both sides failed alike in every run;"
+            " give them operands after --, or input with --sample"
+        )
+
+
+def _to_keep(finding: Finding, blank: Case) -> Case:
+    """With an id that stays the same between runs, and with the short time-out only if that is the finding."""
+    case = finding.case
+    if not any("timed out" in difference.summary for difference in finding.verdict.differences):
+        case = case._replace(steps=tuple(step._replace(timeout=blank.steps[0].timeout) for step in case.steps))
+    words = [re.sub(r"[^\w-]+", "-", claim.removeprefix("flag:")).strip("-") for claim in case.symbols]
+    ending = digest_of([Step(it.argv, it.shell, it.stdin, fixtures=it.fixtures) for it in case.steps])[-6:]
+    return case._replace(id=".".join(["explore", *filter(None, words), finding.kind.aspect, ending]))
+
+
+def _merged(findings: list[Finding]) -> list[Finding]:
+    """Rejected flags become one entry, and so do findings that shrank to the same case."""
+    merged: dict[str, Finding] = {}
+    for finding in findings:
+        first = merged.setdefault("" if finding.rejected else finding.case.id, finding)
+        if first is not finding:
+            merged["" if finding.rejected else finding.case.id] = first._replace(
+                flags=tuple(dict.fromkeys(first.flags + finding.flags)),
+                other_cases=first.other_cases + (finding.case,) * finding.rejected,
+            )
+    return list(merged.values())
+
+
+def _states(search: Search, findings: list[Finding], doubtful: set[str]) -> dict[str, str]:
+    matched, noisy = set(), set()
+    taken = {attempt.uses for attempt, reading in search.readings.items() if reading.ref_ok}
+    for attempt, reading in search.readings.items():
+        for name, without in zip(search.names(attempt), attempt.without_each, strict=True):
+            if reading.unstable and len(attempt.uses) == 1:
+                noisy.add(name)
+            elif attempt.uses in taken and search.has_effect(attempt, without):
+                # Wording that differs without the flag as well says nothing against it.
+                wording = search.readings[without].traits.get("stderr")
+                if reading.traits in ({}, {"stderr": wording}):
+                    matched.add(name)
+    states = {it.name: "same" if it.name in matched - noisy - doubtful else "untested" for it in search.subjects}
+    for finding in sorted(findings, key=lambda it: it.rejected):
+        states |= dict.fromkeys(finding.flags, "rejected" if finding.rejected else "differs")
+    return states

@@ -1,0 +1,211 @@
+"""Choosing what to try next. The order depends on the seed and on what was seen, and never on the clock."""
+
+import random
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import combinations, islice
+from typing import NamedTuple
+
+from likewise.core.case import Case
+from likewise.explore.inputs import Input
+from likewise.explore.reading import Reading, own_kind, read
+from likewise.explore.values import Use, uses_of
+from likewise.observe.workspace import Workspace
+from likewise.run.pool import Pool
+from likewise.run.trial import Plan
+from likewise.run.worker import Lost
+from likewise.surface.help import Flag
+
+ABOUT_ITSELF = {"--help", "--version"}
+_BATCH = 6
+_MOST_CUTOFFS = 2
+_MOST_FAILING_INPUTS = 8
+_ROUNDS_BEFORE_PAIRS = 3
+_PASSES_OVER_PAIRS = 40
+
+
+class Subject(NamedTuple):
+    """One spelling under test."""
+
+    path: tuple[str, ...]
+    spelling: str
+    flag: Flag
+
+    @property
+    def name(self) -> str:
+        return "/".join((*self.path, self.spelling))
+
+    @property
+    def is_about_itself(self) -> bool:
+        return not ABOUT_ITSELF.isdisjoint(self.flag.spellings)
+
+
+class Attempt(NamedTuple):
+    input: int
+    uses: tuple[Use, ...] = ()
+
+    @property
+    def without_each(self) -> list["Attempt"]:
+        return [Attempt(self.input, self.uses[:at] + self.uses[at + 1 :]) for at in range(len(self.uses))]
+
+
+class Search:
+    def __init__(self, inputs: Sequence[Input], subjects: Sequence[Subject], chance: random.Random) -> None:
+        self.inputs, self.subjects, self._chance = inputs, subjects, chance
+        self.readings: dict[Attempt, Reading] = {}
+        self.alone: dict[str, list[Attempt]] = defaultdict(list)  # by subject's name
+        self.exhausted = False
+        self._cutoffs = Counter[str]()
+        self._useful: dict[tuple[str, ...], list[int]] = {}
+
+    def case_of(self, attempt: Attempt) -> Case:
+        return self.inputs[attempt.input].with_flags(attempt.uses)
+
+    def names(self, attempt: Attempt) -> list[str]:
+        return ["/".join((*self.inputs[attempt.input].path, use.spelling)) for use in attempt.uses]
+
+    def has_effect(self, attempt: Attempt, without: Attempt) -> bool:
+        one, other = self.readings.get(attempt), self.readings.get(without)
+        return bool(one and other and one.behaviour and other.behaviour and one.behaviour != other.behaviour)
+
+    def accepted(self, name: str) -> list[Attempt]:
+        """Where the reference took this flag alone."""
+        return [attempt for attempt in self.alone[name] if self.readings[attempt].ref_ok]
+
+    def is_rejected(self, name: str) -> bool:
+        readings = [self.readings[attempt] for attempt in self.alone[name]]
+        if any(reading.port_ok or (reading.ref_ok and reading.cut_off) for reading in readings):
+            return False
+        return any(self.readings[it].traits.get("success") and self._is_own(it) for it in self.accepted(name))
+
+    def run(self, pool: Pool, plan: Plan, jobs: int, deadline: float) -> None:
+        def do(batches: Iterable[list[Attempt]]) -> None:
+            new = ([it for it in dict.fromkeys(batch) if it not in self.readings] for batch in batches)
+            todo = [batch for batch in new if batch and not self._is_given_up(batch[-1])]
+            cases = [[self.case_of(attempt) for attempt in batch] for batch in todo]
+            for at, readings in sorted(pool.map(partial(_read_all, plan, deadline), cases, jobs)):
+                if isinstance(readings, Lost):
+                    readings = [Reading(cut_off=True, fault=readings.reason)]
+                self._note(todo[at], readings)
+
+        # Inputs join a few at a time, so that a slow program's flags get their turn as well.
+        waiting = {path: self._inputs_of(path) for path in dict.fromkeys(each.path for each in self.inputs)}
+        turns, pairs = [self._turns_of(subject) for subject in self.subjects], self._pairs()
+        rounds = 0
+        while not self.exhausted and time.monotonic() < deadline:
+            joining = [Attempt(at) for each in waiting.values() for at in islice(each, 2 * _BATCH)]
+            do(_batches(joining, 3))
+            self._useful = {path: self._worth_using(path) for path in waiting}
+            batches = [batch for turn in turns if (batch := next(turn, None)) is not None]
+            if rounds >= _ROUNDS_BEFORE_PAIRS:
+                batches += islice(pairs, max(len(self.subjects), 2 * _BATCH))
+            do(batches)
+            rounds += 1
+            self.exhausted = not (joining or batches) and rounds > _ROUNDS_BEFORE_PAIRS
+
+    def _note(self, batch: list[Attempt], readings: list[Reading]) -> None:
+        for attempt, reading in zip(batch, readings, strict=False):
+            if attempt not in self.readings:
+                self.readings[attempt] = reading
+                names = self.names(attempt)
+                self._cutoffs.update((names or [""]) * reading.cut_off)
+                if len(names) == 1:
+                    self.alone[names[0]].append(attempt)
+
+    def _is_given_up(self, attempt: Attempt) -> bool:
+        if not attempt.uses:
+            answered = sum(not (it.uses or reading.cut_off) for it, reading in self.readings.items())
+            return self._cutoffs[""] > _MOST_CUTOFFS + answered
+        return any(self._cutoffs[name] >= _MOST_CUTOFFS for name in self.names(attempt))
+
+    def _is_own(self, attempt: Attempt) -> bool:
+        return own_kind(self.readings[attempt], [self.readings[Attempt(attempt.input)]]) is not None
+
+    def _inputs_of(self, path: tuple[str, ...]) -> Iterator[int]:
+        return (at for at, each in enumerate(self.inputs) if each.path == path)
+
+    def _worth_using(self, path: tuple[str, ...]) -> list[int]:
+        """Those that the reference takes, then a few that it does not. Of those that it ignores, two are enough."""
+        seen = {at: it for at in self._inputs_of(path) if (it := self.readings.get(Attempt(at))) and not it.fault}
+        good = [at for at in seen if seen[at].ref_ok]
+        alike = Counter((self.inputs[at].case.steps[0].argv, seen[at].behaviour) for at in good)
+        if len({argv for argv, _ in alike}) == len(alike) > _BATCH:
+            good = [at for at in good if at in good[:2] or self.inputs[at].case.steps[0].argv != next(iter(alike))[0]]
+        return good + [at for at in seen if not seen[at].ref_ok][: _MOST_FAILING_INPUTS if good else None]
+
+    def _telling(self, subject: Subject) -> list[int]:
+        """The inputs on which any spelling of the flag changed what the reference did; first, those that differed."""
+        names = [subject._replace(spelling=spelling).name for spelling in subject.flag.spellings]
+        taken = {it.uses for name in names if not self.is_rejected(name) for it in self.accepted(name)}
+        tried = [it for name in names for it in self.alone[name] if it.uses in taken]
+        telling = [it for it in tried if self.has_effect(it, Attempt(it.input))]
+        return list(dict.fromkeys(it.input for it in sorted(telling, key=lambda it: not self._is_own(it))))
+
+    def _turns_of(self, subject: Subject) -> Iterator[list[Attempt]]:
+        """First its values on an ordinary input, then the values that were taken on the inputs that tell most."""
+        uses = uses_of(subject.flag, subject.spelling)
+        while not self._useful[subject.path]:
+            if all(Attempt(at) in self.readings for at in self._inputs_of(subject.path)) or self._cutoffs[""]:
+                return
+            yield []
+        for at in self._useful[subject.path][:_BATCH]:
+            yield from _batches([Attempt(at, (use,)) for use in uses], _BATCH)
+            if self.accepted(subject.name):
+                break
+            uses = uses[:_BATCH]
+        offered = set(self.alone[subject.name])
+        while not subject.is_about_itself:
+            if self.is_rejected(subject.name) and len({attempt.input for attempt in offered}) > _BATCH // 2:
+                return
+            accepted = sorted(self.accepted(subject.name), key=lambda it: not self.has_effect(it, Attempt(it.input)))
+            taken = list(dict.fromkeys(attempt.uses for attempt in accepted))
+            useful, telling = self._useful[subject.path], self._telling(subject)
+            wide = (Attempt(at, each) for each in taken for at in useful)
+            deep = (Attempt(at, each) for at in telling for each in taken)
+            batch: list[Attempt] = []
+            for source, count in ((deep, _BATCH // 2), (wide, _BATCH)):
+                batch += islice((it for it in source if it not in offered), count)
+                offered.update(batch)
+            if not batch:
+                return
+            yield batch
+
+    def _pairs(self) -> Iterator[list[Attempt]]:
+        for _ in range(_PASSES_OVER_PAIRS):
+            usable: dict[tuple[tuple[str, ...], Flag], Subject] = {}
+            for subject in self._chance.sample(self.subjects, len(self.subjects)):
+                unstable = any(self.readings[attempt].unstable for attempt in self.alone[subject.name])
+                if self.alone[subject.name] and not (
+                    unstable or subject.is_about_itself or self.is_rejected(subject.name)
+                ):
+                    usable.setdefault((subject.path, subject.flag), subject)
+            telling = {subject: self._telling(subject) for subject in usable.values()}
+            pairs = [pair for pair in combinations(telling, 2) if pair[0].path == pair[1].path]
+            self._chance.shuffle(pairs)
+            for pair in pairs:
+                if inputs := telling[pair[0]] + telling[pair[1]]:
+                    uses = tuple(self._some_use(subject) for subject in pair)
+                    picks = [Attempt(self._chance.choice(inputs), uses) for _ in range(2)]
+                    yield [attempt for pick in picks for attempt in (*pick.without_each, pick)]
+
+    def _some_use(self, subject: Subject) -> Use:
+        """One that is refused alone may need the other flag."""
+        accepted = self.accepted(subject.name)
+        both = [attempt for attempt in accepted if self.readings[attempt].port_ok]
+        return self._chance.choice(both or accepted or self.alone[subject.name]).uses[0]
+
+
+def _batches(attempts: list[Attempt], size: int) -> list[list[Attempt]]:
+    return [attempts[at : at + size] for at in range(0, len(attempts), size)]
+
+
+def _read_all(plan: Plan, deadline: float, workspace: Workspace, cases: list[Case]) -> list[Reading]:
+    """Stops at a hang or a flood, since the rest of the batch is likely to do the same."""
+    readings: list[Reading] = []
+    for case in cases:
+        if time.monotonic() >= deadline or (readings and readings[-1].cut_off):
+            break
+        readings.append(read(plan, workspace, case))
+    return readings
