@@ -122,4 +122,6 @@ def _ledger(surveyed: Survey, gate: Gate) -> Stage:
     elif changes:
         holds = holds and gate.ratchet
         details.append(f"{FILE_NAME} is out of date for {counted(len(changes), 'symbol')}; run with --publish")
-    return Stage("ledger", int(not holds), ledger_summary(ledger), tuple(details), LedgerView(ledger, changes))
+    return Stage(
+        "ledger", int(not holds), ledger_summary(ledger), tuple(details), LedgerView(ledger, changes, gate.ratchet)
+    )

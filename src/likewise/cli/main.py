@@ -12,6 +12,7 @@ import click
 from likewise import __version__
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.text import visible
+from likewise.run.pool import allow_forking
 
 # A command's module is imported only when it runs: start-up time is most of what `try` costs.
 _MODULES = {"try": "try_"} | {
@@ -67,6 +68,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    allow_forking()
     status = _run_command()
     gc.freeze()  # spares the collection at exit
     sys.exit(status)

@@ -11,13 +11,21 @@ from likewise.core.verdict import Status, Verdict
 INTERRUPTED = 130
 
 
+class Cost(NamedTuple):
+    """`megabytes` is the peak of the side's largest process. Unless `exact`, it is only known to be no more."""
+
+    seconds: float = 0.0
+    megabytes: float = 0.0
+    exact: bool = False
+
+
 class CaseResult(NamedTuple):
-    """`seconds` are the reference's and the port's. `kept` is the folder that holds `ref` and `port`, with --keep."""
+    """`costs` are the reference's and the port's. `kept` is the folder that holds `ref` and `port`, with --keep."""
 
     case: Case
     digest: str
     verdict: Verdict
-    seconds: tuple[float, float] = (0.0, 0.0)
+    costs: tuple[Cost, Cost] = (Cost(), Cost())
     kept: str | None = None
     replayed: bool = False
 

@@ -65,6 +65,14 @@ class Difference(NamedTuple):
         return "\n".join([self.summary] * bool(self.summary) + [line.sign + line.text for line in self.diff])
 
 
+class Hidden(NamedTuple):
+    """The first few texts that a mask replaced on each side."""
+
+    rule: Declaration
+    ref: tuple[str, ...] = ()
+    port: tuple[str, ...] = ()
+
+
 class Group(NamedTuple):
     """Failures with one `cause` share an `id`."""
 
@@ -92,3 +100,4 @@ class Verdict(NamedTuple):
     passes: dict[str, str] | None = None
     symbols: tuple[str, ...] = ()
     group: Group | None = None
+    hidden: tuple[Hidden, ...] = ()

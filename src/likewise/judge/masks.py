@@ -1,6 +1,8 @@
 """Applying `normalize` rules to one side."""
 
+import re
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from likewise.core.content import Content, read_content
@@ -14,15 +16,21 @@ if TYPE_CHECKING:
 
 # A numbered match first gets a tag: high surrogates, which no decoded output holds and no later `\d` can match.
 TAG = "([\ud800-\udbff]+)"
+_SAMPLES = 3
+_LONGEST_SAMPLE = 200
 
 
 class Masker:
-    """`series` has each tag that was handed out, and the `replace` of the rules that it is counted among."""
+    """`series` has each tag that was handed out, and the `replace` of the rules that it is counted among.
+
+    `hidden` has the first few texts that each rule replaced.
+    """
 
     def __init__(self, masks: tuple[Mask, ...], used: set[Declaration]) -> None:
         self._masks, self._used = masks, used
         self._tags: dict[tuple[str, str], str] = {}
         self.series: dict[str, str] = {}
+        self.hidden: dict[Declaration, dict[str, None]] = {}
 
     def text(self, text: str, *channels: str) -> str:
         for mask in self._masks:
@@ -54,7 +62,14 @@ class Masker:
             raise LikewiseError(f"{mask.declaration.place}: the pattern {visible(mask.pattern)} {cause}") from None
         if count:
             self._used.add(mask.declaration)
+            self._note_hidden(mask, text)
         return masked
+
+    def _note_hidden(self, mask: Mask, text: str) -> None:
+        samples = self.hidden.setdefault(mask.declaration, {})
+        if room := _SAMPLES - len(samples):
+            matches = compile_pattern(mask.pattern, mask.dotall).finditer(text, timeout=2 * seconds_allowed(text))
+            samples |= {visible(re.sub(TAG, "", match[0][:_LONGEST_SAMPLE])): None for match in islice(matches, room)}
 
     def _tagged(self, mask: Mask, match: "regex.Match[str]") -> str:
         """The number goes inside `<…>` or a closing quote, so that masked JSON still parses."""

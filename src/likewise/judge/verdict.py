@@ -8,7 +8,7 @@ from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.observation import Cutoff, Observation, StepOutput
 from likewise.core.text import counted, to_text, visible
-from likewise.core.verdict import Difference, Status, Verdict
+from likewise.core.verdict import Difference, Hidden, Status, Verdict
 from likewise.judge.channels import differences_between, exit_text, pin_of
 from likewise.judge.checks import Failure, failed_checks, failed_shared_step
 from likewise.judge.comparators import Comparison
@@ -143,6 +143,9 @@ def _compare(case: Case, ref: Observation, port: Observation, reruns: Sequence[O
     port_view = view_of(comparison, case.masks, port, ref, "the port")
     differences = tuple(differences_between(comparison, ref_view, port_view, case.steps))
     verdict = _SAME._replace(used=frozenset(comparison.used), notes=tuple(dict.fromkeys(comparison.notes)))
+    rules = ref_view.hidden | port_view.hidden
+    hidden = (Hidden(rule, ref_view.hidden.get(rule, ()), port_view.hidden.get(rule, ())) for rule in rules)
+    verdict = verdict._replace(hidden=tuple(hidden))
     if not differences:
         return verdict
     channels = {difference.channel for difference in differences}

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from likewise.core.case import Comparator
+from likewise.core.declaration import Declaration
 from likewise.core.observation import Entry, StepOutput
 
 STREAMS: tuple[Literal["stdout", "stderr"], ...] = ("stdout", "stderr")
@@ -43,4 +44,5 @@ class View(NamedTuple):
     steps: list[StepOutput]
     files: list[File]
     databases: list[Contents]
+    hidden: dict[Declaration, tuple[str, ...]] = {}
     replies: dict[int, Reply] = {}

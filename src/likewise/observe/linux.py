@@ -12,6 +12,7 @@ from typing import NamedTuple
 IS_LINUX = sys.platform == "linux"
 KEEP_ACCESS_TIME = getattr(os, "O_NOATIME", 0)
 IUTF8 = 0x4000
+MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 _PR_SET_CHILD_SUBREAPER = 36
 _DEV_TTY = os.makedev(5, 0)
 _MOST_WATCHED = 65536

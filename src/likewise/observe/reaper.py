@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import signal
 
 from likewise.observe import linux
@@ -21,6 +22,7 @@ class Reaper:
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         self.exits: dict[int, int | None] = {}
+        self._peak = 0
 
     def expect(self, pid: int) -> None:
         """Note a child that leads a process group. Its exit status will appear in `exits`."""
@@ -30,13 +32,22 @@ class Reaper:
         """Collect the children that have ended. False if no child is left."""
         try:
             while True:
-                pid, status = os.waitpid(-1, os.WNOHANG)
+                pid, status, usage = os.wait4(-1, os.WNOHANG)
                 if not pid:
                     return True
+                self._peak = max(self._peak, usage.ru_maxrss)
                 if self.exits.get(pid, 0) is None:
                     self.exits[pid] = os.waitstatus_to_exitcode(status)
         except ChildProcessError:
             return False
+
+    def take_peak_memory(self) -> tuple[float, bool]:
+        """The megabytes of the largest child that ended since the last call, and whether that figure is its own.
+
+        A child starts as this process, whose own peak the kernel counts to it.
+        """
+        peak, self._peak = self._peak, 0
+        return peak * linux.MAXRSS_BYTES / 1e6, peak > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
     def sweep(self) -> None:
         """Kill every descendant. Each one that dies hands its children over, so only own children are signalled."""

@@ -9,11 +9,11 @@ from likewise.layers.job import LayersVerdict, LayerVerdict
 from likewise.report.printer import STATUS_STYLES, Printer
 
 _MOST_LISTED = 50
-_WORDS = ("agrees", "disagrees", "undecided")
+STATUS_WORDS = ("agrees", "disagrees", "undecided")
 
 
 def layers_summary(verdict: LayersVerdict) -> str:
-    return ", ".join(f"{it.layer.name} {_WORDS[it.exit_status]}" for it in verdict.layers)
+    return ", ".join(f"{it.layer.name} {STATUS_WORDS[it.exit_status]}" for it in verdict.layers)
 
 
 def layer_title(verdict: LayerVerdict) -> str:

@@ -13,10 +13,11 @@ _MOST_LISTED = 15
 
 
 class LedgerView(NamedTuple):
-    """`changes` are those since the committed ledger."""
+    """`changes` are those since the committed ledger. Under a `ratchet`, an open symbol fails nothing."""
 
     ledger: Ledger
     changes: list[Change] = []
+    ratchet: bool = False
 
 
 def progress_table(ledger: Ledger) -> list[list[str]]:

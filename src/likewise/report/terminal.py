@@ -13,11 +13,25 @@ from likewise.core.verdict import Difference, Status
 from likewise.report.commands import group_commands, init_command, next_commands, reproducing_command, suite_command
 from likewise.report.observed import print_observation
 from likewise.report.printer import STATUS_STYLES, Printer
-from likewise.report.wording import CURES, common_failure, group_title, grouped, heading, in_brief, summary
+from likewise.report.wording import (
+    CURES,
+    KEPT,
+    ORPHANS,
+    SUSPECTS,
+    case_notes,
+    common_failure,
+    group_title,
+    grouped,
+    heading,
+    in_brief,
+    remarks,
+    summary,
+)
 
 _GROUPED_PAST = 10
 _IN_FULL = 20
 _MOST_LISTED = 10
+_REMARK_STYLES = {KEPT: "bold", ORPHANS: "bold red", SUSPECTS: "bold yellow"}
 
 
 def print_results(results: Results, out: TextIO) -> None:
@@ -28,7 +42,10 @@ def print_results(results: Results, out: TextIO) -> None:
     for members in groups[:_IN_FULL]:
         _print_group(printer, members, suite)
     _print_briefly(printer, groups[_IN_FULL:], suite)
-    _print_remarks(printer, results)
+    for title, lines in remarks(results).items():
+        printer.section(
+            title, lines, _REMARK_STYLES.get(title, "bold"), _MOST_LISTED if title not in _REMARK_STYLES else None
+        )
     _print_common_failure(printer, results)
     if failing and suite.config is None:
         printer.gap()
@@ -77,18 +94,13 @@ def print_verdict(printer: Printer, result: CaseResult, suite: Suite, limit: int
         printer.line("  ", (line, "dim"))
     for line in verdict.reason.splitlines():
         printer.line("  ", (line, "yellow"))
-    if passes := verdict.passes:
-        _field(printer, "good attempts", f"{passes['ref']} in the reference, {passes['port']} in the port")
-    if declared := verdict.declared:
-        _field(printer, "declared", f"{declared.why} ({declared.kind}, {declared.place})")
-    for note in verdict.notes[:limit]:
-        _field(printer, "note", note)
-    if limit is not None and verdict.notes[limit:]:
-        _field(printer, "note", f"and {len(verdict.notes) - limit:,} more")
+    notes = case_notes(result)
+    for label, text in notes[:limit]:
+        _field(printer, label, text)
+    if limit is not None and notes[limit:]:
+        _field(printer, "note", f"and {len(notes) - limit:,} more")
     for differences in _by_channel(result):
         _print_channel(printer, differences, case, limit)
-    if case.compare.channels_off:
-        _field(printer, "not compared", ", ".join(case.compare.channels_off))
 
 
 def _by_channel(result: CaseResult) -> list[list[Difference]]:
@@ -159,33 +171,6 @@ def _print_briefly(printer: Printer, groups: list[list[CaseResult]], suite: Suit
         printer.line((title, "bold"), f" ({command} prints one)" * bool(command))
         for first, *others in groups:
             printer.line("  ", *_title(first), "  ", group_title([first, *others]) if others else in_brief(first))
-
-
-def _print_remarks(printer: Printer, results: Results) -> None:
-    notes, off, known, skipped = (defaultdict[str, list[str]](list) for _ in range(4))
-    for case, verdict in ((result.case, result.verdict) for result in results.cases):
-        if verdict.status is Status.SKIPPED:
-            skipped[verdict.reason].append(case.id)
-        elif not verdict.status.exit_status:
-            for note in dict.fromkeys(verdict.notes):
-                notes[note].append(case.id)
-            if case.compare.channels_off:
-                off[", ".join(case.compare.channels_off)].append(case.id)
-            if verdict.status is Status.KNOWN and verdict.declared:
-                known[f"{verdict.declared.kind}: {verdict.declared.why}"].append(case.id)
-    kept = [f"{result.case.id}: {result.kept}" for result in results.cases if result.kept]
-    printer.section("sandboxes kept, each with ref and port inside", kept)
-    for title, groups in (("notes", notes), ("not compared", off), ("skipped", skipped), ("known differences", known)):
-        printer.section(title, [f"{text} ({some_of(ids)})" for text, ids in groups.items()], most=_MOST_LISTED)
-    orphans = [f"{pin.declaration.place}: {pin.case} ({pin.declaration.why})" for pin in results.orphan_pins]
-    printer.section("orphan pins: their cases are gone, so remove them", orphans, "bold red")
-    idle = defaultdict(list)
-    for suspect in results.suspects:
-        idle[suspect.declaration].append(suspect.case or "any case")
-    suspects = [
-        f"{rule.place}: {rule.kind} {rule.subject} ({rule.why}) in {some_of(ids)}" for rule, ids in idle.items()
-    ]
-    printer.section("suspect rules: they matched nothing", suspects, "bold yellow")
 
 
 def _print_common_failure(printer: Printer, results: Results) -> None:

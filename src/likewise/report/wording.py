@@ -6,10 +6,14 @@ from collections.abc import Sequence
 
 from likewise.core.case import Case
 from likewise.core.results import CaseResult, Results
-from likewise.core.text import counted
+from likewise.core.text import counted, some_of
 from likewise.core.verdict import Difference, Status
+from likewise.report.costs import much_slower
 
 _LONGEST_CAUSE = 140
+KEPT = "sandboxes kept, each with ref and port inside"
+ORPHANS = "orphan pins: their cases are gone, so remove them"
+SUSPECTS = "suspect rules: they matched nothing"
 CURES = (
     ("a module of the project is not found", 'env = { PYTHONPATH = "{root}" } under [ref] and [port]'),
     ("a variable of yours is missing", 'pass_env = ["NAME"] under [defaults]'),
@@ -48,6 +52,45 @@ def group_title(members: Sequence[CaseResult]) -> str:
         return f"{size}: {verdict.reason}"
     cause = verdict.group.cause
     return f"group {verdict.group.id}, {size}: {cause[:_LONGEST_CAUSE]}" + "..." * (len(cause) > _LONGEST_CAUSE)
+
+
+def case_notes(result: CaseResult) -> list[tuple[str, str]]:
+    """Labels and texts."""
+    verdict, notes = result.verdict, []
+    if passes := verdict.passes:
+        notes.append(("good attempts", f"{passes['ref']} in the reference, {passes['port']} in the port"))
+    if declared := verdict.declared:
+        notes.append(("declared", f"{declared.why} ({declared.kind}, {declared.place})"))
+    if off := result.case.compare.channels_off:
+        notes.append(("not compared", ", ".join(off)))
+    return notes + [("note", note) for note in verdict.notes]
+
+
+def remarks(results: Results) -> dict[str, list[str]]:
+    """What deserves a look though no case fails by it, by title."""
+    notes, off, skipped, known = (defaultdict[str, list[str]](list) for _ in range(4))
+    for case, verdict in ((result.case, result.verdict) for result in results.cases):
+        if verdict.status is Status.SKIPPED:
+            skipped[verdict.reason].append(case.id)
+        elif not verdict.status.exit_status:
+            for note in dict.fromkeys(verdict.notes):
+                notes[note].append(case.id)
+            if case.compare.channels_off:
+                off[", ".join(case.compare.channels_off)].append(case.id)
+            if verdict.status is Status.KNOWN and verdict.declared:
+                known[f"{verdict.declared.kind}: {verdict.declared.why}"].append(case.id)
+    idle = defaultdict(list)
+    for suspect in results.suspects:
+        idle[suspect.declaration].append(suspect.case or "any case")
+    by_text = {"notes": notes, "not compared": off, "skipped": skipped, "known differences": known}
+    return {
+        KEPT: [f"{result.case.id}: {result.kept}" for result in results.cases if result.kept],
+        "contained": ["no writes outside the sandbox, and no network"] * results.suite.contain,
+        **{title: [f"{text} ({some_of(ids)})" for text, ids in groups.items()] for title, groups in by_text.items()},
+        "the port is much slower": much_slower(results),
+        ORPHANS: [f"{pin.declaration.place}: {pin.case} ({pin.declaration.why})" for pin in results.orphan_pins],
+        SUSPECTS: [f"{it.place}: {it.kind} {it.subject} ({it.why}) in {some_of(ids)}" for it, ids in idle.items()],
+    }
 
 
 def ending(status: int | None) -> str:

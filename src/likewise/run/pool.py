@@ -1,9 +1,11 @@
 """Handing tasks to worker processes. A task is `function(workspace, item)`."""
 
 import contextlib
+import json
 import os
 import select
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
@@ -17,10 +19,33 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LARGEST_BATCH = 32
+_KEEPER = """import json, sys
+sys.path, arguments = json.loads(sys.argv[1])
+from likewise.run.worker import keep
+keep(*arguments)"""
+_may_fork = False
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def allow_forking() -> None:
+    """For likewise's own process. A fork is quick, but in another's it would copy threads' locks and much memory."""
+    global _may_fork
+    _may_fork = True
+
+
+def _start_keeper(path: str, lifeline: int, tasks: int, replies: int, contain: bool) -> int:
+    if _may_fork:
+        return os.fork() or keep(path, lifeline, tasks, replies, contain)
+    pipes = (lifeline, tasks, replies)
+    free = max(pipes) + 1
+    actions = [(os.POSIX_SPAWN_DUP2, descriptor, free + at) for at, descriptor in enumerate(pipes)]
+    arguments = json.dumps([list(map(str, sys.path)), [path, free, free + 1, free + 2, contain]])
+    return os.posix_spawn(
+        sys.executable, [sys.executable, "-P", "-c", _KEEPER, arguments], os.environ, file_actions=actions
+    )
 
 
 class _Worker:
@@ -29,9 +54,7 @@ class _Worker:
         (lifeline, self._lifeline), (tasks, self.tasks), (replies, their_replies) = os.pipe(), os.pipe(), os.pipe()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         try:
-            self._keeper = os.fork()
-            if not self._keeper:
-                keep(path, lifeline, tasks, their_replies, contain)
+            self._keeper = _start_keeper(path, lifeline, tasks, their_replies, contain)
         finally:
             for descriptor in (lifeline, tasks, their_replies):
                 os.close(descriptor)

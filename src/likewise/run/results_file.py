@@ -7,7 +7,7 @@ from typing import Any
 
 from likewise.core.atomic import write_atomically
 from likewise.core.digest import digest_of
-from likewise.core.results import CaseResult, Results
+from likewise.core.results import CaseResult, Cost, Results
 from likewise.core.stored import json_by_line
 from likewise.core.suite import Program
 
@@ -34,12 +34,18 @@ def save_results(results: Results, folder: Path) -> None:
     """Times vary from run to run, so they have a file of their own."""
     suffix = "" if results.complete else "-partial"
     write_atomically(folder / f"results{suffix}.json", results_json(results))
-    seconds = {
-        result.case.id: {"ref": round(result.seconds[0], 4), "port": round(result.seconds[1], 4)}
-        for result in results.cases
+    cases = {
+        result.case.id: {"ref": _cost(result.costs[0]), "port": _cost(result.costs[1])} for result in results.cases
     }
-    times = {"format": FORMAT, "kind": "times", "seconds": seconds}
+    times = {"format": FORMAT, "kind": "times", "cases": cases}
     write_atomically(folder / f"times{suffix}.json", [json.dumps(times).encode(), b"\n"])
+
+
+def _cost(cost: Cost) -> dict[str, float]:
+    return {
+        "seconds": round(cost.seconds, 4),
+        "megabytes" if cost.exact else "megabytes_at_most": round(cost.megabytes),
+    }
 
 
 def _side(program: Program) -> dict[str, Any]:

@@ -34,6 +34,8 @@ class Options(NamedTuple):
     no_sampled: bool = False
     replay: bool = False
     allow_skipped: bool = False
+    shard: tuple[int, int] | None = None
+    cluster: str | None = None
 
 
 def run_cases(

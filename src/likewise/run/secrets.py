@@ -69,5 +69,6 @@ def redacted_verdict(
         reason=shown.reason if shown.status == verdict.status else verdict.reason and _HIDDEN_REASON,
         pin=verdict.pin and (shown.pin or verdict.pin),
         notes=shown.notes,
+        hidden=shown.hidden,
         ref_failure=shown.ref_failure,
     )

@@ -9,6 +9,7 @@ from likewise.core.declaration import Pin
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.observation import Observation
+from likewise.core.results import Cost
 from likewise.core.suite import Program
 from likewise.core.verdict import Status, Verdict
 from likewise.judge.groups import group_of
@@ -48,7 +49,7 @@ class Trial(NamedTuple):
     verdict: Verdict
     ref_runs: list[Observation]
     port_runs: list[Observation]
-    seconds: tuple[float, float]
+    costs: tuple[Cost, Cost]
 
 
 class Outcome(NamedTuple):
@@ -56,19 +57,21 @@ class Outcome(NamedTuple):
 
     digest: str
     verdict: Verdict
-    seconds: tuple[float, float] = (0.0, 0.0)
+    costs: tuple[Cost, Cost] = (Cost(), Cost())
     kept: str | None = None
     line: bytes = b""
 
 
 def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = None) -> Trial:
     """Raises LikewiseError if a recording cannot be used."""
+    workspace.reaper.take_peak_memory()
     started = time.perf_counter()
     ref_runs = [_recorded(plan.replay, case)] if plan.replay else _runs(plan, workspace, plan.ref, case, kept)
     between = time.perf_counter()
+    ref_cost = Cost() if plan.replay else Cost(between - started, *workspace.reaper.take_peak_memory())
     undecidable = ref_runs[-1].fault or (ref_runs[-1].cutoff and not case.sampled)
     port_runs = [] if undecidable else _runs(plan, workspace, plan.port, case, kept)
-    seconds = (between - started, time.perf_counter() - between)
+    costs = ref_cost, Cost(time.perf_counter() - between, *workspace.reaper.take_peak_memory())
     if plan.redaction and plan.replay:
         ref_runs = [plan.redaction.reveal.in_observation(seen, workspace.blobs) for seen in ref_runs]
     verdict = judge(case, ref_runs, port_runs)
@@ -80,7 +83,7 @@ def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = No
         ref_runs = [hide.in_observation(seen, workspace.blobs) for seen in ref_runs]
         port_runs = [hide.in_observation(seen, workspace.blobs) for seen in port_runs]
         verdict = redacted_verdict(verdict, case, ref_runs, port_runs)
-    return Trial(verdict, ref_runs, port_runs, seconds)
+    return Trial(verdict, ref_runs, port_runs, costs)
 
 
 def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
@@ -88,7 +91,7 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
     digest = digest_of(case)
     kept = plan.keep_in and f"{plan.keep_in}/{_folder_name(case, digest)}"
     try:
-        verdict, ref_runs, port_runs, seconds = try_case(plan, workspace, case, kept)
+        verdict, ref_runs, port_runs, costs = try_case(plan, workspace, case, kept)
     except LikewiseError as error:
         return outcome_without_running(plan, case, Verdict(Status.ERROR, reason=str(error)))
     if case.symbols_from_stdout:
@@ -105,7 +108,7 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
             observations["port"] = port_runs[0]
         line = plan.store.line_for(Stored(case.id, digest, plan.stamps, verdict, observations))
     workspace.drop_blobs()
-    return Outcome(digest, shown, seconds, kept, line)
+    return Outcome(digest, shown, costs, kept, line)
 
 
 def _runs(plan: Plan, workspace: Workspace, program: Program, case: Case, kept: str | None) -> list[Observation]:

@@ -1,0 +1,68 @@
+"""The one view that HTML, JUnit, Markdown and annotations are made from. Its strings are plain text, not yet escaped."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from likewise.core.errors import Place
+from likewise.core.results import Cost
+from likewise.core.verdict import DiffLine, Hidden, Hint
+from likewise.layers.findings import Interval
+
+
+class Block(NamedTuple):
+    """One difference."""
+
+    heading: str
+    summary: str = ""
+    diff: tuple[DiffLine, ...] = ()
+    hint: Hint | None = None
+
+
+class Item(NamedTuple):
+    """One thing with a verdict: a case, an open symbol, a group of events, a layer's gap, or a whole stage.
+
+    `exit_status` is 0 unless it fails the run. One that is `excused` is a known difference, or was skipped.
+    `place.file` is empty if it has no place. `group` is the id and the cause that it shares with others.
+    """
+
+    id: str
+    status: str
+    exit_status: int = 0
+    excused: bool = False
+    place: Place = Place("")
+    reason: str = ""
+    notes: tuple[str, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    reproduce: str | None = None
+    group: tuple[str, str] | None = None
+    hidden: tuple[Hidden, ...] = ()
+    costs: tuple[Cost, Cost] | None = None
+
+    @property
+    def text(self) -> str:
+        """All of it but its id and place, as lines."""
+        lines = [self.reason, *self.notes]
+        for block in self.blocks:
+            lines += [block.heading + f": {block.summary}" * bool(block.summary)]
+            lines += [f"{line.sign} {line.text}" for line in block.diff]
+            lines += [f"hint: {block.hint.cause}; if that is fine: {block.hint.rule}"] if block.hint else []
+        return "\n".join(filter(None, [*lines, self.reproduce and f"reproduce: {self.reproduce}"]))
+
+
+class Section(NamedTuple):
+    """One stage. If it fails, at least one of its items does; and it always has an item.
+
+    `sides` names what `-` and `+` stand for. `bars` are counts by status, in one bar or in one for each kind of
+    symbol. A table's first row is its header. `changes` are those since the committed ledger.
+    """
+
+    name: str
+    exit_status: int
+    summary: str
+    items: Sequence[Item] = ()
+    sides: tuple[str, str] | None = None
+    bars: dict[str, dict[str, int]] = {}
+    tables: dict[str, list[list[str]]] = {}
+    intervals: dict[str, dict[str, Interval]] = {}
+    remarks: dict[str, list[str]] = {}
+    changes: Sequence[str] = ()
