@@ -26,6 +26,7 @@ _MODULES = {"try": "try_"} | {
         "shrink",
         "audit",
         "record",
+        "merge",
         "generate",
         "ledger",
         "check",

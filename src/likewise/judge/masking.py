@@ -87,7 +87,8 @@ def view_of(comparison: Comparison, masks: tuple[Mask, ...], run: Observation, o
 
         data = read_content(filled(content))
         replies.setdefault(at, {})[part] = settled(data) if masks or compare.ignore else data
-    return View(steps, numbered_files, databases, replies)
+    hidden = {rule: tuple(texts) for rule, texts in masker.hidden.items()}
+    return View(steps, numbered_files, databases, replies, hidden)
 
 
 def _masked_replies(

@@ -44,5 +44,5 @@ class View(NamedTuple):
     steps: list[StepOutput]
     files: list[File]
     databases: list[Contents]
-    hidden: dict[Declaration, tuple[str, ...]] = {}
     replies: dict[int, Reply] = {}
+    hidden: dict[Declaration, tuple[str, ...]] = {}

@@ -1,4 +1,4 @@
-"""The one view that HTML, JUnit, Markdown and annotations are made from. Its strings are plain text, not yet escaped."""
+"""The one view that HTML, JUnit, Markdown and annotations are made from. Its strings are not yet escaped."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
