@@ -57,7 +57,8 @@ def test_a_command_to_paste_makes_its_files(project):
 
 
 def test_a_config_gives_its_defaults_and_its_cases(project):
-    config = """[defaults]
+    config = """env = { UNUSED = "{root}" }
+[defaults]
 env = { WORD = "set" }
 normalize = [{ on = ["stdout"], pattern = "pid [0-9]+", replace = "pid", why = "varies" }]
 """

@@ -53,13 +53,14 @@ def own_kind(reading: Reading, without: Sequence[Reading]) -> Kind | None:
     """
     if reading.unstable or any(other.unstable and other.traits for other in without):
         return None
+    failure = reading.traits.get("success")
+    if failure and any(other.traits.get("success") == failure for other in without):
+        return None  # all else follows from that side's failing
     for aspect in ASPECTS:
         if aspect in reading.traits:
             others = [other.traits[aspect] for other in without if aspect in other.traits]
             if not others or (len(without) == 1 and others != [reading.traits[aspect]]):
                 return Kind(aspect, reading.ref_ok, reading.port_ok)
-            if aspect == "success":  # all else follows from one side's failing
-                break
     return None
 
 

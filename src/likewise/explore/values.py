@@ -57,7 +57,9 @@ def uses_of(flag: Flag, spelling: str) -> list[Use]:
         return [bare]
     if flag.values > 1:
         names = (flag.placeholder.split() * flag.values)[: flag.values]
-        rows = zip(*(values_for(name) for name in names), strict=False)
+        columns = [values_for(name) for name in names]
+        # The first of several values is often a name, for which a letter is safest.
+        rows = [("a", *(column[0] for column in columns[1:])), *zip(*columns, strict=False)]
         return [Use(spelling, (spelling, *row)) for row in rows]
     described = _LISTED_WORD.findall(flag.description)[:_MOST_DESCRIBED]
     guessed = values_for(flag.placeholder, flag.description) + values_for(spelling)[:2] * is_long

@@ -8,12 +8,13 @@ from typing import TextIO
 
 from likewise.core.case import Case, Fixture
 from likewise.core.content import read_content
+from likewise.core.declaration import Declaration
 from likewise.core.stored import json_by_line
 from likewise.core.suite import Side, Suite
 from likewise.core.text import counted, to_text
 from likewise.explore.findings import Finding
 from likewise.explore.job import STATES, Exploration
-from likewise.report.commands import _join, _printf, suite_command
+from likewise.report.commands import _join, _printf
 from likewise.report.printer import STATUS_STYLES, Printer
 from likewise.report.wording import heading
 from likewise.suite.writing import case_as_data
@@ -80,11 +81,9 @@ def _cause(finding: Finding) -> str:
 def pasteable(case: Case, suite: Suite) -> str:
     """One line for any POSIX shell. Files are made in a new temporary folder."""
     if suite.config:
-        text = _printf(json.dumps({"cases": [case_as_data(case)]}))
-        run = suite_command(suite, "run", *["--allow-same"] * (suite.ref.command == suite.port.command))
-        return f'(d=$(mktemp -d) && {text} >"$d/case.json" && {run} "$d/case.json")'
+        return _as_a_suite(case, suite)
     (step,) = case.steps
-    ref, port = (shlex.join(_anywhere(it) if step.fixtures else it.command) for it in (suite.ref, suite.port))
+    ref, port = (shlex.join(_anywhere(it, suite) if step.fixtures else it.command) for it in (suite.ref, suite.port))
     words = ["likewise", "try", "--ref", ref, "--port", port, *["--allow-same"] * (ref == port)]
     words += ["--stdin", "-"] * bool(step.stdin) + ["--timeout", f"{step.timeout:g}"] * (step.timeout < 60)
     for name in dict.fromkeys(fixture.path.split("/")[1] for fixture in step.fixtures):
@@ -92,20 +91,48 @@ def pasteable(case: Case, suite: Suite) -> str:
     command = _join([*words, *["--"] * bool(step.argv), *step.argv]) or ""
     if step.stdin:
         command = f"{_printf(to_text(read_content(step.stdin)))} | {command}"
-    making = [_making(fixture) for fixture in step.fixtures]
-    return "(" + " && ".join(['cd "$(mktemp -d)"', *making, command]) + ")" if making else command
+    making = [each for fixture in step.fixtures for each in _making(fixture)]
+    return _in_a_new_folder(*making, command) if making else command
 
 
-def _anywhere(side: Side) -> list[str]:
+def _as_a_suite(case: Case, suite: Suite) -> str:
+    """`try` knows no env or masks, and the project's own suite does not have this case: so make a suite of one."""
+
+    def own(rule: Declaration) -> Declaration:
+        return rule._replace(shared=False)
+
+    def text(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False).replace("{root}", json.dumps(str(suite.root))[1:-1])
+
+    masks = tuple(it._replace(declaration=own(it.declaration)) for it in case.masks)
+    ignores = tuple(it._replace(declaration=own(it.declaration)) for it in case.compare.ignore)
+    data = case_as_data(case._replace(masks=masks, compare=case.compare._replace(ignore=ignores)))
+    config = 'cases = ["case.json"]\ncontain = true\n' if suite.contain else 'cases = ["case.json"]\n'
+    for side in (suite.ref, suite.port):
+        env = ", ".join(f"{text(name)} = {text(it)}" for name, it in side.env.items())
+        config += f"[{side.name}]\ncommand = {text(_anywhere(side, suite))}\n" + f"env = {{{env}}}\n" * bool(env)
+    run = "likewise run" + " --allow-same" * (suite.ref.command == suite.port.command)
+    making = [f"{_printf(config)} >likewise.toml", f"{_printf(text({'cases': [data]}))} >case.json"]
+    return _in_a_new_folder(*making, run)
+
+
+def _in_a_new_folder(*commands: str) -> str:
+    return "(" + " && ".join(['cd "$(mktemp -d)"', *dict.fromkeys(commands)]) + ")"
+
+
+def _anywhere(side: Side, suite: Suite) -> list[str]:
     """Its command, for use from another folder."""
-    words = [word.replace("{root}", os.getcwd()) for word in side.command]
-    is_path = [os.path.exists(word) and ("/" in word or (at and os.path.isfile(word))) for at, word in enumerate(words)]
-    return [os.path.abspath(word) if path else word for word, path in zip(words, is_path, strict=True)]
+    words = [word.replace("{root}", str(suite.root)) for word in side.command]
+    for at, word in enumerate(words):
+        path = os.path.join(suite.root, word)
+        if os.path.exists(path) if "/" in word else at and os.path.isfile(path):
+            words[at] = os.path.normpath(path)
+    return words
 
 
-def _making(fixture: Fixture) -> str:
+def _making(fixture: Fixture) -> list[str]:
     path = fixture.path.removeprefix("cwd/")
     if fixture.kind == "dir":
-        return f"mkdir -p {_join([path])}"
-    folder = f"mkdir -p {_join([os.path.dirname(path)])} && " * ("/" in path)
-    return f"{folder}{_printf(to_text(read_content(fixture.content)))} >{_join([path])}"
+        return [f"mkdir -p {_join([path])}"]
+    writing = f"{_printf(to_text(read_content(fixture.content)))} >{_join([path])}"
+    return [f"mkdir -p {_join([os.path.dirname(path)])}", writing] if "/" in path else [writing]
