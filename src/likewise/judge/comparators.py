@@ -1,25 +1,17 @@
 """The table of comparators. Each turns two contents into two texts, which are equal only if the contents agree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from likewise.core.case import Comparator, Compare
 from likewise.core.content import Blob, Content, read_content
 from likewise.core.declaration import Declaration, Ignore
 from likewise.core.text import counted, to_text, visible
+from likewise.judge.compared import Compared
 
 Options = dict[str, Any]
 Ignores = tuple[Ignore, ...]
-
-
-class Compared(NamedTuple):
-    """`ref` and `port` are what a diff shows. `note` follows the output's name in a sentence."""
-
-    ref: Content
-    port: Content
-    summary: str = ""
-    note: str = ""
-    used: frozenset[Declaration] = frozenset()
 
 
 class Method(NamedTuple):
@@ -69,7 +61,7 @@ def _screen(ref: Content, port: Content, options: Options, ignores: Ignores) -> 
     return Compared(old.encoded(), new.encoded(), note=note)
 
 
-COMPARATORS = {
+_BUILT_IN = {
     "bytes": Method(_bytes),
     "json": Method(_json, ("tolerance",)),
     "jsonl": Method(_jsonl, ("tolerance",)),
@@ -79,8 +71,37 @@ COMPARATORS = {
 }
 
 
-def comparator_options() -> dict[str, tuple[str, ...]]:
-    return {name: method.options for name, method in COMPARATORS.items()}
+def _method(name: str) -> Method:
+    """Other packages are asked only for a name that is not built in: finding them is slow, and none may replace one."""
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    from likewise.judge import plugins
+
+    return Method(partial(plugins.compare, name), tuple(plugins.load(name).options))
+
+
+class _OptionNames(Mapping[str, tuple[str, ...]]):
+    def __getitem__(self, name: str) -> tuple[str, ...]:
+        if name not in _BUILT_IN and name not in _all_names():
+            raise KeyError(name)
+        return _method(name).options
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_all_names())
+
+    def __len__(self) -> int:
+        return len(_all_names())
+
+
+def _all_names() -> list[str]:
+    from likewise.judge import plugins
+
+    return list(_BUILT_IN | plugins.installed())
+
+
+def comparator_options() -> Mapping[str, tuple[str, ...]]:
+    """Each comparator's options. Looking a plugin up loads it, which may raise a LikewiseError."""
+    return _OptionNames()
 
 
 class Comparison:
@@ -106,6 +127,6 @@ class Comparison:
 
     def _run(self, comparator: Comparator, ref: Content, port: Content) -> Compared:
         options = {"tolerance": self.compare.tolerance} | comparator.options
-        compared = COMPARATORS[comparator.name].function(ref, port, options, self._json_ignores)
+        compared = _method(comparator.name).function(ref, port, options, self._json_ignores)
         self.used |= compared.used
         return compared

@@ -10,7 +10,7 @@ from likewise.report.view import Item, Section
 
 
 def junit_report(sections: Sequence[Section]) -> str:
-    root = Element("testsuites", name="likewise", **_totals([item for it in sections for item in it.items]))
+    root = Element("testsuites", {"name": "likewise"} | _totals([item for it in sections for item in it.items]))
     for section in sections:
         suite = _add(root, "testsuite", name=section.name, **_totals(section.items))
         for item in section.items:

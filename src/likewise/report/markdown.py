@@ -27,12 +27,12 @@ class _Rank(IntEnum):
 
 
 class _Part(NamedTuple):
-    """Kept or left out whole. It stands for `count` of `noun`."""
+    """Kept or left out whole. It stands for `amount` of `noun`."""
 
     rank: _Rank
     text: str
     noun: str
-    count: int = 1
+    amount: int = 1
 
 
 def markdown_report(sections: Sequence[Section]) -> str:
@@ -46,7 +46,7 @@ def markdown_report(sections: Sequence[Section]) -> str:
         if (size := len(part.text.encode()) + 2) <= room:
             room, kept[at] = room - size, part.text
         else:
-            left_out[part.noun] += part.count
+            left_out[part.noun] += part.amount
     texts = [kept[at] for at in sorted(kept)]
     if left_out:
         missing = ", ".join(counted(count, noun) for noun, count in left_out.items())

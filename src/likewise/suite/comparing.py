@@ -48,7 +48,10 @@ def _tolerance(bounds: dict[str, float], base: Tolerance | None = None) -> Toler
 
 
 def _comparator(keys: dict[str, Any]) -> Comparator:
-    return Comparator(keys["as"], {name: convert(keys[name]) for name, convert in _OPTIONS.items() if name in keys})
+    options = {name: value for name, value in keys.items() if name not in ("as", "glob")}
+    if "tolerance" in options:
+        options["tolerance"] = _tolerance(options["tolerance"])
+    return Comparator(keys["as"], options)
 
 
 def _stream(given: bool | str | dict[str, Any]) -> Comparator | None:
@@ -61,7 +64,6 @@ def _files(given: bool | list[dict[str, Any]]) -> bool | tuple[FileGlob, ...]:
     return given if isinstance(given, bool) else tuple(FileGlob(one.get("root", "cwd"), one["glob"]) for one in given)
 
 
-_OPTIONS = {"tolerance": _tolerance}
 _REPLACED: dict[str, Any] = {
     "stdout": _stream,
     "stderr": _stream,

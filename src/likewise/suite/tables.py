@@ -1,10 +1,7 @@
 """The keys of a case and of the config. These tables both validate files and become the JSON Schema."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
-
 from likewise.core.suite import Limits
-from likewise.suite import checks, older
+from likewise.suite import checks, comparator_shapes, older
 from likewise.suite.arguments import scalar
 from likewise.suite.layers import LAYERS_ROWS
 from likewise.suite.ledger import ledger_rows
@@ -42,15 +39,7 @@ from likewise.suite.step_tables import (
     WORDS,
 )
 
-Comparators = Mapping[str, Collection[str]]
-
-_TOLERANCE = table(
-    {
-        "abs": (number(ge=0), "The largest absolute difference that counts as equal."),
-        "rel": (number(ge=0), "The largest relative difference that counts as equal."),
-    }
-)
-_COMPARATOR_OPTIONS: Rows = {"tolerance": (_TOLERANCE, "How far numbers may differ.")}
+Comparators = comparator_shapes.Comparators
 
 IGNORE_TARGETS: Rows = {
     "file": (SANDBOX_PATH, "A glob of files to leave out."),
@@ -102,15 +91,11 @@ _SYMBOL_PATTERN = table(
 
 
 def _compare(comparators: Comparators) -> Shape:
-    def takes_its_options(given: dict[str, Any]) -> None:
-        for option in sorted(given.keys() & _COMPARATOR_OPTIONS.keys() - set(comparators[given["as"]])):
-            raise ValueError(f"{given['as']} takes no {option}")
-
-    name = choice(list(comparators))
-    rows: Rows = {"as": (name, "The comparator's name."), **_COMPARATOR_OPTIONS}
-    with_options = checked(table(rows, required=["as"]), takes_its_options)
+    name, with_options = comparator_shapes.name(comparators), comparator_shapes.with_options(comparators, {})
     stream = either("true, false or a comparator", flag=FLAG, text=name, table=with_options)
-    file_format = table({"glob": (SANDBOX_PATH, "The files to compare this way."), **rows}, required=["glob", "as"])
+    file_format = comparator_shapes.with_options(
+        comparators, {"glob": (SANDBOX_PATH, "The files to compare this way.")}
+    )
     return table(
         {
             "stdout": (stream, "true (bytes), false, or a comparator."),
@@ -123,9 +108,9 @@ def _compare(comparators: Comparators) -> Shape:
                 either("true, false or a list of {root, glob}", flag=FLAG, list=list_of(_FILE_GLOB, 1)),
                 "true (all of cwd and home), false, or the files to compare.",
             ),
-            "formats": (list_of(checked(file_format, takes_its_options)), "Comparators for the content of files."),
+            "formats": (list_of(file_format), "Comparators for the content of files."),
             "databases": (FLAG, "Whether SQLite files are compared, by schema and rows."),
-            "tolerance": (or_null(_TOLERANCE), "How far numbers in JSON and databases may differ."),
+            "tolerance": (or_null(comparator_shapes.TOLERANCE), "How far numbers in JSON and databases may differ."),
             "ignore": (list_of(checked(_IGNORE, one_of(*IGNORE_TARGETS))), "What to leave out, and why."),
             "result": (
                 either("true, false or loose", flag=FLAG, text=choice(["loose"])),

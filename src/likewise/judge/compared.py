@@ -1,0 +1,27 @@
+"""What a comparator returns, and how another package offers one. Both types are public."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from likewise.core.content import Content
+from likewise.core.declaration import Declaration
+
+
+class Compared(NamedTuple):
+    """Two outputs agree if `ref` equals `port`; otherwise these are what the diff shows, under `summary`.
+
+    `note` follows the output's name in a sentence. `used` is for the built-in comparators: the ignores that matched.
+    """
+
+    ref: Content
+    port: Content
+    summary: str = ""
+    note: str = ""
+    used: frozenset[Declaration] = frozenset()
+
+
+class ComparatorPlugin(NamedTuple):
+    """What an entry point in `likewise.comparators` names. `compare` gets both outputs and the options that are set."""
+
+    compare: Callable[[bytes, bytes, dict[str, Any]], Compared]
+    options: tuple[str, ...] = ()

@@ -1,0 +1,109 @@
+import re
+
+import pytest
+from junitparser import JUnitXml
+from markdown_it import MarkdownIt
+
+from likewise.core.errors import Place
+from likewise.core.verdict import DiffLine
+from likewise.report.github import annotations
+from likewise.report.junit import junit_report
+from likewise.report.markdown import markdown_report
+from likewise.report.view import Block, Item, Section
+
+AWKWARD = "<b>x</b> ``` | ]]> & \0\x1b[31m \udcff \uffff 100%0A\r\n::error::x\n# title"
+
+
+def section_with(text, count=1):
+    block = Block(text, text, (DiffLine("-", text),) * 50)
+    items = [
+        Item(f"{at}{text}", "differs", 1, False, Place(text.replace("\0", ""), 1), f"{at}{text}", (text,), (block,))
+        for at in range(count)
+    ]
+    return Section("run", 1, text, items, (text, text), {}, {text: [[text], [text]]}, {}, {text: [text]}, [text])
+
+
+@pytest.fixture
+def mixed(project):
+    cases = [{"argv": ["same"]}, {"argv": ["a"]}, {"argv": ["a"]}, {"argv": ["b"], "expected_fail": "not ported"}]
+    cases += [{"argv": ["same"], "checks": [{"kind": "exit", "value": 3}]}]
+    port = r"""[ $1 = same ] || printf '\0\033[1m\377\n::error::x\n  ::add-mask::y\n##[error]z\n'"""
+    project.env = {name: value for name, value in project.env.items() if not name.startswith("GITHUB_")}
+    return project.pair("true", port, cases)
+
+
+def test_junit_is_read_back(mixed):
+    assert mixed.likewise("run", "--junit", "out.xml").returncode == 2
+    (suite,) = JUnitXml.fromfile(str(mixed.root / "out.xml"))
+    assert (suite.tests, suite.failures, suite.errors, suite.skipped) == (5, 2, 1, 1)
+    kinds = [[type(result).__name__ for result in case.result] for case in suite]
+    assert kinds == [[], ["Failure"], ["Failure"], ["Skipped"], ["Error"]]
+    xml = (mixed.root / "out.xml").read_text()
+    for part in ('file="cases/all.json" line="3"', 'name="ref.seconds"', 'name="port.megabytes', "reproduce: "):
+        assert part in xml
+
+
+def test_junit_is_valid_whatever_the_text():
+    (suite,) = JUnitXml.fromstring(junit_report([section_with(AWKWARD)]).encode())
+    (case,) = suite
+    assert r"]]> & \x00\x1b[31m \xff \uffff" in case.result[0].text
+
+
+def test_markdown_groups_by_cause(mixed):
+    mixed.likewise("run", "--markdown", "out.md")
+    text = (mixed.root / "out.md").read_text()
+    for part in ("`c1` **differs** at `cases/all.json:", "Also: `c2`", "c3 (known): not ported", "| peak memory |"):
+        assert part in text
+    assert "Left out" not in text
+
+
+def test_markdown_keeps_text_as_text_and_leads_with_changes():
+    def structure(text):
+        tokens = MarkdownIt("commonmark").enable("table").parse(markdown_report([section_with(text)]))
+        inline = {child.type for token in tokens for child in token.children or ()}
+        return [token.type for token in tokens], "html_inline" in inline
+
+    assert structure(AWKWARD.replace("|", "")) == structure("plain")
+    assert structure(AWKWARD)[0] == structure("plain")[0]
+    assert markdown_report([section_with("x")]).startswith("## Changes since the committed ledger\n\n- x\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "count", "sections"), [("x", 2000, 1), ("😀" * 900, 3, 1), ("@a", 1, 900)], ids=range(3)
+)
+def test_markdown_is_bounded_and_counts_what_is_missing(text, count, sections):
+    report = markdown_report([section_with(text, count)] * sections)
+    assert len(report.encode()) < 60_000
+    missing = re.search(r"Left out.*?([\d,]+) failure", report)[1]
+    assert report.count("**differs**") + int(missing.replace(",", "")) == count * sections
+
+
+def test_annotations_are_escaped_placed_and_bounded(tmp_path, monkeypatch):
+    (tmp_path / "sub").mkdir()
+    monkeypatch.chdir(tmp_path / "sub")
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
+    inside = Item("a::b", "differs", 1, place=Place("c,d.yaml", 4), reason="5%\n::error::x")
+    outside = Item("far", "error", 2, place=Place("../../e.yaml", 1))
+    assert annotations([Section("run", 2, "", [Item("fine", "same"), inside, outside])]) == [
+        "::error file=sub/c%2Cd.yaml,line=4,title=a%3A%3Ab differs::5%25%0A::error::x",
+        "::error title=far error::error",
+    ]
+    lines = annotations([section_with(AWKWARD, 25)])
+    assert all(line.isprintable() for line in lines)
+    assert lines[10:] == ["::notice title=likewise::15 more failures in the log"]
+
+
+@pytest.mark.parametrize("args", [["run"], ["check"], ["try", "--ref", "ref/tool", "--port", "port/tool", "--", "a"]])
+def test_output_is_no_workflow_command(mixed, args):
+    summary = mixed.root / "summary.md"
+    summary.write_text("earlier\n")
+    env = {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": str(mixed.root), "GITHUB_STEP_SUMMARY": str(summary)}
+    done = mixed.likewise(*args, env=mixed.env | env)
+    assert not re.search(r"(?m)^\s*::|##\[", done.stderr)
+    stopped = r"(?ms)^::stop-commands::(\w{16,})$.*?^::\1::$"
+    assert "##[error]z" in "".join(match[0] for match in re.finditer(stopped, done.stdout))
+    live = [line for line in re.sub(stopped, "", done.stdout).splitlines() if re.search(r"^\s*::|##\[", line)]
+    assert live
+    assert all(re.match(r"::error (file=cases/all.json,line=\d+,)?title=", line) for line in live), live
+    assert summary.read_text().startswith("earlier\n")
+    assert "## likewise" in summary.read_text()
