@@ -27,9 +27,10 @@ def section_with(text, count=1):
 def mixed(project):
     cases = [{"argv": ["same"]}, {"argv": ["a"]}, {"argv": ["a"]}, {"argv": ["b"], "expected_fail": "not ported"}]
     cases += [{"argv": ["same"], "checks": [{"kind": "exit", "value": 3}]}]
-    port = r"""[ $1 = same ] || printf '\0\033[1m\377\n::error::x\n  ::add-mask::y\n##[error]z\n'"""
+    port = r"""[ $1 = same ] || { printf '\0\033[1m\377'; echo '##[error]z' >&2; }"""
+    both = "echo ::error::x >&2"
     project.env = {name: value for name, value in project.env.items() if not name.startswith("GITHUB_")}
-    return project.pair("true", port, cases)
+    return project.pair(both, f"{both}; {port}", cases)
 
 
 def test_junit_is_read_back(mixed):
@@ -101,7 +102,9 @@ def test_output_is_no_workflow_command(mixed, args):
     done = mixed.likewise(*args, env=mixed.env | env)
     assert not re.search(r"(?m)^\s*::|##\[", done.stderr)
     stopped = r"(?ms)^::stop-commands::(\w{16,})$.*?^::\1::$"
-    assert "##[error]z" in "".join(match[0] for match in re.finditer(stopped, done.stdout))
+    shielded = "".join(match[0] for match in re.finditer(stopped, done.stdout))
+    assert "##[error]z" in shielded
+    assert re.search(r"(?m)^ +::error::x$", shielded)
     live = [line for line in re.sub(stopped, "", done.stdout).splitlines() if re.search(r"^\s*::|##\[", line)]
     assert live
     assert all(re.match(r"::error (file=cases/all.json,line=\d+,)?title=", line) for line in live), live
