@@ -1,0 +1,18 @@
+"""The pytest plugin. Every pytest run loads it, so without `--likewise` it imports nothing of likewise."""
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("likewise")
+    group.addoption("--likewise", action="store_true", help="collect each case of likewise.toml as a test")
+    group.addoption("--likewise-config", metavar="FILE", help="the config, if it is not in this folder or above it")
+    group.addoption("--likewise-replay", action="store_true", help="use recordings in place of the reference")
+    group.addoption("--likewise-no-sampled", action="store_true", help="skip sampled cases")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if (config.option.likewise or config.option.likewise_config) and not config.option.help:
+        from likewise.api.pytest_items import Plugin
+
+        config.pluginmanager.register(Plugin(config), "likewise-cases")

@@ -1,3 +1,4 @@
+import os
 import tempfile
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support import Project
 
+os.environ.pop("GITHUB_ACTIONS", None)  # or the failures that tests provoke would annotate the real workflow
 settings.register_profile(
     "seeded",
     derandomize=True,

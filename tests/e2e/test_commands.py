@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -177,3 +178,33 @@ def test_schema_version_and_unknown_commands(project):
     assert "ref" in json.loads(project.likewise("schema", "config").stdout)["properties"]
     assert re.fullmatch(r"likewise \d+\.\d+\.\d+\n", project.likewise("--version").stdout)
     assert "did you mean run" in project.refusal("rnu")
+
+
+def test_completion_offers_commands_and_case_ids(project):
+    def offered(line):
+        words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_LIKEWISE_COMPLETE": "bash_complete"}
+        return [it.partition(",")[2] for it in project.likewise(env=project.env | words).stdout.split()]
+
+    project.pair("true", cases=[{"id": "alpha"}, {"id": "beta"}])
+    assert (offered("likewise sh"), offered("likewise show a")) == (["show", "shrink"], ["alpha"])
+
+
+def test_watch_builds_and_runs_again_with_failed_cases_first(project):
+    config = 'sources = ["said"]\nbuild = "cp said built"'
+    project.pair("echo $1", f"cat {project.root}/built", [{"argv": ["a"]}, {"argv": ["b"]}], config)
+    with project.write({"said": "a\n"}).start("run", "--watch") as process:
+
+        def summaries():
+            lines = iter(process.stdout.readline, "watching for changes; Ctrl-C stops\n")
+            return [line.strip() for line in takewhile(bool, lines) if " cases: " in line]
+
+        try:
+            assert summaries() == ["2 cases: 1 same, 1 differs"]
+            project.write({"said": "b\n"})
+            assert summaries() == ["partial run, 1 of 2 cases: 1 same", "2 cases: 1 same, 1 differs"]
+            project.write({"cases/new.yaml": "cases: ["})
+            assert summaries() == []
+            project.write({"cases/new.yaml": "cases: [{id: new, argv: [b]}]"})
+            assert summaries()[-1] == "3 cases: 2 same, 1 differs"
+        finally:
+            process.kill()

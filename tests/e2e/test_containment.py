@@ -29,6 +29,12 @@ def reaches(address):
 """
 
 
+@pytest.fixture(autouse=True)
+def forked_workers(monkeypatch):
+    """A worker that is started afresh would have neither this module's tasks nor its patches."""
+    monkeypatch.setattr("likewise.run.pool._may_fork", True)
+
+
 def shell(workspace, script):
     done = subprocess.run(script, shell=True, cwd=workspace.cwd, input="in", capture_output=True, text=True)
     return done.returncode, done.stdout

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from support import need, outcome
@@ -68,3 +69,10 @@ def test_example_gives_its_verdicts(name, tmp_path, monkeypatch):
     results = json.loads(done.stdout)
     assert {case["id"]: outcome(case) for case in results["cases"]} == outcomes
     assert results["suspect"] == []
+
+    for options in ([], ["-n", "2"]):
+        command = [sys.executable, "-m", "pytest", "--likewise", "--junitxml", "out.xml", *options, "cases"]
+        subprocess.run(command, cwd=folder, capture_output=True, timeout=300)
+        items = ElementTree.parse(folder / "out.xml").iter("testcase")
+        statuses = {item.get("name"): item.find("properties/property").get("value") for item in items}
+        assert statuses == {case["id"]: case["status"] for case in results["cases"]}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from likewise.api.ledger import Survey, publish, survey
-from likewise.api.suites import open_config, open_suite, run_with_progress
+from likewise.api.suites import open_suite, run_stage, run_with_progress
 from likewise.core.errors import LikewiseError
 from likewise.core.layer_settings import LayersSettings
 from likewise.core.results import INTERRUPTED
@@ -20,7 +20,6 @@ from likewise.ledger.published import FILE_NAME, Committed, changes_since, read_
 from likewise.report.layers import layers_summary
 from likewise.report.ledger import LedgerView, ledger_summary
 from likewise.report.rules import rules_summary
-from likewise.report.wording import summary
 from likewise.rules.job import judge_rules
 from likewise.run.pool import Pool
 from likewise.run.runner import Options
@@ -34,8 +33,8 @@ class Gate(NamedTuple):
     ratchet: bool = False
 
 
-def check(config: Path | None, options: Options, gate: Gate) -> Iterator[Stage]:
-    for name, stage in _stages(open_config(config), options, gate):
+def check(config: Config, options: Options, gate: Gate) -> Iterator[Stage]:
+    for name, stage in _stages(config, options, gate):
         try:
             outcome = stage()
         except LikewiseError as refusal:
@@ -86,7 +85,7 @@ def _generate(suite: Suite) -> Stage:
 
 def _run(suite: Suite, options: Options, runs: list[Stage]) -> Stage:
     results = run_with_progress(suite, suite.cases, options)
-    runs.append(Stage("run", results.exit_status, summary(results), subject=results))
+    runs.append(run_stage(results))
     return runs[0]
 
 

@@ -6,9 +6,11 @@ from pathlib import Path
 from likewise.core.case import Case
 from likewise.core.results import Results
 from likewise.core.settings import Config
+from likewise.core.stage import Stage
 from likewise.core.suite import Suite
 from likewise.judge.comparators import comparator_options
 from likewise.report.progress import progress
+from likewise.report.wording import summary
 from likewise.run.runner import Options, run_cases
 
 
@@ -29,3 +31,7 @@ def open_suite(config: Path | None, *, with_cases: bool = True) -> Suite:
 def run_with_progress(suite: Suite, cases: Sequence[Case], options: Options) -> Results:
     with progress(len(cases)) as advance:
         return run_cases(suite, cases, options, advance)
+
+
+def run_stage(results: Results) -> Stage:
+    return Stage("run", results.exit_status, summary(results), subject=results)

@@ -13,7 +13,7 @@ from likewise.run.review import accept, members_of
 
 
 @click.command("accept")
-@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=shared.case_ids)
 @click.option("--group", "groups", multiple=True, metavar="ID", help="Every case in this group of failures.")
 @click.option("--why", required=True, metavar="TEXT", help="The reason, for whoever reads it later.")
 @click.option("--as", "kind", type=click.Choice(KNOWN_KINDS), default="gap", show_default=True, help="Its kind.")

@@ -6,12 +6,16 @@ from pathlib import Path
 import click
 
 from likewise.api.check import Gate, check
+from likewise.api.suites import open_config
 from likewise.cli import shared
+from likewise.cli.outputs import Outputs, output_options
 from likewise.core.stage import exit_status_of
 from likewise.core.stored import json_by_line
 from likewise.core.text import visible
 from likewise.report.stages import print_outcomes, print_stage
 from likewise.run.runner import Options
+
+_KEPT_FILES = ("likewise.known.yaml", "likewise.ledger.json", "PARITY.md")
 
 
 @click.command("check")
@@ -22,7 +26,7 @@ from likewise.run.runner import Options
 @shared.allow_skipped_option
 @shared.jobs_option
 @shared.allow_same_option
-@shared.json_option
+@output_options
 @shared.config_option
 def command(
     publishing: bool,
@@ -32,13 +36,15 @@ def command(
     allow_skipped: bool,
     jobs: int | None,
     allow_same: bool,
-    json_file: str | None,
+    outputs: Outputs,
     config: Path | None,
 ) -> int:
     """The one gate for CI: run every stage that is configured."""
     options = Options(jobs, allow_same=allow_same, no_sampled=no_sampled, replay=replay, allow_skipped=allow_skipped)
-    out, stages = shared.report_stream(json_file), []
-    for stage in check(config, options, Gate(publishing, ratchet)):
+    found = open_config(config)
+    outputs.refuse_overwriting([found.path, *(found.path.with_name(name) for name in _KEPT_FILES)])
+    out, stages = outputs.stream, []
+    for stage in check(found, options, Gate(publishing, ratchet)):
         stages.append(stage)
         print_stage(stage, out)
         out.flush()
@@ -46,5 +52,6 @@ def command(
             print(visible(problem), file=sys.stderr)
     print_outcomes(stages, out)
     rows = ({key: value for key, value in stage._asdict().items() if key != "subject"} for stage in stages)
-    shared.write_json(json_file, json_by_line({"format": 1, "kind": "check"}, stages=rows))
+    shared.write_json(outputs.json_file, json_by_line({"format": 1, "kind": "check"}, stages=rows))
+    outputs.write_reports(stages)
     return exit_status_of(stages)

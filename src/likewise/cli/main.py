@@ -10,31 +10,14 @@ from typing import NoReturn
 import click
 
 from likewise import __version__
+from likewise.cli import workflow
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.text import visible
 from likewise.run.pool import allow_forking
 
 # A command's module is imported only when it runs: start-up time is most of what `try` costs.
-_MODULES = {"try": "try_"} | {
-    name: name
-    for name in (
-        "init",
-        "run",
-        "show",
-        "accept",
-        "explore",
-        "shrink",
-        "audit",
-        "record",
-        "merge",
-        "generate",
-        "ledger",
-        "check",
-        "rules",
-        "layers",
-        "schema",
-    )
-}
+_NAMES = "try init run show accept explore shrink audit record generate ledger check rules layers merge schema"
+_MODULES = {name: name for name in _NAMES.split()} | {"try": "try_"}
 _UNDECIDED = 2
 _INTERRUPTED = 130
 
@@ -70,7 +53,12 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     allow_forking()
-    status = _run_command()
+    if instruction := os.environ.get("_LIKEWISE_COMPLETE"):
+        from click.shell_completion import shell_complete
+
+        sys.exit(shell_complete(likewise, {}, "likewise", "_LIKEWISE_COMPLETE", instruction))
+    with workflow.commands_suspended(sys.argv[1:]):
+        status = _run_command()
     gc.freeze()  # spares the collection at exit
     sys.exit(status)
 

@@ -6,9 +6,11 @@ import click
 
 from likewise.api.suites import open_config
 from likewise.cli import shared
+from likewise.cli.outputs import Outputs, output_options
 from likewise.core.declaration import Declaration
 from likewise.core.errors import LikewiseError, Place
 from likewise.core.settings import RulesSettings, ScopeEntry
+from likewise.core.stage import Stage
 from likewise.core.text import to_bytes
 from likewise.report.printer import STATUS_STYLES, Printer
 from likewise.report.rules import print_rules, rules_summary
@@ -26,7 +28,7 @@ _MOST_PROBLEMS = 10
 @click.option("--scope-file", type=click.Path(path_type=Path), metavar="FILE", help="A file of scope entries.")
 @click.option("--allow-error", multiple=True, metavar="GLOB", help="Engine errors that count as plain rejections.")
 @shared.allow_same_option
-@shared.json_option
+@output_options
 @shared.config_option
 def command(
     old: str | None,
@@ -36,7 +38,7 @@ def command(
     scope_file: Path | None,
     allow_error: tuple[str, ...],
     allow_same: bool,
-    json_file: str | None,
+    outputs: Outputs,
     config: Path | None,
 ) -> int:
     """Prove that a rule change shifts only what was declared.
@@ -59,14 +61,15 @@ def command(
         config.name if config else "likewise.toml",
     ]
     inputs = [settings.folder / name for name in names]
-    shared.refuse_overwriting(json_file, [*inputs, *(entry.declaration.place.file for entry in scope)])
-    verdict = judge_rules(settings, with_details=json_file is not None)
-    if json_file:
-        shared.write_json(json_file, [to_bytes(verdict.report.to_json()), b"\n"])
-    printer = Printer(shared.report_stream(json_file))
+    outputs.refuse_overwriting([*inputs, *(entry.declaration.place.file for entry in scope)])
+    verdict = judge_rules(settings, with_details=outputs.json_file is not None)
+    if outputs.json_file:
+        shared.write_json(outputs.json_file, [to_bytes(verdict.report.to_json()), b"\n"])
+    printer = Printer(outputs.stream)
     print_rules(printer, verdict)
     printer.gap()
     printer.line((rules_summary(verdict), STATUS_STYLES[verdict.exit_status]))
+    outputs.write_reports([Stage("rules", verdict.exit_status, rules_summary(verdict), subject=verdict)])
     if verdict.undecided:
         raise LikewiseError(*verdict.undecided[-_MOST_PROBLEMS:])
     return verdict.exit_status

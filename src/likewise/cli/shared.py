@@ -2,22 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
 import click
 
 from likewise.api.suites import open_suite as open_suite
-from likewise.api.suites import run_with_progress
 from likewise.core.atomic import write_atomically
-from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
-from likewise.core.results import Results
 from likewise.core.suite import Suite
-from likewise.report.terminal import print_results
-from likewise.run.results_file import results_json
-from likewise.run.runner import Options
 
 config_option = click.option(
     "-c",
@@ -42,15 +36,6 @@ keep_option = click.option("--keep", is_flag=True, help="Leave both sides' sandb
 allow_same_option = click.option("--allow-same", is_flag=True, help="Let both sides be the same program.")
 json_option = click.option("--json", "json_file", metavar="FILE", help="Write the results as JSON; - is stdout.")
 publish_option = click.option("--publish", "publishing", is_flag=True, help="Write likewise.ledger.json and PARITY.md.")
-
-
-def run_and_report(suite: Suite, cases: Sequence[Case], options: Options, json_file: str | None) -> Results:
-    refuse_overwriting(json_file, files_of(suite))
-    results = run_with_progress(suite, cases, options)
-    if json_file:
-        write_json(json_file, results_json(results))
-    print_results(results, report_stream(json_file))
-    return results
 
 
 def report_stream(json_file: str | None) -> TextIO:
@@ -78,3 +63,11 @@ def refuse_overwriting(output: str | None, inputs: Iterable[str | Path]) -> None
         raise LikewiseError(f"{output or '.'}: is a folder, and cannot take a report")
     if os.path.isfile(output) and os.path.realpath(output) in map(os.path.realpath, inputs):
         raise LikewiseError(f"{output}: is part of the input, and would be overwritten")
+
+
+def case_ids(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    """For shell completion."""
+    try:
+        return [case.id for case in open_suite(context.params.get("config")).cases if case.id.startswith(start)]
+    except LikewiseError:
+        return []

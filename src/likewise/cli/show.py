@@ -14,7 +14,7 @@ from likewise.run.trial import explained
 
 
 @click.command("show")
-@click.argument("id")
+@click.argument("id", shell_complete=shared.case_ids)
 @shared.config_option
 def command(id: str, config: Path | None) -> int:
     """Print a case's newest verdict, with whole diffs."""

@@ -14,7 +14,7 @@ from likewise.suite.writing import case_as_data, write_cases
 
 
 @click.command("shrink")
-@click.argument("id")
+@click.argument("id", shell_complete=shared.case_ids)
 @click.option("--seconds", type=click.FloatRange(min=0), default=60, show_default=True, help="When to stop trying.")
 @click.option("--save", type=click.Path(path_type=Path), metavar="FILE", help="Add the small case to this case file.")
 @shared.json_option

@@ -6,6 +6,8 @@ import sys
 import click
 
 from likewise.cli import shared
+from likewise.cli.outputs import Outputs, output_options
+from likewise.cli.running import run_and_report
 from likewise.core.content import Content, content_of_file
 from likewise.core.errors import LikewiseError
 from likewise.run.runner import Options
@@ -24,7 +26,7 @@ from likewise.suite.adhoc import adhoc_suite
 @shared.jobs_option
 @shared.keep_option
 @shared.allow_same_option
-@shared.json_option
+@output_options
 @click.argument("args", nargs=-1, metavar="[-- ARGS]")
 def command(
     ref: str,
@@ -38,12 +40,12 @@ def command(
     jobs: int | None,
     keep: bool,
     allow_same: bool,
-    json_file: str | None,
+    outputs: Outputs,
     args: tuple[str, ...],
 ) -> int:
     """Compare two commands, with no config."""
     suite = adhoc_suite(ref, port, args, _input(stdin), files, each, timeout, pty=pty)
-    results = shared.run_and_report(suite, suite.cases, Options(jobs, keep, allow_same, full), json_file)
+    results = run_and_report(suite, suite.cases, Options(jobs, keep, allow_same, full), outputs)
     if all(result.verdict.ref_failure for result in results.cases) and not results.interrupted:
         given = {fixture.path for fixture in suite.cases[0].steps[0].fixtures}
         for name in args:

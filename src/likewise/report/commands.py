@@ -95,7 +95,7 @@ def _try_command(case: Case, suite: Suite) -> str | None:
     step = case.steps[0]
     arguments = list(step.argv)
     options = _side_options(suite) + ["--allow-same"] * (suite.ref.command == suite.port.command)
-    if not isinstance(step.stdin, bytes) or len(step.stdin) > _MOST_STDIN:
+    if step.env or not isinstance(step.stdin, bytes) or len(step.stdin) > _MOST_STDIN:
         return None
     options += ["--stdin", "-"] * bool(step.stdin)
     options += ["--pty"] * (step.mode == "pty")

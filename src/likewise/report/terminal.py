@@ -57,6 +57,14 @@ def print_results(results: Results, out: TextIO) -> None:
     printer.line((summary(results), STATUS_STYLES[results.exit_status]))
 
 
+def print_failure(result: CaseResult, suite: Suite, out: TextIO) -> None:
+    """One case, as a test runner's message."""
+    printer = Printer(out)
+    print_verdict(printer, result, suite, suite.limits.max_diff_lines)
+    _print_legend(printer, [result], suite)
+    _print_commands(printer, result, suite, next_commands(result, suite))
+
+
 def print_case(result: CaseResult, results: Results, observations: Mapping[str, Observation], out: TextIO) -> None:
     printer, suite = Printer(out), results.suite
     _print_legend(printer, [result], suite)

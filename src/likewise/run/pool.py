@@ -80,13 +80,16 @@ class Pool:
     """
 
     def __init__(self, project: Path, contain: bool = False) -> None:
-        self._project, self._contain = project, contain
+        self.project, self._contain = project, contain
         self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._stop(self._workers)
 
     def call(self, function: Callable[[Workspace, Item], Result], item: Item) -> Result:
@@ -148,7 +151,7 @@ class Pool:
             if worker.inbox.descriptor not in busy:
                 return worker
         try:
-            self._workers.append(_Worker(self._project, self._contain))
+            self._workers.append(_Worker(self.project, self._contain))
         except OSError as error:
             raise LikewiseError(f"cannot start worker {len(busy) + 1}: {error.strerror}; try a lower -j") from None
         return self._workers[-1]

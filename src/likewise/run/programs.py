@@ -29,6 +29,16 @@ class _Found(NamedTuple):
 
 def prepare_programs(suite: Suite, setting: Setting, pool: Pool, *, allow_same: bool) -> tuple[Program, Program]:
     ref, port = _prepare([suite.ref, suite.port], suite, setting, pool)
+    return _distinct(ref, port, suite, allow_same)
+
+
+def unstamped_programs(suite: Suite, setting: Setting, *, allow_same: bool) -> tuple[Program, Program]:
+    """Two plain commands whose verdict is not stored, so that hashing them would only cost time."""
+    ref, port = (_Found(Program(it, resolve_command(it.command, it, suite, setting))) for it in (suite.ref, suite.port))
+    return _distinct(ref, port, suite, allow_same)
+
+
+def _distinct(ref: _Found, port: _Found, suite: Suite, allow_same: bool) -> tuple[Program, Program]:
     if not allow_same and (shared := _what_is_shared(ref, port, suite)):
         raise LikewiseError(
             f"{suite.port.place}: the reference and the port {shared},"

@@ -1,0 +1,23 @@
+"""What `run` and `try` both do once they have a suite."""
+
+from collections.abc import Sequence
+
+from likewise.api.suites import run_stage, run_with_progress
+from likewise.cli import shared
+from likewise.cli.outputs import Outputs
+from likewise.core.case import Case
+from likewise.core.results import Results
+from likewise.core.suite import Suite
+from likewise.report.terminal import print_results
+from likewise.run.results_file import results_json
+from likewise.run.runner import Options
+
+
+def run_and_report(suite: Suite, cases: Sequence[Case], options: Options, outputs: Outputs) -> Results:
+    outputs.refuse_overwriting(shared.files_of(suite))
+    results = run_with_progress(suite, cases, options)
+    if outputs.json_file:
+        shared.write_json(outputs.json_file, results_json(results))
+    print_results(results, outputs.stream)
+    outputs.write_reports([run_stage(results)])
+    return results

@@ -1,0 +1,61 @@
+"""The commands in the README and the guide work as written, and the docs' links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import need
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
+COMMAND = re.compile(r"^.*<<'END'\n(?:.*\n)*?END$|^.+$", re.M)
+
+
+def blocks(page, *languages):
+    return re.findall(rf"^```({'|'.join(languages)})\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+def shell(project, command):
+    env = project.env | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    if command.startswith("make "):  # these are what runs the tests, so they are only looked up
+        command = f"make -n -C {ROOT} {command.removeprefix('make ')}"
+    return subprocess.run(command, shell=True, cwd=project.root, env=env, capture_output=True, text=True, timeout=120)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/guide.md"])
+def test_every_command_works(project, page):
+    """A command succeeds unless its comment says how it exits, and a transcript is what is really printed."""
+    need("busybox", "toybox", "make")
+    ran = 0
+    for language, text in blocks(page, "sh", "console"):
+        if language == "console":
+            command, _, printed = text.removeprefix("$ ").partition("\n")
+            assert shell(project, command).stdout == printed
+            continue
+        for command in COMMAND.findall(text):
+            done, ran = shell(project, command), ran + 1
+            expected = re.search(r"# exits (\d)$", command)
+            assert done.returncode == (int(expected[1]) if expected else 0), (command, done.stdout, done.stderr)
+    assert ran >= 5
+
+
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/rules.md"])
+def test_python_examples_work(project, page):
+    need("busybox")
+    ((_, code),) = blocks(page, "python")
+    subprocess.run([sys.executable, "-c", code], cwd=project.root, env=project.env, check=True)
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)(?:#([^)]+))?\)", page.read_text()):
+            target = page.parent / path if path else page
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor and target.is_file() else []
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            if not target.exists() or (anchor and anchor not in anchors):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
