@@ -23,7 +23,7 @@ from likewise.report.view import Block, Item, Section
 # A tone has a colour, a sign and a texture in the style sheet. Any other status is "plain".
 _TONES = {
     "good": ("same", "holds", "verified", "both_admit_same", "both_reject"),
-    "excused": ("known", "waived", "old_admit_new_reject", "old_reject_new_admit"),
+    "excused": ("known", "waived"),
     "bad": ("differs", "unstable", "xpass", "failing", "both_admit_diverge"),
     "doubt": ("error", "name-only"),
 }
@@ -36,6 +36,7 @@ class _Plot(NamedTuple):
     gap: float
     high: float
     zero: float
+    spans_zero: bool
 
 
 def html_report(sections: Sequence[Section]) -> str:
@@ -48,6 +49,7 @@ def html_report(sections: Sequence[Section]) -> str:
         exit_status=max((section.exit_status for section in sections), default=2),
         version=__version__,
         tones={status: tone for tone, statuses in _TONES.items() for status in statuses},
+        in_order=_in_order,
         plots=_plots(sections),
         # With no `<` in it, nothing in the data can end its element.
         data=Markup(json.dumps(list(_groups(sections)), separators=(",", ":")).replace("<", "\\u003c")),
@@ -74,6 +76,12 @@ def _printable(value: object) -> object:
     return _lines(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _in_order(counts: dict[str, int]) -> list[tuple[str, int]]:
+    """The segments of a stacked bar, in one order for every bar."""
+    known = [status for statuses in _TONES.values() for status in statuses]
+    return [(status, counts[status]) for status in dict.fromkeys(known + sorted(counts)) if counts.get(status)]
+
+
 def _plots(sections: Sequence[Section]) -> dict[tuple[str, str, str], _Plot]:
     """By section, cell and measure. Each measure has a scale of its own, which includes zero."""
     plots = {}
@@ -88,7 +96,8 @@ def _plots(sections: Sequence[Section]) -> dict[tuple[str, str, str], _Plot]:
             least, span = min(values), max(values) - min(values)
             for cell, points in cells.items():
                 shares = [(point - least) / span if span else 0.5 for point in (*points, 0.0)]
-                plots[section.name, cell, measure] = _Plot(*(round(5 + 90 * share, 2) for share in shares))
+                low, gap, high, zero = (round(5 + 90 * share, 2) for share in shares)
+                plots[section.name, cell, measure] = _Plot(low, gap, high, zero, points[0] <= 0 <= points[-1])
     return plots
 
 

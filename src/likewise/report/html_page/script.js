@@ -3,6 +3,7 @@
 const GROUPS_AT_FIRST = 25;
 const ITEMS_AT_FIRST = 10;
 const MORE_AT_ONCE = 200;
+const NO_NEWLINE = "@no newline at the end"; // the one remark that belongs to a side
 
 const byId = (id) => document.getElementById(id);
 const groups = JSON.parse(byId("data").textContent);
@@ -38,6 +39,7 @@ function diffTable(lines, sides) {
     const [removed, added] = ["-", "+"].map((sign) => {
       const start = at;
       while (lines[at]?.[0] === sign) at++;
+      if (at > start && lines[at]?.join("") === NO_NEWLINE) at++;
       return lines.slice(start, at);
     });
     const count = Math.max(removed.length, added.length);

@@ -1,0 +1,71 @@
+"""The HTML report at 10,000 cases: writing it, opening it and searching it. Usage: report.py [NAME...]"""
+
+import shutil
+import statistics
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import Figure, Unmeasurable, main, need
+from playwright.sync_api import Browser, sync_playwright
+
+from likewise.core.verdict import DiffLine
+from likewise.report.html import html_report
+from likewise.report.view import Block, Item, Section
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+ROUNDS = 5
+
+
+def failing_run(count: int) -> Section:
+    """Every case differs, in six lines, for one of 50 causes."""
+
+    def item(number: int) -> Item:
+        diff = tuple(DiffLine(sign, f"row {number} of the output {sign}", ((0, 3),)) for sign in "  --++")
+        group = (f"{number % 50:06}", f"cause {number % 50}")
+        return Item(f"case.{number}", "differs", 1, blocks=(Block("stdout", diff=diff),), group=group)
+
+    return Section("run", 1, f"{count} differ", list(map(item, range(count))), bars={"cases": {"differs": count}})
+
+
+def browse(browser: Browser, path: Path) -> float:
+    page = browser.new_page(offline=True)
+    start = time.perf_counter()
+    page.goto(path.as_uri())
+    page.fill("#search", "case.99 row")
+    found = page.locator(".item").count()
+    seconds = time.perf_counter() - start
+    page.close()
+    if not found:
+        raise Unmeasurable("the search found nothing")
+    return seconds
+
+
+def compared(what: str, rounds: list[list[float]], most: float) -> Figure:
+    large, small = map(statistics.median, zip(*rounds[1:], strict=True))
+    return Figure(what, large / small, most, "x", f"{large:.3f} s against {small:.3f} s, medians of {ROUNDS}")
+
+
+def writing(folder: Path) -> Iterator[Figure]:
+    def write(section: Section) -> float:
+        start = time.perf_counter()
+        (folder / "report.html").write_text(html_report([section]), "utf-8")
+        return time.perf_counter() - start
+
+    sections = [failing_run(10_000), failing_run(1000)]
+    yield compared("10,000 failures against 1,000", [list(map(write, sections)) for _ in range(1 + ROUNDS)], 12)
+
+
+def browsing(folder: Path) -> Iterator[Figure]:
+    need("chromium")
+    paths = {count: folder / f"{count}.html" for count in (10_000, 100)}
+    for count, path in paths.items():
+        path.write_text(html_report([failing_run(count)]), "utf-8")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        rounds = [[browse(browser, path) for path in paths.values()] for _ in range(1 + ROUNDS)]
+    yield compared("open and search, 10,000 failures against 100", rounds, 5)
+
+
+if __name__ == "__main__":
+    main(writing, browsing)
