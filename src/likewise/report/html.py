@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from likewise import __version__
 from likewise.core.text import visible
 from likewise.core.verdict import DiffLine, Hidden
 from likewise.layers.findings import Interval
@@ -47,7 +46,6 @@ def html_report(sections: Sequence[Section]) -> str:
     return environment.from_string(_page_file("page.html.jinja")).render(
         sections=sections,
         exit_status=max((section.exit_status for section in sections), default=2),
-        version=__version__,
         tones={status: tone for tone, statuses in _TONES.items() for status in statuses},
         in_order=_in_order,
         plots=_plots(sections),
