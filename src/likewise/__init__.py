@@ -4,16 +4,26 @@ import importlib
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["Difference", "LikewiseError", "SuiteResults", "Verdict", "compare", "run_suite"]
+__all__ = [
+    "ComparatorPlugin",
+    "Compared",
+    "Difference",
+    "LikewiseError",
+    "SuiteResults",
+    "Verdict",
+    "compare",
+    "run_suite",
+]
+_HOMES = {"ComparatorPlugin": "judge.compared", "Compared": "judge.compared", "LikewiseError": "core.errors"}
 
 if TYPE_CHECKING:
     from likewise.api.public import Difference, SuiteResults, Verdict, compare, run_suite
     from likewise.core.errors import LikewiseError
+    from likewise.judge.compared import ComparatorPlugin, Compared
 else:
 
     def __getattr__(name: str) -> object:
         """Every command imports this module, so what it offers is loaded on first use."""
         if name not in __all__:
             raise AttributeError(f"module 'likewise' has no attribute {name!r}")
-        home = "core.errors" if name == "LikewiseError" else "api.public"
-        return getattr(importlib.import_module(f"likewise.{home}"), name)
+        return getattr(importlib.import_module(f"likewise.{_HOMES.get(name, 'api.public')}"), name)

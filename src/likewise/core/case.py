@@ -72,7 +72,7 @@ class Tolerance(NamedTuple):
 
 
 class Comparator(NamedTuple):
-    """A name in the judge's table. The only option so far is `tolerance`, a Tolerance."""
+    """A name in the judge's table. The option `tolerance` is a Tolerance, and the others are JSON values."""
 
     name: str = "bytes"
     options: dict[str, Any] = {}

@@ -9,6 +9,7 @@ from likewise.core.text import counted
 from likewise.core.verdict import Status
 from likewise.report.printer import STATUS_STYLES, Printer
 from likewise.report.terminal import print_verdict
+from likewise.report.wording import CONTAINED
 from likewise.run.recorder import Recorded
 
 
@@ -25,6 +26,7 @@ def print_recorded(recorded: Recorded, suite: Suite, out: TextIO) -> None:
         else:
             counts[f"{verdict.status} and not recorded"] += 1
             print_verdict(printer, result, suite, suite.limits.max_diff_lines)
+    printer.section("contained", [CONTAINED] * suite.contain)
     printer.section("skipped", skipped)
     printer.section("recordings whose case is gone: remove them", list(map(os.path.relpath, recorded.orphans)))
     printer.gap()

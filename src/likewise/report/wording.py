@@ -11,6 +11,7 @@ from likewise.core.verdict import Difference, Status
 from likewise.report.costs import much_slower
 
 _LONGEST_CAUSE = 140
+CONTAINED = "no writes outside the sandbox, and no network"
 KEPT = "sandboxes kept, each with ref and port inside"
 ORPHANS = "orphan pins: their cases are gone, so remove them"
 SUSPECTS = "suspect rules: they matched nothing"
@@ -85,7 +86,7 @@ def remarks(results: Results) -> dict[str, list[str]]:
     by_text = {"notes": notes, "not compared": off, "skipped": skipped, "known differences": known}
     return {
         KEPT: [f"{result.case.id}: {result.kept}" for result in results.cases if result.kept],
-        "contained": ["no writes outside the sandbox, and no network"] * results.suite.contain,
+        "contained": [CONTAINED] * results.suite.contain,
         **{title: [f"{text} ({some_of(ids)})" for text, ids in groups.items()] for title, groups in by_text.items()},
         "the port is much slower": much_slower(results),
         ORPHANS: [f"{pin.declaration.place}: {pin.case} ({pin.declaration.why})" for pin in results.orphan_pins],

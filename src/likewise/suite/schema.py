@@ -27,8 +27,11 @@ class _Generator(GenerateJsonSchema):
 
 def json_schema(which: Literal["config", "cases"], comparators: tables.Comparators) -> dict[str, Any]:
     rows = tables.default_rows(comparators)
+    extra = {}
     if which == "config":
+        sides = {"required": ["ref"], "anyOf": [{"required": [name]} for name in spellings("port")]}
+        extra = {"anyOf": [sides, {"required": ["rules"]}, {"required": ["layers"]}]}
         title, shape = "likewise.toml", tables.config_shape(table(rows))
     else:
         title, shape = "likewise case file", tables.case_file_shape(tables.case_shape(rows), table(rows))
-    return {"$schema": _Generator.schema_dialect, "title": title, **_Generator(by_alias=False).generate(shape)}
+    return {"$schema": _Generator.schema_dialect, "title": title, **_Generator(by_alias=False).generate(shape), **extra}
