@@ -37,6 +37,14 @@ class Suspect(NamedTuple):
     declaration: Declaration
 
 
+class Shard(NamedTuple):
+    """Part `number` of `of`, from 1. `flags` are the options that bear on its verdicts."""
+
+    number: int
+    of: int
+    flags: tuple[str, ...] = ()
+
+
 class Results(NamedTuple):
     """`cases` are those that ran, in suite order, out of the `selected` that were to."""
 
@@ -45,10 +53,11 @@ class Results(NamedTuple):
     port: Program
     cases: tuple[CaseResult, ...]
     selected: int
+    shard: Shard | None = None
 
     @property
     def complete(self) -> bool:
-        return len(self.cases) == len(self.suite.cases)
+        return not self.shard and len(self.cases) == len(self.suite.cases)
 
     @property
     def interrupted(self) -> bool:
@@ -84,5 +93,5 @@ class Results(NamedTuple):
             return INTERRUPTED
         statuses = self.counts.keys() - {Status.SKIPPED}
         if not statuses:
-            return 2
+            return 0 if self.shard and self.suite.cases else 2  # the other shards may compare something
         return max(int(bool(self.orphan_pins)), *(status.exit_status for status in statuses))

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from likewise.core.atomic import write_atomically
 from likewise.core.case import Case
 from likewise.core.content import chunks_of, content_of_file
 from likewise.core.declaration import Pin
-from likewise.core.results import CaseResult, Results
+from likewise.core.errors import LikewiseError
+from likewise.core.results import CaseResult, Results, Shard
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status, Verdict
 from likewise.observe.walk import remove_tree
@@ -42,19 +43,27 @@ def run_cases(
     suite: Suite, cases: Sequence[Case], options: Options, on_result: Callable[[CaseResult], None] = lambda _: None
 ) -> Results:
     """After Ctrl-C this returns, and stores, the results so far."""
+    if options.cluster is not None and options.keep:
+        raise LikewiseError("--keep does not go with --cluster: the sandboxes would be on other machines")
+    shard = None
+    if options.shard:
+        from likewise.run.shards import cases_in_shard
+
+        cases, shard = cases_in_shard(cases, *options.shard), Shard(*options.shard, _verdict_flags(options))
     store = Store(suite.root) if suite.config else None
     finished: dict[str, CaseResult] = {}
     lines: dict[str, bytes] = {}
     with store.writing() if store else contextlib.nullcontext():
         with Pool(suite.root) as pool, Pool(suite.root, contain=True) as contained:
             plan = plan_of(suite, options, pool, store)
-            with contextlib.suppress(KeyboardInterrupt):
-                for case, outcome in _outcomes(plan, suite, cases, options, contained if suite.contain else pool):
+            outcomes = _outcomes(plan, suite, cases, options, contained if suite.contain else pool)
+            with contextlib.suppress(KeyboardInterrupt), contextlib.closing(outcomes):
+                for case, outcome in outcomes:
                     lines[case.id] = outcome.line
                     finished[case.id] = CaseResult(case, *outcome[:4], replayed=options.replay)
                     on_result(finished[case.id])
         in_order = tuple(finished[case.id] for case in cases if case.id in finished)
-        results = Results(suite, plan.ref, plan.port, in_order, len(cases))
+        results = Results(suite, plan.ref, plan.port, in_order, len(cases), shard)
         if store:
             store.save(lines, keep_others=not results.complete)
             save_results(results, store.folder)
@@ -81,15 +90,20 @@ def plan_of(suite: Suite, options: Options, pool: Pool, store: Store | None = No
 
 def _outcomes(
     plan: Plan, suite: Suite, cases: Sequence[Case], options: Options, pool: Pool
-) -> Iterator[tuple[Case, Outcome]]:
+) -> Generator[tuple[Case, Outcome], None, None]:
     to_run = []
     for case in cases:
         if verdict := _left_out(case, options):
             yield case, outcome_without_running(plan, case, verdict)
         else:
             to_run.append(case)
-    jobs = options.jobs or suite.jobs or usable_cores()
     run = _run_contained if suite.contain else run_case
+    if options.cluster is not None:
+        from likewise.run.cluster import outcomes_on_cluster
+
+        yield from outcomes_on_cluster(options.cluster, run, plan, suite, to_run, options.jobs or suite.jobs)
+        return
+    jobs = options.jobs or suite.jobs or usable_cores()
     for serial in (False, True):
         tasks = [(case, suite.pins.get(case.id)) for case in to_run if case.serial == serial]
         for index, outcome in pool.map(partial(run, plan), tasks, 1 if serial else jobs):
@@ -114,6 +128,11 @@ def _run_contained(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | Non
     remove_tree(shelf)
     remove_tree(keep_in)
     return outcome._replace(kept=kept)
+
+
+def _verdict_flags(options: Options) -> tuple[str, ...]:
+    given = {"--no-sampled": options.no_sampled, "--replay": options.replay, "--allow-skipped": options.allow_skipped}
+    return tuple(flag for flag, on in given.items() if on)
 
 
 def _left_out(case: Case, options: Options) -> Verdict | None:
