@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from support import sh
+from support import need, python, sh
 
 SIDES = ("--ref", "ref/tool", "--port", "port/tool")
 
@@ -89,3 +89,95 @@ def test_a_flag_by_hand_cannot_write_outside_the_sandbox(project):
 )
 def test_refusals(project, options, message):
     assert message in project.pair("exit 3", "exit 3 # too").refusal("explore", *options)
+
+
+def notes_tool(reverse="given.reverse", unit="split()"):
+    return python(f"""
+        import argparse, sys
+        parser = argparse.ArgumentParser(prog="notes")
+        commands = parser.add_subparsers(dest="command", required=True)
+        show = commands.add_parser("show", help="print the lines")
+        show.add_argument("-u", dest="upper", action="store_true")
+        show.add_argument("-r", dest="reverse", action="store_true")
+        commands.add_parser("count", help="count the lines").add_argument("--words", action="store_true")
+        given, text = parser.parse_args(), sys.stdin.buffer.read()
+        if given.command == "count":
+            print(len(text.{unit} if given.words else text.splitlines()))
+        else:
+            print((text.upper() if given.upper else text).splitlines()[:: -1 if {reverse} else 1])
+    """)
+
+
+def test_each_subcommand_is_explored_with_its_own_flags(project):
+    project.pair(notes_tool(), notes_tool(unit="split(b' ')"))
+    report = project.json("explore", *SIDES, "--seconds", 8)
+    assert [(it["flags"], it["case"]["argv"]) for it in report["findings"]] == [
+        (["count/--words"], ["count", "--words"])
+    ]
+    assert (report["flags"]["show/-u"], "count/-u" in report["flags"]) == ("same", False)
+
+
+UPPER_AND_REVERSED = 'cat "$@" | ${u:-cat} | ${r:-cat}'
+BOTH = "-u) u='tr a-z A-Z';; -r) r='sort -r';;"
+
+
+@pytest.mark.parametrize(
+    ("in_ref", "in_port", "kind"),
+    [(":", "r=", "stdout"), ("exit 2", ":", "success")],
+    ids=["one undoes the other", "only the reference forbids it"],
+)
+def test_a_difference_that_needs_two_flags(project, in_ref, in_port, kind):
+    ends = (f'[ "$u" ] && [ "$r" ] && {action}; {UPPER_AND_REVERSED}' for action in (in_ref, in_port))
+    project.pair(*(tool("-u -r", BOTH, end) for end in ends))
+    report = project.json("explore", *SIDES, "--seconds", 3)
+    assert [(sorted(it["flags"]), it["kind"]) for it in report["findings"]] == [(["-r", "-u"], kind)]
+    assert_commands_reproduce(project, report)
+
+
+@pytest.mark.parametrize(("refusal", "kind"), [("exit 1", "exit"), (": >left; exit 2", "files")])
+def test_refusing_a_value_may_differ_only_in_wording(project, refusal, kind):
+    action = '-n) [ "$2" = 2 ] || { %s; }; echo two; shift;;'
+    project.pair(*(tool("", action % it) for it in ("exit 2", refusal)))
+    report = project.json("explore", *SIDES, "--flag", "-n N", "--seconds", 2)
+    assert [(it["flags"], it["kind"]) for it in report["findings"]] == [(["-n"], kind)]
+
+
+def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project):
+    sample = "".join(f"row {number}\n" for number in range(20)) + "ZEBRA\n"
+    ends = ('cat "$@"', 'if [ $# = 0 ]; then cat; else cat "$@" | sed s/ZEBRA/horse/; fi', 'cat "$@" | sed s/ZEBRA/x/')
+    for port, where in zip(ends[1:], ("zoo.txt", "stdin"), strict=True):
+        project.pair(tool("", "", ends[0] + " | cat"), tool("", "", port)).write({"data/zoo.txt": sample})
+        report = project.json("explore", *SIDES, "--sample", "data/zoo.txt", "--seconds", 2)
+        (finding,) = report["findings"]
+        assert all(word in finding["command"] for word in (where, "ZEBRA")) and "row" not in finding["command"]
+        assert_commands_reproduce(project, report)
+
+
+def test_without_containment_it_refuses_unless_told(project):
+    need("unshare")
+    mark = project.root / "ran"
+    project.pair(f"touch {mark}; echo one", "echo two")
+
+    def explore(*options):
+        # The limit holds only inside the namespace that this test makes.
+        limited = ["unshare", "-Ur", "sh", "-c", 'echo 0 >/proc/sys/user/max_user_namespaces || exit 99; "$@"', "sh"]
+        command = [*limited, sys.executable, "-m", "likewise", "explore", *SIDES, "--seconds", "1", *options]
+        return subprocess.run(command, cwd=project.root, env=project.env, capture_output=True, text=True, timeout=60)
+
+    done = explore()
+    if done.returncode == 99 or done.stderr.startswith("unshare:"):
+        pytest.skip("this system cannot limit user namespaces")
+    assert (done.returncode, mark.exists()) == (2, False)
+    assert "cannot contain programs" in done.stderr and "--no-contain" in done.stderr
+    assert (explore("--no-contain").returncode, mark.exists()) == (1, True)
+
+
+def test_a_port_that_is_slow_to_start_is_not_taken_to_hang(project):
+    done = project.pair("echo one", "sleep 1.1; echo one").likewise("explore", *SIDES, "--seconds", 1)
+    assert (done.returncode, "0 findings" in done.stdout) == (0, True), done.stdout + done.stderr
+
+
+def test_a_misleading_description_does_not_keep_a_flag_untested(project):
+    script = 'case $1 in --help) echo "  -b STYLE  how to number lines";; -ba) echo %s;; -b) [ "$2" = a ] && echo %s;;'
+    project.pair(*(script % (word, word) + " -b*) exit 1;; esac" for word in ("one", "two")))
+    assert project.json("explore", *SIDES, "--seconds", 2)["flags"]["-b"] == "differs"

@@ -10,7 +10,7 @@ from likewise.suite import tables
 from likewise.suite.cases import build_cases
 from likewise.suite.discovery import find_case_files
 from likewise.suite.fixtures import Sources
-from likewise.suite.load import _read_config, load_suite
+from likewise.suite.load import load_suite, read_config
 from likewise.suite.merging import Settings, merge
 
 
@@ -19,7 +19,7 @@ def suite_and_blank(config: Path) -> tuple[Suite, Case]:
     options = comparator_options()
     suite = load_suite(config, options, with_cases=False)
     assert suite.config
-    top, keys = _read_config(suite.config, tables.default_rows(options), needs_sides=True)
+    top, keys = read_config(suite.config, tables.default_rows(options), needs_sides=True)
     defaults = merge(Settings(), keys.get("defaults", {}), top.at("defaults"), suite.limits, shared=True)
     settings = merge(defaults, {"id": "explore"}, top, suite.limits)
     blanks = build_cases(settings, top, suite.limits, Sources(suite.limits.max_files))

@@ -70,7 +70,7 @@ def groups_of(search: Search) -> list[Group]:
             cause = (search.inputs[attempt.input].path, trait if kind.aspect in ("stderr", "exit") else "")
         elif (kind, trait) in flagless and _is_widespread(search, attempt, kind):
             continue
-        elif kind.aspect == "stderr" and kind.ref_ok:
+        elif kind.aspect == "exit" or (kind.aspect == "stderr" and kind.ref_ok):
             cause = trait
         members[kind, cause].append(attempt)
     groups = [_group(search, kind, attempts, cause in rejected) for (kind, cause), attempts in members.items()]
@@ -89,11 +89,13 @@ def _blamed(search: Search) -> Iterator[tuple[Attempt, Kind]]:
         without = [search.readings.get(other, Reading(fault="not run")) for other in attempt.without_each]
         if not reading.traits or any(other.fault for other in without) or not (kind := own_kind(reading, without)):
             continue
-        # How a bad value is refused is no news. That the port takes it is, if the flag itself is real.
-        if attempt.uses and (attempt.uses, search.inputs[attempt.input].path) not in taken:
-            if len(attempt.uses) > 1 or not reading.port_ok or search.names(attempt)[0] not in known:
+        # The words of a refusal are no news. All else is, if the flags themselves are real.
+        is_wording = not reading.port_ok and kind.aspect in ("stdout", "stderr")
+        is_refused = attempt.uses and (attempt.uses, search.inputs[attempt.input].path) not in taken
+        if len(attempt.uses) > 1 and not reading.ref_ok:
+            if is_wording or not all(other.ref_ok and other.port_ok for other in without):
                 continue
-        elif len(attempt.uses) > 1 and not reading.ref_ok:
+        elif is_refused and (is_wording or search.names(attempt)[0] not in known):
             continue
         yield attempt, kind
 
@@ -128,6 +130,11 @@ def _group(search: Search, kind: Kind, attempts: list[Attempt], rejected: bool) 
     return Group(kind, flags, tuple(witnesses), rejected)
 
 
+def is_too_late(deadline: float, seconds: float) -> bool:
+    """Whether even confirming, which may run over, has to stop."""
+    return time.monotonic() > deadline + seconds + 2
+
+
 def refine(
     plan: Plan, keep: Sequence[str], seconds: float, deadline: float, workspace: Workspace, group: Group
 ) -> Finding | None:
@@ -159,7 +166,7 @@ def refine(
 
     until = min(time.monotonic() + seconds, deadline)
     for witness in group.witnesses:
-        if time.monotonic() > deadline + seconds + 2 or not (first := shown(witness.case, witness.uses)):
+        if is_too_late(deadline, seconds) or not (first := shown(witness.case, witness.uses)):
             continue
         cases = [witness.case]
         if not witness.cut_off and (left := until - time.monotonic()) > 0:

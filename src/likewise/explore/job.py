@@ -13,14 +13,16 @@ from likewise.core.content import Content
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
-from likewise.explore.findings import Finding, groups_of, refine
+from likewise.explore.findings import Finding, groups_of, is_too_late, refine
 from likewise.explore.inputs import built_in_inputs, suite_inputs
+from likewise.explore.reading import read
 from likewise.explore.search import Search, Subject
 from likewise.observe.workspace import Workspace
 from likewise.run.asking import ask
 from likewise.run.pool import Pool, usable_cores
 from likewise.run.runner import Options, plan_of
 from likewise.run.trial import Plan
+from likewise.run.worker import Lost
 from likewise.surface.help import Flag, Help, survey_help
 
 STATES = ("differs", "rejected", "same", "untested")
@@ -67,14 +69,19 @@ def explore(suite: Suite, request: Request) -> Exploration:
         except LikewiseError as error:
             advice = ["--no-contain runs generated arguments with all of your rights"] * request.contain
             raise LikewiseError(*error.problems, *advice) from None
+        needed = pool.call(partial(_time_needed, plan, max(timeout, 3, request.seconds // 4)), request)
+        timeout = min(max(timeout, needed), suite.limits.max_timeout)
         helps = _helps(pool, suite, plan, max(timeout, 3), started + request.seconds * _SHARE_FOR_HELP)
         search = _search_of(suite, request, helps, timeout)
         search.run(pool, plan, jobs, max(started + request.seconds * _SHARE_FOR_SEARCH, time.monotonic() + 0.5))
         _require_evidence(search)
-        groups, deadline = groups_of(search), started + request.seconds
+        groups, deadline = groups_of(search), max(started + request.seconds, time.monotonic())
         share = max(0, deadline - time.monotonic()) * min(1, 2 * jobs / max(len(groups), 1))
         refined = dict(pool.map(partial(refine, plan, request.operands, share, deadline), groups, jobs))
     confirmed = [it for _, it in sorted(refined.items()) if isinstance(it, Finding)]
+    cut_short = is_too_late(deadline, share) or any(isinstance(it, Lost) for it in refined.values())
+    if groups and cut_short and not confirmed:
+        raise LikewiseError("differences were seen, but confirming them was cut short; give it more --seconds")
     findings = _merged([it._replace(case=_to_keep(it, request.blank)) for it in confirmed])
     doubtful = {name for group in groups for name in group.flags}
     notes = [] if search.subjects else ["the reference's --help names no flag; --flag adds one"]
@@ -88,6 +95,14 @@ def explore(suite: Suite, request: Request) -> Exploration:
 
 def _do_nothing(workspace: Workspace, _: None) -> None:
     """A pool learns from its first task whether it can be contained."""
+
+
+def _time_needed(plan: Plan, most: float, workspace: Workspace, request: Request) -> int:
+    """Twice what a plain comparison takes, so that a side which is slow to start does not pass for one that hangs."""
+    step = request.blank.steps[0]._replace(argv=request.operands, timeout=most)
+    started = time.monotonic()
+    reading = read(plan, workspace, request.blank._replace(steps=(step,)))
+    return 0 if reading.cut_off else round(2 * (time.monotonic() - started))
 
 
 def _with_small_limits(plan: Plan, samples: Mapping[str, Content]) -> Plan:

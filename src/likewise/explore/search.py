@@ -101,6 +101,8 @@ class Search:
             batches = [batch for turn in turns if (batch := next(turn, None)) is not None]
             if rounds >= _ROUNDS_BEFORE_PAIRS:
                 batches += islice(pairs, max(len(self.subjects), 2 * _BATCH))
+            elif rounds:  # a few at once, or a slow program would never see a pair
+                batches[:0] = islice(self._pairs(), _BATCH)
             do(batches)
             rounds += 1
             self.exhausted = not (joining or batches) and rounds > _ROUNDS_BEFORE_PAIRS

@@ -10,6 +10,7 @@ VALUE_FILE, VALUE_FOLDER = "value.txt", "folder"
 
 _NUMBERS = ("2", "1", "0", "-1", "+2", "3", "100", "1K", "-0", "010", "1b", "1kB", "1.5", "-100")
 _TEXTS = ("a", ",", "ab", "", " ", "é", "\\n", "a-z", "1", "%s")
+_ANYTHING = ("2", "a", ",", "0", "1", "-1", "", VALUE_FILE)
 _FAMILIES = (
     ("key|keydef|pos", ("2", "2,2n", "1,1", "2,2", "1.2", "2,2r", "2b", "1,1f", "3,3g", "1.2,1.3", "a")),
     ("list|range|fields|columns|cols", ("1", "2", "1,3", "2-", "-2", "1-2", "3,1", "2-3,1-2", "9", "0")),
@@ -43,7 +44,7 @@ def values_for(name: str, description: str = "") -> tuple[str, ...]:
             for names, values in _FAMILIES:
                 if (text is name or len(word) > 2) and re.fullmatch(f"(?:{names})s?[0-9]?", word):
                     return values
-    return ("2", "a", ",", "0", "1", "-1", "", VALUE_FILE)
+    return _ANYTHING
 
 
 def names_a_file(name: str) -> bool:
@@ -63,6 +64,8 @@ def uses_of(flag: Flag, spelling: str) -> list[Use]:
         return [Use(spelling, (spelling, *row)) for row in rows]
     described = _LISTED_WORD.findall(flag.description)[:_MOST_DESCRIBED]
     guessed = values_for(flag.placeholder, flag.description) + values_for(spelling)[:2] * is_long
+    if values_for(flag.placeholder) == _ANYTHING:  # a word of the description may mislead
+        guessed += _ANYTHING[:3]
     uses = [bare] * flag.optional
     for at, value in enumerate(dict.fromkeys(flag.choices or (*guessed[:2], *described, *guessed[2:]))):
         attached = [(spelling + "=" * is_long + value,)] * bool(value or is_long)

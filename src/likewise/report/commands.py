@@ -44,11 +44,11 @@ def group_commands(member: CaseResult, suite: Suite) -> list[str]:
 
 
 def init_command(suite: Suite) -> str | None:
-    return _join(["likewise", "init", *_side_options(suite)])
+    return shell_line(["likewise", "init", *_side_options(suite)])
 
 
 def suite_command(suite: Suite, name: str, *arguments: str) -> str | None:
-    return _join(["likewise", name, *_config_option(suite), *arguments])
+    return shell_line(["likewise", name, *_config_option(suite), *arguments])
 
 
 def _config_option(suite: Suite) -> list[str]:
@@ -113,8 +113,8 @@ def _try_command(case: Case, suite: Suite) -> str | None:
         return None
     options += [word for name in sources for word in ("--file", name)]
     options += ["--each", _literal_glob(case.id)] * bool(each)
-    command = _join(["likewise", "try", *options, *["--"] * bool(arguments), *arguments])
-    return f"{_printf(to_text(step.stdin))} | {command}" if command and step.stdin else command
+    command = shell_line(["likewise", "try", *options, *["--"] * bool(arguments), *arguments])
+    return f"{printf_command(to_text(step.stdin))} | {command}" if command and step.stdin else command
 
 
 def _sources(folder: str, fixtures: dict[str, Fixture]) -> list[str]:
@@ -143,13 +143,13 @@ def _is_copy(fixture: Fixture, path: str) -> bool:
         return False
 
 
-def _join(words: list[str]) -> str | None:
+def shell_line(words: list[str]) -> str | None:
     if any(word.endswith("\n") for word in words):  # command substitution would drop that newline
         return None
-    return " ".join(shlex.quote(word) if word.isprintable() else f'"$({_printf(word)})"' for word in words)
+    return " ".join(shlex.quote(word) if word.isprintable() else f'"$({printf_command(word)})"' for word in words)
 
 
-def _printf(text: str) -> str:
+def printf_command(text: str) -> str:
     def octal(char: str) -> str:
         return "".join(f"\\{byte:03o}" for byte in to_bytes(char))
 

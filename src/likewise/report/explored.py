@@ -14,7 +14,7 @@ from likewise.core.suite import Side, Suite
 from likewise.core.text import counted, to_text
 from likewise.explore.findings import Finding
 from likewise.explore.job import STATES, Exploration
-from likewise.report.commands import _join, _printf
+from likewise.report.commands import printf_command, shell_line
 from likewise.report.printer import STATUS_STYLES, Printer
 from likewise.report.wording import heading
 from likewise.suite.writing import case_as_data
@@ -74,7 +74,7 @@ def print_exploration(exploration: Exploration, suite: Suite, saved_in: str | No
 def _cause(finding: Finding) -> str:
     if finding.rejected:
         return "the port rejects"
-    failing = "the port fails" if finding.kind.ref_ok else "the port succeeds where the reference fails"
+    failing = "the port succeeds where the reference fails" if finding.kind.port_ok else "the port fails"
     return _CAUSES.get(finding.kind.aspect, failing)
 
 
@@ -88,9 +88,9 @@ def pasteable(case: Case, suite: Suite) -> str:
     words += ["--stdin", "-"] * bool(step.stdin) + ["--timeout", f"{step.timeout:g}"] * (step.timeout < 60)
     for name in dict.fromkeys(fixture.path.split("/")[1] for fixture in step.fixtures):
         words += ["--file", name]
-    command = _join([*words, *["--"] * bool(step.argv), *step.argv]) or ""
+    command = shell_line([*words, *["--"] * bool(step.argv), *step.argv]) or ""
     if step.stdin:
-        command = f"{_printf(to_text(read_content(step.stdin)))} | {command}"
+        command = f"{printf_command(to_text(read_content(step.stdin)))} | {command}"
     making = [each for fixture in step.fixtures for each in _making(fixture)]
     return _in_a_new_folder(*making, command) if making else command
 
@@ -112,7 +112,7 @@ def _as_a_suite(case: Case, suite: Suite) -> str:
         env = ", ".join(f"{text(name)} = {text(it)}" for name, it in side.env.items())
         config += f"[{side.name}]\ncommand = {text(_anywhere(side, suite))}\n" + f"env = {{{env}}}\n" * bool(env)
     run = "likewise run" + " --allow-same" * (suite.ref.command == suite.port.command)
-    making = [f"{_printf(config)} >likewise.toml", f"{_printf(text({'cases': [data]}))} >case.json"]
+    making = [f"{printf_command(config)} >likewise.toml", f"{printf_command(text({'cases': [data]}))} >case.json"]
     return _in_a_new_folder(*making, run)
 
 
@@ -133,6 +133,6 @@ def _anywhere(side: Side, suite: Suite) -> list[str]:
 def _making(fixture: Fixture) -> list[str]:
     path = fixture.path.removeprefix("cwd/")
     if fixture.kind == "dir":
-        return [f"mkdir -p {_join([path])}"]
-    writing = f"{_printf(to_text(read_content(fixture.content)))} >{_join([path])}"
-    return [f"mkdir -p {_join([os.path.dirname(path)])}", writing] if "/" in path else [writing]
+        return [f"mkdir -p {shell_line([path])}"]
+    writing = f"{printf_command(to_text(read_content(fixture.content)))} >{shell_line([path])}"
+    return [f"mkdir -p {shell_line([os.path.dirname(path)])}", writing] if "/" in path else [writing]

@@ -29,7 +29,7 @@ from likewise.suite.validate import Validator
 
 def load_config(config: Path, comparators: tables.Comparators) -> Config:
     config = config.parent.resolve() / config.name
-    top, keys = _read_config(config, tables.default_rows(comparators), needs_sides=False)
+    top, keys = read_config(config, tables.default_rows(comparators), needs_sides=False)
     top.document.mistakes.raise_any()
     rules = rules_settings(keys["rules"], top.at("rules")) if "rules" in keys else None
     layers = layers_settings(keys["layers"], top.at("layers")) if "layers" in keys else None
@@ -38,7 +38,7 @@ def load_config(config: Path, comparators: tables.Comparators) -> Config:
     return Config(config, has_sides, rules, layers)
 
 
-def _read_config(config: Path, rows: Rows, *, needs_sides: bool) -> tuple[Spot, dict[str, Any]]:
+def read_config(config: Path, rows: Rows, *, needs_sides: bool) -> tuple[Spot, dict[str, Any]]:
     mistakes = Mistakes()
     top = read_document(config, ".toml", Limits(), mistakes)
     if top is None:
@@ -51,7 +51,7 @@ def load_suite(config: Path, comparators: tables.Comparators, *, with_cases: boo
     """`comparators` has the options that each one takes. Raises one error that holds every mistake of every file."""
     root = config.parent.resolve()
     config, rows = root / config.name, tables.default_rows(comparators)
-    top, keys = _read_config(config, rows, needs_sides=True)
+    top, keys = read_config(config, rows, needs_sides=True)
     mistakes = top.document.mistakes
     limits = Limits(**keys.get("limits", {}))
     defaults = merge(Settings(), keys.get("defaults", {}), top.at("defaults"), limits, shared=True)
