@@ -1,0 +1,5 @@
+"""The foundation of a terminal assistant."""
+
+from . import config, store
+
+__all__ = ["config", "store"]
