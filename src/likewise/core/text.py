@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import signal
 from collections.abc import Sequence
 
 from likewise.core.errors import LikewiseError
@@ -46,6 +47,20 @@ def counted(number: int, noun: str) -> str:
 
 def some_of(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
+
+
+def exit_text(status: int | None) -> str:
+    if status is None or status >= 0:
+        return str(status)
+    try:
+        return f"killed by {signal.Signals(-status).name}"
+    except ValueError:
+        return f"killed by signal {-status}"
+
+
+def ended(status: int) -> str:
+    """It follows a program's name in a sentence."""
+    return f"exited with {status}" if status >= 0 else f"was {exit_text(status)}"
 
 
 def read_user_text(path: str | os.PathLike[str], shown: str) -> str:

@@ -28,7 +28,7 @@ class Witness(NamedTuple):
     cut_off: bool
 
 
-class Group(NamedTuple):
+class Cause(NamedTuple):
     """Differences with one cause. `witnesses` are a few of them, the smallest first."""
 
     kind: Kind
@@ -48,7 +48,7 @@ class Finding(NamedTuple):
     other_cases: tuple[Case, ...] = ()
 
 
-def groups_of(search: Search) -> list[Group]:
+def groups_of(search: Search) -> list[Cause]:
     """The gravest first. Each rejected spelling has its own, to be confirmed by itself."""
     subjects = {subject.name: subject for subject in search.subjects}
     rejected = {name for name in subjects if search.is_rejected(name)}
@@ -75,7 +75,7 @@ def groups_of(search: Search) -> list[Group]:
         members[kind, cause].append(attempt)
     groups = [_group(search, kind, attempts, cause in rejected) for (kind, cause), attempts in members.items()]
 
-    def rank(group: Group) -> tuple[object, ...]:
+    def rank(group: Cause) -> tuple[object, ...]:
         about_itself = not group.rejected and any(subjects[name].is_about_itself for name in group.flags)
         return about_itself, ASPECTS.index(group.kind.aspect), not group.kind.ref_ok, len(group.witnesses[0].uses)
 
@@ -115,7 +115,7 @@ def _news(search: Search, pair: Attempt, differing: set[str]) -> set[str]:
     return {name for name, *both in zip(names, idle, modifying, strict=True) if all(both)} - differing
 
 
-def _group(search: Search, kind: Kind, attempts: list[Attempt], rejected: bool) -> Group:
+def _group(search: Search, kind: Kind, attempts: list[Attempt], rejected: bool) -> Cause:
     def size(attempt: Attempt) -> tuple[bool, int, int]:
         steps = search.case_of(attempt).steps
         content = sum(len(step.stdin) + sum(len(it.content) + 1 for it in step.fixtures) for step in steps)
@@ -127,7 +127,7 @@ def _group(search: Search, kind: Kind, attempts: list[Attempt], rejected: bool) 
         Witness(search.case_of(it), it.uses, tuple(search.names(it)), search.readings[it].cut_off)
         for it in sorted(attempts, key=size)[:_WITNESSES]
     )
-    return Group(kind, flags, tuple(witnesses), rejected)
+    return Cause(kind, flags, tuple(witnesses), rejected)
 
 
 def is_too_late(deadline: float, seconds: float) -> bool:
@@ -136,7 +136,7 @@ def is_too_late(deadline: float, seconds: float) -> bool:
 
 
 def refine(
-    plan: Plan, keep: Sequence[str], seconds: float, deadline: float, workspace: Workspace, group: Group
+    plan: Plan, keep: Sequence[str], seconds: float, deadline: float, workspace: Workspace, group: Cause
 ) -> Finding | None:
     """In a worker. None if no witness shows its difference again, each time and with a steady reference."""
 

@@ -1,10 +1,10 @@
 """Channel by channel: where two views differ, and the digest that pins it."""
 
-import signal
 from collections.abc import Sequence
 
 from likewise.core.case import Compare, Step
 from likewise.core.digest import digest_of
+from likewise.core.text import exit_text
 from likewise.core.verdict import Channel, Difference
 from likewise.judge.comparators import Comparison
 from likewise.judge.databases import database_differences, database_facts
@@ -33,15 +33,6 @@ def differences_between(comparison: Comparison, ref: View, port: View, steps: Se
                 found.append(difference)
     found += file_differences(comparison, ref.files, port.files)
     return found + database_differences(ref.databases, port.databases, compare.tolerance)
-
-
-def exit_text(status: int | None) -> str:
-    if status is None or status >= 0:
-        return str(status)
-    try:
-        return f"killed by {signal.Signals(-status).name}"
-    except ValueError:
-        return f"killed by signal {-status}"
 
 
 def pin_of(comparison: Comparison, channels: set[Channel], ref: View, port: View) -> str:

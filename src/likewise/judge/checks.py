@@ -9,8 +9,7 @@ from likewise.core.content import read_content
 from likewise.core.errors import LikewiseError
 from likewise.core.observation import Answer, Observation, Real, StepOutput
 from likewise.core.patterns import compile_pattern, seconds_allowed
-from likewise.core.text import to_text, visible
-from likewise.judge.channels import exit_text
+from likewise.core.text import ended, exit_text, to_text, visible
 
 _OPERATORS: dict[str, Any] = {
     "==": operator.eq,
@@ -50,7 +49,7 @@ def failed_shared_step(case: Case, run: Observation) -> Failure | None:
 def _mishap(output: StepOutput) -> str | None:
     if output.exit:
         stderr = to_text(read_content(output.stderr)).strip()
-        return f"ended with {exit_text(output.exit)}" + f": {stderr[-_QUOTED:]}" * bool(stderr)
+        return ended(output.exit) + f": {stderr[-_QUOTED:]}" * bool(stderr)
     reply = json.loads(read_content(output.result) or "{}", parse_int=str)
     return f"raised {reply['error'].get('type')}" if "error" in reply else None
 

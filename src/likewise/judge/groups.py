@@ -13,6 +13,7 @@ from likewise.core.verdict import Difference, Group, Verdict
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _NUMBER = re.compile(r"-?\d[\d,]*")
+_HEX_ROW = re.compile(r"[0-9a-f]{8}:? +[0-9a-f]{2} ")
 _INPUT_READ = 1 << 20
 _MOST_WORDS = 12  # output with more new words than a message has is data
 
@@ -63,7 +64,7 @@ def _is_data(token: str, given: set[str]) -> bool:
 
 
 def _general(text: str, given: set[str]) -> str:
-    text = re.sub(r"(?<![\w.])\d[\d,]* (\w+?)s?\b", r"N \1s", text)
+    text = re.sub(r"\b\d+(?:,\d{3})* (byte|file|line|name|row|time)s?\b", r"N \1s", text)
     return re.sub(r"\*(\W{0,2}\*)+", "*", re.sub(r"\w+", lambda it: "*" if _is_data(it[0], given) else it[0], text))
 
 
@@ -82,6 +83,8 @@ def _cause(difference: Difference, given: set[str]) -> str:
 
 def _change(difference: Difference, given: set[str]) -> str:
     old, new = (_side(difference, sign) for sign in "-+")
+    if _HEX_ROW.match(old or new):
+        return "other bytes"
     if old and new and old.lower() == new.lower():
         return "letter case"
     if old and new and _NUMBER.sub("0", old) == _NUMBER.sub("0", new):

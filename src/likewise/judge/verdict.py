@@ -7,9 +7,9 @@ from likewise.core.content import read_content
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.observation import Cutoff, Observation, StepOutput
-from likewise.core.text import counted, to_text, visible
+from likewise.core.text import counted, exit_text, to_text, visible
 from likewise.core.verdict import Difference, Hidden, Status, Verdict
-from likewise.judge.channels import differences_between, exit_text, pin_of
+from likewise.judge.channels import differences_between, pin_of
 from likewise.judge.checks import Failure, failed_checks, failed_shared_step
 from likewise.judge.comparators import Comparison
 from likewise.judge.masking import view_of

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from likewise.surface.parser import Argument, Parser
 
 
-class Line(NamedTuple):
+class CommandLine(NamedTuple):
     """One command's words. It is not `complete` if something required is left out because no value fitted it."""
 
     flags: list[str]
@@ -34,7 +34,7 @@ def words_of(parser: Parser, argument: Argument, values: list[str], spelling: st
 
 def line_of(
     parser: Parser, given: Mapping[int, list[str]], without: Collection[int] = (), *, before_command: bool = False
-) -> Line:
+) -> CommandLine:
     """The `given` words for some arguments, by index, and samples for the others that must be there."""
     arguments = parser.arguments
     needed = {at for at, each in enumerate(arguments) if each.required or each.prompts}
@@ -53,7 +53,7 @@ def line_of(
     positionals = [word for at in places for word in words.get(at, ())]
     if any(word.startswith("-") for word in positionals):
         positionals.insert(0, "--")
-    return Line(flags, positionals, len(samples) == len(needed))
+    return CommandLine(flags, positionals, len(samples) == len(needed))
 
 
 def way_into_commands(parser: Parser) -> list[str] | None:
@@ -63,7 +63,7 @@ def way_into_commands(parser: Parser) -> list[str] | None:
     return line.flags + line.positionals if line.complete and not swallowed else None
 
 
-def whole_line(parser: Parser, given: Mapping[int, list[str]], without: Collection[int] = ()) -> Line:
+def whole_line(parser: Parser, given: Mapping[int, list[str]], without: Collection[int] = ()) -> CommandLine:
     """As `line_of`, and followed by a subcommand if one is required."""
     lacks_a_positional = any(not parser.arguments[at].spellings for at in without)
     if not parser.needs_command or lacks_a_positional:

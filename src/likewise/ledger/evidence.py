@@ -15,7 +15,7 @@ from likewise.run import results_file
 from likewise.run.store import FOLDER_NAME, Store, stamps_of
 
 
-class Outcome(NamedTuple):
+class CaseEvidence(NamedTuple):
     """`symbols` include those found in its output. `declared` is set for a case that is `known`."""
 
     status: Status
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 class Evidence(NamedTuple):
     """Stale evidence has its reasons in `stale`, and no outcomes. `doubts` are for a reader to weigh."""
 
-    outcomes: dict[str, Outcome] = {}
+    outcomes: dict[str, CaseEvidence] = {}
     stale: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
 
@@ -91,8 +91,8 @@ def _doubts(results: dict[str, Any]) -> tuple[str, ...]:
     return tuple(doubt for doubt, holds in doubts.items() if holds)
 
 
-def _outcome(case: Case, result: dict[str, Any], suite: Suite) -> Outcome:
-    outcome = Outcome(Status(result["status"]), tuple(result["symbols"]))
+def _outcome(case: Case, result: dict[str, Any], suite: Suite) -> CaseEvidence:
+    outcome = CaseEvidence(Status(result["status"]), tuple(result["symbols"]))
     if outcome.status is not Status.KNOWN:
         return outcome
     # A pin is no part of its case, so it may have been edited or removed since.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, count
 from typing import NamedTuple
 
-from likewise.ledger.command_lines import Line, line_of, usual_spelling, way_into_commands, whole_line, words_of
+from likewise.ledger.command_lines import CommandLine, line_of, usual_spelling, way_into_commands, whole_line, words_of
 from likewise.surface.parser import Argument, Parser
 
 _INFORMING = ("-h", "--help", "--version")
@@ -40,11 +40,11 @@ def flag_cases(parser: Parser, above: tuple[Parser, ...] = ()) -> Iterator[FlagC
             yield FlagCase(f"{name}/alias/{alias}", [*way, alias, *asking], [])
 
 
-def _argv(line: Line) -> list[str]:
+def _argv(line: CommandLine) -> list[str]:
     return line.flags + line.positionals
 
 
-def _if_complete(name: str, line: Line, flags: list[str]) -> Iterator[FlagCase]:
+def _if_complete(name: str, line: CommandLine, flags: list[str]) -> Iterator[FlagCase]:
     """For a case that would otherwise end in the wrong error, that of the argument left out."""
     if line.complete:
         yield FlagCase(name, _argv(line), flags)
@@ -75,7 +75,7 @@ def _of_flag(parser: Parser, at: int) -> Iterator[FlagCase]:
 
 def _of_switch(parser: Parser, at: int, spelling: str) -> Iterator[FlagCase]:
     if spelling in _INFORMING or set(_INFORMING) & set(parser.arguments[at].spellings):
-        alone = Line([spelling], [], complete=True)
+        alone = CommandLine([spelling], [], complete=True)
         line = alone if parser.arguments[at].exits else whole_line(parser, {at: [spelling]})
         yield from _if_complete(f"{spelling}/accepted", line, [spelling])
     # Some versions of argparse read -v=x as -v -x.
@@ -87,7 +87,7 @@ def _without_optional_value(parser: Parser, at: int, spelling: str) -> Iterator[
     """The flag comes last, where it can take no word. If it cannot be last, it gets a value."""
     argument, line = parser.arguments[at], whole_line(parser, {at: []})
     if not line.positionals or (parser.interspersed and not parser.needs_command and "--" not in line.positionals):
-        yield from _if_complete(f"{spelling}/no-value", Line(_argv(line), [spelling], line.complete), [spelling])
+        yield from _if_complete(f"{spelling}/no-value", CommandLine(_argv(line), [spelling], line.complete), [spelling])
     elif argument.sample is not None:
         line = whole_line(parser, {at: words_of(parser, argument, argument.sample, spelling)})
         yield from _if_complete(f"{spelling}/accepted", line, [spelling])
@@ -135,7 +135,7 @@ def _of_requirements(parser: Parser) -> Iterator[FlagCase]:
             yield from _if_complete("+".join(map(_name, pair)) + "/conflict", line, _claims(*pair))
 
 
-def _with_first(word: str, line: Line) -> Line:
+def _with_first(word: str, line: CommandLine) -> CommandLine:
     return line._replace(flags=[word, *line.flags])
 
 

@@ -64,9 +64,7 @@ def _definitions(suite: Suite) -> tuple[list[Symbol], list[str], list[str]]:
         if path in tests:
             continue
         if (outline := outline_of(path, shown)) is None:
-            notes.append(
-                f"{os.path.relpath(path, suite.root)}: in no language that is read, so not listed"
-            )
+            notes.append(f"{os.path.relpath(path, suite.root)}: in no language that is read, so not listed")
             continue
         if outline.doubts:
             notes.append(

@@ -8,7 +8,7 @@ from likewise.core.declaration import Declaration
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Program, Suite
 from likewise.core.verdict import Status
-from likewise.ledger.evidence import Evidence, Outcome
+from likewise.ledger.evidence import CaseEvidence, Evidence
 from likewise.ledger.inventory import Inventory
 from likewise.ledger.symbols import Symbol, SymbolIndex
 
@@ -119,7 +119,7 @@ def _port_names(suite: Suite, index: SymbolIndex, problems: list[str]) -> dict[S
     return names
 
 
-def _line(symbol: Symbol, claims: list[Claim], outcomes: dict[str, Outcome], waiver: str | None) -> Line:
+def _line(symbol: Symbol, claims: list[Claim], outcomes: dict[str, CaseEvidence], waiver: str | None) -> Line:
     ran = [outcomes[claim.case] for claim in claims if claim.case in outcomes]
     facets = {claim.facet for claim in claims if claim.case in outcomes and outcomes[claim.case].passes}
     cases = tuple(dict.fromkeys(claim.case for claim in claims))

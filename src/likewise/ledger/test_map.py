@@ -10,7 +10,7 @@ from typing import NamedTuple
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError, Place, did_you_mean
 from likewise.core.globs import find_files
-from likewise.surface.python_tests import Group, read_tests
+from likewise.surface.python_tests import ClassOrModule, read_tests
 
 
 class MappedGroup(NamedTuple):
@@ -78,8 +78,8 @@ def build_test_map(
     return TestMap(tuple(mapped))
 
 
-def _read_files(root: Path, globs: Sequence[str], place: Place) -> dict[str, list[Group]]:
-    files: dict[str, list[Group]] = {}
+def _read_files(root: Path, globs: Sequence[str], place: Place) -> dict[str, list[ClassOrModule]]:
+    files: dict[str, list[ClassOrModule]] = {}
     problems: list[str] = []
     for glob in globs:
         try:
@@ -108,7 +108,7 @@ def _tails(names: Sequence[str], separator: str) -> Iterator[str]:
     return (separator.join(names[at:]) for at in range(len(names)))
 
 
-def _spellings(files: dict[str, list[Group]]) -> _Spellings:
+def _spellings(files: dict[str, list[ClassOrModule]]) -> _Spellings:
     spellings: _Spellings = defaultdict(dict)
     for file, groups in files.items():
         held: dict[tuple[str, ...], list[_Test]] = defaultdict(list)
@@ -177,7 +177,7 @@ class _Reference:
             if owner in self.modules:
                 self.defined_in[short].add(owner)
 
-    def touched_by(self, group: Group) -> tuple[str, ...]:
+    def touched_by(self, group: ClassOrModule) -> tuple[str, ...]:
         found = {symbol for name in group.touched for symbol in self._named(name)}
         found |= {symbol for name in group.guesses for symbol in self._named(name) if not symbol.startswith("data:")}
         return tuple(sorted(found))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from likewise.core.content import read_content
 from likewise.core.suite import Limits
+from likewise.core.text import ended
 from likewise.observe.launch import find_on_path
 from likewise.observe.supervisor import CutOff, Launch, Supervisor
 from likewise.observe.workspace import Workspace
@@ -43,7 +44,7 @@ def run_helper(workspace: Workspace, helper: Helper) -> HelperOutput:
     if late_cutoff:
         failure = failure or late_cutoff.reason
     if not failure and step.exit:
-        failure = f"exited with {step.exit}" if step.exit > 0 else f"was killed by signal {-step.exit}"
+        failure = ended(step.exit)
     output = HelperOutput(read_content(step.stdout), read_content(step.stderr), failure)
     workspace.drop_blobs()
     return output

@@ -13,7 +13,7 @@ from likewise.core.case import Call, Step
 from likewise.core.content import MB, MEMORY_LIMIT
 from likewise.core.observation import Cutoff
 from likewise.core.suite import Limits
-from likewise.core.text import to_text
+from likewise.core.text import ended, to_text
 from likewise.observe.spool import spooled
 from likewise.observe.supervisor import LATE_OUTPUT_SECONDS, CutOff, Launch, Output, Supervisor
 from likewise.observe.workspace import Workspace
@@ -128,10 +128,8 @@ class ProbeProcess:
             raise self.failure("sent more than one reply to a call")
 
     def _death(self, when: str) -> CutOff:
-        status = self._status or 0
-        ending = f"exited with {status}" if status >= 0 else f"was killed by signal {-status}"
         whole_lines = self._stderr.partition(b"\n")[2] if len(self._stderr) == _STDERR_KEPT else self._stderr
-        return self.failure(f"lost its probe, which {ending} {when}{_quoted(to_text(whole_lines))}")
+        return self.failure(f"lost its probe, which {ended(self._status or 0)} {when}{_quoted(to_text(whole_lines))}")
 
 
 class Probes:

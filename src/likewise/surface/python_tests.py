@@ -20,7 +20,7 @@ _TAKES_DOTTED_NAME = ("patch", "patch.dict", "patch.multiple", "setattr", "delat
 _TAKES_ATTRIBUTE = ("patch.object", "setattr", "delattr", "getattr")
 
 
-class Group(NamedTuple):
+class ClassOrModule(NamedTuple):
     """A test class, or with an empty `name` the file's test functions.
 
     `guesses` are names that may have come from any of several star imports.
@@ -32,7 +32,7 @@ class Group(NamedTuple):
     guesses: frozenset[str]
 
 
-def read_tests(path: Path, shown: str) -> list[Group]:
+def read_tests(path: Path, shown: str) -> list[ClassOrModule]:
     try:
         with warnings.catch_warnings(action="ignore"):
             return _File(ast.parse(path.read_bytes()), path).groups()
@@ -61,7 +61,7 @@ class _File:
                 self.set_up += [node] if options.get("autouse") else []
         self.found: dict[ast.AST, tuple[set[str], set[str], set[ast.AST]]] = {}
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[ClassOrModule]:
         functions = _tests(self.members)
         used = [node for name, node in self.members.items() if name in functions or name in _FUNCTION_SET_UP]
         groups = [self._group("", functions, used)]
@@ -97,7 +97,7 @@ class _File:
                 line += self._ancestry(found, (*below, node))
         return list(dict.fromkeys(reversed(line)))[::-1]
 
-    def _group(self, name: str, tests: tuple[str, ...], used: Iterable[ast.AST]) -> Group:
+    def _group(self, name: str, tests: tuple[str, ...], used: Iterable[ast.AST]) -> ClassOrModule:
         touched: set[str] = set()
         free: set[str] = set()
         waiting = [*used, *self.set_up]
@@ -113,8 +113,8 @@ class _File:
             seen |= helpers
         guesses = frozenset(f"{star}.{name}" for star in self.stars for name in free)
         if len(self.stars) == 1:
-            return Group(name, tests, guesses | touched, frozenset())
-        return Group(name, tests, frozenset(touched), guesses)
+            return ClassOrModule(name, tests, guesses | touched, frozenset())
+        return ClassOrModule(name, tests, frozenset(touched), guesses)
 
     def _scan(self, top: ast.AST) -> tuple[set[str], set[str], set[ast.AST]]:
         """The imported names that it uses, those that nothing here defines, and this file's helpers."""
