@@ -1,5 +1,5 @@
 """The foundation of a terminal assistant."""
 
-from . import config, store
+from . import config, plexer, store
 
-__all__ = ["config", "store"]
+__all__ = ["config", "plexer", "store"]
