@@ -12,7 +12,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if (config.option.likewise or config.option.likewise_config) and not config.option.help:
+    option = config.option
+    asked = option.likewise or option.likewise_config or option.likewise_replay or option.likewise_no_sampled
+    if asked and not option.help:
         from likewise.api.pytest_items import Plugin
 
         config.pluginmanager.register(Plugin(config), "likewise-cases")

@@ -66,3 +66,8 @@ def test_nothing_outlives_the_caller(project):
     script = "import likewise; assert likewise.compare('true', 'sh -c :')"
     subprocess.run([sys.executable, "-c", script], env=project.env, cwd=project.root, check=True)
     assert not list(project.temp.iterdir())
+
+
+def test_jobs_below_one_are_refused(project):
+    with pytest.raises(likewise.LikewiseError, match="at least 1"):
+        likewise.run_suite(project.pair("echo").root, jobs=-1)

@@ -189,10 +189,14 @@ def test_completion_offers_commands_and_case_ids(project):
     assert (offered("likewise sh"), offered("likewise show a")) == (["show", "shrink"], ["alpha"])
 
 
+def test_watch_does_not_go_with_failed(project):
+    assert "--failed does not go with --watch" in project.pair("true").refusal("run", "--watch", "--failed")
+
+
 def test_watch_builds_and_runs_again_with_failed_cases_first(project):
     config = 'sources = ["said"]\nbuild = "cp said built"'
     project.pair("echo $1", f"cat {project.root}/built", [{"argv": ["a"]}, {"argv": ["b"]}], config)
-    with project.write({"said": "a\n"}).start("run", "--watch") as process:
+    with project.write({"said": "a\n"}).start("run", "--watch", "--junit", "cases/out.xml") as process:
 
         def summaries():
             lines = iter(process.stdout.readline, "watching for changes; Ctrl-C stops\n")

@@ -48,3 +48,15 @@ def test_a_suite_that_cannot_run_is_one_message(project):
 def test_without_the_option_nothing_is_imported(project):
     test = "import sys\ndef test(): assert 'pytest_likewise' in sys.modules and 'likewise' not in sys.modules"
     assert "\n1 passed" in run_pytest(project.pair("true").write({"test_own.py": test})).stdout
+
+
+@pytest.mark.parametrize("arguments", [["--likewise"], ["--likewise", "."], ["--likewise-no-sampled", "cases"]])
+def test_cases_in_a_folder_that_pytest_passes_over_are_run(project, arguments):
+    hidden = {"cases/build/x/b.yaml": "cases: [{id: b, argv: [b]}]", "cases/build/x/test_no.py": "def test(): pass"}
+    project.pair("echo $1", "echo a", CASES[:1]).write(hidden)
+    assert "\n1 failed, 1 passed in" in run_pytest(project, *arguments).stdout
+
+
+def test_comparing_nothing_is_no_pass(project):
+    done = run_pytest(project.pair("true", cases=[]).write({"test_own.py": "def test(): pass"}), "--likewise")
+    assert (done.returncode, "no cases" in done.stderr) == (4, True)

@@ -1,8 +1,10 @@
 import re
+import signal
 
 import pytest
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
+from support import wait_for
 
 from likewise.core.errors import Place
 from likewise.core.verdict import DiffLine
@@ -110,3 +112,24 @@ def test_output_is_no_workflow_command(mixed, args):
     assert all(re.match(r"::error (file=cases/all.json,line=\d+,)?title=", line) for line in live), live
     assert summary.read_text().startswith("earlier\n")
     assert "## likewise" in summary.read_text()
+
+
+@pytest.mark.parametrize("command", ["run", "check", "rules", "layers"])
+def test_a_refusal_replaces_earlier_reports_and_nothing_else(project, command):
+    reports = ["--junit", "out.xml", "--html", "out.html", "--markdown", "out.md"]
+    assert project.pair("echo").likewise("run", *reports).returncode == 0
+    project.write({"likewise.toml": "mistake = 1"})
+    assert project.likewise(command, *reports).returncode == 2
+    (suite,) = JUnitXml.fromfile(str(project.root / "out.xml"))
+    assert (suite.name, suite.tests, suite.errors) == (command, 1, 1)
+    assert all("mistake" in (project.root / name).read_text() for name in reports[1::2])
+    assert project.likewise(command, "--junit", "likewise.toml").returncode == 2
+    assert (project.root / "likewise.toml").read_text() == "mistake = 1"
+
+
+def test_an_interrupted_build_is_reported(project):
+    with project.pair("echo", config='build = "touch begun; sleep 30"').start("check", "--junit", "out.xml") as process:
+        wait_for((project.root / "begun").exists)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+    assert JUnitXml.fromfile(str(project.root / "out.xml")).errors == 1

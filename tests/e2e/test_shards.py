@@ -4,6 +4,8 @@ import signal
 import pytest
 from support import sh, wait_for
 
+from likewise.api import suites
+from likewise.run.runner import Options
 from likewise.run.shards import shard_of
 
 
@@ -88,3 +90,13 @@ def test_an_interrupted_shard_is_refused(project):
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 130
     assert "was interrupted" in project.refusal("merge", ".likewise/results-partial.json")
+
+
+def test_a_shard_names_itself_and_counts_its_own_cases(project, monkeypatch):
+    project.pair("echo", cases=[{}] * 8)
+    assert project.likewise("run", "--shard", "2/3").stdout.endswith("shard 2/3, 3 of 8 cases: 3 same\n")
+    totals, progress = [], suites.progress
+    monkeypatch.setattr(suites, "progress", lambda total: totals.append(total) or progress(total))
+    suite = suites.open_suite(project.root / "likewise.toml")
+    suites.run_with_progress(suite, suite.cases, Options(shard=(2, 3)))
+    assert totals == [3]

@@ -7,7 +7,7 @@ from likewise.core.case import Case
 from likewise.core.results import CaseResult
 from likewise.core.suite import Suite
 from likewise.run.pool import Pool
-from likewise.run.runner import Options, _outcomes, plan_of
+from likewise.run.runner import Options, outcomes_of, plan_of
 from likewise.run.store import Store
 
 
@@ -30,6 +30,6 @@ class CaseRunner(contextlib.ExitStack):
 
     def run(self, case: Case) -> CaseResult:
         with locked(self._turns, shared=not case.serial):
-            ((_, outcome),) = _outcomes(self._plan, self._suite, [case], self._options, self._pool)
+            ((_, outcome),) = outcomes_of(self._plan, self._suite, [case], self._options, self._pool)
         self._lines[case.id] = outcome.line
         return CaseResult(case, *outcome[:4], replayed=self._options.replay)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from likewise.core.errors import LikewiseError
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
 from likewise.report.terminal import print_failure, print_results
@@ -104,6 +105,8 @@ def run_suite(path: str | os.PathLike[str] = ".", *, jobs: int | None = None, re
     from likewise.api.suites import open_suite
     from likewise.suite.config import CONFIG_NAME
 
+    if jobs is not None and jobs < 1:
+        raise LikewiseError(f"jobs: should be at least 1, not {jobs}")
     suite = open_suite(Path(path, CONFIG_NAME) if os.path.isdir(path) else Path(path))
     results = run_cases(suite, suite.cases, Options(jobs, replay=replay))
     if results.interrupted:

@@ -1,8 +1,10 @@
 """A suite's cases as pytest items. `pytest_likewise` loads this only for `--likewise`."""
 
 import io
+import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +28,17 @@ class Plugin:
         builds = not hasattr(config, "workerinput")
         try:
             self.suite = open_suite(option.likewise_config and Path(option.likewise_config))
+            if all(case.sampled and options.no_sampled for case in self.suite.cases):
+                why = "every case is sampled" if self.suite.cases else "the suite has no cases"
+                raise LikewiseError(f"likewise would compare nothing: {why}")
             self.runner = None if option.collectonly else CaseRunner(self.suite, options, build=builds)
         except LikewiseError as refusal:
             raise pytest.UsageError(*map(visible, refusal.problems)) from None
         self.files: dict[Path, list[Case]] = defaultdict(list)
         for case in self.suite.cases:
             self.files[Path(case.place.file).resolve()].append(case)
+        self._on_the_way = {path for file in self.files for path in (file, *file.parents)}
+        self._entered_for_cases: set[Path] = set()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
@@ -41,6 +48,17 @@ class Plugin:
         reached = {file for file in self.files if any(file.is_relative_to(path) for path in given)}
         if not (reached and config.args_source == pytest.Config.ArgsSource.ARGS):
             config.args = [*config.args, *map(str, self.files)]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> Generator[None, Any, Any]:
+        """pytest passes over folders such as `build` and `dist`. They are entered, but for their cases alone."""
+        ignored = (yield) or collection_path.parent in self._entered_for_cases
+        if not ignored:
+            return None
+        if collection_path.resolve() not in self._on_the_way or _is_ignored_by_option(collection_path, config):
+            return True
+        self._entered_for_cases.add(collection_path)
+        return False
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if file_path.suffix == ".py" or file_path.resolve() not in self.files:
@@ -55,6 +73,11 @@ class Plugin:
     def pytest_unconfigure(self) -> None:
         if self.runner:
             self.runner.close()
+
+
+def _is_ignored_by_option(path: Path, config: pytest.Config) -> bool:
+    names, globs = (map(os.path.abspath, given or ()) for given in (config.option.ignore, config.option.ignore_glob))
+    return str(path) in names or any(fnmatch(str(path), glob) for glob in globs)
 
 
 class CaseFile(pytest.File):

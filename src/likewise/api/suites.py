@@ -29,7 +29,12 @@ def open_suite(config: Path | None, *, with_cases: bool = True) -> Suite:
 
 
 def run_with_progress(suite: Suite, cases: Sequence[Case], options: Options) -> Results:
-    with progress(len(cases)) as advance:
+    total = len(cases)
+    if options.shard:
+        from likewise.run.shards import cases_in_shard
+
+        total = len(cases_in_shard(cases, *options.shard))
+    with progress(total) as advance:
         return run_cases(suite, cases, options, advance)
 
 

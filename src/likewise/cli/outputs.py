@@ -1,7 +1,9 @@
 """Where a command's findings go: the terminal, and the files that its options name."""
 
+import contextlib
 import functools
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -20,6 +22,10 @@ _OPTIONS = (
     click.option("--junit", metavar="FILE", help="Write JUnit XML."),
     click.option("--html", metavar="FILE", help="Write a page that works offline."),
     shared.json_option,
+)
+_REPORT_START = re.compile(
+    rb'## (likewise |Changes since the committed ledger)|<\?xml .*\n<testsuites name="likewise"'
+    rb"|\s*<!doctype html>(?s:.*)<title>likewise"
 )
 
 
@@ -42,6 +48,14 @@ class Outputs(NamedTuple):
         files = list(inputs) if names else []
         for name in self:
             shared.refuse_overwriting(name, files)
+
+    def report_refusal(self, command: str, refusal: LikewiseError) -> None:
+        """An earlier pass must not stand. The inputs may not be known yet, so only a report is ever replaced."""
+        html, junit, markdown = (it if it and _is_free(it) else None for it in (self.html, self.junit, self.markdown))
+        free = Outputs(None, html, junit, markdown)
+        with contextlib.suppress(LikewiseError, OSError):  # the refusal is the news
+            free.refuse_overwriting(())
+            free.write_reports([Stage(command, 2, "could not be decided", refusal.problems)])
 
     def write_reports(self, stages: Sequence[Stage]) -> None:
         if not (self.html or self.junit or self.markdown or workflow.is_running()):
@@ -72,9 +86,23 @@ def output_options(command: Callable[..., int]) -> Callable[..., int]:
 
     @functools.wraps(command)
     def with_outputs(**options: Any) -> int:
-        return command(outputs=Outputs(*(options.pop(name) for name in Outputs._fields)), **options)
+        outputs = Outputs(*(options.pop(name) for name in Outputs._fields))
+        try:
+            return command(outputs=outputs, **options)
+        except (LikewiseError, KeyboardInterrupt) as stop:
+            refusal = stop if isinstance(stop, LikewiseError) else LikewiseError("it was interrupted")
+            outputs.report_refusal(str(click.get_current_context().command.name), refusal)
+            raise
 
     return functools.reduce(lambda function, option: option(function), _OPTIONS, with_outputs)
+
+
+def _is_free(name: str) -> bool:
+    if not os.path.isfile(name):
+        return name != "-" and not os.path.lexists(name)
+    with contextlib.suppress(OSError), open(name, "rb") as file:
+        return bool(_REPORT_START.match(file.read(4096)))
+    return False
 
 
 def _write(name: str, text: str) -> None:

@@ -69,10 +69,10 @@ def command(
     print_rules(printer, verdict)
     printer.gap()
     printer.line((rules_summary(verdict), STATUS_STYLES[verdict.exit_status]))
-    outputs.write_reports([Stage("rules", verdict.exit_status, rules_summary(verdict), subject=verdict)])
-    if verdict.undecided:
-        raise LikewiseError(*verdict.undecided[-_MOST_PROBLEMS:])
-    return verdict.exit_status
+    problems = tuple(verdict.undecided[-_MOST_PROBLEMS:])
+    outputs.write_reports([Stage("rules", verdict.exit_status, rules_summary(verdict), problems, verdict)])
+    shared.print_problems(problems)
+    return 2 if problems else verdict.exit_status
 
 
 def _settings(old: str | None, new: str | None, corpus: str | None, config: Path | None) -> RulesSettings:

@@ -1,7 +1,6 @@
 """`likewise run`."""
 
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from likewise.cli.outputs import Outputs, output_options
 from likewise.cli.running import run_and_report
 from likewise.core.errors import LikewiseError
 from likewise.core.results import INTERRUPTED
-from likewise.core.text import visible
 from likewise.run.runner import Options
 from likewise.run.selection import select_cases
 from likewise.run.store import Store
@@ -53,6 +51,8 @@ def command(
     **options: Any,
 ) -> int:
     """Run both sides on the suite's cases, and report where they differ."""
+    if watch and failed:
+        raise click.UsageError("--failed does not go with --watch, which runs the failed cases first and then all")
     if watch:
         return _watch(config, case_files, text, Options(**options), outputs)
     suite = open_suite(config)
@@ -63,7 +63,7 @@ def command(
 def _watch(config: Path | None, files: tuple[str, ...], text: str | None, options: Options, outputs: Outputs) -> int:
     from likewise.run.watching import Watcher
 
-    watcher = Watcher(open_suite(config))
+    watcher = Watcher(open_suite(config), filter(None, outputs))
     while True:
         try:
             watcher.follow(suite := open_suite(config))
@@ -74,6 +74,10 @@ def _watch(config: Path | None, files: tuple[str, ...], text: str | None, option
                     return INTERRUPTED
                 outputs.stream.flush()
         except LikewiseError as refusal:  # the next save may mend it
-            print(*map(visible, refusal.problems), sep="\n", file=sys.stderr)
+            shared.print_problems(refusal.problems)
+            outputs.report_refusal("run", refusal)
         print("\nwatching for changes; Ctrl-C stops", file=outputs.stream, flush=True)
-        watcher.wait()
+        try:
+            watcher.wait()
+        except KeyboardInterrupt:  # no run was cut short, so the last one's reports stand
+            return INTERRUPTED

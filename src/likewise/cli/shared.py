@@ -12,6 +12,7 @@ from likewise.api.suites import open_suite as open_suite
 from likewise.core.atomic import write_atomically
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
+from likewise.core.text import visible
 
 config_option = click.option(
     "-c",
@@ -40,6 +41,11 @@ publish_option = click.option("--publish", "publishing", is_flag=True, help="Wri
 
 def report_stream(json_file: str | None) -> TextIO:
     return sys.stderr if json_file == "-" else sys.stdout
+
+
+def print_problems(problems: Iterable[str]) -> None:
+    for problem in problems:
+        print(visible(problem), file=sys.stderr)
 
 
 def write_json(json_file: str | None, chunks: Iterable[bytes]) -> None:

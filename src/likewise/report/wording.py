@@ -122,7 +122,8 @@ def summary(results: Results) -> str:
     if results.interrupted:
         scope = f"interrupted after {len(results.cases):,} of {counted(results.selected, 'case')}"
     elif not results.complete:
-        scope = f"partial run, {len(results.cases):,} of {counted(len(results.suite.cases), 'case')}"
+        part = f"shard {results.shard.number}/{results.shard.of}" if results.shard else "partial run"
+        scope = f"{part}, {len(results.cases):,} of {counted(len(results.suite.cases), 'case')}"
     else:
         scope = counted(len(results.cases), "case") if results.cases else "no cases"
     line = f"{scope}: {', '.join(parts)}" if parts else scope

@@ -6,7 +6,6 @@ Nothing here raises into Dask, which would log the task's arguments, and secrets
 import asyncio
 import contextlib
 import os
-import signal
 import tempfile
 import threading
 import time
@@ -52,10 +51,8 @@ class _Bench:
                 if self.ended and not self.busy:
                     break
             if self.ended:  # the batch's thread is waiting on the pool, and wakes when a keeper ends its worker
-                for worker in self.pool._workers:
-                    with contextlib.suppress(ProcessLookupError):
-                        os.kill(worker._keeper, signal.SIGTERM)
-        self.pool.__exit__()
+                self.pool.interrupt()
+        self.pool.close()
         with _lock:
             _benches.remove(self)
 

@@ -67,6 +67,10 @@ class _Worker:
         for descriptor in (self._lifeline, self.tasks, self.inbox.descriptor):
             os.close(descriptor)
 
+    def interrupt(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self._keeper, signal.SIGTERM)
+
     def wait(self) -> None:
         with contextlib.suppress(ChildProcessError):  # the caller may be ignoring SIGCHLD
             os.waitpid(self._keeper, 0)
@@ -91,6 +95,11 @@ class Pool:
 
     def close(self) -> None:
         self._stop(self._workers)
+
+    def interrupt(self) -> None:
+        """For another thread: ends every worker and its programs, so that a waiting `map` wakes with a Lost."""
+        for worker in self._workers:
+            worker.interrupt()
 
     def call(self, function: Callable[[Workspace, Item], Result], item: Item) -> Result:
         ((_, result),) = self.map(function, [item], jobs=1)

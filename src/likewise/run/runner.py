@@ -56,7 +56,7 @@ def run_cases(
     with store.writing() if store else contextlib.nullcontext():
         with Pool(suite.root) as pool, Pool(suite.root, contain=True) as contained:
             plan = plan_of(suite, options, pool, store)
-            outcomes = _outcomes(plan, suite, cases, options, contained if suite.contain else pool)
+            outcomes = outcomes_of(plan, suite, cases, options, contained if suite.contain else pool)
             with contextlib.suppress(KeyboardInterrupt), contextlib.closing(outcomes):
                 for case, outcome in outcomes:
                     lines[case.id] = outcome.line
@@ -88,7 +88,7 @@ def plan_of(suite: Suite, options: Options, pool: Pool, store: Store | None = No
     return Plan(setting, ref, port, stamps_of(ref, port), diff_lines, redaction, store, keep_in, replay)
 
 
-def _outcomes(
+def outcomes_of(
     plan: Plan, suite: Suite, cases: Sequence[Case], options: Options, pool: Pool
 ) -> Generator[tuple[Case, Outcome], None, None]:
     to_run = []

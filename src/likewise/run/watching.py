@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
@@ -15,7 +15,8 @@ _SECONDS_BETWEEN_LOOKS = 0.2
 
 
 class Watcher:
-    def __init__(self, suite: Suite) -> None:
+    def __init__(self, suite: Suite, reports: Iterable[str]) -> None:
+        self._reports = set(map(os.path.realpath, reports))  # or writing one would start the next run
         self.follow(suite)
 
     def follow(self, suite: Suite) -> None:
@@ -35,7 +36,7 @@ class Watcher:
         state = {}
         with contextlib.suppress(LikewiseError, OSError):  # a file may be gone for a moment
             for path in self._files():
-                if path.is_file():
+                if path.is_file() and os.path.realpath(path) not in self._reports:
                     state[path] = (path.stat().st_mtime_ns, path.stat().st_size)
         return state
 
