@@ -81,7 +81,8 @@ def _run_command() -> int:
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
             print(visible(f"likewise: {error}"), file=sys.stderr)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would fail as well
+        if error.filename is None:  # it may be stdout that failed, and then the flush at exit would too
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception:  # a fault of likewise's own must not exit 1, which would be a verdict
         sys.excepthook(*sys.exc_info())
     return _UNDECIDED

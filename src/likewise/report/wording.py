@@ -1,12 +1,11 @@
 """What every kind of report says in the same words. The strings are plain text, for each report to escape."""
 
-import signal
 from collections import defaultdict
 from collections.abc import Sequence
 
 from likewise.core.case import Case
 from likewise.core.results import CaseResult, Results
-from likewise.core.text import counted, some_of
+from likewise.core.text import counted, exit_text, some_of
 from likewise.core.verdict import Difference, Status
 from likewise.report.costs import much_slower
 
@@ -97,9 +96,7 @@ def remarks(results: Results) -> dict[str, list[str]]:
 def ending(status: int | None) -> str:
     if status is None:
         return "cut off"
-    if status >= 0:
-        return f"exit {status}"
-    return f"killed by {next((known.name for known in signal.Signals if known == -status), f'signal {-status}')}"
+    return f"exit {status}" if status >= 0 else exit_text(status)
 
 
 def common_failure(results: Results) -> str | None:
