@@ -1,5 +1,5 @@
 """The foundation of a terminal assistant."""
 
-from . import config, plexer, store
+from . import config, plexer, session, store
 
-__all__ = ["config", "plexer", "store"]
+__all__ = ["config", "plexer", "session", "store"]
