@@ -4,9 +4,9 @@ cases:
     symbols: [function:store.home, function:store.vault, function:store.sql, function:store.put, function:store.columns,
               function:store.rows, function:store.add_history, function:store.search]
     steps:
-      - {call: store.add_history, args: [one, user, Where is the café?]}
+      - {call: store.add_history, args: [one, user, "Where is the café?"]}
       - {call: store.add_history, args: [one, assistant, 'The café is "near", NOT far from the other café']}
-      - {call: store.add_history, args: [two, user, Where is the café?]}
+      - {call: store.add_history, args: [two, user, "Where is the café?"]}
       - {call: store.add_history, args: [two, user, forget this]}
       - {call: store.sql, args: ["DELETE FROM history WHERE id = ?", [4]]}
       - {call: store.search, args: [CAFE, 10]}
@@ -211,6 +211,19 @@ cases:
       - {call: store.start_debug, args: [json]}
       - {call: store.debug, args: [fits, {$ref: longest}]}
       - {call: store.debug, args: [dropped, {$ref: too_long}]}
+
+  - id: store.uncaught
+    doc: An error that nothing catches ends in the debug log. Only Python has a traceback to print.
+    symbols: [function:store.log_uncaught]
+    steps:
+      - call: store.sql
+        args: ["CREATE TRIGGER broken BEFORE INSERT ON inputs BEGIN SELECT raise(ABORT, 'out of ink'); END", []]
+      - {argv: [--debug], stdin: "hello\n"}
+    env: {ASSISTANT_SESSION: pinned}
+    compare: {stderr: presence}
+    checks:
+      - {kind: exit, value: 1}
+      - {kind: stderr_regex, pattern: 'uncaught \{"message":"out of ink"\}'}
 
   - id: store.reads-the-reference
     steps:

@@ -99,7 +99,7 @@ static Json execute(sqlite3 *database, const Text &query, const Json &params = J
 }
 
 static sqlite3 *vault() try {
-    fs::create_directories(home());
+    if (fs::create_directories(home())) fs::permissions(home(), fs::perms::owner_all);  // secrets may be plain text
     sqlite3 *database;
     int failed = sqlite3_open((home() / "vault.db").c_str(), &database);
     std::unique_ptr<sqlite3, int (*)(sqlite3 *)> owner(database, sqlite3_close);

@@ -128,7 +128,7 @@ def check_name(name, pattern=NAME):
 
 @functools.cache
 def vault():
-    home().mkdir(parents=True, exist_ok=True)
+    home().mkdir(0o700, parents=True, exist_ok=True)  # secrets may be plain text
     try:
         database = sqlite3.connect(home() / "vault.db", isolation_level=None)
         with database:
