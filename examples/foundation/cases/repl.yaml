@@ -136,8 +136,7 @@ cases:
   - id: repl.bare-slash
     doc: The one intended difference, pinned in likewise.known.yaml.
     stdin: "/\n"
-    normalize:
-      - on: [stderr]
-        pattern: '^Traceback \(most recent call last\):\n(?: .*\n)+(\w+): .*'
-        replace: '<TRACEBACK> \1'
-        why: its lines change with Python's version, and with each edit of the reference
+    compare: {stderr: presence}  # a traceback changes with Python's version and with each edit, so checks hold it
+    checks:
+      - {kind: stderr_regex, side: ref, pattern: '(?s)\ATraceback.*\nValueError: '}
+      - {kind: stderr_regex, side: port, pattern: '\Aassistant: a command follows the /: /help lists them$'}
