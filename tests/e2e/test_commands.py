@@ -67,6 +67,7 @@ def test_selecting_cases(project):
 
     assert "earlier run" in project.refusal("run", "--failed")
     assert ids("-k", "one") == ["x.one", "y.one"]
+    assert ids("-k", "two", "-k", "y.") == ["x.two", "y.one"]
     assert ids("--filter", "x.*") == ["x.one", "x.two"]
     assert ids("more.yaml", cwd=project.root / "cases") == ["y.one"]
     assert ids("--failed") == ["x.two", "y.one"]

@@ -18,12 +18,12 @@ from likewise.run.selection import select_cases
 @shared.json_option
 @shared.config_option
 def command(
-    case_files: tuple[str, ...], text: str | None, jobs: int | None, json_file: str | None, config: Path | None
+    case_files: tuple[str, ...], texts: tuple[str, ...], jobs: int | None, json_file: str | None, config: Path | None
 ) -> int:
     """Check that the cases can fail, and prove what they claim."""
     suite = shared.open_suite(config)
     shared.refuse_overwriting(json_file, shared.files_of(suite))
-    audited = audit(suite, select_cases(suite, case_files, text, failed=False), jobs)
+    audited = audit(suite, select_cases(suite, case_files, texts, failed=False), jobs)
     shared.write_json(json_file, audit_json(audited))
     print_audit(audited, shared.report_stream(json_file))
     return audited.exit_status

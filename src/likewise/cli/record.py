@@ -17,10 +17,10 @@ from likewise.run.selection import select_cases
 @shared.filter_option
 @shared.jobs_option
 @shared.config_option
-def command(case_files: tuple[str, ...], text: str | None, jobs: int | None, config: Path | None) -> int:
+def command(case_files: tuple[str, ...], texts: tuple[str, ...], jobs: int | None, config: Path | None) -> int:
     """Store what the reference does, for `run --replay`."""
     suite = shared.open_suite(config)
-    cases = select_cases(suite, case_files, text, failed=False)
+    cases = select_cases(suite, case_files, texts, failed=False)
     with progress(len(cases)) as advance:
         recorded = record(suite, cases, jobs, advance)
     print_recorded(recorded, suite, sys.stdout)

@@ -17,7 +17,7 @@ from likewise.run.selection import select_cases
 from likewise.run.store import Store
 
 
-def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
+def _shard(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[int, int] | None:
     if text is None:
         return None
     match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)
@@ -43,7 +43,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @shared.config_option
 def command(
     case_files: tuple[str, ...],
-    text: str | None,
+    texts: tuple[str, ...],
     failed: bool,
     watch: bool,
     outputs: Outputs,
@@ -54,20 +54,22 @@ def command(
     if watch and failed:
         raise click.UsageError("--failed does not go with --watch, which runs the failed cases first and then all")
     if watch:
-        return _watch(config, case_files, text, Options(**options), outputs)
+        return _watch(config, case_files, texts, Options(**options), outputs)
     suite = open_suite(config)
-    cases = select_cases(suite, case_files, text, failed=failed)
+    cases = select_cases(suite, case_files, texts, failed=failed)
     return run_and_report(suite, cases, Options(**options), outputs).exit_status
 
 
-def _watch(config: Path | None, files: tuple[str, ...], text: str | None, options: Options, outputs: Outputs) -> int:
+def _watch(
+    config: Path | None, files: tuple[str, ...], texts: tuple[str, ...], options: Options, outputs: Outputs
+) -> int:
     from likewise.run.watching import Watcher
 
     watcher = Watcher(open_suite(config), filter(None, outputs))
     while True:
         try:
             watcher.follow(suite := open_suite(config))
-            cases, statuses = select_cases(suite, files, text, failed=False), Store(suite.root).statuses()
+            cases, statuses = select_cases(suite, files, texts, failed=False), Store(suite.root).statuses()
             failed = [case for case in cases if case.id in statuses and statuses[case.id].exit_status]
             for round in [failed, cases] if 0 < len(failed) < len(cases) else [cases]:
                 if run_and_report(suite, round, options, outputs).interrupted:

@@ -12,14 +12,13 @@ from likewise.core.suite import Suite
 from likewise.run.store import Store
 
 
-def select_cases(suite: Suite, files: Sequence[str], text: str | None, *, failed: bool) -> list[Case]:
+def select_cases(suite: Suite, files: Sequence[str], texts: Sequence[str], *, failed: bool) -> list[Case]:
     """Selecting nothing is an error: a run that compares nothing must not pass."""
     cases = _from_files(suite, files) if files else list(suite.cases)
-    if text is not None:
-        ids = [case.id for case in cases]
-        cases = [case for case in cases if id_matches(case.id, text)]
-        if not cases:
-            raise LikewiseError(f"no cases match {text!r}{did_you_mean(text, ids)}")
+    for text in texts:
+        if not any(id_matches(case.id, text) for case in cases):
+            raise LikewiseError(f"no cases match {text!r}{did_you_mean(text, [case.id for case in cases])}")
+    cases = [case for case in cases if not texts or any(id_matches(case.id, text) for text in texts)]
     if failed:
         statuses = Store(suite.root).statuses()
         if not statuses:
