@@ -5,4 +5,4 @@ known:
   - case: repl.bare-slash
     as: intended
     why: "a bare / crashes the reference; the port says what is missing and goes on"
-    digest: sha256:5bf3b64342dc90ba77cb324ccafb6cc68ef0b06b3218367a0c08913aefbfe777
+    digest: sha256:861d5fee70e67f30d0a2388459ba2e0f12c6242567e3e337e789d0a7cd187e04
