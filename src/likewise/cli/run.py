@@ -17,7 +17,7 @@ from likewise.run.selection import select_cases
 from likewise.run.store import Store
 
 
-def _shard(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[int, int] | None:
+def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None
     match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)
