@@ -12,7 +12,7 @@ demo: .venv/.installed
 	@echo "likewise exited 1: it found where dash differs from bash, as this demo intends."
 
 test: .venv/.installed-dev
-	.venv/bin/pytest -n auto
+	.venv/bin/pytest -n auto --dist loadgroup
 
 lint: .venv/.installed-dev
 	.venv/bin/ruff check

@@ -8,6 +8,7 @@ import sys
 import textwrap
 import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -56,8 +57,8 @@ def python(script):
 class Project:
     """A suite in a folder, driven through the real command. Its sandboxes go to `temp`."""
 
-    def __init__(self, root, temp):
-        self.root, self.temp = root, temp
+    def __init__(self, root, temp, seconds=120):
+        self.root, self.temp, self.seconds = root, temp, seconds
         self.env = {**os.environ, "TMPDIR": str(temp)}
 
     def write(self, files):
@@ -83,7 +84,7 @@ class Project:
     def likewise(self, *args, **options):
         with self.start(*args, **options) as process:
             try:
-                stdout, stderr = process.communicate(timeout=120)
+                stdout, stderr = process.communicate(timeout=self.seconds)
             finally:
                 process.kill()
         assert "Traceback (most recent call last):\n" not in stderr.replace("| Traceback", ""), stderr
@@ -110,3 +111,10 @@ def outcome(case):
     """A case's status, followed by the channels that differ."""
     channels = {difference["channel"] for difference in case["differences"] if case["status"] == "differs"}
     return " ".join([case["status"], *sorted(channels)])
+
+
+def statuses_under_pytest(folder, *options):
+    command = [sys.executable, "-m", "pytest", "--likewise", "--junitxml", "out.xml", *options, "cases"]
+    subprocess.run(command, cwd=folder, capture_output=True, timeout=600)
+    items = ElementTree.parse(folder / "out.xml").iter("testcase")
+    return {item.get("name"): item.find("properties/property").get("value") for item in items}

@@ -4,10 +4,9 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
-from support import need, outcome
+from support import need, outcome, statuses_under_pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -55,9 +54,10 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize(
-    "name", sorted(config.parent.name for config in EXAMPLES.glob("*/likewise.toml") if "[ref]" in config.read_text())
-)
+SUITES = {config.parent.name for config in EXAMPLES.glob("*/likewise.toml") if "[ref]" in config.read_text()}
+
+
+@pytest.mark.parametrize("name", sorted(SUITES - {"foundation"}))  # that one has a file of tests to itself
 def test_example_gives_its_verdicts(name, tmp_path, monkeypatch):
     programs, status, outcomes = EXPECTED[name]
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
@@ -71,8 +71,4 @@ def test_example_gives_its_verdicts(name, tmp_path, monkeypatch):
     assert results["suspect"] == []
 
     for options in ([], ["-n", "2"]):
-        command = [sys.executable, "-m", "pytest", "--likewise", "--junitxml", "out.xml", *options, "cases"]
-        subprocess.run(command, cwd=folder, capture_output=True, timeout=300)
-        items = ElementTree.parse(folder / "out.xml").iter("testcase")
-        statuses = {item.get("name"): item.find("properties/property").get("value") for item in items}
-        assert statuses == {case["id"]: case["status"] for case in results["cases"]}
+        assert statuses_under_pytest(folder, *options) == {case["id"]: case["status"] for case in results["cases"]}

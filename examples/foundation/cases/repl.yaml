@@ -140,3 +140,9 @@ cases:
     checks:
       - {kind: stderr_regex, side: ref, pattern: '(?s)\ATraceback.*\nValueError: '}
       - {kind: stderr_regex, side: port, pattern: '\Aassistant: a command follows the /: /help lists them$'}
+
+  - id: repl.passphrase
+    doc: without a seal a passphrase would protect nothing, so the program does not start
+    symbols: ["function:store.unlock"]
+    env: {ASSISTANT_PASSPHRASE: open sesame}
+    checks: [{kind: exit, value: 1}]

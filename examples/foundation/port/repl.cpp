@@ -222,6 +222,7 @@ struct Chat {
 };
 
 int start(const Json &options) {
+    store::unlock(env("ASSISTANT_PASSPHRASE"));
     config::seed();
     for (Text assignment : options["--set"]) {
         size_t equals = assignment.find('=');

@@ -154,6 +154,7 @@ class Chat:
 
 
 def start(options):
+    store.unlock(os.environ.get("ASSISTANT_PASSPHRASE", ""))
     config.seed()
     for assignment in options.set:
         name, equals, text = assignment.partition("=")
