@@ -12,6 +12,7 @@ demo: .venv/.installed
 	@echo "likewise exited 1: it found where dash differs from bash, as this demo intends."
 
 test: .venv/.installed-dev
+	.venv/bin/python -m compileall -q src  # tests start likewise often, and bytecode may be turned off
 	.venv/bin/pytest -n auto --dist loadgroup
 
 lint: .venv/.installed-dev
