@@ -10,7 +10,7 @@ from likewise.core.content import Content
 from likewise.core.errors import Place
 from likewise.core.suite import Limits, Side, Suite
 from likewise.core.text import visible
-from likewise.suite import checks
+from likewise.suite import constraints
 from likewise.suite.copying import copy_of, parents_of, sandbox_path
 from likewise.suite.document import Mistakes
 from likewise.suite.each import find_each
@@ -56,8 +56,8 @@ def side_of(name: str, command: str, mistakes: Mistakes) -> Side:
     """The side that `--ref` or `--port` names."""
     place = Place(f"--{name}")
     try:
-        checks.no_nul(command)
-        checks.command_line(command)
+        constraints.no_nul(command)
+        constraints.command_line(command)
     except ValueError as error:
         mistakes.add(place, str(error))
         return Side(name, place, ())

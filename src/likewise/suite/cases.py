@@ -6,7 +6,7 @@ from likewise.core.case import Case, Comparator, Compare, SymbolPattern
 from likewise.core.declaration import Declaration
 from likewise.core.suite import Limits
 from likewise.core.text import visible
-from likewise.suite.conditions import condition_fields
+from likewise.suite.checks import check_fields
 from likewise.suite.document import Spot
 from likewise.suite.each import Each, find_each
 from likewise.suite.fixtures import Sources
@@ -33,7 +33,7 @@ def build_cases(settings: Settings, spot: Spot, limits: Limits, sources: Sources
     if values.get("expected_fail"):
         fields["expected_fail"] = Declaration("gap", values["expected_fail"], settings.spot_of("expected_fail").place)
     if not values.keys().isdisjoint(("checks", "sampled", "attempts", "min_pass")):
-        fields |= condition_fields(settings, spot, len(steps), limits)
+        fields |= check_fields(settings, spot, len(steps), limits)
     if steps and all("by" in step.values for step in steps):
         spot.refuse("every step has by, so the two sides would do the same; add a step without it")
     if not (compare.stdout or compare.stderr or compare.exit or compare.files or compare.databases) and not (

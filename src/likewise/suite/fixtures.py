@@ -5,7 +5,7 @@ from typing import Any
 
 from likewise.core.case import Fixture
 from likewise.core.content import Content
-from likewise.suite import checks
+from likewise.suite import constraints
 from likewise.suite.copying import copy_of, parents_of, sandbox_path
 from likewise.suite.document import Spot
 from likewise.suite.each import Each
@@ -32,7 +32,7 @@ class Sources:
         if each:
             name = each.fill(name)
             try:
-                checks.inside_sandbox(name)
+                constraints.inside_sandbox(name)
             except ValueError as error:
                 spot.refuse(f"{name}: {error}")
                 return []
@@ -52,7 +52,7 @@ class Sources:
         if "text" in given:
             return [Fixture("", "file", given["text"].encode())]
         if "base64" in given:
-            return [Fixture("", "file", checks.decode_base64(given["base64"]))]
+            return [Fixture("", "file", constraints.decode_base64(given["base64"]))]
         if "link" in given:
             return [Fixture("", "link", given["link"].encode(), 0o777)]
         if "dir" in given:

@@ -9,7 +9,7 @@ from likewise.core.case import Case, Fixture, Step
 from likewise.core.errors import Place
 from likewise.core.suite import Limits, Suite
 from likewise.core.text import to_bytes
-from likewise.suite import checks
+from likewise.suite import constraints
 from likewise.suite.adhoc import side_of
 from likewise.suite.copying import sandbox_path
 from likewise.suite.document import Mistakes
@@ -34,14 +34,14 @@ def given_suite(
     def check(argument: str, texts: Sequence[str], *tests: Callable[[str], object]) -> None:
         for text in texts:
             try:
-                for test in (to_bytes, checks.no_nul, *tests):
+                for test in (to_bytes, constraints.no_nul, *tests):
                     test(text)
             except ValueError as error:
                 mistakes.add(Place(argument), f"{text}: {error}")
 
     check("argv", words)
-    check("files", list(files), checks.not_blank, checks.inside_sandbox)
-    check("env", list(env), checks.variable_name)
+    check("files", list(files), constraints.not_blank, constraints.inside_sandbox)
+    check("env", list(env), constraints.variable_name)
     check("env", [value for value in env.values() if value])
     if not 0 < timeout <= Limits().max_timeout:
         mistakes.add(Place("timeout"), f"should be more than 0 and at most {Limits().max_timeout:g} s")

@@ -37,10 +37,10 @@ def typed(value: Any) -> Any:
     return _WORDS.get(value, value)
 
 
-def checked(shape: Shape, *checks: Callable[[Any], object]) -> Shape:
+def checked(shape: Shape, *constraints: Callable[[Any], object]) -> Shape:
     def run(value: Any) -> Any:
-        for check in checks:
-            check(value)
+        for constraint in constraints:
+            constraint(value)
         return value
 
     return core.no_info_after_validator_function(run, shape)
@@ -55,8 +55,8 @@ def _encodable(value: str) -> None:
         raise ValueError("holds half of a surrogate pair, which cannot be written as UTF-8")
 
 
-def text(*checks: Callable[[str], object]) -> Shape:
-    return checked(core.str_schema(strict=True), _encodable, *checks)
+def text(*constraints: Callable[[str], object]) -> Shape:
+    return checked(core.str_schema(strict=True), _encodable, *constraints)
 
 
 def _typed(shape: Shape) -> Shape:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from likewise.core.case import KEY_BYTES
-from likewise.suite import checks
+from likewise.suite import constraints
 from likewise.suite.arguments import json_text
 from likewise.suite.shapes import (
     ANYTHING,
@@ -24,29 +24,29 @@ from likewise.suite.shapes import (
 )
 
 TEXT = text()
-NAME = text(checks.not_blank, checks.one_line)
-REASON = text(checks.reason)
-WORD = text(checks.no_nul)
+NAME = text(constraints.not_blank, constraints.one_line)
+REASON = text(constraints.reason)
+WORD = text(constraints.no_nul)
 _ARGUMENT = for_editors(WORD, type=["string", "number", "boolean"])  # as an editor reads unquoted YAML
-PATH = text(checks.not_blank, checks.no_nul)
-SANDBOX_PATH = text(checks.not_blank, checks.no_nul, checks.inside_sandbox)
-PATTERN = text(checks.pattern)
-VARIABLE = text(checks.no_nul, checks.variable_name)
-WORDS = checked(list_of(WORD), checks.command_words)
-COMMAND = either("text or a list of words", text=text(checks.no_nul, checks.command_line), list=WORDS)
+PATH = text(constraints.not_blank, constraints.no_nul)
+SANDBOX_PATH = text(constraints.not_blank, constraints.no_nul, constraints.inside_sandbox)
+PATTERN = text(constraints.pattern)
+VARIABLE = text(constraints.no_nul, constraints.variable_name)
+WORDS = checked(list_of(WORD), constraints.command_words)
+COMMAND = either("text or a list of words", text=text(constraints.no_nul, constraints.command_line), list=WORDS)
 SIDE_NAME = choice(["ref", "port"])
 ENV = mapping(VARIABLE, or_null(_ARGUMENT))
 
 _CONTENT: Rows = {
     "text": (TEXT, "Text, written as UTF-8."),
-    "base64": (text(checks.decode_base64), "Any bytes, in base64."),
+    "base64": (text(constraints.decode_base64), "Any bytes, in base64."),
     "from": (PATH, "A file or folder, relative to this file."),
 }
 _FILE: Rows = {
     **_CONTENT,
     "link": (PATH, "Makes a symbolic link to this target."),
     "dir": (only(True, "can only be true"), "Makes a folder."),
-    "mode": (text(checks.octal_mode), 'Permissions in octal, such as "755".'),
+    "mode": (text(constraints.octal_mode), 'Permissions in octal, such as "755".'),
 }
 _STDIN = either("text, or a table such as {from: PATH}", text=TEXT, table=checked(table(_CONTENT), one_of(*_CONTENT)))
 _FILES = mapping(
@@ -54,27 +54,27 @@ _FILES = mapping(
     either(
         "text, or a table such as {from: PATH}",
         text=TEXT,
-        table=checked(table(_FILE), one_of(*_CONTENT, "link", "dir"), checks.file_options),
+        table=checked(table(_FILE), one_of(*_CONTENT, "link", "dir"), constraints.file_options),
     ),
 )
 
 # A step has at most one action. The shared keys are those that may stand beside `steps`.
 ACTIONS: Rows = {
     "argv": (list_of(_ARGUMENT), "Arguments after the side's command."),
-    "shell": (text(checks.not_blank, checks.no_nul), "A /bin/sh script in which `subject` runs this side."),
+    "shell": (text(constraints.not_blank, constraints.no_nul), "A /bin/sh script in which `subject` runs this side."),
     "call": (NAME, "A function to call through the side's probe, or a method of a kept object."),
 }
 CALL_KEYS: Rows = {
     "args": (checked(list_of(ANYTHING), json_text), "The call's arguments."),
     "kwargs": (checked(mapping(TEXT, ANYTHING), json_text), "The call's keyword arguments."),
-    "keep": (text(checks.kept_name), "Holds the returned object under this name, uncompared."),
+    "keep": (text(constraints.kept_name), "Holds the returned object under this name, uncompared."),
 }
 _KEY: Rows = {
     "wait": (PATTERN, "Waits until stdout has this, after the previous match."),
     "line": (TEXT, "Types this and a newline."),
     "send": (TEXT, "Types exactly this."),
     "key": (choice(KEY_BYTES), "Presses a key of the terminal."),
-    "signal": (text(checks.signal_name), "Sends a signal, such as TERM, to the step's process."),
+    "signal": (text(constraints.signal_name), "Sends a signal, such as TERM, to the step's process."),
 }
 SHARED_STEP_KEYS: Rows = {
     "env": (ENV, "Environment variables; null removes one."),

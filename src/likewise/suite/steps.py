@@ -2,7 +2,7 @@
 
 from likewise.core.case import Call, Key, Step
 from likewise.core.suite import Limits
-from likewise.suite import checks
+from likewise.suite import constraints
 from likewise.suite.arguments import json_text
 from likewise.suite.document import Spot
 from likewise.suite.each import Each
@@ -80,7 +80,7 @@ def build_step(settings: Settings, each: Each | None, limits: Limits, sources: S
 
 def _key(given: dict[str, str]) -> Key:
     ((action, text),) = given.items()
-    return Key(action, checks.signal_name(text) if action == "signal" else text)  # type: ignore[arg-type]
+    return Key(action, constraints.signal_name(text) if action == "signal" else text)  # type: ignore[arg-type]
 
 
 def _call(settings: Settings) -> Call:

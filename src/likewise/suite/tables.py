@@ -1,7 +1,7 @@
 """The keys of a case and of the config. These tables both validate files and become the JSON Schema."""
 
 from likewise.core.suite import Limits
-from likewise.suite import checks, comparator_shapes, older
+from likewise.suite import comparator_shapes, constraints, older
 from likewise.suite.arguments import scalar
 from likewise.suite.layers import LAYERS_ROWS
 from likewise.suite.ledger import ledger_rows
@@ -44,8 +44,8 @@ Comparators = comparator_shapes.Comparators
 IGNORE_TARGETS: Rows = {
     "file": (SANDBOX_PATH, "A glob of files to leave out."),
     "table": (PATH, "A database table to leave out."),
-    "column": (text(checks.table_column), "TABLE.COLUMN to leave out."),
-    "json": (text(checks.not_blank, checks.json_path), "A JSONPath of values to leave out."),
+    "column": (text(constraints.table_column), "TABLE.COLUMN to leave out."),
+    "json": (text(constraints.not_blank, constraints.json_path), "A JSONPath of values to leave out."),
 }
 _IGNORE = table({**IGNORE_TARGETS, "why": (REASON, "Why this may differ.")}, required=["why"])
 _FILE_GLOB = table(
@@ -68,7 +68,7 @@ _MASK = table(
 )
 _CHECK = table(
     {
-        "kind": (choice(checks.CHECK_KEYS), "What is checked."),
+        "kind": (choice(constraints.CHECK_KEYS), "What is checked."),
         "step": (whole_number(0), "The step, counted from 0; the last if left out."),
         "side": (SIDE_NAME, "The one side that it is for; both if left out."),
         "pattern": (PATTERN, "What the stream must hold."),
@@ -135,7 +135,10 @@ def default_rows(comparators: Comparators) -> Rows:
         **STEP,
         "steps": (list_of(table(STEP), 1), "Steps that run in order, in one sandbox."),
         "compare": (_compare(comparators), "What is compared, and how. By default everything, byte for byte."),
-        "normalize": (list_of(checked(_MASK, checks.replacement)), "Replacements made on both sides before comparing."),
+        "normalize": (
+            list_of(checked(_MASK, constraints.replacement)),
+            "Replacements made on both sides before comparing.",
+        ),
         "expected_fail": (or_null(REASON), "Why this case is expected to differ."),
         "pass_env": (list_of(VARIABLE), "Variables inherited from the caller."),
         "secret_env": (list_of(VARIABLE), "Inherited variables whose values are never stored or shown."),
@@ -143,7 +146,7 @@ def default_rows(comparators: Comparators) -> Rows:
         "sampled": (FLAG, "Compares no output: each side must meet the checks instead."),
         "attempts": (whole_number(1), "How often each side runs a sampled case."),
         "min_pass": (whole_number(1), "In how many of those it must meet all checks."),
-        "checks": (list_of(checked(_CHECK, checks.check_keys)), "Conditions that a side's run must meet."),
+        "checks": (list_of(checked(_CHECK, constraints.check_keys)), "Conditions that a side's run must meet."),
         "doc": (TEXT, "What the case shows."),
         "symbols": (list_of(NAME), "The parts of the program that the case covers."),
         "symbols_from_stdout": (list_of(_SYMBOL_PATTERN), "Covered symbols, read from the output."),
@@ -214,8 +217,8 @@ def config_shape(defaults: Shape, *, needs_sides: bool = False) -> Shape:
         "cases": (list_of(PATH), "Case files, folders or globs; the folder cases if left out."),
         "jobs": (whole_number(1), "How many cases run at once; the usable cores if left out."),
         "contain": (FLAG, "Keeps the sides from writing outside the sandbox, and from the network."),
-        "ref": (checked(_SIDE, checks.side_keys), "The original."),
-        "port": (checked(_SIDE, checks.side_keys), "The replacement."),
+        "ref": (checked(_SIDE, constraints.side_keys), "The original."),
+        "port": (checked(_SIDE, constraints.side_keys), "The replacement."),
         "defaults": (defaults, "Keys that every case starts from."),
         "limits": (_LIMITS, "Bounds on time and size."),
         **ledger_rows(defaults),
