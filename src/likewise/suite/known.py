@@ -14,8 +14,8 @@ from likewise.suite.config import KNOWN_NAME
 from likewise.suite.document import Document, Mistakes, Parsed, Spot, shown
 from likewise.suite.reading import read_document
 from likewise.suite.shapes import choice, list_of, or_null, table, text, typed, whole_number
-from likewise.suite.step_tables import NAME, REASON
 from likewise.suite.validate import Validator
+from likewise.suite.value_shapes import NAME, REASON
 
 __all__ = ["KNOWN_NAME", "load_pins", "save_pins"]
 

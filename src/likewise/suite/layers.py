@@ -18,7 +18,7 @@ from likewise.core.layer_settings import (
 from likewise.suite.document import Spot
 from likewise.suite.shapes import ANYTHING, Rows, Shape, checked, choice, list_of, mapping, number, one_of, table, text
 from likewise.suite.shapes import whole_number as whole
-from likewise.suite.step_tables import COMMAND, NAME, PATH, REASON, SANDBOX_PATH, TEXT, words_of
+from likewise.suite.value_shapes import COMMAND, NAME, PATH, REASON, SANDBOX_PATH, TEXT, words_of
 
 _MOST_DRAWS = 1_000_000
 

@@ -9,7 +9,7 @@ from likewise.core.patterns import compile_pattern
 from likewise.core.settings import CODE_KINDS, Extractor, GenerateSettings, LedgerSettings, Rename
 from likewise.suite.document import Spot
 from likewise.suite.shapes import FLAG, Rows, Shape, checked, list_of, mapping, one_of, table, text
-from likewise.suite.step_tables import COMMAND, NAME, PATH, PATTERN, REASON, TEXT, WORD, words_of
+from likewise.suite.value_shapes import COMMAND, NAME, PATH, PATTERN, REASON, TEXT, WORD, words_of
 
 
 def _kind(name: str) -> None:

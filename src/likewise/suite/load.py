@@ -12,6 +12,7 @@ from likewise.core.settings import Config
 from likewise.core.suite import Limits, PythonModule, Side, Suite, VersionCheck
 from likewise.suite import tables
 from likewise.suite.cases import build_cases
+from likewise.suite.comparator_shapes import Comparators
 from likewise.suite.discovery import find_case_files
 from likewise.suite.document import Mistakes, Spot, shown
 from likewise.suite.fixtures import Sources
@@ -23,11 +24,11 @@ from likewise.suite.older import spellings
 from likewise.suite.reading import read_document
 from likewise.suite.rules import rules_settings
 from likewise.suite.shapes import ANYTHING, Rows, table
-from likewise.suite.step_tables import words_of
 from likewise.suite.validate import Validator
+from likewise.suite.value_shapes import words_of
 
 
-def load_config(config: Path, comparators: tables.Comparators) -> Config:
+def load_config(config: Path, comparators: Comparators) -> Config:
     config = config.parent.resolve() / config.name
     top, keys = read_config(config, tables.default_rows(comparators), needs_sides=False)
     top.document.mistakes.raise_any()
@@ -47,7 +48,7 @@ def read_config(config: Path, rows: Rows, *, needs_sides: bool) -> tuple[Spot, d
     return top, Validator(shape, "the config").sound_keys(top.document.parsed.data, top)
 
 
-def load_suite(config: Path, comparators: tables.Comparators, *, with_cases: bool = True) -> Suite:
+def load_suite(config: Path, comparators: Comparators, *, with_cases: bool = True) -> Suite:
     """`comparators` has the options that each one takes. Raises one error that holds every mistake of every file."""
     root = config.parent.resolve()
     config, rows = root / config.name, tables.default_rows(comparators)

@@ -12,8 +12,8 @@ from likewise.core.text import read_user_text
 from likewise.suite.document import Document, Mistakes, Parsed, Spot, shown
 from likewise.suite.reading import read_document
 from likewise.suite.shapes import FLAG, Rows, checked, choice, either, list_of, one_of, table
-from likewise.suite.step_tables import NAME, PATH, REASON
 from likewise.suite.validate import Validator
+from likewise.suite.value_shapes import NAME, PATH, REASON
 
 _ENTRY = table(
     {

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic.json_schema import GenerateJsonSchema
 
 from likewise.suite import tables
+from likewise.suite.comparator_shapes import Comparators
 from likewise.suite.older import spellings
 from likewise.suite.shapes import table
 
@@ -25,7 +26,7 @@ class _Generator(GenerateJsonSchema):
         return described
 
 
-def json_schema(which: Literal["config", "cases"], comparators: tables.Comparators) -> dict[str, Any]:
+def json_schema(which: Literal["config", "cases"], comparators: Comparators) -> dict[str, Any]:
     rows = tables.default_rows(comparators)
     extra = {}
     if which == "config":

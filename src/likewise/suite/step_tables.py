@@ -1,7 +1,4 @@
-"""The keys of a step, and the kinds of value that other tables share with them."""
-
-import shlex
-from collections.abc import Sequence
+"""The keys of a step."""
 
 from likewise.core.case import KEY_BYTES
 from likewise.suite import constraints
@@ -12,30 +9,15 @@ from likewise.suite.shapes import (
     checked,
     choice,
     either,
-    for_editors,
     list_of,
     mapping,
     number,
     one_of,
     only,
-    or_null,
     table,
     text,
 )
-
-TEXT = text()
-NAME = text(constraints.not_blank, constraints.one_line)
-REASON = text(constraints.reason)
-WORD = text(constraints.no_nul)
-_ARGUMENT = for_editors(WORD, type=["string", "number", "boolean"])  # as an editor reads unquoted YAML
-PATH = text(constraints.not_blank, constraints.no_nul)
-SANDBOX_PATH = text(constraints.not_blank, constraints.no_nul, constraints.inside_sandbox)
-PATTERN = text(constraints.pattern)
-VARIABLE = text(constraints.no_nul, constraints.variable_name)
-WORDS = checked(list_of(WORD), constraints.command_words)
-COMMAND = either("text or a list of words", text=text(constraints.no_nul, constraints.command_line), list=WORDS)
-SIDE_NAME = choice(["ref", "port"])
-ENV = mapping(VARIABLE, or_null(_ARGUMENT))
+from likewise.suite.value_shapes import ARGUMENT, ENV, NAME, PATH, PATTERN, SANDBOX_PATH, SIDE_NAME, TEXT
 
 _CONTENT: Rows = {
     "text": (TEXT, "Text, written as UTF-8."),
@@ -60,7 +42,7 @@ _FILES = mapping(
 
 # A step has at most one action. The shared keys are those that may stand beside `steps`.
 ACTIONS: Rows = {
-    "argv": (list_of(_ARGUMENT), "Arguments after the side's command."),
+    "argv": (list_of(ARGUMENT), "Arguments after the side's command."),
     "shell": (text(constraints.not_blank, constraints.no_nul), "A /bin/sh script in which `subject` runs this side."),
     "call": (NAME, "A function to call through the side's probe, or a method of a kept object."),
 }
@@ -91,7 +73,3 @@ STEP: Rows = {
     "by": (SIDE_NAME, "The side that does this step in both runs. Its output is not compared."),
     **SHARED_STEP_KEYS,
 }
-
-
-def words_of(command: str | Sequence[str]) -> tuple[str, ...]:
-    return tuple(shlex.split(command) if isinstance(command, str) else command)

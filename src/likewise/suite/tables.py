@@ -3,6 +3,7 @@
 from likewise.core.suite import Limits
 from likewise.suite import comparator_shapes, constraints, older
 from likewise.suite.arguments import scalar
+from likewise.suite.comparator_shapes import Comparators
 from likewise.suite.layers import LAYERS_ROWS
 from likewise.suite.ledger import ledger_rows
 from likewise.suite.rules import RULES_ROWS
@@ -23,7 +24,8 @@ from likewise.suite.shapes import (
     text,
     whole_number,
 )
-from likewise.suite.step_tables import (
+from likewise.suite.step_tables import STEP
+from likewise.suite.value_shapes import (
     COMMAND,
     ENV,
     NAME,
@@ -32,14 +34,11 @@ from likewise.suite.step_tables import (
     REASON,
     SANDBOX_PATH,
     SIDE_NAME,
-    STEP,
     TEXT,
     VARIABLE,
     WORD,
     WORDS,
 )
-
-Comparators = comparator_shapes.Comparators
 
 IGNORE_TARGETS: Rows = {
     "file": (SANDBOX_PATH, "A glob of files to leave out."),
