@@ -12,7 +12,7 @@ from likewise.core.case import Case, Fixture, Step
 from likewise.core.errors import Place
 from likewise.core.observation import Entry
 from likewise.core.suite import Command, Program, Side
-from likewise.observe.launch import Setting
+from likewise.observe.launch import Setup
 from likewise.observe.side import observe
 from likewise.observe.walk import remove_tree
 from likewise.observe.workspace import Workspace
@@ -51,7 +51,7 @@ def observed(outside, *cases):
                 workspace, seen = Workspace(f"{outside}/workspace"), []
                 for steps in cases:
                     case = Case("c", Place(""), (Step((steps,)),) if isinstance(steps, str) else tuple(steps))
-                    seen.append(observe(workspace, Setting("/project", "/usr/bin:/bin"), SHELL, case))
+                    seen.append(observe(workspace, Setup("/project", "/usr/bin:/bin"), SHELL, case))
                 remove_tree(workspace.path)
                 pickle.dump(seen, file)
             except BaseException as error:

@@ -14,7 +14,7 @@ from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
 from likewise.report.terminal import print_failure, print_results
 from likewise.run.pool import Pool
-from likewise.run.preparation import setting_of
+from likewise.run.preparation import setup_of
 from likewise.run.programs import unstamped_programs
 from likewise.run.runner import Options, run_cases
 from likewise.run.trial import Plan, run_case
@@ -90,8 +90,8 @@ def compare(
     Raises LikewiseError for bad input, or a command that cannot start.
     """
     suite = given_suite(ref, port, argv, stdin, files or {}, env or {}, timeout)
-    setting, (case,) = setting_of(suite), suite.cases
-    plan = Plan(setting, *unstamped_programs(suite, setting, allow_same=allow_same), "", suite.limits.max_diff_lines)
+    setup, (case,) = setup_of(suite), suite.cases
+    plan = Plan(setup, *unstamped_programs(suite, setup, allow_same=allow_same), "", suite.limits.max_diff_lines)
     pool = _take_pool(suite.root)
     try:
         outcome = pool.call(partial(run_case, plan), (case, None))

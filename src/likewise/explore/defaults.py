@@ -8,10 +8,10 @@ from likewise.core.suite import Suite
 from likewise.judge.comparators import comparator_options
 from likewise.suite import tables
 from likewise.suite.cases import build_cases
+from likewise.suite.defaults import Settings, merge
 from likewise.suite.discovery import find_case_files
 from likewise.suite.fixtures import Sources
 from likewise.suite.load import load_suite, read_config
-from likewise.suite.merging import Settings, merge
 
 
 def suite_and_blank(config: Path) -> tuple[Suite, Case]:

@@ -107,17 +107,17 @@ def _time_needed(plan: Plan, most: float, workspace: Workspace, request: Request
 
 def _with_small_limits(plan: Plan, samples: Mapping[str, Content]) -> Plan:
     most = _MOST_MB + 4 * max(map(len, samples.values()), default=0) // 2**20
-    limits = plan.setting.limits
+    limits = plan.setup.limits
     limits = limits._replace(max_output_mb=min(limits.max_output_mb, most))
-    return plan._replace(setting=plan.setting._replace(limits=limits))
+    return plan._replace(setup=plan.setup._replace(limits=limits))
 
 
 def _helps(pool: Pool, suite: Suite, plan: Plan, timeout: float, deadline: float) -> dict[tuple[str, ...], Help]:
-    setting = plan.setting._replace(limits=plan.setting.limits._replace(max_timeout=timeout))
+    setup = plan.setup._replace(limits=plan.setup.limits._replace(max_timeout=timeout))
 
     def answer(argv: tuple[str, ...]) -> str:
         try:
-            return "" if argv[1:] and time.monotonic() > deadline else ask(pool, suite, setting, plan.ref, argv)
+            return "" if argv[1:] and time.monotonic() > deadline else ask(pool, suite, setup, plan.ref, argv)
         except LikewiseError:  # a program without help can still be compared
             return ""
 

@@ -36,7 +36,7 @@ def read_transcript(folder: Path) -> Transcript:
             elif record.get("type") == "message" and (usage := _usage(record, f"{shown}:{line}")):
                 turns += 1
                 for name, amount in usage.items():
-                    if _is_number(amount):
+                    if _is_finite(amount):
                         sums[name] = sums.get(name, 0) + amount
         if not line:
             raise LikewiseError(f"{shown}: the transcript is empty")
@@ -51,10 +51,10 @@ def _usage(record: Record, place: str) -> Record:
     if not isinstance(usage, dict):
         raise LikewiseError(f"{place}: message.usage is not an object")
     for name in _TOKENS:
-        if not _is_number(usage.get(name, 0)):
+        if not _is_finite(usage.get(name, 0)):
             raise LikewiseError(f"{place}: message.usage.{name} is not a number")
     return usage
 
 
-def _is_number(value: object) -> bool:
+def _is_finite(value: object) -> bool:
     return type(value) is int or (type(value) is float and math.isfinite(value))

@@ -17,7 +17,7 @@ from likewise.ledger.symbols import Symbol
 from likewise.run.asking import ask
 from likewise.run.fingerprint import source_files
 from likewise.run.pool import Pool
-from likewise.run.preparation import setting_of
+from likewise.run.preparation import setup_of
 from likewise.run.programs import find_programs
 from likewise.surface.definitions import module_name, outline_of
 from likewise.surface.help import survey_help
@@ -83,7 +83,7 @@ def _offered(side: Side, suite: Suite, pool: Pool) -> Iterator[Symbol]:
 
         yield from (Symbol("flag", name, name.rpartition("/")[2]) for name in flag_names(inspect_parser(suite, pool)))
     if "flag" in settings.kinds and settings.help:
-        helps = survey_help(partial(ask, pool, suite, setting_of(suite), _program(side, suite, pool)))
+        helps = survey_help(partial(ask, pool, suite, setup_of(suite), _program(side, suite, pool)))
         flags = [(path, word) for path, help in helps.items() for flag in help.flags for word in flag.spellings]
         if not flags:
             raise LikewiseError(f"{settings.place}: help = true, but the {side.title}'s --help shows no flag")
@@ -94,7 +94,7 @@ def _offered(side: Side, suite: Suite, pool: Pool) -> Iterator[Symbol]:
 
 
 def _program(side: Side, suite: Suite, pool: Pool) -> Program:
-    return find_programs([side], suite, setting_of(suite), pool)[0]
+    return find_programs([side], suite, setup_of(suite), pool)[0]
 
 
 def _extracted(extractor: Extractor, side: Side, suite: Suite, pool: Pool) -> list[str]:
@@ -104,7 +104,7 @@ def _extracted(extractor: Extractor, side: Side, suite: Suite, pool: Pool) -> li
             raise LikewiseError(f"{extractor.place}: no file matches {glob}")
         texts += [read_user_text(path, os.path.relpath(path)) for path in paths]
     if not extractor.files:
-        texts.append(ask(pool, suite, setting_of(suite), _program(side, suite, pool), extractor.argv, extractor.stdin))
+        texts.append(ask(pool, suite, setup_of(suite), _program(side, suite, pool), extractor.argv, extractor.stdin))
     try:
         names = [name for text in texts for name in find_all(extractor.pattern, text)]
     except TimeoutError:

@@ -16,7 +16,7 @@ from likewise.observe.workspace import Workspace
 _PLACEHOLDER = re.compile(r"\{(root|cwd|home|tmp|path)\}")
 
 
-class Setting(NamedTuple):
+class Setup(NamedTuple):
     """What observing needs beside a program and a case.
 
     `inherited` holds only the variables that cases name. `programs` has both sides by name, for steps with `by`.
@@ -40,12 +40,12 @@ def find_on_path(name: str, path: str) -> str | None:
     return next((file for file in files if os.access(file, os.X_OK)), files[0] if files else None)
 
 
-def launch_of(step: Step, case: Case, program: Program, setting: Setting, workspace: Workspace) -> Launch:
+def launch_of(step: Step, case: Case, program: Program, setup: Setup, workspace: Workspace) -> Launch:
     """For a shell step, this also writes the `subject` command."""
     cwd, home, tmp = workspace.cwd, workspace.home, workspace.tmp
-    values = {"root": setting.root, "path": setting.path, "cwd": cwd, "home": home, "tmp": tmp}
+    values = {"root": setup.root, "path": setup.path, "cwd": cwd, "home": home, "tmp": tmp}
     env = {
-        "PATH": setting.path,
+        "PATH": setup.path,
         "HOME": home,
         "TMPDIR": tmp,
         "XDG_CACHE_HOME": tmp + "/cache",
@@ -56,8 +56,8 @@ def launch_of(step: Step, case: Case, program: Program, setting: Setting, worksp
         "LINES": "24",
     }
     for name in case.pass_env + case.secret_env:
-        if name in setting.inherited:
-            env[name] = setting.inherited[name]
+        if name in setup.inherited:
+            env[name] = setup.inherited[name]
     for name, value in (program.side.env | step.env).items():
         if value is None:
             env.pop(name, None)

@@ -8,7 +8,7 @@ from likewise.core.case import Case
 from likewise.core.observation import Cutoff, Observation
 from likewise.core.suite import Program
 from likewise.observe.fixtures import FixtureError, write_fixtures
-from likewise.observe.launch import Setting, launch_of, start_marker
+from likewise.observe.launch import Setup, launch_of, start_marker
 from likewise.observe.substitution import path_substitution
 from likewise.observe.supervisor import CutOff, Supervisor
 from likewise.observe.tree import TreeOverflow, extent_of, read_tree
@@ -16,14 +16,14 @@ from likewise.observe.workspace import Workspace
 
 
 def observe(
-    workspace: Workspace, setting: Setting, program: Program, case: Case, keep_at: str | None = None
+    workspace: Workspace, setup: Setup, program: Program, case: Case, keep_at: str | None = None
 ) -> Observation:
     """Whatever the program does is data in the result. Its sandbox is then renewed, or first moved to `keep_at`."""
-    seen = _run_steps(workspace, setting, program, case)
+    seen = _run_steps(workspace, setup, program, case)
     touched = workspace.touched()
     if (extent := extent_of(case)) and not (seen.fault or seen.cutoff):
         try:
-            seen = Observation(seen.steps, *read_tree(workspace, touched, extent, setting.limits))
+            seen = Observation(seen.steps, *read_tree(workspace, touched, extent, setup.limits))
             if case.checks:
                 from likewise.observe.queries import answers_to
 
@@ -38,22 +38,22 @@ def observe(
         os.rename(workspace.sandbox, keep_at)
         touched = {workspace.sandbox}
     workspace.renew(touched)
-    return path_substitution(workspace.sandbox, setting.root).in_observation(seen, workspace.blobs)
+    return path_substitution(workspace.sandbox, setup.root).in_observation(seen, workspace.blobs)
 
 
-def _run_steps(workspace: Workspace, setting: Setting, program: Program, case: Case) -> Observation:
-    supervisor = Supervisor(workspace.reaper, workspace.blobs, setting.limits.max_output_mb)
+def _run_steps(workspace: Workspace, setup: Setup, program: Program, case: Case) -> Observation:
+    supervisor = Supervisor(workspace.reaper, workspace.blobs, setup.limits.max_output_mb)
     cutoff = fault = probes = None
     try:
         for number, step in enumerate(case.steps):
             if step.fixtures:
                 write_fixtures(workspace.sandbox, step.fixtures, first_step=number == 0)
-            doer = setting.programs[step.by] if step.by else program
-            launch = partial(launch_of, step, case, doer, setting, workspace)
+            doer = setup.programs[step.by] if step.by else program
+            launch = partial(launch_of, step, case, doer, setup, workspace)
             if step.call:
                 from likewise.observe.probe import Probes
 
-                probes = probes or Probes(supervisor, workspace, setting.limits)
+                probes = probes or Probes(supervisor, workspace, setup.limits)
                 probes.call(f"by {step.by}" if step.by else "own", launch, step)
             elif step.mode == "pty" or step.keys is not None:
                 from likewise.observe.dialogue import run_dialogue

@@ -125,16 +125,16 @@ def _plan_here(order: Order) -> Plan:
     _, plan, suite = order
     if not suite.root.is_dir():
         raise LikewiseError(f"it does not have the project at {suite.root}")
-    setting = plan.setting._replace(path=os.environ.get("PATH", os.defpath), programs={})
+    setup = plan.setup._replace(path=os.environ.get("PATH", os.defpath), programs={})
     expected = [plan.port] if plan.replay else [plan.ref, plan.port]
     with Pool(suite.root) as pool:
-        found = find_programs([program.side for program in expected], suite, setting, pool)
+        found = find_programs([program.side for program in expected], suite, setup, pool)
     for theirs, ours in zip(expected, found, strict=True):
         for stamp in ("fingerprint", "runtime"):
             if getattr(theirs, stamp) != getattr(ours, stamp):
                 raise LikewiseError(f"its {ours.side.title} has a different {stamp} from this machine's")
-    programs = plan.setting.programs | {program.side.name: program for program in found}
-    return plan._replace(setting=setting._replace(programs=programs), ref=programs["ref"], port=programs["port"])
+    programs = plan.setup.programs | {program.side.name: program for program in found}
+    return plan._replace(setup=setup._replace(programs=programs), ref=programs["ref"], port=programs["port"])
 
 
 def _deliver(bench: _Bench, plan: Plan, folder: Path, parcel: bytes, blobs: tuple[bytes, ...]) -> Delivery | None:

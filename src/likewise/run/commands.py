@@ -8,19 +8,19 @@ from pathlib import Path
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Command, Side, Suite
 from likewise.core.text import to_text
-from likewise.observe.launch import Setting, expand, find_on_path
+from likewise.observe.launch import Setup, expand, find_on_path
 
 _SCRIPT_NAME = re.compile(r"[^-\s]\S*\.(py|js|mjs|cjs|ts|sh|bash|rb|pl|php|lua|tcl|awk|jar|R)")
 _SANDBOX_PLACEHOLDER = re.compile(r"\{(cwd|home|tmp)\}")
 
 
-def resolve_command(words: Sequence[str], side: Side, suite: Suite, setting: Setting) -> Command:
-    values = {"root": setting.root, "path": setting.path}
+def resolve_command(words: Sequence[str], side: Side, suite: Suite, setup: Setup) -> Command:
+    values = {"root": setup.root, "path": setup.path}
     argv = [anchored(expand(word, values), suite.root) for word in words]
     name = argv[0]
     if _SANDBOX_PLACEHOLDER.search(name):
         return Command(name, tuple(argv))
-    path = expand(side.env.get("PATH") or setting.path, values)
+    path = expand(side.env.get("PATH") or setup.path, values)
     executable = str(suite.root / name) if "/" in name else find_on_path(name, path)
     if executable is None:
         beside = f" (for the file in this folder, write ./{name})" if os.path.isfile(suite.root / name) else ""

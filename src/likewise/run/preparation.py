@@ -9,7 +9,7 @@ from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.globs import find_files
 from likewise.core.suite import Program, Side, Suite
-from likewise.observe.launch import Setting
+from likewise.observe.launch import Setup
 from likewise.run.fingerprint import source_files
 from likewise.run.pool import Pool
 from likewise.run.programs import find_programs
@@ -17,10 +17,10 @@ from likewise.run.recordings import Origin
 from likewise.run.secrets import Redaction, redaction
 
 
-def setting_of(suite: Suite) -> Setting:
+def setup_of(suite: Suite) -> Setup:
     names = {name for case in suite.cases for name in case.pass_env + case.secret_env}
     inherited = {name: os.environ[name] for name in names if name in os.environ}
-    return Setting(str(suite.root), os.environ.get("PATH", os.defpath), inherited, suite.limits)
+    return Setup(str(suite.root), os.environ.get("PATH", os.defpath), inherited, suite.limits)
 
 
 @contextlib.contextmanager
@@ -36,7 +36,7 @@ def secrets_hidden(suite: Suite) -> Iterator[Redaction | None]:
 def program_if_installed(side: Side, suite: Suite, pool: Pool) -> Program:
     """The side as it is now, without a build. One that cannot be found has no runtime, and is known by its sources."""
     try:
-        return find_programs([side], suite, setting_of(suite), pool)[0]
+        return find_programs([side], suite, setup_of(suite), pool)[0]
     except LikewiseError:
         return Program(side, fingerprint=digest_of(origin_of(suite, Program(side))))
 

@@ -11,7 +11,7 @@ from likewise.core.patterns import compile_pattern, seconds_allowed
 from likewise.core.suite import Command, Program, Side, Suite
 from likewise.core.text import to_text
 from likewise.observe.helper import Helper, run_helper
-from likewise.observe.launch import Setting
+from likewise.observe.launch import Setup
 from likewise.run.asking import ask
 from likewise.run.commands import resolve_command
 from likewise.run.fingerprint import stamped
@@ -27,14 +27,14 @@ class _Found(NamedTuple):
     origin: str | None = None
 
 
-def prepare_programs(suite: Suite, setting: Setting, pool: Pool, *, allow_same: bool) -> tuple[Program, Program]:
-    ref, port = _prepare([suite.ref, suite.port], suite, setting, pool)
+def prepare_programs(suite: Suite, setup: Setup, pool: Pool, *, allow_same: bool) -> tuple[Program, Program]:
+    ref, port = _prepare([suite.ref, suite.port], suite, setup, pool)
     return _distinct(ref, port, suite, allow_same)
 
 
-def unstamped_programs(suite: Suite, setting: Setting, *, allow_same: bool) -> tuple[Program, Program]:
+def unstamped_programs(suite: Suite, setup: Setup, *, allow_same: bool) -> tuple[Program, Program]:
     """Two plain commands whose verdict is not stored, so that hashing them would only cost time."""
-    ref, port = (_Found(Program(it, resolve_command(it.command, it, suite, setting))) for it in (suite.ref, suite.port))
+    ref, port = (_Found(Program(it, resolve_command(it.command, it, suite, setup))) for it in (suite.ref, suite.port))
     return _distinct(ref, port, suite, allow_same)
 
 
@@ -47,31 +47,31 @@ def _distinct(ref: _Found, port: _Found, suite: Suite, allow_same: bool) -> tupl
     return ref.program, port.program
 
 
-def prepare_sides(sides: Sequence[Side], suite: Suite, setting: Setting, pool: Pool) -> list[Program]:
-    return [found.program for found in _prepare(sides, suite, setting, pool)]
+def prepare_sides(sides: Sequence[Side], suite: Suite, setup: Setup, pool: Pool) -> list[Program]:
+    return [found.program for found in _prepare(sides, suite, setup, pool)]
 
 
-def find_programs(sides: Sequence[Side], suite: Suite, setting: Setting, pool: Pool) -> list[Program]:
+def find_programs(sides: Sequence[Side], suite: Suite, setup: Setup, pool: Pool) -> list[Program]:
     """The sides as they are now, without building them."""
-    return [found.program for found in _find(sides, suite, setting, pool)]
+    return [found.program for found in _find(sides, suite, setup, pool)]
 
 
-def _prepare(sides: Sequence[Side], suite: Suite, setting: Setting, pool: Pool) -> list[_Found]:
+def _prepare(sides: Sequence[Side], suite: Suite, setup: Setup, pool: Pool) -> list[_Found]:
     for side in sides:
         if side.build:
             _build(side, suite, pool)
-    found = _find(sides, suite, setting, pool)
+    found = _find(sides, suite, setup, pool)
     for program, _ in found:
         if program.side.version:
-            _check_version(program, suite, setting, pool)
+            _check_version(program, suite, setup, pool)
     return found
 
 
-def _find(sides: Sequence[Side], suite: Suite, setting: Setting, pool: Pool) -> list[_Found]:
+def _find(sides: Sequence[Side], suite: Suite, setup: Setup, pool: Pool) -> list[_Found]:
     found, problems = [], list[str]()
     for side in sides:
         try:
-            found.append(_resolve(side, suite, setting, pool))
+            found.append(_resolve(side, suite, setup, pool))
         except LikewiseError as error:
             problems += error.problems
     if problems:
@@ -94,13 +94,13 @@ def _quoted(output: bytes) -> list[str]:
     return ["  " + line.expandtabs() for line in to_text(output).splitlines()[-_OUTPUT_LINES_SHOWN:]]
 
 
-def _resolve(side: Side, suite: Suite, setting: Setting, pool: Pool) -> _Found:
-    command, probe = (resolve_command(it, side, suite, setting) if it else None for it in (side.command, side.probe))
+def _resolve(side: Side, suite: Suite, setup: Setup, pool: Pool) -> _Found:
+    command, probe = (resolve_command(it, side, suite, setup) if it else None for it in (side.command, side.probe))
     if not side.python:
         return _Found(stamped(Program(side, command, probe), suite.root))
     from likewise.run.python_side import python_probe
 
-    probe, imported = python_probe(side, suite, setting, pool)
+    probe, imported = python_probe(side, suite, setup, pool)
     return _Found(stamped(Program(side, command, probe), suite.root, imported.files), imported.origin)
 
 
@@ -126,10 +126,10 @@ def _identity(command: Command) -> tuple[object, ...]:
     return os.path.realpath(folder), name, words
 
 
-def _check_version(program: Program, suite: Suite, setting: Setting, pool: Pool) -> None:
+def _check_version(program: Program, suite: Suite, setup: Setup, pool: Pool) -> None:
     side = program.side
     assert side.version
-    text, wanted = ask(pool, suite, setting, program, side.version.argv), side.version.matches
+    text, wanted = ask(pool, suite, setup, program, side.version.argv), side.version.matches
     if wanted not in text and not compile_pattern(wanted).search(text, timeout=seconds_allowed(text)):
         asked = shlex.join(side.command + side.version.argv)
         heading = f"{side.place}: the {side.title} is the wrong program: `{asked}` does not print {wanted!r}"

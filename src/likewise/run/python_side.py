@@ -11,7 +11,7 @@ from likewise.core.content import read_content
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Command, Program, Side, Suite
 from likewise.core.text import to_text
-from likewise.observe.launch import Setting, expand
+from likewise.observe.launch import Setup, expand
 from likewise.observe.side import observe
 from likewise.observe.workspace import Workspace
 from likewise.run.commands import resolve_command
@@ -27,18 +27,18 @@ class Imported(NamedTuple):
     files: dict[str, Path]
 
 
-def python_probe(side: Side, suite: Suite, setting: Setting, pool: Pool) -> tuple[Command, Imported]:
+def python_probe(side: Side, suite: Suite, setup: Setup, pool: Pool) -> tuple[Command, Imported]:
     assert side.python
     module = side.python.module
-    executable, interpreter = resolve_command(side.python.interpreter or (sys.executable,), side, suite, setting)
-    folders = [os.path.normpath(suite.root / expand(each, {"root": setting.root})) for each in side.python.path]
+    executable, interpreter = resolve_command(side.python.interpreter or (sys.executable,), side, suite, setup)
+    folders = [os.path.normpath(suite.root / expand(each, {"root": setup.root})) for each in side.python.path]
     for written, folder in zip(side.python.path, folders, strict=True):
         if not os.path.exists(folder):  # an installed module of that name would be taken in its place
             raise LikewiseError(f"{side.place}: the {side.title}'s python path {written} does not exist")
     serve, locate = (
         Command(executable, (*interpreter, "-B", _PROBE, action, module, *folders)) for action in ("serve", "locate")
     )
-    found = json.loads(pool.call(_locate, (setting, Program(side, locate), _like_the_first_call(suite, side))))
+    found = json.loads(pool.call(_locate, (setup, Program(side, locate), _like_the_first_call(suite, side))))
     files = {name: file for package, places in found["places"].items() for name, file in _files(package, places)}
     return serve, Imported(os.path.realpath(found["origin"]), files)
 
@@ -54,11 +54,11 @@ def _like_the_first_call(suite: Suite, side: Side) -> Case:
     return Case("import", side.place, (step,), compare)
 
 
-def _locate(workspace: Workspace, task: tuple[Setting, Program, Case]) -> bytes:
-    setting, program, case = task
+def _locate(workspace: Workspace, task: tuple[Setup, Program, Case]) -> bytes:
+    setup, program, case = task
     side = program.side
     assert side.python
-    seen = observe(workspace, setting, program, case)
+    seen = observe(workspace, setup, program, case)
     cause = seen.fault or (seen.cutoff and seen.cutoff.reason)
     if not cause:
         report = read_content(seen.steps[0].stdout).split(b"\n")[-1]
@@ -66,7 +66,7 @@ def _locate(workspace: Workspace, task: tuple[Setting, Program, Case]) -> bytes:
             return bytes.fromhex(report.decode())
         cause = to_text(read_content(seen.steps[0].stderr)).strip().split("\n")[-1] or "its interpreter ended early"
     for name in case.secret_env:
-        if secret := setting.inherited.get(name):
+        if secret := setup.inherited.get(name):
             from likewise.run.secrets import redaction
 
             secrets = redaction({name: secret})

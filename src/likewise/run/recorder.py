@@ -15,13 +15,13 @@ from likewise.core.results import CaseResult
 from likewise.core.suite import Program, Suite
 from likewise.core.verdict import Status, Verdict
 from likewise.judge.verdict import judge
-from likewise.observe.launch import Setting
+from likewise.observe.launch import Setup
 from likewise.observe.side import observe
 from likewise.observe.tree import extent_of
 from likewise.observe.walk import remove_tree
 from likewise.observe.workspace import Workspace, private_path
 from likewise.run.pool import Pool, usable_cores
-from likewise.run.preparation import origin_of, secrets_hidden, setting_of
+from likewise.run.preparation import origin_of, secrets_hidden, setup_of
 from likewise.run.programs import prepare_sides
 from likewise.run.recordings import (
     FOLDER_NAME,
@@ -51,7 +51,7 @@ class Recorded(NamedTuple):
 
 
 class _Plan(NamedTuple):
-    setting: Setting
+    setup: Setup
     ref: Program
     origin: Origin
     redaction: Redaction | None
@@ -60,7 +60,7 @@ class _Plan(NamedTuple):
 
 
 def record(suite: Suite, cases: Sequence[Case], jobs: int | None, advance: Callable[[CaseResult], None]) -> Recorded:
-    setting, jobs = setting_of(suite), jobs or suite.jobs or usable_cores()
+    setup, jobs = setup_of(suite), jobs or suite.jobs or usable_cores()
     verdicts = {
         case.id: Verdict(Status.SKIPPED, reason=f"needs the live reference: {why}")
         for case in cases
@@ -69,11 +69,11 @@ def record(suite: Suite, cases: Sequence[Case], jobs: int | None, advance: Calla
     written = []
     with contextlib.ExitStack() as stack:
         with Pool(suite.root) as pool, secrets_hidden(suite) as redaction:
-            (ref,) = prepare_sides([suite.ref], suite, setting, pool)
+            (ref,) = prepare_sides([suite.ref], suite, setup, pool)
         os.mkdir(scratch := private_path(suite.root), 0o700)
         stack.callback(remove_tree, scratch)
         recordings = Recordings(suite.root / FOLDER_NAME)
-        plan = _Plan(setting, ref, origin_of(suite, ref), redaction, Recordings(Path(scratch)), recordings)
+        plan = _Plan(setup, ref, origin_of(suite, ref), redaction, Recordings(Path(scratch)), recordings)
         for task in (_first_run, _second_run):
             with Pool(suite.root, suite.contain) as pool:  # new workers have new paths
                 for serial in (False, True):
@@ -91,7 +91,7 @@ def record(suite: Suite, cases: Sequence[Case], jobs: int | None, advance: Calla
 
 
 def _recording(plan: _Plan, workspace: Workspace, case: Case) -> Recording:
-    seen = observe(workspace, plan.setting, plan.ref, case)
+    seen = observe(workspace, plan.setup, plan.ref, case)
     seen = plan.redaction.hide.in_observation(seen, workspace.blobs) if plan.redaction else seen
     return Recording(case.id, inputs_of(case), plan.origin, extent_of(case), seen)
 
@@ -118,7 +118,7 @@ def _second_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict,
         if write:
             plan.recordings.save(second)
     if verdict.status is Status.DIFFERS:
-        verdict = explained(verdict, case, plan.ref, plan.ref, plan.setting.limits.max_diff_lines)
+        verdict = explained(verdict, case, plan.ref, plan.ref, plan.setup.limits.max_diff_lines)
         verdict = verdict._replace(status=Status.UNSTABLE, reason="two runs of the reference differ; mask what varies")
     workspace.drop_blobs()
     return verdict, write

@@ -18,7 +18,7 @@ from likewise.core.verdict import Status, Verdict
 from likewise.observe.walk import remove_tree
 from likewise.observe.workspace import Workspace, private_path
 from likewise.run.pool import Pool, usable_cores
-from likewise.run.preparation import origin_of, program_if_installed, secrets_hidden, setting_of
+from likewise.run.preparation import origin_of, program_if_installed, secrets_hidden, setup_of
 from likewise.run.programs import prepare_programs, prepare_sides
 from likewise.run.recordings import FOLDER_NAME, Recordings, needs_live_reference
 from likewise.run.results_file import save_results
@@ -72,20 +72,20 @@ def run_cases(
 
 def plan_of(suite: Suite, options: Options, pool: Pool, store: Store | None = None) -> Plan:
     """Builds and finds the programs."""
-    setting, replay = setting_of(suite), None
+    setup, replay = setup_of(suite), None
     with secrets_hidden(suite) as redaction:
         if options.replay:
-            (port,) = prepare_sides([suite.port], suite, setting, pool)
+            (port,) = prepare_sides([suite.port], suite, setup, pool)
             ref = program_if_installed(suite.ref, suite, pool)
             replay = Replay(Recordings(suite.root / FOLDER_NAME), origin_of(suite, ref))
         else:
-            ref, port = prepare_programs(suite, setting, pool, allow_same=options.allow_same)
-    setting = setting._replace(programs={"ref": ref, "port": port})
+            ref, port = prepare_programs(suite, setup, pool, allow_same=options.allow_same)
+    setup = setup._replace(programs={"ref": ref, "port": port})
     keep_in = None
     if options.keep:
         os.mkdir(keep_in := private_path(suite.root), 0o700)
     diff_lines = None if options.whole_diffs else suite.limits.max_diff_lines
-    return Plan(setting, ref, port, stamps_of(ref, port), diff_lines, redaction, store, keep_in, replay)
+    return Plan(setup, ref, port, stamps_of(ref, port), diff_lines, redaction, store, keep_in, replay)
 
 
 def outcomes_of(

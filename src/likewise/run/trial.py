@@ -16,7 +16,7 @@ from likewise.judge.groups import group_of
 from likewise.judge.known import apply_declarations
 from likewise.judge.symbols import with_found_symbols
 from likewise.judge.verdict import judge
-from likewise.observe.launch import Setting
+from likewise.observe.launch import Setup
 from likewise.observe.side import observe
 from likewise.observe.workspace import Workspace
 from likewise.run.recordings import Origin, Recordings, outdated
@@ -32,7 +32,7 @@ class Replay(NamedTuple):
 class Plan(NamedTuple):
     """What all the cases of a run share. `keep_in` is the folder for sandboxes that are to stay."""
 
-    setting: Setting
+    setup: Setup
     ref: Program
     port: Program
     stamps: str
@@ -113,9 +113,9 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
 
 def _runs(plan: Plan, workspace: Workspace, program: Program, case: Case, kept: str | None) -> list[Observation]:
     """One for each attempt, or up to one that is no evidence. Only the first one's sandbox is kept."""
-    runs = [observe(workspace, plan.setting, program, case, kept and f"{kept}/{program.side.name}")]
+    runs = [observe(workspace, plan.setup, program, case, kept and f"{kept}/{program.side.name}")]
     while len(runs) < case.attempts and not runs[-1].fault:
-        runs.append(observe(workspace, plan.setting, program, case))
+        runs.append(observe(workspace, plan.setup, program, case))
     return runs
 
 

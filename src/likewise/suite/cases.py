@@ -7,10 +7,10 @@ from likewise.core.declaration import Declaration
 from likewise.core.suite import Limits
 from likewise.core.text import visible
 from likewise.suite.checks import check_fields
+from likewise.suite.defaults import Settings
 from likewise.suite.document import Spot
 from likewise.suite.each import Each, find_each
 from likewise.suite.fixtures import Sources
-from likewise.suite.merging import Settings
 from likewise.suite.steps import build_step, step_settings
 
 # The keys that become the field of Case with the same name.

@@ -5,8 +5,8 @@ from typing import Any
 from likewise.core.case import Check
 from likewise.core.suite import Limits
 from likewise.suite.arguments import scalar
+from likewise.suite.defaults import Settings
 from likewise.suite.document import Spot
-from likewise.suite.merging import Settings
 
 
 def check_fields(settings: Settings, spot: Spot, step_count: int, limits: Limits) -> dict[str, Any]:

@@ -13,13 +13,13 @@ from likewise.core.suite import Limits, PythonModule, Side, Suite, VersionCheck
 from likewise.suite import tables
 from likewise.suite.cases import build_cases
 from likewise.suite.comparator_shapes import Comparators
+from likewise.suite.defaults import Settings, merge
 from likewise.suite.discovery import find_case_files
 from likewise.suite.document import Mistakes, Spot, shown
 from likewise.suite.fixtures import Sources
 from likewise.suite.known import load_pins
 from likewise.suite.layers import layers_settings
 from likewise.suite.ledger import generate_settings, ledger_settings
-from likewise.suite.merging import Settings, merge
 from likewise.suite.older import spellings
 from likewise.suite.reading import read_document
 from likewise.suite.rules import rules_settings

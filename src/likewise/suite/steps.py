@@ -4,10 +4,10 @@ from likewise.core.case import Call, Key, Step
 from likewise.core.suite import Limits
 from likewise.suite import constraints
 from likewise.suite.arguments import json_text
+from likewise.suite.defaults import Settings, merge
 from likewise.suite.document import Spot
 from likewise.suite.each import Each
 from likewise.suite.fixtures import ROOTS, Sources, lay_out
-from likewise.suite.merging import Settings, merge
 from likewise.suite.step_tables import CALL_KEYS, SHARED_STEP_KEYS, STEP
 
 _DEFAULT_TIMEOUT = Step().timeout

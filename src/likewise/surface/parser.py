@@ -12,12 +12,12 @@ from likewise.core.content import read_content
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Program, Suite
 from likewise.core.text import to_text
-from likewise.observe.launch import Setting, expand
+from likewise.observe.launch import Setup, expand
 from likewise.observe.side import observe
 from likewise.observe.workspace import Workspace
 from likewise.run.commands import resolve_command
 from likewise.run.pool import Pool
-from likewise.run.preparation import setting_of
+from likewise.run.preparation import setup_of
 
 _INSPECTOR = str(Path(__file__).with_name("parser_inspector.py"))
 
@@ -69,18 +69,18 @@ class Parser(NamedTuple):
 def inspect_parser(suite: Suite, pool: Pool) -> Parser:
     settings = suite.generate
     assert settings
-    setting, side = setting_of(suite), suite.ref._replace(place=settings.place)
-    python = resolve_command(settings.interpreter or (sys.executable,), side, suite, setting)
-    folders = [expand(folder, {"root": setting.root}) for folder in side.python.path] if side.python else []
+    setup, side = setup_of(suite), suite.ref._replace(place=settings.place)
+    python = resolve_command(settings.interpreter or (sys.executable,), side, suite, setup)
+    folders = [expand(folder, {"root": setup.root}) for folder in side.python.path] if side.python else []
     step = Step(
-        argv=("-B", _INSPECTOR, setting.root, settings.parser, *folders),
+        argv=("-B", _INSPECTOR, setup.root, settings.parser, *folders),
         timeout=min(Step().timeout, suite.limits.max_timeout),
         fixtures=(Fixture("cwd/sample.txt", content=b""), Fixture("cwd/sample-folder/.keep", content=b"")),
     )
     case = Case("inspect", settings.place, (step,), Compare(files=False, databases=False))
-    report = pool.call(_inspect, (setting, Program(side, python), case))
+    report = pool.call(_inspect, (setup, Program(side, python), case))
     if "failure" in report:
-        cause = report["failure"].replace(setting.root + os.sep, "")
+        cause = report["failure"].replace(setup.root + os.sep, "")
         raise LikewiseError(f"{settings.place}: cannot inspect {settings.parser}: {cause}")
     return _parser_of(report)
 
@@ -96,7 +96,7 @@ def _flag_names(parser: Parser, path: str) -> Iterator[str]:
         yield from _flag_names(command, f"{path}{command.names[0]}/")
 
 
-def _inspect(workspace: Workspace, task: tuple[Setting, Program, Case]) -> dict[str, Any]:
+def _inspect(workspace: Workspace, task: tuple[Setup, Program, Case]) -> dict[str, Any]:
     seen = observe(workspace, *task)
     if cause := seen.fault or (seen.cutoff and seen.cutoff.reason):
         return {"failure": cause}

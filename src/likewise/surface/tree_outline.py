@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from likewise.surface.finders import FINDERS
 from likewise.surface.languages import line_of, parse
 from likewise.surface.macros import without_conditionals, without_decorations
 from likewise.surface.outline import Definition, Outline
-from likewise.surface.rules import RULES
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -38,15 +38,15 @@ def _spellings(source: bytes, language: str) -> Iterator[bytes]:
 
 
 def _outline(root: "Node", language: str) -> Outline:
-    rules = RULES[language]
+    finders = FINDERS[language]
     definitions: list[Definition] = []
     doubts: set[int] = set()
     namespaces: set[str] = set()
     pending = [(root, "", False)]
     while pending:
         node, scope, in_class = pending.pop()
-        rule = rules.get(node.type) if node.is_named else None
-        found = rule(node) if rule else None
+        finder = finders.get(node.type) if node.is_named else None
+        found = finder(node) if finder else None
         if found is None:
             if _may_hide(node, language):
                 doubts.add(line_of(node))

@@ -8,7 +8,7 @@ from likewise.core.observation import Observation
 from likewise.core.suite import Program
 from likewise.core.verdict import Status, Verdict
 from likewise.judge.verdict import judge
-from likewise.observe.launch import Setting
+from likewise.observe.launch import Setup
 from likewise.observe.side import observe
 from likewise.observe.workspace import Workspace
 from likewise.run.trial import Plan
@@ -34,13 +34,13 @@ class Baseline(NamedTuple):
 
 def baseline_of(plan: Plan, workspace: Workspace, case: Case) -> Baseline:
     started = time.monotonic()
-    attempts = attempts_of(workspace, plan.setting, plan.ref, case)
+    attempts = attempts_of(workspace, plan.setup, plan.ref, case)
     ended = time.monotonic()
     return Baseline(attempts, workspace.sandbox, ended - started, ended)
 
 
-def attempts_of(workspace: Workspace, setting: Setting, program: Program, case: Case) -> list[Observation]:
-    return [observe(workspace, setting, program, case) for _ in range(case.attempts)]
+def attempts_of(workspace: Workspace, setup: Setup, program: Program, case: Case) -> list[Observation]:
+    return [observe(workspace, setup, program, case) for _ in range(case.attempts)]
 
 
 def against_itself(case: Case, first: list[Observation], second: list[Observation]) -> Verdict:

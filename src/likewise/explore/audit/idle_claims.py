@@ -78,7 +78,7 @@ def _is_own(plan: Plan, file: str) -> bool:
     side = plan.ref.side
     if side.python and f".{side.python.module.partition('.')[0]}." in f"{_dotted(file)}.":
         return True
-    return Path(file).is_relative_to(plan.setting.root) and "/site-packages/" not in file
+    return Path(file).is_relative_to(plan.setup.root) and "/site-packages/" not in file
 
 
 def _definitions(paths: Iterable[Path]) -> dict[str, list[tuple[str, str]]]:
@@ -99,13 +99,13 @@ def _trace(plan: Plan, workspace: Workspace, case: Case, baseline: Baseline) -> 
     folder.mkdir()
     shutil.copyfile(Path(__file__).with_name("tracer.py"), folder / "sitecustomize.py")
     (log := folder / "executed").touch()
-    inherited = plan.setting.inherited if "PYTHONPATH" in case.pass_env + case.secret_env else {}
+    inherited = plan.setup.inherited if "PYTHONPATH" in case.pass_env + case.secret_env else {}
     steps = []
     for step in case.steps:
         given = {**inherited, **plan.ref.side.env, **step.env}.get("PYTHONPATH")
         path = os.pathsep.join(filter(None, [str(folder), given]))
         steps.append(step if step.by == "port" else step._replace(env=step.env | {"PYTHONPATH": path}))
-    runs = attempts_of(workspace, plan.setting, plan.ref, case._replace(steps=tuple(steps)))
+    runs = attempts_of(workspace, plan.setup, plan.ref, case._replace(steps=tuple(steps)))
     exits = [[step.exit for step in seen.steps] for seen in (runs[0], baseline.seen)]
     if not case.sampled and (runs[0].fault or runs[0].cutoff or exits[0] != exits[1]):
         return []

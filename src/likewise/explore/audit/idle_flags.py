@@ -32,7 +32,7 @@ def idle_flags(plan: Plan, workspace: Workspace, case: Case, baseline: Baseline)
         if not variants:
             yield _never_removed(plan, case, name, flag)
         for steps in [] if case.sampled else variants:
-            seen = observe(workspace, plan.setting, plan.ref, baseline.hurried(case._replace(steps=steps)))
+            seen = observe(workspace, plan.setup, plan.ref, baseline.hurried(case._replace(steps=steps)))
             if agree(case, baseline.seen, seen):
                 advice = f"give it input that shows the flag's effect, or claim flag:{name}#parse"
                 yield Remark("idle-flag", f"the reference does the same without {flag}; {advice}")

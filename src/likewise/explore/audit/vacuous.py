@@ -20,11 +20,11 @@ _ANSWER_NULL = Command(
 
 def vacuous(plan: Plan, workspace: Workspace, case: Case, baseline: Baseline) -> Iterator[Remark]:
     nothing = Program(plan.port.side, _EXIT, _ANSWER_NULL)
-    setting = plan.setting._replace(programs={"ref": plan.ref, "port": nothing})
+    setup = plan.setup._replace(programs={"ref": plan.ref, "port": nothing})
     hurried, ref_runs = baseline.hurried(case), baseline.attempts
     if any(step.by == "port" for step in case.steps):
-        ref_runs = attempts_of(workspace, setting, plan.ref, hurried)
-    port_runs = attempts_of(workspace, setting, nothing, hurried)
+        ref_runs = attempts_of(workspace, setup, plan.ref, hurried)
+    port_runs = attempts_of(workspace, setup, nothing, hurried)
     verdict = judge(case, ref_runs, port_runs)
     if case.symbols_from_stdout:
         verdict = with_found_symbols(verdict, case, ref_runs, port_runs)

@@ -20,7 +20,7 @@ class Found(NamedTuple):
     inside: "Node | None" = None
 
 
-Rule = Callable[["Node"], Found | None]
+Finder = Callable[["Node"], Found | None]
 _SKIP = Found("skip")
 _C_KEYWORDS = ("if", "for", "while", "switch", "catch", "noexcept", "decltype", "__attribute__")
 
@@ -37,11 +37,11 @@ def _skip(node: "Node") -> Found:
     return _SKIP
 
 
-def _named(role: Role) -> Rule:
+def _named(role: Role) -> Finder:
     return lambda node: Found(role, _name(_field(node, "name")), _field(node, "body"))
 
 
-def _with_body(role: Role) -> Rule:
+def _with_body(role: Role) -> Finder:
     return lambda node: _named(role)(node) if _field(node, "body") else _SKIP
 
 
@@ -99,14 +99,14 @@ def _c_conditional(node: "Node") -> Found | None:
 _RUST_TEST = re.compile(r"#\[(?:(?:\w+::)*(?:test|bench)[](]|cfg\((?:test\)|all\((?:[^()]*,)?test[,)]))")
 
 
-def _unless_test(rule: Rule) -> Rule:
+def _unless_test(finder: Finder) -> Finder:
     def guarded(node: "Node") -> Found | None:
         before = node.prev_named_sibling
         while before and before.type in ("attribute_item", "line_comment", "block_comment"):
             if _RUST_TEST.match("".join(text_of(before).split())):
                 return _SKIP
             before = before.prev_named_sibling
-        return rule(node)
+        return finder(node)
 
     return guarded
 
@@ -133,8 +133,8 @@ _JS_TRANSPARENT = ("parenthesized_expression", "as_expression", "satisfies_expre
 _JS_EXPORTS = re.compile(r"^(?:module\.exports|exports|window|globalThis|this)(?:\.|$)")
 
 
-def _js_binding(target: str, source: str) -> Rule:
-    def rule(node: "Node") -> Found | None:
+def _js_binding(target: str, source: str) -> Finder:
+    def finder(node: "Node") -> Found | None:
         value = _field(node, source)
         while value and value.type in (*_JS_TRANSPARENT, "assignment_expression"):
             value = _field(value, "right") or next(child for child in value.named_children if not child.is_extra)
@@ -152,7 +152,7 @@ def _js_binding(target: str, source: str) -> Rule:
             return Found("method" if is_method else "function", name)
         return None
 
-    return rule
+    return finder
 
 
 def _js_call(node: "Node") -> Found | None:
@@ -174,8 +174,8 @@ def _js_wrapper(node: "Node") -> Found:
     return Found("wrapper", inside=_field(node, "body")) if outer and outer.type == "call_expression" else _SKIP
 
 
-def _each(types: str, rule: Rule) -> dict[str, Rule]:
-    return dict.fromkeys(types.split(), rule)
+def _each(types: str, finder: Finder) -> dict[str, Finder]:
+    return dict.fromkeys(types.split(), finder)
 
 
 _C = {
@@ -198,7 +198,7 @@ _JS = {
     "export_statement": lambda node: _js_binding("name", "value")(node) if _field(node, "value") else None,
     "call_expression": _js_call,
 }
-RULES: dict[str, dict[str, Rule]] = {
+FINDERS: dict[str, dict[str, Finder]] = {
     **dict.fromkeys(("c", "cpp"), _C),
     **dict.fromkeys(("javascript", "typescript", "tsx"), _JS),
     "rust": {
