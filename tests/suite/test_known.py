@@ -2,7 +2,8 @@ import pytest
 
 from likewise.core.declaration import Declaration, Pin
 from likewise.core.errors import LikewiseError, Place
-from likewise.suite.known import KNOWN_NAME, save_pins
+from likewise.core.file_names import KNOWN_NAME
+from likewise.suite.known import save_pins
 
 
 def pin(case, why="not ported", digest="sha256:00"):

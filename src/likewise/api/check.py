@@ -8,6 +8,7 @@ from typing import NamedTuple
 from likewise.api.ledger import Survey, publish, survey
 from likewise.api.suites import open_suite, run_stage, run_with_progress
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import LEDGER_NAME
 from likewise.core.layer_settings import LayersSettings
 from likewise.core.results import INTERRUPTED
 from likewise.core.settings import Config, RulesSettings
@@ -16,7 +17,7 @@ from likewise.core.suite import Suite
 from likewise.core.text import counted
 from likewise.layers.job import judge_layers
 from likewise.ledger.evidence import Evidence
-from likewise.ledger.published import FILE_NAME, Committed, changes_since, read_committed, setbacks_since
+from likewise.ledger.published import Committed, changes_since, read_committed, setbacks_since
 from likewise.report.layers import layers_summary
 from likewise.report.ledger import LedgerView, ledger_summary
 from likewise.report.rules import rules_summary
@@ -65,7 +66,7 @@ def _suite_stages(config: Path, options: Options, gate: Gate) -> _Stages:
         return
     runs: list[Stage] = []
     yield "run", partial(_run, suite, options, runs)
-    if suite.ledger.configured or gate.publish or gate.ratchet or (suite.root / FILE_NAME).exists():
+    if suite.ledger.configured or gate.publish or gate.ratchet or (suite.root / LEDGER_NAME).exists():
         surveyed = cache(lambda: survey(suite) if runs else survey(suite)._replace(evidence=_NO_RUN))
         if suite.ledger.tests or any(case.tests for case in suite.cases):
             yield "test map", lambda: _test_map(surveyed())
@@ -109,10 +110,12 @@ def _test_map(surveyed: Survey) -> Stage | None:
 def _ledger(surveyed: Survey, gate: Gate) -> Stage:
     ledger, committed = surveyed.ledger(), read_committed(surveyed.suite.root)
     if gate.ratchet and not (committed or gate.publish):
-        raise LikewiseError(f"--ratchet needs a committed {FILE_NAME}; start with `likewise check --ratchet --publish`")
+        raise LikewiseError(
+            f"--ratchet needs a committed {LEDGER_NAME}; start with `likewise check --ratchet --publish`"
+        )
     changes = changes_since(committed, ledger) if committed else []
     setbacks = setbacks_since(committed or Committed(), ledger) if gate.ratchet else []
-    details = [f"lost since {FILE_NAME}: {setback}" for setback in setbacks]
+    details = [f"lost since {LEDGER_NAME}: {setback}" for setback in setbacks]
     holds = not (setbacks or ledger.evidence.stale or ledger.idle_waivers) if gate.ratchet else ledger.proven
     if gate.publish and (setbacks or ledger.evidence.stale):
         details.append("nothing was published; `likewise ledger --publish` would do it all the same")
@@ -120,7 +123,7 @@ def _ledger(surveyed: Survey, gate: Gate) -> Stage:
         details += [f"wrote {path.name}" for path in publish(ledger, surveyed.test_map())]
     elif changes:
         holds = holds and gate.ratchet
-        details.append(f"{FILE_NAME} is out of date for {counted(len(changes), 'symbol')}; run with --publish")
+        details.append(f"{LEDGER_NAME} is out of date for {counted(len(changes), 'symbol')}; run with --publish")
     return Stage(
         "ledger", int(not holds), ledger_summary(ledger), tuple(details), LedgerView(ledger, changes, gate.ratchet)
     )

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from likewise.core.atomic import write_atomically
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import LEDGER_NAME, PAGE_NAME
 from likewise.core.suite import Program, Suite
 from likewise.core.text import to_bytes
 from likewise.ledger.evidence import Evidence, read_evidence
 from likewise.ledger.inventory import Inventory, take_inventory
 from likewise.ledger.ledger import Ledger, build_ledger
-from likewise.ledger.published import FILE_NAME, ledger_json, read_committed
+from likewise.ledger.published import ledger_json, read_committed
 from likewise.ledger.test_map import TestMap, build_test_map
-from likewise.report.parity import MARK, PAGE_NAME, parity_page
+from likewise.report.parity import MARK, parity_page
 from likewise.report.test_map import write_test_map
 from likewise.run.pool import Pool
 from likewise.run.preparation import program_if_installed
@@ -55,7 +56,7 @@ def survey(suite: Suite) -> Survey:
 
 
 def publish(ledger: Ledger, test_map: TestMap | None) -> list[Path]:
-    data, page = ledger.suite.root / FILE_NAME, ledger.suite.root / PAGE_NAME
+    data, page = ledger.suite.root / LEDGER_NAME, ledger.suite.root / PAGE_NAME
     read_committed(ledger.suite.root)  # refuses a later format
     if page.exists() and MARK.encode() not in page.read_bytes():
         raise LikewiseError(f"{os.path.relpath(page)}: was not written by likewise; move it away first")

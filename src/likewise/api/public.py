@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import CONFIG_NAME
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
 from likewise.report.terminal import print_failure, print_results
@@ -103,7 +104,6 @@ def compare(
 def run_suite(path: str | os.PathLike[str] = ".", *, jobs: int | None = None, replay: bool = False) -> SuiteResults:
     """Do what `likewise run` does, without printing. `path` is a config, or the folder that holds likewise.toml."""
     from likewise.api.suites import open_suite
-    from likewise.suite.config import CONFIG_NAME
 
     if jobs is not None and jobs < 1:
         raise LikewiseError(f"jobs: should be at least 1, not {jobs}")

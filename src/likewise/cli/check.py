@@ -9,13 +9,14 @@ from likewise.api.check import Gate, check
 from likewise.api.suites import open_config
 from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
+from likewise.core.file_names import KNOWN_NAME, LEDGER_NAME, PAGE_NAME
 from likewise.core.stage import exit_status_of
 from likewise.core.stored import json_by_line
 from likewise.core.text import visible
 from likewise.report.stages import print_outcomes, print_stage
 from likewise.run.runner import Options
 
-_KEPT_FILES = ("likewise.known.yaml", "likewise.ledger.json", "PARITY.md")
+_KEPT_FILES = (KNOWN_NAME, LEDGER_NAME, PAGE_NAME)
 
 
 @click.command("check")

@@ -8,6 +8,7 @@ import click
 from likewise.api.ledger import publish, survey
 from likewise.api.suites import open_suite
 from likewise.cli import shared
+from likewise.core.file_names import STORE_FOLDER
 from likewise.core.text import counted
 from likewise.ledger.published import ledger_json
 from likewise.report.ledger import LedgerView, ledger_summary, print_ledger
@@ -31,7 +32,7 @@ def command(publishing: bool, check: bool, json_file: str | None, config: Path |
     print_ledger(printer, LedgerView(ledger))
     printer.gap()
     if test_map:
-        page = os.path.relpath(suite.root / ".likewise/test-map.md")
+        page = os.path.relpath(suite.root / STORE_FOLDER / "test-map.md")
         printer.line(f"passing cases claim {test_map.claimed:,} of {counted(test_map.tests, 'test')}: see {page}")
     for path in written:
         printer.line(f"wrote {os.path.relpath(path)}")

@@ -9,6 +9,7 @@ from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
 from likewise.core.declaration import Declaration
 from likewise.core.errors import LikewiseError, Place
+from likewise.core.file_names import CONFIG_NAME
 from likewise.core.settings import RulesSettings, ScopeEntry
 from likewise.core.stage import Stage
 from likewise.core.text import to_bytes
@@ -58,7 +59,7 @@ def command(
         *files_named(settings.old),
         *files_named(settings.new),
         settings.corpus,
-        config.name if config else "likewise.toml",
+        config.name if config else CONFIG_NAME,
     ]
     inputs = [settings.folder / name for name in names]
     outputs.refuse_overwriting([*inputs, *(entry.declaration.place.file for entry in scope)])

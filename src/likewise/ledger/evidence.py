@@ -12,7 +12,7 @@ from likewise.core.suite import Program, Suite
 from likewise.core.text import some_of
 from likewise.core.verdict import Status
 from likewise.run import results_file
-from likewise.run.store import FOLDER_NAME, Store, stamps_of
+from likewise.run.store import Store, stamps_of
 
 
 class CaseEvidence(NamedTuple):
@@ -40,7 +40,7 @@ class Evidence(NamedTuple):
 
 
 def read_evidence(suite: Suite, ref: Program, port: Program) -> Evidence:
-    path = suite.root / FOLDER_NAME / "results.json"
+    path = Store(suite.root).folder / "results.json"
     if not path.exists():
         return Evidence(stale=("no run of the whole suite has finished",))
     shown = os.path.relpath(path)

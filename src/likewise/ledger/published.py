@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import LEDGER_NAME
 from likewise.core.stored import json_by_line, read_stored
 from likewise.core.verdict import Status
 from likewise.ledger.ledger import Ledger, Line, Proof
 
-FILE_NAME = "likewise.ledger.json"
 FORMAT = 1
 
 
@@ -52,7 +52,7 @@ def _symbol(line: Line) -> dict[str, Any]:
 
 
 def read_committed(root: Path) -> Committed | None:
-    path = root / FILE_NAME
+    path = root / LEDGER_NAME
     if not path.exists():
         return None
     data = read_stored(path, os.path.relpath(path), "ledger", FORMAT)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from likewise.core.case import Case, Compare, Fixture, Step
 from likewise.core.content import content_of_file
+from likewise.core.file_names import CONFIG_NAME
 from likewise.core.results import CaseResult
 from likewise.core.suite import Limits, Suite
 from likewise.core.text import to_bytes, to_text
@@ -53,7 +54,7 @@ def suite_command(suite: Suite, name: str, *arguments: str) -> str | None:
 
 def _config_option(suite: Suite) -> list[str]:
     here = Path.cwd()
-    found = next((path for folder in (here, *here.parents) if os.path.isfile(path := folder / "likewise.toml")), None)
+    found = next((path for folder in (here, *here.parents) if os.path.isfile(path := folder / CONFIG_NAME)), None)
     if suite.config is None or (found and found.parent == suite.root and found.name == suite.config.name):
         return []
     return ["-c", min(os.path.relpath(suite.config), os.path.abspath(suite.config), key=len)]

@@ -18,10 +18,11 @@ from typing import Any
 from likewise.core.atomic import write_atomically
 from likewise.core.content import Blob, chunks_of
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import RECORDINGS_FOLDER
 from likewise.run.cluster_parcels import Batch, Delivery, Order, unpacked
 from likewise.run.pool import Pool
 from likewise.run.programs import find_programs
-from likewise.run.recordings import FOLDER_NAME, Recordings
+from likewise.run.recordings import Recordings
 from likewise.run.store import Store
 from likewise.run.trial import Plan
 
@@ -141,7 +142,7 @@ def _deliver(bench: _Bench, plan: Plan, folder: Path, parcel: bytes, blobs: tupl
     for at, data in enumerate(blobs):
         (folder / str(at)).write_bytes(data)
     batch: Batch = unpacked(parcel, lambda it: Blob(it[1], len(blobs[it[0]]), f"{folder}/{it[0]}"))
-    recordings, store = Recordings(folder / FOLDER_NAME), Store(folder)
+    recordings, store = Recordings(folder / RECORDINGS_FOLDER), Store(folder)
     for name, content in batch.recordings.items():
         write_atomically(recordings.folder / name, chunks_of(content))
     plan = plan._replace(store=plan.store and store, replay=plan.replay and plan.replay._replace(recordings=recordings))

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import STORE_FOLDER
 from likewise.core.globs import find_files
 from likewise.core.suite import Command, Program, Side
 
-_BY_PRODUCTS = {"__pycache__", ".likewise", ".git"}
+_BY_PRODUCTS = {"__pycache__", STORE_FOLDER, ".git"}
 
 
 def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}) -> Program:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from likewise.core.case import Case
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import RECORDINGS_FOLDER
 from likewise.core.observation import Observation
 from likewise.core.results import CaseResult
 from likewise.core.suite import Program, Suite
@@ -23,15 +24,7 @@ from likewise.observe.workspace import Workspace, private_path
 from likewise.run.pool import Pool, usable_cores
 from likewise.run.preparation import origin_of, secrets_hidden, setup_of
 from likewise.run.programs import prepare_sides
-from likewise.run.recordings import (
-    FOLDER_NAME,
-    Origin,
-    Recording,
-    Recordings,
-    inputs_of,
-    needs_live_reference,
-    outdated,
-)
+from likewise.run.recordings import Origin, Recording, Recordings, inputs_of, needs_live_reference, outdated
 from likewise.run.secrets import Redaction, redacted_verdict
 from likewise.run.trial import explained
 from likewise.run.worker import Lost
@@ -72,7 +65,7 @@ def record(suite: Suite, cases: Sequence[Case], jobs: int | None, advance: Calla
             (ref,) = prepare_sides([suite.ref], suite, setup, pool)
         os.mkdir(scratch := private_path(suite.root), 0o700)
         stack.callback(remove_tree, scratch)
-        recordings = Recordings(suite.root / FOLDER_NAME)
+        recordings = Recordings(suite.root / RECORDINGS_FOLDER)
         plan = _Plan(setup, ref, origin_of(suite, ref), redaction, Recordings(Path(scratch)), recordings)
         for task in (_first_run, _second_run):
             with Pool(suite.root, suite.contain) as pool:  # new workers have new paths

@@ -11,12 +11,12 @@ from likewise.core.case import Case, Step
 from likewise.core.content import Blob, Content, chunks_of, content_of_file, sha256_of
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import RECORDINGS_FOLDER
 from likewise.core.observation import Observation
 from likewise.core.stored import read_stored
 from likewise.observe.tree import Extent, extent_of
 from likewise.run import codec
 
-FOLDER_NAME = "recordings"
 FORMAT = 1
 _LARGEST_IN_PLACE = 32 * 1024
 _BLOB_NAME = re.compile(rb'"sha256": "([0-9a-f]{64})"')
@@ -80,7 +80,7 @@ class Recordings:
         path = self.path_of(id)
         if not path.exists():
             return None
-        shown = f"{FOLDER_NAME}/{path.name}"
+        shown = f"{RECORDINGS_FOLDER}/{path.name}"
         try:
             return codec.decode(Recording, read_stored(path, shown, "recording", FORMAT), self._verified_blob)
         except (ValueError, OSError) as error:
@@ -112,5 +112,5 @@ class Recordings:
     def _verified_blob(self, name: str) -> str:
         path = self._blobs / name
         if not path.is_file() or sha256_of(content_of_file(path)) != name:
-            raise ValueError(f"{FOLDER_NAME}/blobs/{name} is missing or was changed")
+            raise ValueError(f"{RECORDINGS_FOLDER}/blobs/{name} is missing or was changed")
         return str(path)

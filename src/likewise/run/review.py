@@ -7,12 +7,13 @@ from likewise.core.case import Case
 from likewise.core.declaration import Declaration, Pin
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError, Place, did_you_mean
+from likewise.core.file_names import KNOWN_NAME
 from likewise.core.suite import Program, Suite
 from likewise.core.verdict import Status
 from likewise.run.pool import Pool
 from likewise.run.preparation import program_if_installed
 from likewise.run.store import Store, Stored, stamps_of
-from likewise.suite.known import KNOWN_NAME, save_pins
+from likewise.suite.known import save_pins
 
 
 def newest_verdicts(suite: Suite, ids: Sequence[str]) -> list[tuple[Case, Stored]]:

@@ -12,6 +12,7 @@ from likewise.core.case import Case
 from likewise.core.content import chunks_of, content_of_file
 from likewise.core.declaration import Pin
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import RECORDINGS_FOLDER
 from likewise.core.results import CaseResult, Results, Shard
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status, Verdict
@@ -20,7 +21,7 @@ from likewise.observe.workspace import Workspace, private_path
 from likewise.run.pool import Pool, usable_cores
 from likewise.run.preparation import origin_of, program_if_installed, secrets_hidden, setup_of
 from likewise.run.programs import prepare_programs, prepare_sides
-from likewise.run.recordings import FOLDER_NAME, Recordings, needs_live_reference
+from likewise.run.recordings import Recordings, needs_live_reference
 from likewise.run.results_file import save_results
 from likewise.run.store import Store, stamps_of
 from likewise.run.trial import Outcome, Plan, Replay, outcome_without_running, run_case
@@ -77,7 +78,7 @@ def plan_of(suite: Suite, options: Options, pool: Pool, store: Store | None = No
         if options.replay:
             (port,) = prepare_sides([suite.port], suite, setup, pool)
             ref = program_if_installed(suite.ref, suite, pool)
-            replay = Replay(Recordings(suite.root / FOLDER_NAME), origin_of(suite, ref))
+            replay = Replay(Recordings(suite.root / RECORDINGS_FOLDER), origin_of(suite, ref))
         else:
             ref, port = prepare_programs(suite, setup, pool, allow_same=options.allow_same)
     setup = setup._replace(programs={"ref": ref, "port": port})

@@ -15,13 +15,13 @@ from likewise.core.atomic import locked, write_atomically
 from likewise.core.content import Blob, Content, chunks_of, sha256_of
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import STORE_FOLDER
 from likewise.core.observation import Observation
 from likewise.core.stored import checked_header
 from likewise.core.suite import Program
 from likewise.core.verdict import Status, Verdict
 from likewise.run import codec
 
-FOLDER_NAME = ".likewise"
 FORMAT = 1
 _LARGEST_IN_PLACE = 4096
 _BLOB_NAME = re.compile(rb'\{"sha256":"([0-9a-f]{64})"')
@@ -45,7 +45,7 @@ def stamps_of(ref: Program, port: Program) -> str:
 
 class Store:
     def __init__(self, root: Path) -> None:
-        self.folder = root / FOLDER_NAME
+        self.folder = root / STORE_FOLDER
         self._verdicts, self._blobs = self.folder / "verdicts.jsonl", self.folder / "blobs"
 
     def made(self) -> Path:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import KNOWN_NAME
 from likewise.core.globs import find_files
 from likewise.core.suite import Suite
 from likewise.run.fingerprint import source_files
@@ -42,7 +43,7 @@ class Watcher:
 
     def _files(self) -> Iterator[Path]:
         suite, port = self._suite, self._suite.port
-        yield from (suite.config or suite.root, suite.root / "likewise.known.yaml")
+        yield from (suite.config or suite.root, suite.root / KNOWN_NAME)
         case_files = {Path(os.path.abspath(case.place.file)) for case in suite.cases}
         yield from case_files
         for folder in {file.parent for file in case_files}:  # with their fixtures, and case files yet to come

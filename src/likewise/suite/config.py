@@ -4,10 +4,8 @@ import os
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import CONFIG_NAME
 from likewise.core.text import visible
-
-CONFIG_NAME = "likewise.toml"
-KNOWN_NAME = "likewise.known.yaml"
 
 
 def find_config(given: Path | None) -> Path:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from likewise.core.file_names import CONFIG_NAME, KNOWN_NAME
 from likewise.core.globs import find_files, has_wildcard, split_glob
-from likewise.suite.config import CONFIG_NAME, KNOWN_NAME
 from likewise.suite.document import Spot, shown
 from likewise.suite.reading import PARSERS
 

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError, Place
+from likewise.core.file_names import CONFIG_NAME
 from likewise.suite.adhoc import side_of
-from likewise.suite.config import CONFIG_NAME
 from likewise.suite.document import Mistakes, shown
 
 _CONFIG = """\

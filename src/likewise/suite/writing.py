@@ -11,11 +11,11 @@ from likewise.core.case import Case, Check, Comparator, Compare, Fixture, Step, 
 from likewise.core.content import Content, read_content
 from likewise.core.declaration import Declaration, Mask
 from likewise.core.errors import LikewiseError
+from likewise.core.file_names import CONFIG_NAME
 from likewise.core.stored import json_by_line
 from likewise.core.suite import Limits
 from likewise.core.text import read_user_text, to_text
 from likewise.suite.arguments import json_text
-from likewise.suite.config import CONFIG_NAME
 from likewise.suite.document import Mistakes, shown
 
 Data = dict[str, Any]
