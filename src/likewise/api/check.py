@@ -12,7 +12,7 @@ from likewise.core.file_names import LEDGER_NAME
 from likewise.core.layer_settings import LayersSettings
 from likewise.core.results import INTERRUPTED
 from likewise.core.settings import Config, RulesSettings
-from likewise.core.stage import Stage
+from likewise.core.stage import Stage, refused_stage
 from likewise.core.suite import Suite
 from likewise.core.text import counted
 from likewise.layers.job import judge_layers
@@ -20,7 +20,7 @@ from likewise.ledger.evidence import Evidence
 from likewise.ledger.published import Committed, changes_since, read_committed, setbacks_since
 from likewise.report.layers import layers_summary
 from likewise.report.ledger import LedgerView, ledger_summary
-from likewise.report.rules import rules_summary
+from likewise.report.rules import rules_stage
 from likewise.rules.job import judge_rules
 from likewise.run.pool import Pool
 from likewise.run.runner import Options
@@ -39,7 +39,7 @@ def check(config: Config, options: Options, gate: Gate) -> Iterator[Stage]:
         try:
             outcome = stage()
         except LikewiseError as refusal:
-            outcome = Stage(name, 2, "could not be decided", refusal.problems)
+            outcome = refused_stage(name, refusal)
         if outcome:
             yield outcome
             if outcome.exit_status == INTERRUPTED:
@@ -62,7 +62,7 @@ def _suite_stages(config: Path, options: Options, gate: Gate) -> _Stages:
             yield "generate", partial(_generate, bare)
         suite = open_suite(config)
     except LikewiseError as refusal:
-        yield "run", partial(Stage, "run", 2, "could not be decided", refusal.problems)
+        yield "run", partial(refused_stage, "run", refusal)
         return
     runs: list[Stage] = []
     yield "run", partial(_run, suite, options, runs)
@@ -91,8 +91,7 @@ def _run(suite: Suite, options: Options, runs: list[Stage]) -> Stage:
 
 
 def _rules(settings: RulesSettings) -> Stage:
-    verdict = judge_rules(settings, with_details=False)
-    return Stage("rules", verdict.exit_status, rules_summary(verdict), tuple(verdict.undecided[-10:]), verdict)
+    return rules_stage(judge_rules(settings, with_details=False))
 
 
 def _layers(settings: LayersSettings) -> Stage:

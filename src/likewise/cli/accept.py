@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.declaration import KNOWN_KINDS
 from likewise.core.errors import LikewiseError
@@ -24,7 +25,7 @@ def command(ids: tuple[str, ...], groups: tuple[str, ...], why: str, kind: str, 
         raise LikewiseError("--why: the reason is empty")
     if not (ids or groups):
         raise click.UsageError("name a case, or a group with --group")
-    suite = shared.open_suite(config)
+    suite = open_suite(config)
     ids += tuple(id for group in groups for id in members_of(suite, group))
     path = accept(suite, ids, kind, why)
     click.echo(f"accepted {counted(len(set(ids)), 'difference')} as {kind} in {visible(os.path.relpath(path))}")

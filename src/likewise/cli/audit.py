@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.explore.audit.findings import audit_json
 from likewise.explore.audit.job import audit
@@ -21,7 +22,7 @@ def command(
     case_files: tuple[str, ...], texts: tuple[str, ...], jobs: int | None, json_file: str | None, config: Path | None
 ) -> int:
     """Check that the cases can fail, and prove what they claim."""
-    suite = shared.open_suite(config)
+    suite = open_suite(config)
     shared.refuse_overwriting(json_file, shared.files_of(suite))
     audited = audit(suite, select_cases(suite, case_files, texts, failed=False), jobs)
     shared.write_json(json_file, audit_json(audited))

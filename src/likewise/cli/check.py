@@ -1,6 +1,5 @@
 """`likewise check`."""
 
-import sys
 from pathlib import Path
 
 import click
@@ -12,7 +11,6 @@ from likewise.cli.outputs import Outputs, output_options
 from likewise.core.file_names import KNOWN_NAME, LEDGER_NAME, PAGE_NAME
 from likewise.core.stage import exit_status_of
 from likewise.core.stored import json_by_line
-from likewise.core.text import visible
 from likewise.report.stages import print_outcomes, print_stage
 from likewise.run.runner import Options
 
@@ -49,8 +47,7 @@ def command(
         stages.append(stage)
         print_stage(stage, out)
         out.flush()
-        for problem in () if stage.subject else stage.details:
-            print(visible(problem), file=sys.stderr)
+        shared.print_problems(() if stage.subject else stage.details)
     print_outcomes(stages, out)
     rows = ({key: value for key, value in stage._asdict().items() if key != "subject"} for stage in stages)
     shared.write_json(outputs.json_file, json_by_line({"format": 1, "kind": "check"}, stages=rows))

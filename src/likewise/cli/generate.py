@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
@@ -24,7 +25,7 @@ from likewise.surface.parser import inspect_parser
 @shared.config_option
 def command(check: bool, config: Path | None) -> int:
     """Write cases for the flags of the reference's parser."""
-    suite = shared.open_suite(config, with_cases=False)
+    suite = open_suite(config, with_cases=False)
     if not suite.generate:
         raise LikewiseError(f'{shown(str(suite.config))}: needs [generate], with parser = "FILE.py:ATTRIBUTE"')
     output, out, notes = output_of(suite), Printer(sys.stdout), Printer(sys.stderr)

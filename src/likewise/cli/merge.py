@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.atomic import write_atomically
 from likewise.report.printer import STATUS_STYLES, Printer
@@ -20,7 +21,7 @@ _MOST_LISTED = 20
 @shared.config_option
 def command(files: tuple[str, ...], json_file: str | None, config: Path | None) -> int:
     """Join the results of `run --shard` into those of one whole run."""
-    suite = shared.open_suite(config)
+    suite = open_suite(config)
     shared.refuse_overwriting(json_file, [*files, *shared.files_of(suite)])
     merged = merge_shards(suite, files)
     folder = Store(suite.root).made()

@@ -14,7 +14,7 @@ import click
 from likewise.cli import shared, workflow
 from likewise.core.atomic import write_atomically
 from likewise.core.errors import LikewiseError
-from likewise.core.stage import Stage
+from likewise.core.stage import Stage, refused_stage
 from likewise.core.text import to_bytes
 
 _OPTIONS = (
@@ -55,7 +55,7 @@ class Outputs(NamedTuple):
         free = Outputs(None, html, junit, markdown)
         with contextlib.suppress(LikewiseError, OSError):  # the refusal is the news
             free.refuse_overwriting(())
-            free.write_reports([Stage(command, 2, "could not be decided", refusal.problems)])
+            free.write_reports([refused_stage(command, refusal)])
 
     def write_reports(self, stages: Sequence[Stage]) -> None:
         if not (self.html or self.junit or self.markdown or workflow.is_running()):

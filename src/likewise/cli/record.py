@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.report.progress import progress
 from likewise.report.recorded import print_recorded
@@ -19,7 +20,7 @@ from likewise.run.selection import select_cases
 @shared.config_option
 def command(case_files: tuple[str, ...], texts: tuple[str, ...], jobs: int | None, config: Path | None) -> int:
     """Store what the reference does, for `run --replay`."""
-    suite = shared.open_suite(config)
+    suite = open_suite(config)
     cases = select_cases(suite, case_files, texts, failed=False)
     with progress(len(cases)) as advance:
         recorded = record(suite, cases, jobs, advance)

@@ -11,14 +11,11 @@ from likewise.core.declaration import Declaration
 from likewise.core.errors import LikewiseError, Place
 from likewise.core.file_names import CONFIG_NAME
 from likewise.core.settings import RulesSettings, ScopeEntry
-from likewise.core.stage import Stage
 from likewise.core.text import to_bytes
 from likewise.report.printer import STATUS_STYLES, Printer
-from likewise.report.rules import print_rules, rules_summary
+from likewise.report.rules import print_rules, rules_stage
 from likewise.rules.job import judge_rules
 from likewise.rules.loading import files_named
-
-_MOST_PROBLEMS = 10
 
 
 @click.command("rules")
@@ -66,14 +63,13 @@ def command(
     verdict = judge_rules(settings, with_details=outputs.json_file is not None)
     if outputs.json_file:
         shared.write_json(outputs.json_file, [to_bytes(verdict.report.to_json()), b"\n"])
-    printer = Printer(outputs.stream)
+    printer, stage = Printer(outputs.stream), rules_stage(verdict)
     print_rules(printer, verdict)
     printer.gap()
-    printer.line((rules_summary(verdict), STATUS_STYLES[verdict.exit_status]))
-    problems = tuple(verdict.undecided[-_MOST_PROBLEMS:])
-    outputs.write_reports([Stage("rules", verdict.exit_status, rules_summary(verdict), problems, verdict)])
-    shared.print_problems(problems)
-    return 2 if problems else verdict.exit_status
+    printer.line((stage.summary, STATUS_STYLES[stage.exit_status]))
+    outputs.write_reports([stage])
+    shared.print_problems(stage.details)
+    return stage.exit_status
 
 
 def _settings(old: str | None, new: str | None, corpus: str | None, config: Path | None) -> RulesSettings:

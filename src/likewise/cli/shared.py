@@ -8,7 +8,7 @@ from typing import TextIO
 
 import click
 
-from likewise.api.suites import open_suite as open_suite
+from likewise.api.suites import open_suite
 from likewise.core.atomic import write_atomically
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite

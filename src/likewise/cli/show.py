@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.results import CaseResult, Results
 from likewise.judge.known import apply_declarations
@@ -18,7 +19,7 @@ from likewise.run.trial import explained
 @shared.config_option
 def command(id: str, config: Path | None) -> int:
     """Print a case's newest verdict, with whole diffs."""
-    suite = shared.open_suite(config)
+    suite = open_suite(config)
     ((case, stored),) = newest_verdicts(suite, [id])
     ref, port = current_programs(suite)
     verdict = apply_declarations(stored.verdict, case, suite.pins.get(id))  # it may have been accepted since

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
+from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.stored import json_by_line
 from likewise.explore.shrink_failure import shrink_failure
 from likewise.report.printer import Printer
 from likewise.report.shrunk import print_shrunk
-from likewise.suite.writing import case_as_data, write_cases
+from likewise.suite.writing import CASES_HEADER, case_as_data, write_cases
 
 
 @click.command("shrink")
@@ -21,14 +22,14 @@ from likewise.suite.writing import case_as_data, write_cases
 @shared.config_option
 def command(id: str, seconds: float, save: Path | None, json_file: str | None, config: Path | None) -> int:
     """Cut a failing case down to what makes it fail."""
-    suite = shared.open_suite(config)
+    suite = open_suite(config)
     shared.refuse_overwriting(json_file, shared.files_of(suite))
     cases = {case.id: case for case in suite.cases}
     if id not in cases:
         raise LikewiseError(f"{id}: no such case{did_you_mean(id, cases)}")
     result = shrink_failure(suite, cases[id], seconds)
     print_shrunk(Printer(shared.report_stream(json_file)), cases[id], result, suite)
-    shared.write_json(json_file, json_by_line({"format": 1, "kind": "cases"}, cases=[case_as_data(result.case)]))
+    shared.write_json(json_file, json_by_line(CASES_HEADER, cases=[case_as_data(result.case)]))
     if save:
         write_cases(save, [result.case], append=True)
     return 1

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from likewise.core.case import Case
+from likewise.core.case import Case, Step
 from likewise.core.declaration import Pin
 from likewise.core.errors import Place
 from likewise.core.settings import GenerateSettings, LedgerSettings
@@ -20,6 +20,10 @@ class Limits(NamedTuple):
     max_case_file_mb: float = 64
     max_nesting: int = 200
     max_build_seconds: float = 3600
+
+    @property
+    def default_timeout(self) -> float:
+        return min(Step().timeout, self.max_timeout)
 
 
 class VersionCheck(NamedTuple):

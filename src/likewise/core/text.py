@@ -3,6 +3,7 @@
 import codecs
 import os
 import signal
+import unicodedata
 from collections.abc import Sequence
 
 from likewise.core.errors import LikewiseError
@@ -39,6 +40,12 @@ def _escape(char: str) -> str:
     if code < 0x80:
         return _NAMED_ESCAPES.get(char, f"\\x{code:02x}")
     return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
+
+
+def width_of(text: str) -> int:
+    """In the cells of a terminal."""
+    spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Me"))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
 
 
 def counted(number: int, noun: str) -> str:

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from likewise.core.text import counted, visible
+from likewise.core.text import counted, visible, width_of
 from likewise.core.verdict import DiffLine
 from likewise.judge.screen import Row, Screen
 
@@ -27,7 +27,7 @@ def side_by_side(ref: Screen, port: Screen, limit: int | None) -> tuple[DiffLine
         near = {at + step for at in differing[:room] or [len(pairs) - 1] for step in range(-_CONTEXT, _CONTEXT + 1)}
         shown = sorted(at for at in near if 0 <= at < len(pairs))[:room]
     digits = len(str(len(pairs)))
-    width = max([len("reference"), *(_width(visible(pairs[at][0].text)) for at in shown)])
+    width = max([len("reference"), *(width_of(visible(pairs[at][0].text)) for at in shown)])
     lines, last = [DiffLine("@", f"{'':{digits}} {'reference':{width}} | port")] * bool(shown), -1
     for at in shown:
         group = [DiffLine("@", "...")] * (at > last + 1) + list(_lines(f"{at + 1:{digits}} ", *pairs[at], width))
@@ -44,7 +44,7 @@ def _lines(number: str, ref: Row, port: Row, width: int) -> Iterator[DiffLine]:
     old, new = visible(ref.text), visible(port.text)
     if ref.text != port.text and _letters(old) == _letters(new):
         old, new = (row.text.encode("unicode_escape").decode() for row in (ref, port))
-    left = number + old + " " * (width - _width(old)) + " | "
+    left = number + old + " " * (width - width_of(old)) + " | "
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
     spans = [(start + head, start + len(text) - tail) for start, text in ((len(number), old), (len(left), new))]
@@ -73,7 +73,3 @@ def _letters(text: str) -> str:
     return "".join(
         char for char in unicodedata.normalize("NFD", text) if unicodedata.category(char) not in ("Mn", "Me")
     )
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text if _letters(char))

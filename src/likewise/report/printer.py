@@ -1,11 +1,10 @@
 """The only way that text reaches a terminal: made visible first, and coloured where that is welcome."""
 
 import os
-import unicodedata
 from collections.abc import Sequence
 from typing import TextIO
 
-from likewise.core.text import visible
+from likewise.core.text import visible, width_of
 from likewise.core.verdict import DiffLine
 
 STATUS_STYLES = {0: "bold green", 1: "bold red", 2: "bold yellow", 130: "bold yellow"}
@@ -75,5 +74,4 @@ class Printer:
         return f"\x1b[{';'.join(_CODES[name] for name in style.split())}m{text}\x1b[0m"
 
     def _width(self, text: str) -> int:
-        spacing = (char for char in self._writable(text) if unicodedata.category(char) not in ("Mn", "Me"))
-        return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
+        return width_of(self._writable(text))

@@ -3,6 +3,7 @@
 import json
 
 from likewise.core.canonical import canonicalize
+from likewise.core.stage import Stage
 from likewise.core.text import counted, some_of, to_bytes
 from likewise.core.verdict import DiffLine
 from likewise.judge.diff import diff_lines, is_position
@@ -11,11 +12,17 @@ from likewise.rules.findings import BUCKETS, Divergence, ParityReport
 from likewise.rules.job import RulesVerdict
 
 _MOST_LISTED = 20
+_MOST_PROBLEMS = 10
 _LONGEST_EXAMPLE = 400
 
 
 def bucket_counts(report: ParityReport) -> dict[str, int]:
     return {bucket: len(getattr(report, bucket)) for bucket in BUCKETS}
+
+
+def rules_stage(verdict: RulesVerdict) -> Stage:
+    problems = tuple(verdict.undecided[-_MOST_PROBLEMS:])
+    return Stage("rules", verdict.exit_status, rules_summary(verdict), problems, verdict)
 
 
 def rules_summary(verdict: RulesVerdict) -> str:

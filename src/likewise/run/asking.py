@@ -20,7 +20,7 @@ def ask(pool: Pool, suite: Suite, setup: Setup, program: Program, argv: Sequence
     side = program.side
     if not program.command:
         raise LikewiseError(f"{side.place}: the {side.title} has no `command` here to run with {shlex.join(argv)}")
-    step = Step(tuple(argv), stdin=to_bytes(stdin), timeout=min(Step().timeout, setup.limits.max_timeout))
+    step = Step(tuple(argv), stdin=to_bytes(stdin), timeout=setup.limits.default_timeout)
     pass_env = tuple(sorted({name for case in suite.cases for name in case.pass_env}))
     case = Case("", side.place, (step,), Compare(files=False, databases=False), pass_env=pass_env)
     return pool.call(partial(_answer, setup, program), case)

@@ -45,7 +45,7 @@ def python_probe(side: Side, suite: Suite, setup: Setup, pool: Pool) -> tuple[Co
 
 def _like_the_first_call(suite: Suite, side: Side) -> Case:
     """Importing may need the variables and files that cases provide."""
-    step = Step(timeout=min(Step().timeout, suite.limits.max_timeout))
+    step = Step(timeout=suite.limits.default_timeout)
     compare = Compare(files=False, databases=False)
     for case in suite.cases:
         for call in (each for each in case.steps if each.call):

@@ -10,7 +10,6 @@ from likewise.suite.each import Each
 from likewise.suite.fixtures import ROOTS, Sources, lay_out
 from likewise.suite.step_tables import CALL_KEYS, SHARED_STEP_KEYS, STEP
 
-_DEFAULT_TIMEOUT = Step().timeout
 _ONE_STEP_KEYS = STEP.keys() - SHARED_STEP_KEYS
 _EVERY_STEP_KEYS = SHARED_STEP_KEYS.keys() - ROOTS
 _NOT_FOR_CALLS = ("stdin", "mode", "keys")
@@ -70,7 +69,7 @@ def build_step(settings: Settings, each: Each | None, limits: Limits, sources: S
         sources.stdin(values["stdin"], settings.spot_of("stdin"), each) if "stdin" in values else b"",
         values.get("env", {}),
         lay_out(placed, links) if placed else (),
-        float(values.get("timeout") or min(_DEFAULT_TIMEOUT, limits.max_timeout)),
+        float(values.get("timeout") or limits.default_timeout),
         values.get("mode", "pipe"),
         tuple(map(_key, values["keys"])) if "keys" in values else None,
         _call(settings) if "call" in values else None,

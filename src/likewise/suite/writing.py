@@ -19,7 +19,7 @@ from likewise.suite.arguments import json_text
 from likewise.suite.document import Mistakes, shown
 
 Data = dict[str, Any]
-_HEADER = {"format": 1, "kind": "cases"}
+CASES_HEADER = {"format": 1, "kind": "cases"}
 _PLAIN_FIELDS = ("doc", "symbols", "tests", "pass_env", "secret_env", "serial", "sampled", "attempts", "min_pass")
 
 
@@ -55,7 +55,7 @@ def write_cases(path: Path, cases: Sequence[Case], *, append: bool) -> None:
         raise LikewiseError(f"{name}: cases are saved as .yaml or .json")
     if path.exists() and not append:
         raise LikewiseError(f"{name}: exists already")
-    document: Data = _read(path, suffix) if path.exists() else {**_HEADER, "cases": []}
+    document: Data = _read(path, suffix) if path.exists() else {**CASES_HEADER, "cases": []}
     old, new = document["cases"], list[Data]()
     for data in map(case_as_data, cases):
         if not any(json_text(json.loads(json.dumps(data)) | {"id": it.get("id")}) == json_text(it) for it in old):
@@ -63,7 +63,7 @@ def write_cases(path: Path, cases: Sequence[Case], *, append: bool) -> None:
             ids = (data["id"] + f".{number}" * (number > 1) for number in range(1, len(taken) + 2))
             new.append(data | {"id": next(id for id in ids if id not in taken)})
     if suffix == ".json":
-        head = _HEADER | {key: value for key, value in document.items() if key != "cases"}
+        head = CASES_HEADER | {key: value for key, value in document.items() if key != "cases"}
         write_atomically(path, json_by_line(head, cases=old + new))
         return
     text = read_user_text(path, name).rstrip("\n") + "\n" if path.exists() else "format: 1\nkind: cases\ncases:\n"

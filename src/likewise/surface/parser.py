@@ -74,7 +74,7 @@ def inspect_parser(suite: Suite, pool: Pool) -> Parser:
     folders = [expand(folder, {"root": setup.root}) for folder in side.python.path] if side.python else []
     step = Step(
         argv=("-B", _INSPECTOR, setup.root, settings.parser, *folders),
-        timeout=min(Step().timeout, suite.limits.max_timeout),
+        timeout=suite.limits.default_timeout,
         fixtures=(Fixture("cwd/sample.txt", content=b""), Fixture("cwd/sample-folder/.keep", content=b"")),
     )
     case = Case("inspect", settings.place, (step,), Compare(files=False, databases=False))
