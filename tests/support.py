@@ -1,10 +1,12 @@
 """What tests in several folders share."""
 
+import contextlib
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from pathlib import Path
@@ -18,6 +20,32 @@ def need(*programs):
     missing = [program for program in programs if not shutil.which(program)]
     if missing:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"not installed: {', '.join(missing)}")
+
+
+def why_uncontained():
+    """None if workers can be contained here. It tries, in a child process."""
+    from likewise.core.errors import LikewiseError
+    from likewise.observe.containment import Containment, isolate_children
+
+    answer, their_answer = os.pipe()
+    with open(answer, "rb") as answers, tempfile.TemporaryDirectory(prefix="likewise-") as folder:
+        if not (child := os.fork()):
+            try:
+                isolate_children()
+                if os.fork():
+                    os.wait()
+                else:
+                    Containment(os.path.realpath(folder))
+                    os.write(their_answer, b"\0")
+            except LikewiseError as refusal:
+                os.write(their_answer, str(refusal).encode())
+            finally:
+                os._exit(0)
+        os.close(their_answer)
+        said = answers.read()
+        with contextlib.suppress(ChildProcessError):  # the caller may be ignoring SIGCHLD
+            os.waitpid(child, 0)
+    return None if said == b"\0" else said.decode() or "cannot contain programs: the attempt was killed"
 
 
 def write_files(folder, files):

@@ -9,10 +9,9 @@ import tempfile
 import psutil
 import pytest
 from distributed import Client, LocalCluster
-from support import is_running, sh, wait_for
+from support import is_running, sh, wait_for, why_uncontained
 
 from likewise import __version__
-from likewise.observe import containment
 from likewise.run import cluster_worker
 
 
@@ -62,7 +61,7 @@ def pid_in(path):
 
 @pytest.mark.parametrize("contain", [False, True])
 def test_results_equal_a_local_run(project, on_cluster, contain):
-    if contain and (why := containment.why_unavailable()):
+    if contain and (why := why_uncontained()):
         pytest.skip(str(why))
     script = f"""case $1 in
         env) env | cut -d= -f1 | sort; echo "$TOKEN"; echo $0 | grep -c port;;

@@ -12,13 +12,13 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import need, python, wait_for
+from support import need, python, wait_for, why_uncontained
 
 from likewise.core.errors import LikewiseError
 from likewise.observe import containment
 from likewise.run.pool import Pool
 
-pytestmark = pytest.mark.skipif(bool(why := containment.why_unavailable()), reason=str(why))
+pytestmark = pytest.mark.skipif(bool(why := why_uncontained()), reason=str(why))
 ANOTHER_USER = 12345
 PR_SET_DUMPABLE = 4
 CONNECT = """
@@ -182,7 +182,7 @@ def test_where_it_cannot_be_had_nothing_runs(project, monkeypatch, refused):
     monkeypatch.setenv("TMPDIR", str(project.temp))
     with pytest.raises(LikewiseError, match="not permitted") as raised, Pool(project.root, contain=True) as pool:
         list(pool.map(shell, [f"touch {project.root}/ran"] * 4, jobs=2))
-    assert raised.value.problems == (containment.why_unavailable(),)
+    assert raised.value.problems == (why_uncontained(),)
     assert os.listdir(project.root) == os.listdir(project.temp) == []
 
 

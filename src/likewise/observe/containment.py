@@ -30,31 +30,6 @@ _LINKS = {"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": 
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def why_unavailable() -> str | None:
-    """None if workers can be contained here. It tries, in a child process."""
-    import tempfile
-
-    answer, their_answer = os.pipe()
-    with open(answer, "rb") as answers, tempfile.TemporaryDirectory(prefix="likewise-") as folder:
-        if not (child := os.fork()):
-            try:
-                isolate_children()
-                if os.fork():
-                    os.wait()
-                else:
-                    Containment(os.path.realpath(folder))
-                    os.write(their_answer, b"\0")
-            except LikewiseError as refusal:
-                os.write(their_answer, str(refusal).encode())
-            finally:
-                os._exit(0)
-        os.close(their_answer)
-        said = answers.read()
-        with contextlib.suppress(ChildProcessError):  # the caller may be ignoring SIGCHLD
-            os.waitpid(child, 0)
-    return None if said == b"\0" else said.decode() or "cannot contain programs: the attempt was killed"
-
-
 def isolate_children() -> None:
     """Enter a user namespace. The caller's next child, which must be its last, is pid 1 of a new pid namespace."""
     if not IS_LINUX:
