@@ -25,7 +25,12 @@ ref_option = click.option("--ref", required=True, metavar="CMD", help="The origi
 port_option = click.option("--port", required=True, metavar="CMD", help="The replacement's command.")
 case_files_argument = click.argument("case_files", nargs=-1, metavar="[CASE_FILE]...")
 filter_option = click.option(
-    "-k", "--filter", "texts", multiple=True, metavar="TEXT", help="Only ids that hold TEXT, or match it as a glob."
+    "-k",
+    "--filter",
+    "texts",
+    multiple=True,
+    metavar="TEXT",
+    help="Only ids that hold TEXT, or match it as a glob; repeatable.",
 )
 no_sampled_option = click.option("--no-sampled", "--no-llm", is_flag=True, help="Skip sampled cases.")
 replay_option = click.option("--replay", is_flag=True, help="Use recordings in place of the reference.")

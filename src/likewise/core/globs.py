@@ -1,4 +1,4 @@
-"""The one glob dialect: `*`, `?` and `[…]` stay within a name, `**` spans folders, and dot files are not special."""
+"""Globs of paths: `*`, `?` and `[…]` stay within a name, `**` spans folders, and dot files are not special."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""One part of `likewise check`."""
+"""One part of `likewise check`, or all of another command that writes reports."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

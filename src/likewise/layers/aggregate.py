@@ -1,4 +1,4 @@
-"""The first layer: from the rows to the published table."""
+"""The aggregate layer: from the rows to the published table."""
 
 from typing import Any
 

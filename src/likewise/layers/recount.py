@@ -1,4 +1,4 @@
-"""From archived transcripts to the figures in the rows."""
+"""The recount layer: from archived transcripts to the figures in the rows."""
 
 import json
 from collections import defaultdict

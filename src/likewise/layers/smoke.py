@@ -1,4 +1,4 @@
-"""The sampled layer: is a small fresh experiment wired as it was declared?"""
+"""The smoke layer: is a small fresh experiment wired as it was declared?"""
 
 import json
 import os

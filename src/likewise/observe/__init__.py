@@ -1,1 +1,1 @@
-"""Running a side on a case: the only code that starts processes or touches a sandbox."""
+"""Running a side on a case: the only code that starts programs or touches a sandbox."""

@@ -109,7 +109,10 @@ def _compare(comparators: Comparators) -> Shape:
             ),
             "formats": (list_of(file_format), "Comparators for the content of files."),
             "databases": (FLAG, "Whether SQLite files are compared, by schema and rows."),
-            "tolerance": (or_null(comparator_shapes.TOLERANCE), "How far numbers in JSON and databases may differ."),
+            "tolerance": (
+                or_null(comparator_shapes.TOLERANCE),
+                "How far numbers in JSON, CSV and databases may differ.",
+            ),
             "ignore": (list_of(checked(_IGNORE, one_of(*IGNORE_TARGETS))), "What to leave out, and why."),
             "result": (
                 either("true, false or loose", flag=FLAG, text=choice(["loose"])),
