@@ -148,7 +148,8 @@ def test_fingerprints_follow_sources(project):
 
 @pytest.mark.parametrize("file", ["cases/all.json", "likewise.toml", "port/tool"])
 def test_json_never_replaces_part_of_the_suite(project, file):
-    assert "overwritten" in project.pair("true").refusal("run", "--json", file)
+    for command in (["run"], ["check"], ["try", "--ref", "cat", "--port", "tac", "--stdin", file]):
+        assert "overwritten" in project.pair("true").refusal(*command, "--json", file)
 
 
 def test_try_does_not_pass_on_a_file_that_neither_side_saw(project):

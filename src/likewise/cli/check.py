@@ -1,17 +1,22 @@
 """`likewise check`."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from likewise.api.check import Gate, check
-from likewise.api.suites import open_config
+from likewise.api.suites import open_config, open_suite
 from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
+from likewise.core.errors import LikewiseError
 from likewise.core.file_names import KNOWN_NAME, LEDGER_NAME, PAGE_NAME
+from likewise.core.settings import Config
 from likewise.core.stage import exit_status_of
 from likewise.core.stored import json_by_line
 from likewise.report.stages import print_outcomes, print_stage
+from likewise.rules.loading import files_of_rules
 from likewise.run.runner import Options
 
 _KEPT_FILES = (KNOWN_NAME, LEDGER_NAME, PAGE_NAME)
@@ -41,7 +46,7 @@ def command(
     """The one gate for CI: run every stage that is configured."""
     options = Options(jobs, allow_same=allow_same, no_sampled=no_sampled, replay=replay, allow_skipped=allow_skipped)
     found = open_config(config)
-    outputs.refuse_overwriting([found.path, *(found.path.with_name(name) for name in _KEPT_FILES)])
+    outputs.refuse_overwriting(_inputs(found))
     out, stages = outputs.stream, []
     for stage in check(found, options, Gate(publishing, ratchet)):
         stages.append(stage)
@@ -53,3 +58,14 @@ def command(
     shared.write_json(outputs.json_file, json_by_line({"format": 1, "kind": "check"}, stages=rows))
     outputs.write_reports(stages)
     return exit_status_of(stages)
+
+
+def _inputs(config: Config) -> Iterator[str | Path]:
+    yield from (config.path.with_name(name) for name in (config.path.name, *_KEPT_FILES))
+    if config.rules:
+        yield from files_of_rules(config.rules)
+    if config.layers:
+        yield from config.layers.files
+    if config.has_sides:
+        with contextlib.suppress(LikewiseError):  # the run stage tells of it
+            yield from shared.files_of(open_suite(config.path))

@@ -24,8 +24,7 @@ def command(only: tuple[str, ...], outputs: Outputs, config: Path | None) -> int
     found = open_config(config)
     if not (settings := found.layers):
         raise LikewiseError(f"{found.path.name} has no [layers]")
-    inputs = [found.path.name, settings.rows, settings.aggregate.published if settings.aggregate else ""]
-    outputs.refuse_overwriting([settings.folder / name for name in inputs])
+    outputs.refuse_overwriting([found.path, *settings.files])
     verdict = judge_layers(settings, only)
     shared.write_json(outputs.json_file, layers_json(verdict))
     printer = Printer(outputs.stream)

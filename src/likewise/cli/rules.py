@@ -15,7 +15,7 @@ from likewise.core.text import to_bytes
 from likewise.report.printer import STATUS_STYLES, Printer
 from likewise.report.rules import print_rules, rules_stage
 from likewise.rules.job import judge_rules
-from likewise.rules.loading import files_named
+from likewise.rules.loading import files_of_rules
 
 
 @click.command("rules")
@@ -52,14 +52,7 @@ def command(
     settings = settings._replace(
         scope=tuple(scope), allow_error=settings.allow_error + allow_error, allow_same=settings.allow_same or allow_same
     )
-    names = [
-        *files_named(settings.old),
-        *files_named(settings.new),
-        settings.corpus,
-        config.name if config else CONFIG_NAME,
-    ]
-    inputs = [settings.folder / name for name in names]
-    outputs.refuse_overwriting([*inputs, *(entry.declaration.place.file for entry in scope)])
+    outputs.refuse_overwriting([*files_of_rules(settings), config or settings.folder / CONFIG_NAME])
     verdict = judge_rules(settings, with_details=outputs.json_file is not None)
     if outputs.json_file:
         shared.write_json(outputs.json_file, [to_bytes(verdict.report.to_json()), b"\n"])

@@ -45,6 +45,7 @@ def command(
 ) -> int:
     """Compare two commands, with no config."""
     suite = adhoc_suite(ref, port, args, _input(stdin), files, each, timeout, pty=pty)
+    outputs.refuse_overwriting([*filter(None, [stdin]), *files, *(case.id for case in suite.cases if each)])
     results = run_and_report(suite, suite.cases, Options(jobs, keep, allow_same, full), outputs)
     if all(result.verdict.ref_failure for result in results.cases) and not results.interrupted:
         given = {fixture.path for fixture in suite.cases[0].steps[0].fixtures}

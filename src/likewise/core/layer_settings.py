@@ -88,3 +88,7 @@ class LayersSettings(NamedTuple):
     rescore: RescoreSettings | None = None
     smoke: SmokeSettings | None = None
     resolved: tuple[Resolution, ...] = ()
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.folder / self.rows, *([self.folder / self.aggregate.published] if self.aggregate else [])]

@@ -22,6 +22,7 @@ _STDERR_KEPT = 4096
 _LONGEST_QUOTE = 500
 _READS_TO_EMPTY_A_PIPE = 17  # a program can enlarge one to 1 MB
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+_SIMPLE_REPLY = re.compile(rb'\{"value": ?(?:true|false|null|-?(?:0|[1-9][0-9]*)|"[ !#-[\]-~]*")}')  # needs no parsing
 _SHAPE = json.JSONDecoder(parse_int=len, parse_float=len)  # the judge reads the numbers, which may be of any size
 _quote = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -105,8 +106,7 @@ class ProbeProcess:
     def _drain(self) -> None:
         for _ in range(_READS_TO_EMPTY_A_PIPE):
             reads = self._reads
-            self._supervisor.serve_until(lambda: False, 0)
-            if reads == self._reads:
+            if not self._supervisor.serve_ready() or reads == self._reads:
                 break
 
     def _printed(self, stream: str, data: bytes) -> None:
@@ -171,6 +171,8 @@ def request_for(call: Call) -> bytes:
 
 def checked_reply(line: bytes, call: Call) -> bytes:
     """The reply to store. Raises ValueError, with words that follow the side's name, if it is no result."""
+    if not call.keep and _SIMPLE_REPLY.fullmatch(line):
+        return line
     try:
         text = line.decode()
         reply = _SHAPE.decode(text)

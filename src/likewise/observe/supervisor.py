@@ -127,6 +127,14 @@ class Supervisor:
 
     def send(self, descriptor: int, content: Content) -> None:
         """Like `feed`, for a non-blocking descriptor that stays the caller's. One content at a time."""
+        if isinstance(content, bytes):
+            try:  # nearly always it all fits at once
+                content = content[os.write(descriptor, content) :]
+            except OSError:
+                pass
+            else:
+                if not content:
+                    return
         self._writers[descriptor] = (memoryview(b""), chunks_of(content), False)
         self._poll.register(descriptor, select.POLLOUT)
         self._write(descriptor)
@@ -139,6 +147,10 @@ class Supervisor:
     def is_served(self, descriptor: int) -> bool:
         """False once its input has ended, or all that was to be sent on it has been."""
         return descriptor in self._readers or descriptor in self._writers
+
+    def serve_ready(self) -> bool:
+        """Without waiting. False if nothing was ready."""
+        return self._serve(0)
 
     def serve_until(self, done: Callable[[], object], deadline: float) -> bool:
         """False if the deadline came first."""

@@ -13,6 +13,7 @@ from likewise.core.content import content_of_file
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.records import read_records
+from likewise.core.settings import RulesSettings
 from likewise.core.text import read_user_text
 from likewise.rules.engines import engine_of
 from likewise.rules.protocol import Engine, Event
@@ -65,7 +66,13 @@ def _in_a_process(name: str, folder: Path) -> Iterator[Engine]:
         yield Engine(probe.decide, digest_of([words, [content_of_file(file) for file in files]]))
 
 
-def files_named(name: str) -> list[str]:
+def files_of_rules(settings: RulesSettings) -> list[Path]:
+    """Every path that may be one of its inputs."""
+    names = [*_files_named(settings.old), *_files_named(settings.new), settings.corpus]
+    return [*(settings.folder / name for name in names), *(Path(it.declaration.place.file) for it in settings.scope)]
+
+
+def _files_named(name: str) -> list[str]:
     """The words of a ruleset's name that may be files."""
     return _words(name) if name.startswith("probe:") else [name, name.rpartition(":")[0]]
 

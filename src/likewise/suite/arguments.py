@@ -13,7 +13,7 @@ _JSON_WORD = re.compile(r"true|false|null|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?
 def json_text(value: Any) -> str:
     """An unquoted YAML scalar that is valid JSON is that JSON, as written; any other is a string."""
     if type(value) is Plain and _JSON_WORD.fullmatch(value):
-        return str(value)
+        return value
     if isinstance(value, list):
         return "[" + ",".join(map(json_text, value)) + "]"
     if isinstance(value, dict):
