@@ -116,9 +116,9 @@ def test_a_removed_folder_is_missing(outside):
     ],
 )
 def test_the_next_side_cannot_tell_its_folders_from_new_ones(outside, script):
-    new, _, renewed = observed(outside, STATE, script, STATE)
+    new, _, renewed, _, _, later = observed(outside, STATE, script, STATE, "sleep 0.1", script, STATE)
     assert new.steps[0].exit == 0
-    assert renewed == new
+    assert renewed == later == new
 
 
 @pytest.mark.parametrize("target", ["cwd/folder/file", "cwd/folder/new/file", "cwd/link"])

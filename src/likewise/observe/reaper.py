@@ -22,7 +22,7 @@ class Reaper:
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         self.exits: dict[int, int | None] = {}
-        self._peak = 0
+        self._peak = self._own_peak = 0
 
     def expect(self, pid: int) -> None:
         """Note a child that leads a process group. Its exit status will appear in `exits`."""
@@ -47,7 +47,9 @@ class Reaper:
         A child starts as this process, whose own peak the kernel counts to it.
         """
         peak, self._peak = self._peak, 0
-        return peak * linux.MAXRSS_BYTES / 1e6, peak > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        if peak > self._own_peak:
+            self._own_peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return peak * linux.MAXRSS_BYTES / 1e6, peak > self._own_peak
 
     def sweep(self) -> None:
         """Kill every descendant. Each one that dies hands its children over, so only own children are signalled."""

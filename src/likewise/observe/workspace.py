@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,6 +18,7 @@ FOLDER_MODE = 0o755
 _PATH_LENGTH = 40
 _PREFIX = "/likewise-"
 _MIN_RANDOM_DIGITS = 8
+_FINE_TICK_NS, _COARSE_TICK_NS = 50 * 10**6, 3 * 10**9
 
 
 def private_path(project: Path) -> str:
@@ -44,19 +46,29 @@ class _Watch:
         os.utime(path, FIXED_TIMES)
         self._path = path
         self.descriptor = os.open(path, OPEN_FOLDER | linux.KEEP_ACCESS_TIME)
-        self._state = self._read_state()
+        self._status, self._content = self._read_status(), self._read_content()
+        # Within one tick of the file system's clock, a change can leave ctime as it was. After that it cannot.
+        changed = self._status[-1]
+        self._settles_at = changed + (_FINE_TICK_NS if changed % 10**9 else _COARSE_TICK_NS)
+        self._settled = False
 
     def untouched(self) -> bool:
         try:
-            return self._read_state() == self._state
+            if self._settled:
+                return self._read_status() == self._status
+            settled = time.time_ns() > self._settles_at
+            untouched = self._read_content() == self._content and self._read_status() == self._status
         except OSError:
             return False
+        self._settled = settled and untouched
+        return untouched
 
-    def _read_state(self) -> tuple[object, ...]:
-        # The clock behind ctime is coarse, so the times alone could miss a change.
+    def _read_status(self) -> tuple[os.stat_result, int, int]:
         info = os.lstat(self._path)
-        names, attributes = os.listdir(self.descriptor), linux.extended_attributes(self.descriptor)
-        return info, info.st_mtime_ns, info.st_ctime_ns, names, attributes
+        return info, info.st_mtime_ns, info.st_ctime_ns
+
+    def _read_content(self) -> tuple[list[str], list[str]]:
+        return os.listdir(self.descriptor), linux.extended_attributes(self.descriptor)
 
 
 class Workspace:
