@@ -2,7 +2,6 @@
 
 from likewise.core.case import KEY_BYTES
 from likewise.suite import constraints
-from likewise.suite.arguments import json_text
 from likewise.suite.shapes import (
     ANYTHING,
     Rows,
@@ -47,8 +46,8 @@ ACTIONS: Rows = {
     "call": (NAME, "A function to call through the side's probe, or a method of a kept object."),
 }
 CALL_KEYS: Rows = {
-    "args": (checked(list_of(ANYTHING), json_text), "The call's arguments."),
-    "kwargs": (checked(mapping(TEXT, ANYTHING), json_text), "The call's keyword arguments."),
+    "args": (list_of(ANYTHING), "The call's arguments."),
+    "kwargs": (mapping(TEXT, ANYTHING), "The call's keyword arguments."),
     "keep": (text(constraints.kept_name), "Holds the returned object under this name, uncompared."),
 }
 _KEY: Rows = {

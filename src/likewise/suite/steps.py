@@ -84,5 +84,11 @@ def _key(given: dict[str, str]) -> Key:
 
 def _call(settings: Settings) -> Call:
     values = settings.values
-    args, kwargs = json_text(values.get("args", [])), json_text(values.get("kwargs", {}))
-    return Call(values["call"], args, kwargs, values.get("keep"))
+    texts = {}
+    for key in ("args", "kwargs"):
+        try:
+            if key in values:
+                texts[key] = json_text(values[key])
+        except ValueError as error:
+            settings.spot_of(key).refuse(f"{key}: {error}")
+    return Call(values["call"], keep=values.get("keep"), **texts)
