@@ -49,4 +49,5 @@ def _fill(node: Any, holes: dict[str, Any]) -> Any:
         return holes[node.value.id]
     if not getattr(node, "_fields", ()):
         return node
-    return kind(*[_fill(getattr(node, field), holes) for field in node._fields], **_POSITION)
+    position = _POSITION if kind._attributes else {}
+    return kind(*[_fill(getattr(node, field), holes) for field in node._fields], **position)
