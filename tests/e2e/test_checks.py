@@ -119,3 +119,12 @@ def test_a_call_by_one_side(project, name, by, expected):
     config = "".join(f'[{side}]\npython = {{module = "m", path = ["{side}"]}}\n' for side in ("ref", "port"))
     project.write({"ref/m.py": module, "port/m.py": module, "likewise.toml": config})
     assert project.cases([{"steps": [{"call": name, "by": by}, {"call": "get"}]}]).outcomes() == [expected]
+
+
+def test_a_check_on_the_reference_alone_shows_nothing_of_the_port(project):
+    off = dict.fromkeys(["stdout", "stderr", "exit", "files"], False)
+    case = {"compare": off, "checks": [{"kind": "exit", "side": "ref"}]}
+    assert project.pair("echo a", "exit 1", [case]).outcomes() == ["error"]
+    all_off = case | {"compare": off | {"databases": False}}
+    assert "no check is for the port" in project.cases([all_off]).refusal("run")
+    assert project.cases([all_off | {"checks": [{"kind": "exit", "side": "port"}]}]).outcomes() == ["differs check"]

@@ -121,6 +121,9 @@ class Check(NamedTuple):
     op: str = "=="
     value: int | float | str | None = None
 
+    def is_for(self, side: str) -> bool:
+        return self.side in (None, side)
+
     @property
     def query(self) -> str:
         """Its key in `Observation.answers`."""

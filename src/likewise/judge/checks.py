@@ -35,7 +35,7 @@ class Failure(NamedTuple):
 
 def failed_checks(case: Case, run: Observation, side: str) -> list[Failure]:
     """Checks see the output as it was, before masks."""
-    failures = (_failure(check, case, run) for check in case.checks if check.side in (None, side))
+    failures = (_failure(check, case, run) for check in case.checks if check.is_for(side))
     return [failure for failure in failures if failure]
 
 

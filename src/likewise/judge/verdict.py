@@ -106,7 +106,13 @@ def _require_whole(case: Case, run: Observation, side: str) -> None:
 
 def _compares_only_databases(case: Case) -> bool:
     compare = case.compare
-    if compare.stdout or compare.stderr or compare.exit or compare.files or case.checks:
+    if (
+        compare.stdout
+        or compare.stderr
+        or compare.exit
+        or compare.files
+        or any(it.is_for("port") for it in case.checks)
+    ):
         return False
     return not (compare.result and any(step.call for step in case.steps))
 

@@ -37,9 +37,12 @@ def build_cases(settings: Settings, spot: Spot, limits: Limits, sources: Sources
     if steps and all("by" in step.values for step in steps):
         spot.refuse("every step has by, so the two sides would do the same; add a step without it")
     if not (compare.stdout or compare.stderr or compare.exit or compare.files or compare.databases) and not (
-        fields.get("checks") or (compare.result and any("call" in step.values for step in steps))
+        any(check.is_for("port") for check in fields.get("checks", ()))
+        or (compare.result and any("call" in step.values for step in steps))
     ):
-        settings.spot_of("compare").refuse("compare: every channel is off, so nothing would be compared")
+        settings.spot_of("compare").refuse(
+            "compare: every channel is off and no check is for the port, so nothing would be compared"
+        )
     for index, symbols in enumerate(fields.get("symbols_from_stdout", ())):
         if symbols.step is not None and symbols.step >= len(steps) > 0:
             at = settings.spot_of("symbols_from_stdout").at(index, "step")

@@ -26,7 +26,7 @@ def check_fields(settings: Settings, spot: Spot, step_count: int, limits: Limits
         settings.spot_of("attempts").refuse(f"attempts: more than {limits.max_attempts} (limits.max_attempts)")
     if min_pass > attempts:
         settings.spot_of("min_pass").refuse(f"min_pass: more than the {attempts} attempts")
-    unchecked = [side for side in ("ref", "port") if not any(check.side in (None, side) for check in checks)]
+    unchecked = [side for side in ("ref", "port") if not any(check.is_for(side) for check in checks)]
     if unchecked and (checks or not spot.document.mistakes):  # a faulty check has been reported already
         spot.refuse(f"a sampled case compares no output, so it needs a check for {' and '.join(unchecked)}")
     return {"checks": checks, "sampled": True, "attempts": attempts, "min_pass": min_pass}
