@@ -4,7 +4,7 @@ import pytest
 
 from likewise.core.errors import LikewiseError
 from likewise.surface import languages
-from likewise.surface.definitions import Definition, definitions_in, module_name, outline_of
+from likewise.surface.definitions import Definition, module_name, outline_of
 
 SAMPLES = {
     "a.py": (
@@ -99,7 +99,7 @@ def test_python_encodings_and_errors(tmp_path):
 
 def test_unknown_language(tmp_path):
     (tmp_path / "a.txt").write_text("def f(): pass")
-    assert definitions_in(tmp_path / "a.txt", "a.txt") is None
+    assert outline_of(tmp_path / "a.txt", "a.txt") is None
 
 
 def test_deep_nesting(tmp_path):

@@ -7,10 +7,9 @@ import click
 from likewise.api.suites import open_config
 from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
-from likewise.core.declaration import Declaration
 from likewise.core.errors import LikewiseError, Place
 from likewise.core.file_names import CONFIG_NAME
-from likewise.core.settings import RulesSettings, ScopeEntry
+from likewise.core.settings import RulesSettings, bare_scope_entry
 from likewise.core.text import to_bytes
 from likewise.report.printer import STATUS_STYLES, Printer
 from likewise.report.rules import print_rules, rules_stage
@@ -44,7 +43,7 @@ def command(
     OLD and NEW are .rules or .cedar files, file.py:function or probe:COMMAND. Without them, the config's [rules] runs.
     """
     settings = _settings(old, new, corpus, config)
-    scope = [*settings.scope, *(ScopeEntry(Declaration("scope", "", Place("--scope"), glob), glob) for glob in globs)]
+    scope = [*settings.scope, *(bare_scope_entry(glob, Place("--scope")) for glob in globs)]
     if scope_file:
         from likewise.suite.rules import read_scope
 

@@ -62,6 +62,11 @@ class ScopeEntry(NamedTuple):
     direction: str = "any"
 
 
+def bare_scope_entry(id: str | re.Pattern[str], place: Place) -> ScopeEntry:
+    """One that is only a glob or a pattern, with no reason or direction."""
+    return ScopeEntry(Declaration("scope", "", place, id if isinstance(id, str) else id.pattern), id)
+
+
 class RulesSettings(NamedTuple):
     """Paths start at `folder`."""
 

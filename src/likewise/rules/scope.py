@@ -8,7 +8,7 @@ from fnmatch import translate
 from likewise.core.declaration import Declaration
 from likewise.core.errors import Place
 from likewise.core.globs import has_wildcard
-from likewise.core.settings import ScopeEntry
+from likewise.core.settings import ScopeEntry, bare_scope_entry
 from likewise.rules.protocol import Event
 from likewise.rules.ruleset import compile_condition
 
@@ -24,8 +24,7 @@ def entries_of(declared: Iterable[Declared]) -> list[ScopeEntry]:
 
 def _entry(entry: Declared, number: int) -> ScopeEntry:
     if isinstance(entry, str | re.Pattern):
-        text = entry if isinstance(entry, str) else entry.pattern
-        return ScopeEntry(Declaration("scope", "", Place(_NAME, number), text), entry)
+        return bare_scope_entry(entry, Place(_NAME, number))
     from likewise.suite.rules import scope_of
 
     pattern = entry.get("id") if isinstance(entry, Mapping) else None

@@ -6,7 +6,7 @@ from typing import Any
 
 from likewise.core.declaration import Declaration
 from likewise.core.errors import Place
-from likewise.core.settings import RulesSettings, ScopeEntry
+from likewise.core.settings import RulesSettings, ScopeEntry, bare_scope_entry
 from likewise.core.suite import Limits
 from likewise.core.text import read_user_text
 from likewise.suite.document import Document, Mistakes, Parsed, Spot, shown
@@ -58,7 +58,7 @@ def read_scope(path: Path) -> tuple[ScopeEntry, ...]:
     suffix, mistakes = path.suffix.lower(), Mistakes()
     if suffix not in (".yaml", ".yml", ".json", ".toml"):
         lines = enumerate(map(str.strip, read_user_text(path, shown(path)).split("\n")), 1)
-        return tuple(glob_entry(line, Place(shown(path), at)) for at, line in lines if line and line[0] != "#")
+        return tuple(bare_scope_entry(line, Place(shown(path), at)) for at, line in lines if line and line[0] != "#")
     top = read_document(path, suffix, Limits(), mistakes)
     if top is None:
         raise mistakes.as_error()
@@ -74,10 +74,6 @@ def scope_of(entries: Sequence[object], name: str) -> tuple[ScopeEntry, ...]:
     return _validated(Spot(Document(name, Path(), parsed, Mistakes())))
 
 
-def glob_entry(glob: str, place: Place) -> ScopeEntry:
-    return ScopeEntry(Declaration("scope", "", place, glob), glob)
-
-
 def _validated(top: Spot) -> tuple[ScopeEntry, ...]:
     keys = Validator(table(_SCOPE, required=["scope"]), "a scope").sound_keys(top.document.parsed.data, top)
     top.document.mistakes.raise_any()
@@ -90,6 +86,6 @@ def _entries(given: Sequence[Any], spot: Spot) -> tuple[ScopeEntry, ...]:
 
 def _entry(given: str | dict[str, str], place: Place) -> ScopeEntry:
     if isinstance(given, str):
-        return glob_entry(given, place)
+        return bare_scope_entry(given, place)
     declaration = Declaration("scope", given["why"], place, given.get("id") or given["where"])
     return ScopeEntry(declaration, given.get("id"), given.get("where"), given.get("direction", "any"))

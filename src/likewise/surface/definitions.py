@@ -9,7 +9,7 @@ from likewise.surface.outline import Definition, Outline
 from likewise.surface.python_source import parse_python, python_definitions
 from likewise.surface.tree_outline import tree_outline
 
-__all__ = ["Definition", "Outline", "definitions_in", "module_name", "outline_of"]
+__all__ = ["Definition", "Outline", "module_name", "outline_of"]
 
 
 def outline_of(path: Path, shown: str) -> Outline | None:
@@ -28,11 +28,6 @@ def outline_of(path: Path, shown: str) -> Outline | None:
     for definition in outline.definitions:
         first.setdefault((definition.kind, definition.name), definition)
     return outline._replace(definitions=list(first.values()))
-
-
-def definitions_in(path: Path, shown: str) -> list[Definition] | None:
-    outline = outline_of(path, shown)
-    return outline.definitions if outline else None
 
 
 def module_name(path: Path, base: Path) -> str:
