@@ -9,8 +9,8 @@ from pathlib import Path
 from distributed import LocalCluster
 from measure import Figure, Unmeasurable, main, suite_job
 
-from likewise.api.suites import open_suite
-from likewise.run import cluster
+from likewise.jobs.suites import open_suite
+from likewise.run.cluster import dispatch as cluster
 from likewise.run.runner import Options, run_cases
 
 CASES, BATCHES = 2000, 200

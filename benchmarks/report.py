@@ -10,8 +10,8 @@ from measure import Figure, Unmeasurable, main, need
 from playwright.sync_api import Browser, sync_playwright
 
 from likewise.core.verdict import DiffLine
-from likewise.report.html import html_report
-from likewise.report.view import Block, Item, Section
+from likewise.report.export.html import html_report
+from likewise.report.export.view import Block, Item, Section
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 ROUNDS = 5

@@ -15,6 +15,6 @@ def pytest_configure(config: pytest.Config) -> None:
     option = config.option
     asked = option.likewise or option.likewise_config or option.likewise_replay or option.likewise_no_sampled
     if asked and not option.help:
-        from likewise.api.pytest_items import Plugin
+        from likewise.pytest_plugin import Plugin
 
         config.pluginmanager.register(Plugin(config), "likewise-cases")

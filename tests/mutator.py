@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from likewise.api.one_by_one import CaseRunner
-from likewise.api.suites import open_suite
 from likewise.core.errors import LikewiseError
+from likewise.jobs.case_runner import CaseRunner
+from likewise.jobs.suites import open_suite
 from likewise.run.runner import Options
 
 SWAPS = {

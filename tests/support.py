@@ -25,7 +25,7 @@ def need(*programs):
 def why_uncontained():
     """None if workers can be contained here. It tries, in a child process."""
     from likewise.core.errors import LikewiseError
-    from likewise.observe.containment import Containment, isolate_children
+    from likewise.observe.sandbox.containment import Containment, isolate_children
 
     answer, their_answer = os.pipe()
     with open(answer, "rb") as answers, tempfile.TemporaryDirectory(prefix="likewise-") as folder:

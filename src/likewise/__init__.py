@@ -14,16 +14,20 @@ __all__ = [
     "compare",
     "run_suite",
 ]
-_HOMES = {"ComparatorPlugin": "judge.compared", "Compared": "judge.compared", "LikewiseError": "core.errors"}
+_HOMES = {
+    "ComparatorPlugin": "judge.comparators.compared",
+    "Compared": "judge.comparators.compared",
+    "LikewiseError": "core.errors",
+}
 
 if TYPE_CHECKING:
-    from likewise.api.public import Difference, SuiteResults, Verdict, compare, run_suite
+    from likewise.api import Difference, SuiteResults, Verdict, compare, run_suite
     from likewise.core.errors import LikewiseError
-    from likewise.judge.compared import ComparatorPlugin, Compared
+    from likewise.judge.comparators.compared import ComparatorPlugin, Compared
 else:
 
     def __getattr__(name: str) -> object:
         """Every command imports this module, so what it offers is loaded on first use."""
         if name not in __all__:
             raise AttributeError(f"module 'likewise' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"likewise.{_HOMES.get(name, 'api.public')}"), name)
+        return getattr(importlib.import_module(f"likewise.{_HOMES.get(name, 'api')}"), name)

@@ -6,7 +6,7 @@ import rfc8785
 from hypothesis import given
 from hypothesis import strategies as st
 
-from likewise.core.canonical import CanonicalizationError, canonicalize
+from likewise.rules.canonical import CanonicalizationError, canonicalize
 
 TEXT = st.text() | st.text('a\uffff\U00010000\x7f\n"\\\u2028', max_size=3)
 SCALARS = st.none() | st.booleans() | st.integers(-(2**53) + 1, 2**53 - 1) | TEXT

@@ -1,7 +1,7 @@
 import pytest
 
 from likewise.core.errors import LikewiseError
-from likewise.core.records import read_records
+from likewise.datasets.records import read_records
 
 
 def read(folder, text, encoding="utf-8"):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from likewise.core import records
 from likewise.core.errors import LikewiseError
-from likewise.core.records import read_records
+from likewise.datasets import records
+from likewise.datasets.records import read_records
 
 RECORDS = [{"a": "é\u2028😀"}, {"b": [True, None, -1.5e-7, {"c": "]"}]}]
 

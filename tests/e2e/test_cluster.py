@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 from support import is_running, sh, wait_for, why_uncontained
 
 from likewise import __version__
-from likewise.run import cluster_worker
+from likewise.run.cluster import worker as cluster_worker
 
 
 def local_cluster(workers, folder):

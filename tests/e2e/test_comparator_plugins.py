@@ -5,7 +5,7 @@ from support import write_files
 
 PLUGINS = """
 import json, sys
-from likewise.judge.compared import ComparatorPlugin, Compared
+from likewise.judge.comparators.compared import ComparatorPlugin, Compared
 
 def tell(ref, port, options):
     return Compared(ref.lower(), port.lower(), "not alike", json.dumps(options, sort_keys=True))
@@ -90,5 +90,5 @@ def test_built_in_comparators_look_for_no_plugin(project, args):
     project.pair("echo 1", "echo  1", using("json", {"as": "json", "tolerance": {"abs": 1}}))
     done = project.likewise(*args, env=project.env | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert done.returncode == 0
-    assert "likewise.judge.comparators" in done.stderr
+    assert "likewise.judge.comparators.table" in done.stderr
     assert "importlib.metadata" not in done.stderr

@@ -15,8 +15,8 @@ import pytest
 from support import need, python, wait_for, why_uncontained
 
 from likewise.core.errors import LikewiseError
-from likewise.observe import containment
-from likewise.run.pool import Pool
+from likewise.observe.sandbox import containment
+from likewise.workers.pool import Pool
 
 pytestmark = pytest.mark.skipif(bool(why := why_uncontained()), reason=str(why))
 ANOTHER_USER = 12345
@@ -32,7 +32,7 @@ def reaches(address):
 @pytest.fixture(autouse=True)
 def forked_workers(monkeypatch):
     """A worker that is started afresh would have neither this module's tasks nor its patches."""
-    monkeypatch.setattr("likewise.run.pool._may_fork", True)
+    monkeypatch.setattr("likewise.workers.pool._may_fork", True)
 
 
 def shell(workspace, script):

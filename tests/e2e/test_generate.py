@@ -11,8 +11,8 @@ from click.testing import CliRunner
 from support import write_files
 
 from likewise.cli.shared import open_suite
-from likewise.run.pool import Pool
 from likewise.surface.parser import flag_names, inspect_parser
+from likewise.workers.pool import Pool
 
 ARGPARSE = """
 import argparse

@@ -7,10 +7,10 @@ from playwright.sync_api import expect, sync_playwright
 from support import need
 
 from likewise.core.verdict import DiffLine, Hint
-from likewise.judge.diff import diff_lines
+from likewise.explain.diff import diff_lines
 from likewise.layers.findings import Interval
-from likewise.report.html import html_report
-from likewise.report.view import Block, Item, Section
+from likewise.report.export.html import html_report
+from likewise.report.export.view import Block, Item, Section
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 MARKUP = '</script><!--<script><img src="x.png" onerror="alert(1)">&amp; {{ 1 + 1 }}'

@@ -8,10 +8,10 @@ from support import wait_for
 
 from likewise.core.errors import Place
 from likewise.core.verdict import DiffLine
-from likewise.report.github import annotations
-from likewise.report.junit import junit_report
-from likewise.report.markdown import markdown_report
-from likewise.report.view import Block, Item, Section
+from likewise.report.export.github import annotations
+from likewise.report.export.junit import junit_report
+from likewise.report.export.markdown import markdown_report
+from likewise.report.export.view import Block, Item, Section
 
 AWKWARD = "<b>x</b> ``` | ]]> & \0\x1b[31m \udcff \uffff 100%0A\r\n::error::x\n# title"
 

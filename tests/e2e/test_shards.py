@@ -4,7 +4,7 @@ import signal
 import pytest
 from support import sh, wait_for
 
-from likewise.api import suites
+from likewise.jobs import suites
 from likewise.run.runner import Options
 from likewise.run.shards import shard_of
 

@@ -6,8 +6,8 @@ import string
 
 from support import sh
 
-from likewise.api.suites import open_suite
-from likewise.suite.writing import case_as_data, write_cases
+from likewise.jobs.suites import open_suite
+from likewise.suite.cases.writing import case_as_data, write_cases
 
 STORE = 'case $1 in add) cat >> $TMPDIR/all;; list) cat $TMPDIR/all 2>/dev/null | {};; *) [ -n "$1" ] || exit {};; esac'
 

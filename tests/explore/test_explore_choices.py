@@ -5,7 +5,7 @@ from likewise.core.errors import Place
 from likewise.explore.inputs import built_in_inputs
 from likewise.explore.reading import Kind, Reading, own_kind
 from likewise.explore.values import flag_by_hand, uses_of
-from likewise.surface.help import Flag
+from likewise.surface.help.reader import Flag
 
 BLANK = Case("", Place(""), (Step(),))
 

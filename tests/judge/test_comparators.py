@@ -2,7 +2,7 @@ import pytest
 from judge.judging import ignore, status, tolerance, verdict
 
 from likewise.core.case import Comparator
-from likewise.judge.comparators import comparator_options
+from likewise.judge.comparators.table import comparator_options
 
 JSON = Comparator("json")
 

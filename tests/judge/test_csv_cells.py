@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from likewise.judge.csv_cells import comparator
+from likewise.judge.comparators.csv_cells import comparator
 
 KEY = {"key": "id"}
 CLOSE = {"tolerance": {"abs": 0.1, "rel": 0.0}}

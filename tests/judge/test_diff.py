@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from likewise.core.content import Blob, content_of_file
-from likewise.judge import diff
-from likewise.judge.diff import diff_lines, is_position
+from likewise.explain import diff
+from likewise.explain.diff import diff_lines, is_position
 
 
 def shown(ref, port, limit=40):
@@ -149,6 +149,6 @@ def test_a_blob_that_was_not_kept_is_told_by_size():
 
 def test_a_small_diff_does_not_import_rapidfuzz():
     script = (
-        "import sys, likewise.judge.diff as d; d.diff_lines(b'a b\\nb\\nc', b'b a\\nc\\nb', 9); print(*sys.modules)"
+        "import sys, likewise.explain.diff as d; d.diff_lines(b'a b\\nb\\nc', b'b a\\nc\\nb', 9); print(*sys.modules)"
     )
     assert b"rapidfuzz" not in subprocess.check_output([sys.executable, "-c", script])

@@ -2,7 +2,7 @@ from likewise.core.case import Case, Step
 from likewise.core.errors import Place
 from likewise.core.suite import Command, Program, Side
 from likewise.core.verdict import Difference
-from likewise.judge.explain import explain
+from likewise.explain.differences import explain
 
 
 def explained(difference):

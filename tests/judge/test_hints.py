@@ -7,7 +7,7 @@ from likewise.core.globs import glob_matches
 from likewise.core.patterns import compile_pattern
 from likewise.core.suite import Command, Program, Side
 from likewise.core.verdict import Difference
-from likewise.judge.hints import hint_for
+from likewise.explain.hints import hint_for
 
 CASE = Case("a", Place("cases.yaml", 1), (Step(),))
 

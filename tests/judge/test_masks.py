@@ -18,7 +18,7 @@ def test_rules_run_in_order_on_their_channels(tmp_path):
 
 
 def test_a_pattern_that_runs_away_is_an_error(monkeypatch):
-    monkeypatch.setattr("likewise.judge.masks.seconds_allowed", lambda text: 0.02)
+    monkeypatch.setattr("likewise.judge.masks.masker.seconds_allowed", lambda text: 0.02)
     result = verdict(b"a" * 60 + b"b", b"", mask(r"(a|aa)+$", ""))
     assert result.status == "error"
     assert result.reason.startswith("cases.yaml:3: the pattern (a|aa)+$ timed out")

@@ -7,8 +7,8 @@ from judge.judging import case, status, verdict
 
 from likewise.core.case import Comparator
 from likewise.core.text import to_bytes
-from likewise.judge.explain import explain
-from likewise.judge.screen import Screen, screen_of
+from likewise.explain.differences import explain
+from likewise.judge.comparators.screen import Screen, screen_of
 
 SCREEN = Comparator("screen", {"columns": 20, "lines": 4})
 LONG = "".join(f"{number}\r\n" for number in range(12_000))

@@ -7,11 +7,11 @@ import sys
 import pytest
 
 from likewise.core.errors import LikewiseError, Place
-from likewise.core.layer_settings import AggregateSettings, LayersSettings, Measure
 from likewise.layers.aggregate import aggregate
 from likewise.layers.bootstrap import Sample, gap_text, intervals
 from likewise.layers.rows import read_rows
-from likewise.run.pool import Pool
+from likewise.suite.sections.layer_settings import AggregateSettings, LayersSettings, Measure
+from likewise.workers.pool import Pool
 
 ROWS = "id;cell;size;ok\n1;base;1,5;TRUE\n2;base;1,5;TRUE\n3;big;2 001,5;TRUE\n4;big;;FALSE\n5;lost;3;FALSE\n"
 

@@ -4,11 +4,11 @@ import pytest
 from support import sh, write_files
 
 from likewise.core.errors import LikewiseError, Place
-from likewise.core.layer_settings import AggregateSettings, LayersSettings, RecountSettings
 from likewise.layers.findings import Gap
 from likewise.layers.recount import recount
 from likewise.layers.rows import read_rows
-from likewise.run.pool import Pool
+from likewise.suite.sections.layer_settings import AggregateSettings, LayersSettings, RecountSettings
+from likewise.workers.pool import Pool
 
 PLACE = Place("likewise.toml", 1)
 

@@ -4,8 +4,8 @@ from math import nan
 import pytest
 
 from likewise.core.errors import LikewiseError, Place
-from likewise.core.layer_settings import LayersSettings
 from likewise.layers.rows import read_rows, same_value
+from likewise.suite.sections.layer_settings import LayersSettings
 
 
 def rows_of(folder, name, text):

@@ -4,9 +4,9 @@ import pytest
 from support import sh, write_files
 
 from likewise.core.errors import LikewiseError, Place
-from likewise.core.layer_settings import LayersSettings, SmokeSettings
 from likewise.layers.smoke import smoke
-from likewise.run.pool import Pool
+from likewise.suite.sections.layer_settings import LayersSettings, SmokeSettings
+from likewise.workers.pool import Pool
 
 PLACE = Place("likewise.toml", 1)
 

@@ -5,7 +5,7 @@ import pytest
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError, Place
 from likewise.ledger.test_map import build_test_map
-from likewise.report.test_map import write_test_map
+from likewise.report.pages.test_map import write_test_map
 
 SYMBOLS = ["class:pkg.mod.A", "method:pkg.mod.A.f", "function:pkg.mod.g"]
 FIRST = """

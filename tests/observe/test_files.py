@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-import likewise.observe.sqlite  # noqa: F401  (that user may be unable to read the checkout)
+import likewise.channels.databases.sqlite  # noqa: F401  (that user may be unable to read the checkout)
 from likewise.core.case import Case, Fixture, Step
 from likewise.core.errors import Place
 from likewise.core.observation import Entry
 from likewise.core.suite import Command, Program, Side
 from likewise.observe.launch import Setup
+from likewise.observe.sandbox.walk import remove_tree
+from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
-from likewise.observe.walk import remove_tree
-from likewise.observe.workspace import Workspace
 
 NOBODY = 65534
 SHELL = Program(Side("ref", Place(""), ("sh",)), Command("/bin/sh", ("sh", "-c")))

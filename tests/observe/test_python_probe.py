@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from likewise import observe
+from likewise.steps import call
 
-PROBE = Path(observe.__file__).with_name("python_probe.py")
+PROBE = Path(call.__file__).with_name("python_probe.py")
 OLDEST = [str(path) for path in Path.home().glob(".pyenv/versions/3.8.*/bin/python")][:1]
 MODULE = """
 import dataclasses, enum, functools, math, os, sys, time

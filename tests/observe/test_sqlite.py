@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from likewise.channels.databases.sqlite import open_copy, read_database
 from likewise.core.observation import Real, SchemaItem, Table
-from likewise.observe.sqlite import open_copy, read_database
 
 
 @pytest.fixture

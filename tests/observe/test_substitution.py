@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from likewise.core.content import MB, read_content
 from likewise.core.observation import Observation, StepOutput
-from likewise.observe.spool import spooled
+from likewise.observe.processes.spool import spooled
 from likewise.observe.substitution import path_substitution
 
 PATHS = path_substitution("/tmp/s", "/src/p")

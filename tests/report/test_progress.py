@@ -4,7 +4,7 @@ import threading
 
 from likewise.core.results import CaseResult
 from likewise.core.verdict import Status, Verdict
-from likewise.report import progress as module
+from likewise.report.terminal import progress as module
 
 
 def run(*statuses):

@@ -10,8 +10,8 @@ from likewise.core.observation import Entry, Observation, StepOutput
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Command, Program
 from likewise.core.verdict import Difference, Group, Status, Verdict
-from likewise.judge.diff import diff_lines
-from likewise.report.terminal import print_case, print_results
+from likewise.explain.diff import diff_lines
+from likewise.report.terminal.results import print_case, print_results
 
 GAP = Declaration("gap", "not ported", Place("likewise.known.yaml", 4))
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from likewise.core.errors import LikewiseError
-from likewise.core.records import read_records
-from likewise.rules.cedar import cedar_engine
+from likewise.datasets.records import read_records
+from likewise.rules.engines.cedar import cedar_engine
 from likewise.rules.protocol import Event, Outcome
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "cedar"

@@ -14,9 +14,9 @@ from time import time as now
 
 import pytest
 
-from likewise.core.canonical import canonicalize
 from likewise.core.errors import LikewiseError
-from likewise.rules.determinism import assert_deterministic, inspect_forbidden
+from likewise.rules.canonical import canonicalize
+from likewise.rules.purity.determinism import assert_deterministic, inspect_forbidden
 
 COLOURS = frozenset({"red", "green"})
 HALF = 0.5

@@ -1,9 +1,9 @@
 import pytest
 
 from likewise.core.errors import LikewiseError
+from likewise.rules.language.ruleset import compile_condition, evaluate, execute_ruleset, parse_ruleset
+from likewise.rules.language.version import compute_version_hash, verify_rule_version
 from likewise.rules.protocol import Event, Outcome
-from likewise.rules.ruleset import compile_condition, evaluate, execute_ruleset, parse_ruleset
-from likewise.rules.version import compute_version_hash, verify_rule_version
 
 PAY = """# a comment
 transition rule Pay {

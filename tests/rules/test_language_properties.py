@@ -9,8 +9,8 @@ from fractions import Fraction
 
 import pytest
 
+from likewise.rules.language.ruleset import evaluate, execute_ruleset, parse_ruleset
 from likewise.rules.protocol import Event, Outcome, Result
-from likewise.rules.ruleset import evaluate, execute_ruleset, parse_ruleset
 
 CATEGORIES = ["admission", "transition", "consequence", "promotion"]
 PRECEDENCE = {"or": 1, "and": 2, "+": 5, "-": 5, "*": 6, "/": 6, "%": 6}
@@ -288,7 +288,7 @@ def test_the_engine_agrees_with_a_tree_walker():
 
 @pytest.mark.parametrize("budget", [3, 8, 20])
 def test_both_run_out_of_visits_at_the_same_node(monkeypatch, budget):
-    monkeypatch.setattr("likewise.rules.compiler.MAX_VISITS", budget)
+    monkeypatch.setattr("likewise.rules.language.compiler.MAX_VISITS", budget)
     seen = compare(random.Random(budget), 50, budget)
     assert seen["budget: more than 10,000 node visits"] > 20
     assert seen[True] > 20

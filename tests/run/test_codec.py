@@ -4,7 +4,7 @@ import pytest
 
 from likewise.core.content import Blob
 from likewise.core.observation import Cutoff, Database, Entry, Observation, Real, SchemaItem, StepOutput, Table
-from likewise.run.codec import decode, encode
+from likewise.storage.codec import decode, encode
 
 ROW = (None, 1, Real("1.0"), "é", "\udcff", b"\0")
 SEEN = Observation(

@@ -10,9 +10,9 @@ import yaml
 from likewise.core.case import Comparator, FileGlob, Fixture, Step, SymbolPattern, Tolerance
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
+from likewise.suite.cases.each import Each
 from likewise.suite.config import find_config
-from likewise.suite.each import Each
-from likewise.suite.schema import json_schema
+from likewise.suite.schema.json_schema import json_schema
 
 FULL = """\
 cases:

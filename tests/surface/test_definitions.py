@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from likewise.core.errors import LikewiseError
-from likewise.surface import languages
-from likewise.surface.definitions import Definition, module_name, outline_of
+from likewise.surface.source import languages
+from likewise.surface.source.definitions import Definition, module_name, outline_of
 
 SAMPLES = {
     "a.py": (

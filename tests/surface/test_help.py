@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import need
 
 from likewise.core.errors import LikewiseError
-from likewise.surface.help import Flag, Help, read_help, survey_help
+from likewise.surface.help.reader import Flag, Help, read_help, survey_help
 
 
 def shapes(text):

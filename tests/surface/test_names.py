@@ -1,6 +1,6 @@
 import pytest
 
-from likewise.surface.names import Names, folded, names_in
+from likewise.surface.source.names import Names, folded, names_in
 
 SAMPLES = {
     "a.py": '"""ghost"""\ndef do_it():\n  "ghost"\n  return f"usage: {x} [--dry-run]"  # ghost',

@@ -1,7 +1,7 @@
 import pytest
 
 from likewise.core.errors import LikewiseError
-from likewise.surface.python_tests import read_tests
+from likewise.surface.source.python_tests import read_tests
 
 
 def read(folder, source):

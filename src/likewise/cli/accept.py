@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.declaration import KNOWN_KINDS
 from likewise.core.errors import LikewiseError
 from likewise.core.text import counted, visible
-from likewise.run.review import accept, members_of
+from likewise.jobs.review import accept, members_of
+from likewise.jobs.suites import open_suite
 
 
 @click.command("accept")

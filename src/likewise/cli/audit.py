@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from likewise.api.suites import open_suite
+from likewise.audit.findings import audit_json
+from likewise.audit.job import audit
 from likewise.cli import shared
-from likewise.explore.audit.findings import audit_json
-from likewise.explore.audit.job import audit
-from likewise.report.audited import print_audit
+from likewise.jobs.suites import open_suite
+from likewise.report.terminal.audit import print_audit
 from likewise.run.selection import select_cases
 
 

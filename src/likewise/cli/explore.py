@@ -12,9 +12,9 @@ from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.explore.job import Request, explore
 from likewise.explore.values import flag_by_hand
-from likewise.report.explored import exploration_json, print_exploration
+from likewise.report.terminal.exploration import exploration_json, print_exploration
 from likewise.suite.adhoc import adhoc_suite
-from likewise.suite.writing import write_cases
+from likewise.suite.cases.writing import write_cases
 
 _LONGEST = 86_400
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import click
 
-from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.core.text import counted
+from likewise.jobs.suites import open_suite
 from likewise.ledger.generate import generated_cases, is_fresh, output_of, unclaimed_flags, write_generated
-from likewise.report.printer import Printer
-from likewise.run.pool import Pool
+from likewise.report.terminal.printer import Printer
 from likewise.suite.discovery import find_case_files
-from likewise.suite.document import Mistakes, shown
-from likewise.suite.reading import read_document
+from likewise.suite.formats.document import Mistakes, shown
+from likewise.suite.formats.reading import read_document
 from likewise.surface.parser import inspect_parser
+from likewise.workers.pool import Pool
 
 
 @click.command("generate")

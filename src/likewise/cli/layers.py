@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
-from likewise.api.suites import open_config
 from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
 from likewise.core.errors import LikewiseError
-from likewise.core.layer_settings import LAYER_NAMES
-from likewise.core.stage import Stage
+from likewise.jobs.suites import open_config
 from likewise.layers.job import judge_layers, layers_json
-from likewise.report.layers import layers_summary, print_layers
-from likewise.report.printer import STATUS_STYLES, Printer
+from likewise.report.stage import Stage
+from likewise.report.terminal.layers import layers_summary, print_layers
+from likewise.report.terminal.printer import STATUS_STYLES, Printer
+from likewise.suite.sections.layer_settings import LAYER_NAMES
 
 
 @click.command("layers")

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from likewise.api.ledger import publish, survey
-from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.file_names import STORE_FOLDER
 from likewise.core.text import counted
+from likewise.jobs.ledger import publish, survey
+from likewise.jobs.suites import open_suite
 from likewise.ledger.published import ledger_json
-from likewise.report.ledger import LedgerView, ledger_summary, print_ledger
-from likewise.report.printer import STATUS_STYLES, Printer
+from likewise.report.terminal.ledger import LedgerView, ledger_summary, print_ledger
+from likewise.report.terminal.printer import STATUS_STYLES, Printer
 
 
 @click.command("ledger")

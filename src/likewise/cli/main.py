@@ -13,7 +13,7 @@ from likewise import __version__
 from likewise.cli import workflow
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.text import visible
-from likewise.run.pool import allow_forking
+from likewise.workers.pool import allow_forking
 
 # A command's module is imported only when it runs: start-up time is most of what `try` costs.
 _NAMES = "try init run show accept explore shrink audit record generate ledger check rules layers merge schema"

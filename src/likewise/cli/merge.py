@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.atomic import write_atomically
-from likewise.report.printer import STATUS_STYLES, Printer
+from likewise.jobs.merge import merge_shards
+from likewise.jobs.suites import open_suite
+from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.report.wording import ORPHANS, SUSPECTS, remarks, summary
-from likewise.run.merging import merge_shards
-from likewise.run.store import Store
+from likewise.storage.verdicts import Store
 
 _MOST_LISTED = 20
 

@@ -14,8 +14,8 @@ import click
 from likewise.cli import shared, workflow
 from likewise.core.atomic import write_atomically
 from likewise.core.errors import LikewiseError
-from likewise.core.stage import Stage, refused_stage
 from likewise.core.text import to_bytes
+from likewise.report.stage import Stage, refused_stage
 
 _OPTIONS = (
     click.option("--markdown", metavar="FILE", help="Write a report that fits a pull request comment."),
@@ -60,14 +60,14 @@ class Outputs(NamedTuple):
     def write_reports(self, stages: Sequence[Stage]) -> None:
         if not (self.html or self.junit or self.markdown or workflow.is_running()):
             return
-        from likewise.report.github import annotations
-        from likewise.report.junit import junit_report
-        from likewise.report.markdown import markdown_report
-        from likewise.report.sections import section_of
+        from likewise.report.export.github import annotations
+        from likewise.report.export.junit import junit_report
+        from likewise.report.export.markdown import markdown_report
+        from likewise.report.export.sections import section_of
 
         sections = list(map(section_of, stages))
         if self.html:
-            from likewise.report.html import html_report
+            from likewise.report.export.html import html_report
 
             _write(self.html, html_report(sections))
         if self.junit:

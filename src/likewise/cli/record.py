@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from likewise.api.suites import open_suite
 from likewise.cli import shared
-from likewise.report.progress import progress
-from likewise.report.recorded import print_recorded
-from likewise.run.recorder import record
+from likewise.jobs.record import record
+from likewise.jobs.suites import open_suite
+from likewise.report.terminal.progress import progress
+from likewise.report.terminal.record import print_recorded
 from likewise.run.selection import select_cases
 
 

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
-from likewise.api.suites import open_config
 from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
 from likewise.core.errors import LikewiseError, Place
 from likewise.core.file_names import CONFIG_NAME
 from likewise.core.settings import RulesSettings, bare_scope_entry
 from likewise.core.text import to_bytes
-from likewise.report.printer import STATUS_STYLES, Printer
-from likewise.report.rules import print_rules, rules_stage
+from likewise.jobs.suites import open_config
+from likewise.report.terminal.printer import STATUS_STYLES, Printer
+from likewise.report.terminal.rules import print_rules, rules_stage
 from likewise.rules.job import judge_rules
 from likewise.rules.loading import files_of_rules
 
@@ -45,7 +45,7 @@ def command(
     settings = _settings(old, new, corpus, config)
     scope = [*settings.scope, *(bare_scope_entry(glob, Place("--scope")) for glob in globs)]
     if scope_file:
-        from likewise.suite.rules import read_scope
+        from likewise.suite.sections.rules import read_scope
 
         scope += read_scope(scope_file)
     settings = settings._replace(

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
-from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
 from likewise.cli.running import run_and_report
 from likewise.core.errors import LikewiseError
 from likewise.core.results import INTERRUPTED
+from likewise.jobs.suites import open_suite
 from likewise.run.runner import Options
 from likewise.run.selection import select_cases
-from likewise.run.store import Store
+from likewise.storage.verdicts import Store
 
 
 def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -63,7 +63,7 @@ def command(
 def _watch(
     config: Path | None, files: tuple[str, ...], texts: tuple[str, ...], options: Options, outputs: Outputs
 ) -> int:
-    from likewise.run.watching import Watcher
+    from likewise.jobs.watch import Watcher
 
     watcher = Watcher(open_suite(config), filter(None, outputs))
     while True:

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from likewise.api.suites import run_stage, run_with_progress
 from likewise.cli import shared
 from likewise.cli.outputs import Outputs
 from likewise.core.case import Case
 from likewise.core.results import Results
 from likewise.core.suite import Suite
-from likewise.report.terminal import print_results
-from likewise.run.results_file import results_json
+from likewise.jobs.suites import run_stage, run_with_progress
+from likewise.report.terminal.results import print_results
 from likewise.run.runner import Options
+from likewise.storage.results import results_json
 
 
 def run_and_report(suite: Suite, cases: Sequence[Case], options: Options, outputs: Outputs) -> Results:

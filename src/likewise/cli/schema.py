@@ -5,13 +5,13 @@ from typing import Literal
 
 import click
 
-from likewise.judge.comparators import comparator_options
+from likewise.judge.comparators.table import comparator_options
 
 
 @click.command("schema")
 @click.argument("which", type=click.Choice(["cases", "config"]), default="cases")
 def command(which: Literal["cases", "config"]) -> None:
     """Print the JSON Schema of case files (the default) or of the config."""
-    from likewise.suite.schema import json_schema
+    from likewise.suite.schema.json_schema import json_schema
 
     click.echo(json.dumps(json_schema(which, comparator_options()), indent=2))

@@ -8,11 +8,11 @@ from typing import TextIO
 
 import click
 
-from likewise.api.suites import open_suite
 from likewise.core.atomic import write_atomically
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.core.text import visible
+from likewise.jobs.suites import open_suite
 
 config_option = click.option(
     "-c",

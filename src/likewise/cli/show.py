@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.results import CaseResult, Results
+from likewise.jobs.review import current_programs, newest_verdicts, staleness
+from likewise.jobs.suites import open_suite
 from likewise.judge.known import apply_declarations
-from likewise.report.terminal import print_case
-from likewise.run.review import current_programs, newest_verdicts, staleness
+from likewise.report.terminal.results import print_case
 from likewise.run.trial import explained
 
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
-from likewise.api.suites import open_suite
 from likewise.cli import shared
 from likewise.core.errors import LikewiseError, did_you_mean
-from likewise.core.stored import json_by_line
+from likewise.core.project_files import json_by_line
 from likewise.explore.shrink_failure import shrink_failure
-from likewise.report.printer import Printer
-from likewise.report.shrunk import print_shrunk
-from likewise.suite.writing import CASES_HEADER, case_as_data, write_cases
+from likewise.jobs.suites import open_suite
+from likewise.report.terminal.printer import Printer
+from likewise.report.terminal.shrink import print_shrunk
+from likewise.suite.cases.writing import CASES_HEADER, case_as_data, write_cases
 
 
 @click.command("shrink")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from likewise.core.declaration import Declaration
 from likewise.core.errors import Place
-from likewise.core.layer_settings import LayersSettings
+from likewise.suite.sections.layer_settings import LayersSettings
 
 CODE_KINDS = ("class", "function", "method")
 

@@ -5,13 +5,13 @@ from pathlib import Path
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
-from likewise.judge.comparators import comparator_options
-from likewise.suite import tables
-from likewise.suite.cases import build_cases
-from likewise.suite.defaults import Settings, merge
+from likewise.judge.comparators.table import comparator_options
+from likewise.suite.cases.build import build_cases
+from likewise.suite.cases.defaults import Settings, merge
+from likewise.suite.cases.fixtures import Sources
 from likewise.suite.discovery import find_case_files
-from likewise.suite.fixtures import Sources
 from likewise.suite.load import load_suite, read_config
+from likewise.suite.schema import case_keys as tables
 
 
 def suite_and_blank(config: Path) -> tuple[Suite, Case]:

@@ -11,7 +11,7 @@ from likewise.explore.reading import ASPECTS, Kind, Reading, own_kind, read
 from likewise.explore.search import Attempt, Search
 from likewise.explore.shrink import shrink
 from likewise.explore.values import Use
-from likewise.observe.workspace import Workspace
+from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.trial import Plan, explained, try_case
 
 _CONFIRMATIONS = 5

@@ -17,13 +17,13 @@ from likewise.explore.findings import Finding, groups_of, is_too_late, refine
 from likewise.explore.inputs import built_in_inputs, suite_inputs
 from likewise.explore.reading import read
 from likewise.explore.search import Search, Subject
-from likewise.observe.workspace import Workspace
-from likewise.run.asking import ask
-from likewise.run.pool import Pool, usable_cores
+from likewise.observe.sandbox.workspace import Workspace
+from likewise.programs.query import ask
 from likewise.run.runner import Options, plan_of
 from likewise.run.trial import Plan
-from likewise.run.worker import Lost
-from likewise.surface.help import Flag, Help, survey_help
+from likewise.surface.help.reader import Flag, Help, survey_help
+from likewise.workers.pool import Pool, usable_cores
+from likewise.workers.worker import Lost
 
 STATES = ("differs", "rejected", "same", "untested")
 _SHARE_FOR_HELP, _SHARE_FOR_SEARCH = 0.3, 0.7

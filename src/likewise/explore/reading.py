@@ -12,7 +12,7 @@ from likewise.core.observation import Observation
 from likewise.core.text import to_text
 from likewise.core.verdict import Difference, Status
 from likewise.judge.verdict import judge
-from likewise.observe.workspace import Workspace
+from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.trial import Plan, Trial, try_case
 
 ASPECTS = ("files", "success", "stdout", "exit", "stderr")  # the gravest first

@@ -12,11 +12,11 @@ from likewise.core.case import Case
 from likewise.explore.inputs import Input
 from likewise.explore.reading import Reading, own_kind, read
 from likewise.explore.values import Use, uses_of
-from likewise.observe.workspace import Workspace
-from likewise.run.pool import Pool
+from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.trial import Plan
-from likewise.run.worker import Lost
-from likewise.surface.help import Flag
+from likewise.surface.help.reader import Flag
+from likewise.workers.pool import Pool
+from likewise.workers.worker import Lost
 
 ABOUT_ITSELF = {"--help", "--version"}
 _BATCH = 6

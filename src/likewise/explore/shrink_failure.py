@@ -8,10 +8,10 @@ from likewise.core.results import CaseResult
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status
 from likewise.explore.shrink import shrink
-from likewise.observe.workspace import Workspace
-from likewise.run.pool import Pool
+from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.runner import Options, plan_of
 from likewise.run.trial import Plan, Trial, explained, try_case
+from likewise.workers.pool import Pool
 
 
 def shrink_failure(suite: Suite, case: Case, seconds: float) -> CaseResult:

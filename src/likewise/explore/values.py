@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from likewise.surface.help import Flag
+from likewise.surface.help.reader import Flag
 
 # A value that names one of these gets it in the sandbox.
 VALUE_FILE, VALUE_FOLDER = "value.txt", "folder"
@@ -76,7 +76,7 @@ def uses_of(flag: Flag, spelling: str) -> list[Use]:
 
 def flag_by_hand(text: str) -> tuple[tuple[str, ...], Flag] | None:
     """What `--flag` takes: `-x`, `--width=N` or `add/--force`. Gives the subcommand too."""
-    from likewise.surface.help_flag import read_synopsis
+    from likewise.surface.help.flag import read_synopsis
 
     parts = re.fullmatch(r"((?:\w[\w.-]*/)*)(-.+)", text.strip())
     flag = parts and read_synopsis(parts[2], 1)

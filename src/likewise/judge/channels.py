@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from likewise.channels.databases.differences import database_differences, database_facts
+from likewise.channels.files.differences import file_differences, file_facts
 from likewise.core.case import Compare, Step
 from likewise.core.digest import digest_of
 from likewise.core.text import exit_text
 from likewise.core.verdict import Channel, Difference
-from likewise.judge.comparators import Comparison
-from likewise.judge.databases import database_differences, database_facts
-from likewise.judge.files import file_differences, file_facts
+from likewise.judge.comparators.table import Comparison
 from likewise.judge.view import STREAMS, View
 
 
@@ -26,7 +26,7 @@ def differences_between(comparison: Comparison, ref: View, port: View, steps: Se
             summary = f"{exit_text(a.exit)} in the reference, {exit_text(b.exit)} in the port"
             found.append(Difference("exit", at, None, summary))
         if (old := ref.replies.get(at, {})) != (new := port.replies.get(at, {})):
-            from likewise.judge.results import result_difference
+            from likewise.steps.call.replies import result_difference
 
             call = steps[at].call if steps else None
             if difference := result_difference(old, new, compare.tolerance, at, call.name if call else ""):

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from likewise.channels.databases.sql_text import literal, statement
+from likewise.channels.files.scope import compared_databases, compared_files, matches
 from likewise.core.case import Comparator
 from likewise.core.content import Content, read_content, sha256_of
 from likewise.core.declaration import Mask
 from likewise.core.observation import Observation, Table
 from likewise.core.text import to_bytes, to_text
-from likewise.judge.comparators import Comparison
-from likewise.judge.masks import TAG, Masker
-from likewise.judge.numbering import Numbering
-from likewise.judge.scope import compared_databases, compared_files, matches
-from likewise.judge.sql_text import literal, statement
+from likewise.judge.comparators.table import Comparison
+from likewise.judge.masks.masker import TAG, Masker
+from likewise.judge.masks.numbering import Numbering
 from likewise.judge.view import STREAMS, Contents, File, Reply, Rows, View
 
 Tagged = Content | str
@@ -83,7 +83,7 @@ def view_of(comparison: Comparison, masks: tuple[Mask, ...], run: Observation, o
     ]
     replies: dict[int, Reply] = {}
     for at, part, content in parts:
-        from likewise.judge.results import settled
+        from likewise.steps.call.replies import settled
 
         data = read_content(filled(content))
         replies.setdefault(at, {})[part] = settled(data) if masks or compare.ignore else data
@@ -96,7 +96,7 @@ def _masked_replies(
 ) -> Iterator[tuple[int, str, Tagged]]:
     for at, step in enumerate(run.steps):
         if step.result:
-            from likewise.judge.results import parts_of
+            from likewise.steps.call.replies import parts_of
 
             theirs = other.steps[at].result if at < len(other.steps) else b""
             for part, text in parts_of(comparison, step.result, theirs, side).items():
@@ -104,7 +104,7 @@ def _masked_replies(
 
 
 def _reply_texts(content: Tagged) -> list[list[str]]:
-    from likewise.judge.results import by_order
+    from likewise.steps.call.replies import by_order
 
     groups = by_order(to_bytes(content.translate(_SPELL)), _SPELT_TAG) if isinstance(content, str) else ([], [])
     # A lone surrogate in the value must not pass for a tag.

@@ -8,7 +8,7 @@ from likewise.core.observation import Observation
 from likewise.core.patterns import find_all
 from likewise.core.text import to_text, visible
 from likewise.core.verdict import Status, Verdict
-from likewise.judge.masks import Masker
+from likewise.judge.masks.masker import Masker
 
 
 def with_found_symbols(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from likewise.channels.files.scope import compared_databases, require_matches
 from likewise.core.case import Case, Comparator
 from likewise.core.content import read_content
 from likewise.core.digest import digest_of
@@ -11,10 +12,9 @@ from likewise.core.text import counted, exit_text, to_text, visible
 from likewise.core.verdict import Difference, Hidden, Status, Verdict
 from likewise.judge.channels import differences_between, pin_of
 from likewise.judge.checks import Failure, failed_checks, failed_shared_step
-from likewise.judge.comparators import Comparison
+from likewise.judge.comparators.table import Comparison
 from likewise.judge.masking import view_of
 from likewise.judge.sampled import judge_sampled
-from likewise.judge.scope import compared_databases, require_matches
 
 _SAME = Verdict(Status.SAME)
 _PLAIN = (Comparator(), None)

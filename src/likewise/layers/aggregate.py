@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from likewise.core.csv_records import CsvText
 from likewise.core.errors import LikewiseError, did_you_mean
-from likewise.core.layer_settings import AggregateSettings, LayersSettings, Measure
 from likewise.core.text import counted, some_of
+from likewise.datasets.csv_records import CsvText
 from likewise.layers.bootstrap import Sample, intervals
 from likewise.layers.findings import Gap, Interval, Layer
 from likewise.layers.rows import Row, same_value
 from likewise.layers.tables import Entry, Table, read_table, table_of
 from likewise.layers.tools import printed_object, tool
 from likewise.observe.helper import run_helper
-from likewise.run.pool import Pool
+from likewise.suite.sections.layer_settings import AggregateSettings, LayersSettings, Measure
+from likewise.workers.pool import Pool
 
 
 def aggregate(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:

@@ -5,15 +5,15 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
-from likewise.core.layer_settings import LAYER_NAMES, LayersSettings, Resolution
-from likewise.core.stored import json_by_line
+from likewise.core.project_files import json_by_line
 from likewise.layers.aggregate import aggregate
 from likewise.layers.findings import Gap, Layer, Unchecked
 from likewise.layers.recount import recount
 from likewise.layers.rescore import rescore
 from likewise.layers.rows import read_rows, same_value
 from likewise.layers.smoke import smoke
-from likewise.run.pool import Pool
+from likewise.suite.sections.layer_settings import LAYER_NAMES, LayersSettings, Resolution
+from likewise.workers.pool import Pool
 
 FORMAT = 1
 _ON_ROWS = {"aggregate": aggregate, "recount": recount, "rescore": rescore}

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
-from likewise.core.layer_settings import LayersSettings
 from likewise.core.text import counted, some_of
 from likewise.layers.findings import Gap, Layer, Unchecked
 from likewise.layers.rows import Row, is_number, same_value
 from likewise.layers.run_folders import ask_about_each, stays_inside, subfolders
 from likewise.layers.trysquare import read_transcript
-from likewise.run.pool import Pool
+from likewise.suite.sections.layer_settings import LayersSettings
+from likewise.workers.pool import Pool
 
 
 class _Count(NamedTuple):

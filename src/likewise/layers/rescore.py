@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from likewise.core.errors import LikewiseError
-from likewise.core.layer_settings import LayersSettings, RescoreSettings
 from likewise.core.text import some_of
 from likewise.layers.findings import Gap, Layer, Unchecked
 from likewise.layers.rows import Row, same_value
 from likewise.layers.run_folders import stays_inside
 from likewise.layers.tools import failure_of, printed_object, tool
 from likewise.observe.helper import Helper, run_helper
-from likewise.observe.workspace import Workspace
-from likewise.run.pool import Pool, usable_cores
-from likewise.run.worker import Lost
+from likewise.observe.sandbox.workspace import Workspace
+from likewise.suite.sections.layer_settings import LayersSettings, RescoreSettings
+from likewise.workers.pool import Pool, usable_cores
+from likewise.workers.worker import Lost
 
 Metrics = dict[str, Any]
 _GIT = ("git", "-c", "core.autocrlf=false", "-c", f"core.hooksPath={os.devnull}")

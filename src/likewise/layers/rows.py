@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from likewise.core.csv_records import CsvText
 from likewise.core.errors import LikewiseError, Place, did_you_mean
-from likewise.core.layer_settings import LayersSettings
-from likewise.core.records import Record, read_records
+from likewise.datasets.csv_records import CsvText
+from likewise.datasets.records import Record, read_records
+from likewise.suite.sections.layer_settings import LayersSettings
 
 _ABSENT = object()
 _LARGEST = 1e300  # sums and differences stay finite

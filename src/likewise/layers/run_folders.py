@@ -7,8 +7,8 @@ from typing import Any
 
 from likewise.layers.tools import printed_object, tool
 from likewise.observe.helper import run_helper
-from likewise.run.pool import Pool, usable_cores
-from likewise.run.worker import Lost
+from likewise.workers.pool import Pool, usable_cores
+from likewise.workers.worker import Lost
 
 
 def stays_inside(name: str) -> bool:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
 from likewise.core.globs import find_files
-from likewise.core.layer_settings import LayersSettings, SmokeSettings
 from likewise.core.text import read_user_text
 from likewise.layers.findings import Gap, Layer, Unchecked
 from likewise.layers.run_folders import ask_about_each, stays_inside, subfolders
 from likewise.layers.tools import failure_of, tool
 from likewise.layers.trysquare import read_transcript
 from likewise.observe.helper import run_helper
-from likewise.run.pool import Pool
+from likewise.suite.sections.layer_settings import LayersSettings, SmokeSettings
+from likewise.workers.pool import Pool
 
 _NO_CLAIM = "this layer checks the wiring of a sample and makes no statistical claim"
 _LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")

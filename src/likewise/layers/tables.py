@@ -5,10 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from likewise.core.csv_records import is_csv
 from likewise.core.errors import LikewiseError, did_you_mean
-from likewise.core.records import read_records
 from likewise.core.text import read_user_text
+from likewise.datasets.csv_records import is_csv
+from likewise.datasets.records import read_records
 from likewise.layers.findings import Interval
 from likewise.layers.rows import is_number
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from likewise.core.text import to_text
 from likewise.observe.helper import Helper, HelperOutput
-from likewise.run.commands import anchored
+from likewise.programs.resolve import anchored
 
 _LONGEST_QUOTE = 300
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
 from likewise.core.globs import find_files
-from likewise.core.records import Record, read_records
+from likewise.datasets.records import Record, read_records
 
 _TOKENS = ("input", "output")
 

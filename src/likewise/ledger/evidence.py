@@ -7,12 +7,12 @@ from likewise.core.case import Case
 from likewise.core.declaration import Declaration
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
-from likewise.core.stored import read_stored
+from likewise.core.project_files import read_stored
 from likewise.core.suite import Program, Suite
 from likewise.core.text import some_of
 from likewise.core.verdict import Status
-from likewise.run import results_file
-from likewise.run.store import Store, stamps_of
+from likewise.storage import results as results_file
+from likewise.storage.verdicts import Store, stamps_of
 
 
 class CaseEvidence(NamedTuple):

@@ -9,8 +9,8 @@ from typing import Any
 
 from likewise.core.atomic import write_atomically
 from likewise.core.errors import LikewiseError, did_you_mean
+from likewise.core.project_files import checked_header
 from likewise.core.settings import GenerateSettings
-from likewise.core.stored import checked_header
 from likewise.core.suite import Suite
 from likewise.core.text import read_user_text, visible
 from likewise.ledger.flag_cases import FlagCase, flag_cases

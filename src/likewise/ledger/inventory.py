@@ -14,14 +14,14 @@ from likewise.core.settings import CODE_KINDS, Extractor
 from likewise.core.suite import Program, Side, Suite
 from likewise.core.text import read_user_text
 from likewise.ledger.symbols import Symbol
-from likewise.run.asking import ask
-from likewise.run.fingerprint import source_files
-from likewise.run.pool import Pool
-from likewise.run.preparation import setup_of
-from likewise.run.programs import find_programs
-from likewise.surface.definitions import module_name, outline_of
-from likewise.surface.help import survey_help
-from likewise.surface.names import Names, folded, names_in
+from likewise.programs.fingerprint import source_files
+from likewise.programs.origin import setup_of
+from likewise.programs.prepare import find_programs
+from likewise.programs.query import ask
+from likewise.surface.help.reader import survey_help
+from likewise.surface.source.definitions import module_name, outline_of
+from likewise.surface.source.names import Names, folded, names_in
+from likewise.workers.pool import Pool
 
 
 class Inventory(NamedTuple):

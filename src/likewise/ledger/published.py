@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
 from likewise.core.file_names import LEDGER_NAME
-from likewise.core.stored import json_by_line, read_stored
+from likewise.core.project_files import json_by_line, read_stored
 from likewise.core.verdict import Status
 from likewise.ledger.ledger import Ledger, Line, Proof
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError, Place, did_you_mean
 from likewise.core.globs import find_files
-from likewise.surface.python_tests import ClassOrModule, read_tests
+from likewise.surface.source.python_tests import ClassOrModule, read_tests
 
 
 class MappedGroup(NamedTuple):

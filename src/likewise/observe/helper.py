@@ -6,8 +6,8 @@ from likewise.core.content import read_content
 from likewise.core.suite import Limits
 from likewise.core.text import ended
 from likewise.observe.launch import find_on_path
-from likewise.observe.supervisor import CutOff, Launch, Supervisor
-from likewise.observe.workspace import Workspace
+from likewise.observe.processes.supervisor import CutOff, Launch, Supervisor
+from likewise.observe.sandbox.workspace import Workspace
 
 
 class Helper(NamedTuple):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from likewise.core.case import Case, Fixture, Step
 from likewise.core.suite import Limits, Program
 from likewise.core.text import to_bytes
-from likewise.observe.fixtures import write_fixtures
-from likewise.observe.supervisor import Launch
-from likewise.observe.workspace import Workspace
+from likewise.observe.processes.supervisor import Launch
+from likewise.observe.sandbox.fixtures import write_fixtures
+from likewise.observe.sandbox.workspace import Workspace
 
 _PLACEHOLDER = re.compile(r"\{(root|cwd|home|tmp|path)\}")
 

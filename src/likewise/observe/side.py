@@ -4,15 +4,15 @@ import contextlib
 import os
 from functools import partial
 
+from likewise.channels.files.tree import TreeOverflow, extent_of, read_tree
 from likewise.core.case import Case
 from likewise.core.observation import Cutoff, Observation
 from likewise.core.suite import Program
-from likewise.observe.fixtures import FixtureError, write_fixtures
 from likewise.observe.launch import Setup, launch_of, start_marker
+from likewise.observe.processes.supervisor import CutOff, Supervisor
+from likewise.observe.sandbox.fixtures import FixtureError, write_fixtures
+from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.substitution import path_substitution
-from likewise.observe.supervisor import CutOff, Supervisor
-from likewise.observe.tree import TreeOverflow, extent_of, read_tree
-from likewise.observe.workspace import Workspace
 
 
 def observe(
@@ -25,7 +25,7 @@ def observe(
         try:
             seen = Observation(seen.steps, *read_tree(workspace, touched, extent, setup.limits))
             if case.checks:
-                from likewise.observe.queries import answers_to
+                from likewise.channels.databases.queries import answers_to
 
                 seen = seen._replace(answers=answers_to(case.checks, seen.databases, workspace))
         except TreeOverflow as overflow:
@@ -51,12 +51,12 @@ def _run_steps(workspace: Workspace, setup: Setup, program: Program, case: Case)
             doer = setup.programs[step.by] if step.by else program
             launch = partial(launch_of, step, case, doer, setup, workspace)
             if step.call:
-                from likewise.observe.probe import Probes
+                from likewise.steps.call.probe import Probes
 
                 probes = probes or Probes(supervisor, workspace, setup.limits)
                 probes.call(f"by {step.by}" if step.by else "own", launch, step)
             elif step.mode == "pty" or step.keys is not None:
-                from likewise.observe.dialogue import run_dialogue
+                from likewise.steps.command.dialogue import run_dialogue
 
                 run_dialogue(supervisor, launch(), step)
             else:

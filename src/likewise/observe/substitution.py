@@ -7,7 +7,7 @@ from functools import lru_cache
 from likewise.core.content import Blob, Content, chunks_of
 from likewise.core.observation import Answer, Cell, Database, Observation, SchemaItem, StepOutput, Table
 from likewise.core.text import to_bytes, to_text
-from likewise.observe.spool import spooled
+from likewise.observe.processes.spool import spooled
 
 _LITERAL = b" (literal)"
 

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from likewise.core.canonical import canonicalize
+from likewise.rules.canonical import canonicalize
 from likewise.rules.protocol import Engine, Event, Outcome, Result
 
 Outcomes = tuple[Outcome, ...]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from likewise.core.canonical import canonicalize
+from likewise.rules.canonical import canonicalize
 from likewise.rules.protocol import Event, Result
 
 BUCKETS = ("both_admit_same", "both_admit_diverge", "old_admit_new_reject", "old_reject_new_admit", "both_reject")

@@ -12,12 +12,12 @@ from typing import Any
 from likewise.core.content import content_of_file
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError, did_you_mean
-from likewise.core.records import read_records
 from likewise.core.settings import RulesSettings
 from likewise.core.text import read_user_text
-from likewise.rules.engines import engine_of
+from likewise.datasets.records import read_records
+from likewise.rules.engines.builtin import engine_of
+from likewise.rules.language.ruleset import parse_ruleset
 from likewise.rules.protocol import Engine, Event
-from likewise.rules.ruleset import parse_ruleset
 
 _FUNCTION = re.compile(r"(.+\.py):([\w.]+)")
 _NO_STATE: dict[str, Any] = {}
@@ -34,7 +34,7 @@ def open_ruleset(name: str | os.PathLike[str], folder: str | os.PathLike[str] = 
     elif name.endswith(".py"):
         raise LikewiseError(f"{shown}: name the function too, as in {name}:evaluate")
     elif name.endswith(".cedar"):
-        from likewise.rules.cedar import cedar_engine
+        from likewise.rules.engines.cedar import cedar_engine
 
         yield cedar_engine(read_user_text(path, shown), shown)
     else:
@@ -43,8 +43,8 @@ def open_ruleset(name: str | os.PathLike[str], folder: str | os.PathLike[str] = 
 
 @contextlib.contextmanager
 def _in_a_process(name: str, folder: Path) -> Iterator[Engine]:
-    from likewise.rules.probe_engine import ProbeEngine
-    from likewise.run.pool import Pool
+    from likewise.rules.engines.probe import ProbeEngine
+    from likewise.workers.pool import Pool
 
     with Pool(folder) as pool:
         if name.startswith("probe:"):
@@ -59,7 +59,7 @@ def _in_a_process(name: str, folder: Path) -> Iterator[Engine]:
             path, words = Path(os.path.abspath(folder / file)), [function]
             if not path.is_file():
                 raise LikewiseError(f"{os.path.relpath(path)}: no such file")
-            argv = [sys.executable, "-P", "-m", "likewise.rules.function_probe", str(path), function]
+            argv = [sys.executable, "-P", "-m", "likewise.rules.engines.function_probe", str(path), function]
             probe = ProbeEngine(name, argv, folder, pool)
             files = [path, *(loaded for loaded in probe.call("files")["value"] if loaded != str(path))]
         words = [os.path.normpath(word) for word in words]

@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 from likewise.core.errors import LikewiseError
 from likewise.rules.causes import Outcomes, cause_of, changed_rules, same_mutations
-from likewise.rules.engines import AnyRuleset, engine_of
+from likewise.rules.engines.builtin import AnyRuleset, engine_of
 from likewise.rules.findings import BUCKETS, Details, Divergence, ParityReport, details_of
 from likewise.rules.protocol import Engine, Event, Outcome, Result
 from likewise.rules.scope import Declared, Scope, entries_of

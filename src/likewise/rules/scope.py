@@ -9,8 +9,8 @@ from likewise.core.declaration import Declaration
 from likewise.core.errors import Place
 from likewise.core.globs import has_wildcard
 from likewise.core.settings import ScopeEntry, bare_scope_entry
+from likewise.rules.language.ruleset import compile_condition
 from likewise.rules.protocol import Event
-from likewise.rules.ruleset import compile_condition
 
 Declared = str | re.Pattern[str] | Mapping[str, object]
 _NAME = "declared_divergence_scope"
@@ -25,7 +25,7 @@ def entries_of(declared: Iterable[Declared]) -> list[ScopeEntry]:
 def _entry(entry: Declared, number: int) -> ScopeEntry:
     if isinstance(entry, str | re.Pattern):
         return bare_scope_entry(entry, Place(_NAME, number))
-    from likewise.suite.rules import scope_of
+    from likewise.suite.sections.rules import scope_of
 
     pattern = entry.get("id") if isinstance(entry, Mapping) else None
     if isinstance(pattern, re.Pattern):

@@ -16,16 +16,16 @@ from likewise.core.file_names import RECORDINGS_FOLDER
 from likewise.core.results import CaseResult, Results, Shard
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status, Verdict
-from likewise.observe.walk import remove_tree
-from likewise.observe.workspace import Workspace, private_path
-from likewise.run.pool import Pool, usable_cores
-from likewise.run.preparation import origin_of, program_if_installed, secrets_hidden, setup_of
-from likewise.run.programs import prepare_programs, prepare_sides
-from likewise.run.recordings import Recordings, needs_live_reference
-from likewise.run.results_file import save_results
-from likewise.run.store import Store, stamps_of
+from likewise.observe.sandbox.walk import remove_tree
+from likewise.observe.sandbox.workspace import Workspace, private_path
+from likewise.programs.origin import origin_of, program_if_installed, secrets_hidden, setup_of
+from likewise.programs.prepare import prepare_programs, prepare_sides
 from likewise.run.trial import Outcome, Plan, Replay, outcome_without_running, run_case
-from likewise.run.worker import Lost
+from likewise.storage.recordings import Recordings, needs_live_reference
+from likewise.storage.results import save_results
+from likewise.storage.verdicts import Store, stamps_of
+from likewise.workers.pool import Pool, usable_cores
+from likewise.workers.worker import Lost
 
 
 class Options(NamedTuple):
@@ -100,7 +100,7 @@ def outcomes_of(
             to_run.append(case)
     run = _run_contained if suite.contain else run_case
     if options.cluster is not None:
-        from likewise.run.cluster import outcomes_on_cluster
+        from likewise.run.cluster.dispatch import outcomes_on_cluster
 
         yield from outcomes_on_cluster(options.cluster, run, plan, suite, to_run, options.jobs or suite.jobs)
         return

@@ -9,7 +9,7 @@ from likewise.core.case import Case
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.globs import has_wildcard
 from likewise.core.suite import Suite
-from likewise.run.store import Store
+from likewise.storage.verdicts import Store
 
 
 def select_cases(suite: Suite, files: Sequence[str], texts: Sequence[str], *, failed: bool) -> list[Case]:

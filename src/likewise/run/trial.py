@@ -12,16 +12,16 @@ from likewise.core.observation import Observation
 from likewise.core.results import Cost
 from likewise.core.suite import Program
 from likewise.core.verdict import Status, Verdict
-from likewise.judge.groups import group_of
+from likewise.explain.groups import group_of
 from likewise.judge.known import apply_declarations
 from likewise.judge.symbols import with_found_symbols
 from likewise.judge.verdict import judge
 from likewise.observe.launch import Setup
+from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
-from likewise.observe.workspace import Workspace
-from likewise.run.recordings import Origin, Recordings, outdated
 from likewise.run.secrets import Redaction, redacted_verdict
-from likewise.run.store import Store, Stored
+from likewise.storage.recordings import Origin, Recordings, outdated
+from likewise.storage.verdicts import Store, Stored
 
 
 class Replay(NamedTuple):
@@ -138,7 +138,7 @@ def outcome_without_running(plan: Plan, case: Case, verdict: Verdict) -> Outcome
 
 def explained(verdict: Verdict, case: Case, ref: Program, port: Program, limit: int | None) -> Verdict:
     """Each difference with its diff and hint, in place of the two values, which may be huge."""
-    from likewise.judge.explain import explain
+    from likewise.explain.differences import explain
 
     differences = (explain(each, case, ref, port, limit)._replace(ref=b"", port=b"") for each in verdict.differences)
     return verdict._replace(differences=tuple(differences))

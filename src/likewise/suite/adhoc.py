@@ -10,10 +10,10 @@ from likewise.core.content import Content
 from likewise.core.errors import Place
 from likewise.core.suite import Limits, Side, Suite
 from likewise.core.text import visible
-from likewise.suite import constraints
-from likewise.suite.copying import copy_of, parents_of, sandbox_path
-from likewise.suite.document import Mistakes
-from likewise.suite.each import find_each
+from likewise.suite.cases.copying import copy_of, parents_of, sandbox_path
+from likewise.suite.cases.each import find_each
+from likewise.suite.formats.document import Mistakes
+from likewise.suite.schema import constraints
 
 _Copies = dict[str, tuple[Fixture, str]]  # by sandbox path: the fixture, and the path that it was copied from
 

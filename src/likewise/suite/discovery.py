@@ -6,8 +6,8 @@ from pathlib import Path
 
 from likewise.core.file_names import CONFIG_NAME, KNOWN_NAME
 from likewise.core.globs import find_files, has_wildcard, split_glob
-from likewise.suite.document import Spot, shown
-from likewise.suite.reading import PARSERS
+from likewise.suite.formats.document import Spot, shown
+from likewise.suite.formats.reading import PARSERS
 
 
 def find_case_files(entries: list[str], spot: Spot, config: Path) -> list[Path]:

@@ -9,10 +9,10 @@ from likewise.core.case import Case, Fixture, Step
 from likewise.core.errors import Place
 from likewise.core.suite import Limits, Suite
 from likewise.core.text import to_bytes
-from likewise.suite import constraints
 from likewise.suite.adhoc import side_of
-from likewise.suite.copying import sandbox_path
-from likewise.suite.document import Mistakes
+from likewise.suite.cases.copying import sandbox_path
+from likewise.suite.formats.document import Mistakes
+from likewise.suite.schema import constraints
 
 Command = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Data = str | bytes

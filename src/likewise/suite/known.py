@@ -11,11 +11,11 @@ from likewise.core.declaration import KNOWN_KINDS, Declaration, Pin
 from likewise.core.file_names import KNOWN_NAME
 from likewise.core.suite import Limits
 from likewise.core.text import read_user_text
-from likewise.suite.document import Document, Mistakes, Parsed, Spot, shown
-from likewise.suite.reading import read_document
-from likewise.suite.shapes import choice, list_of, or_null, table, text, typed, whole_number
-from likewise.suite.validate import Validator
-from likewise.suite.value_shapes import NAME, REASON
+from likewise.suite.formats.document import Document, Mistakes, Parsed, Spot, shown
+from likewise.suite.formats.reading import read_document
+from likewise.suite.schema.shapes import choice, list_of, or_null, table, text, typed, whole_number
+from likewise.suite.schema.validate import Validator
+from likewise.suite.schema.values import NAME, REASON
 
 _FORMAT = 1
 _COMMENT = "# Accepted differences, written by `likewise accept`. Delete an entry to withdraw it.\n"

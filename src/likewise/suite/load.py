@@ -10,22 +10,22 @@ from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Config
 from likewise.core.suite import Limits, PythonModule, Side, Suite, VersionCheck
-from likewise.suite import tables
-from likewise.suite.cases import build_cases
-from likewise.suite.comparator_shapes import Comparators
-from likewise.suite.defaults import Settings, merge
+from likewise.suite.cases.build import build_cases
+from likewise.suite.cases.defaults import Settings, merge
+from likewise.suite.cases.fixtures import Sources
 from likewise.suite.discovery import find_case_files
-from likewise.suite.document import Mistakes, Spot, shown
-from likewise.suite.fixtures import Sources
+from likewise.suite.formats.document import Mistakes, Spot, shown
+from likewise.suite.formats.reading import read_document
 from likewise.suite.known import load_pins
-from likewise.suite.layers import layers_settings
-from likewise.suite.ledger import generate_settings, ledger_settings
-from likewise.suite.older import spellings
-from likewise.suite.reading import read_document
-from likewise.suite.rules import rules_settings
-from likewise.suite.shapes import ANYTHING, Rows, table
-from likewise.suite.validate import Validator
-from likewise.suite.value_shapes import words_of
+from likewise.suite.schema import case_keys as tables
+from likewise.suite.schema.comparators import Comparators
+from likewise.suite.schema.shapes import ANYTHING, Rows, table
+from likewise.suite.schema.spellings import spellings
+from likewise.suite.schema.validate import Validator
+from likewise.suite.schema.values import words_of
+from likewise.suite.sections.layers import layers_settings
+from likewise.suite.sections.ledger import generate_settings, ledger_settings
+from likewise.suite.sections.rules import rules_settings
 
 
 def load_config(config: Path, comparators: Comparators) -> Config:

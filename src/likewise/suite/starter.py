@@ -8,7 +8,7 @@ from pathlib import Path
 from likewise.core.errors import LikewiseError, Place
 from likewise.core.file_names import CONFIG_NAME
 from likewise.suite.adhoc import side_of
-from likewise.suite.document import Mistakes, shown
+from likewise.suite.formats.document import Mistakes, shown
 
 _CONFIG = """\
 # `likewise run` runs every case under cases/ with both programs, and reports where they differ.

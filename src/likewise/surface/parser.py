@@ -13,11 +13,11 @@ from likewise.core.errors import LikewiseError
 from likewise.core.suite import Program, Suite
 from likewise.core.text import to_text
 from likewise.observe.launch import Setup, expand
+from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
-from likewise.observe.workspace import Workspace
-from likewise.run.commands import resolve_command
-from likewise.run.pool import Pool
-from likewise.run.preparation import setup_of
+from likewise.programs.origin import setup_of
+from likewise.programs.resolve import resolve_command
+from likewise.workers.pool import Pool
 
 _INSPECTOR = str(Path(__file__).with_name("parser_inspector.py"))
 

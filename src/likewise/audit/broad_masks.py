@@ -1,0 +1,96 @@
+"""Rules that hide most of the faults planted in a channel."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from likewise.audit.baseline import against_itself, agree
+from likewise.audit.faults import Fault, faults_in, json_comparator, one_of, spread, texts_of, words_of
+from likewise.audit.findings import Remark
+from likewise.core.case import Case
+from likewise.core.declaration import Ignore, Mask
+from likewise.core.observation import Observation
+from likewise.core.text import counted, visible
+
+_MOST_FAULTS, _MOST_TEXTS, _FAULTS_IN_A_FILE, _EXAMPLES = 40, 400, 12, 3
+_REACH = {
+    "file": {"files", "databases"},
+    "table": {"databases"},
+    "column": {"databases"},
+    "json": {"stdout", "stderr", "files", "result"},
+}
+
+_Rule = Mask | Ignore
+
+
+def broad_masks(case: Case, seen: Observation, other: Observation) -> Iterator[Remark]:
+    """`other` is a run from another time, which tells what is volatile."""
+    case = case._replace(checks=())
+    used = against_itself(case, [seen], [seen]).used
+    rules: list[_Rule] = [it for it in _rules(case) if it.declaration in used]
+    for channel in ("stdout", "stderr", "result", "files", "paths", "databases"):
+        if suspects := [it for it in rules if channel in (it.on if isinstance(it, Mask) else _REACH[it.what])]:
+            yield from _in_channel(case, seen, other, channel, suspects)
+
+
+def _in_channel(
+    case: Case, seen: Observation, other: Observation, channel: str, rules: list[_Rule]
+) -> Iterator[Remark]:
+    faults = _faults(case, seen, other, channel)
+
+    @cache
+    def hidden(at: int, *under: _Rule) -> bool:
+        return agree(_under(case, under), seen, faults[at].planted())
+
+    every = _rules(case)
+    # What a case without rules would not report either is not compared, and does not count.
+    counting = [at for at in range(len(faults)) if not (hidden(at, *every) and hidden(at))]
+    for rule in rules:
+        fair = [at for at in counting if not _is_owed(rule, faults[at], seen, other)]
+        missed = [at for at in fair if hidden(at, *every)]
+        if 2 * len(missed) <= len(fair):
+            continue
+        rest = [it for it in every if it is not rule]
+        missed = [at for at in missed if hidden(at, rule) or not hidden(at, *rest)]
+        if 2 * len(missed) > len(fair):
+            what = f"the mask {rule.pattern}" if isinstance(rule, Mask) else f"ignoring {rule.what} {rule.target}"
+            heading = f"{visible(what)} ({rule.declaration.place}) hides {len(missed)} of "
+            heading += f"{counted(len(fair), 'fault')} planted in {channel}, as in"
+            examples = list(dict.fromkeys(_line_of(faults[at]) for at in missed))
+            yield Remark("broad-mask", "\n".join([heading, *examples[:_EXAMPLES]]))
+
+
+def _faults(case: Case, seen: Observation, other: Observation, channel: str) -> list[Fault]:
+    lasting = {word for text in texts_of(case, other, channel) for word in words_of(text.text)}
+    faults: list[Fault] = []
+    for text in spread(list(texts_of(case, seen, channel)), _MOST_TEXTS):
+        found = faults_in(text, lasting, as_json=channel == "result" or json_comparator(case, channel, text.where))
+        if channel == "databases":
+            faults.append(one_of(found or [Fault(text, 0, 0, "~")]))
+        else:  # one large file must not outweigh the rest
+            faults += spread(found, _FAULTS_IN_A_FILE) if channel == "files" else found
+    return list(spread(faults, _MOST_FAULTS))
+
+
+def _is_owed(rule: _Rule, fault: Fault, seen: Observation, other: Observation) -> bool:
+    """An ignore has no pattern for a fault to leave, so it is not blamed for hiding what does vary."""
+    if isinstance(rule, Mask) or not rule.target.strip("$.*/[]"):
+        return False
+    path = fault.text.where
+    return fault.volatile or (rule.what == "file" and seen.files.get(path) != other.files.get(path))
+
+
+def _rules(case: Case) -> list[_Rule]:
+    return [*case.masks, *case.compare.ignore]
+
+
+def _under(case: Case, rules: tuple[_Rule, ...]) -> Case:
+    ignores = tuple(it for it in rules if isinstance(it, Ignore))
+    masks = tuple(it for it in rules if isinstance(it, Mask))
+    return case._replace(masks=masks, compare=case.compare._replace(ignore=ignores))
+
+
+def _line_of(fault: Fault) -> str:
+    text = fault.text.text
+    start = text.rfind("\n", 0, fault.start) + 1
+    start = start if fault.start - start < 80 else fault.start - 40
+    return visible(f"{fault.text.where}: " + text[start : start + 80].partition("\n")[0])

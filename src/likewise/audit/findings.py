@@ -1,0 +1,40 @@
+"""What an audit tells."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from likewise.core.case import Case
+from likewise.core.project_files import json_by_line
+
+FindingKind = Literal["vacuous", "noisy", "broad-mask", "idle-flag", "idle-claim"]
+
+
+class Remark(NamedTuple):
+    """A finding, a `note` on what could not be told, or the `error` that kept a case from being audited."""
+
+    kind: FindingKind | Literal["note", "error"]
+    detail: str
+
+
+class Audit(NamedTuple):
+    cases: list[tuple[Case, list[Remark]]]
+
+    @property
+    def findings(self) -> list[tuple[Case, Remark]]:
+        return [(case, it) for case, remarks in self.cases for it in remarks if it.kind not in ("note", "error")]
+
+    def of_kind(self, kind: str) -> list[tuple[Case, Remark]]:
+        return [(case, it) for case, remarks in self.cases for it in remarks if it.kind == kind]
+
+    @property
+    def exit_status(self) -> int:
+        return 2 if self.of_kind("error") or not self.cases else 1 if self.findings else 0
+
+
+def audit_json(audit: Audit) -> Iterator[bytes]:
+    return json_by_line(
+        {"format": 1, "kind": "audit"},
+        findings=({"case": case.id, "kind": it.kind, "detail": it.detail} for case, it in audit.findings),
+        errors=({"case": case.id, "detail": it.detail} for case, it in audit.of_kind("error")),
+        notes=({"case": case.id, "detail": it.detail} for case, it in audit.of_kind("note")),
+    )

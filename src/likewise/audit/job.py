@@ -1,0 +1,113 @@
+"""Auditing cases in passes, so that one wait sets the runs of them all a second apart."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from likewise.audit.baseline import Baseline, against_itself, agree, baseline_of, redacted
+from likewise.audit.broad_masks import broad_masks
+from likewise.audit.findings import Audit, Remark
+from likewise.audit.idle_claims import Sources, idle_claims, sources_of
+from likewise.audit.idle_flags import idle_flags
+from likewise.audit.noise import noise
+from likewise.audit.vacuous import vacuous
+from likewise.core.case import Case
+from likewise.core.errors import LikewiseError
+from likewise.core.suite import Suite
+from likewise.core.verdict import Status
+from likewise.observe.sandbox.workspace import Workspace
+from likewise.run.runner import Options, plan_of
+from likewise.run.secrets import redacted_verdict
+from likewise.run.trial import Plan
+from likewise.workers.pool import Pool, usable_cores
+from likewise.workers.worker import Lost
+
+_SECONDS_APART = 1.05
+
+
+class _Dossier(NamedTuple):
+    """All that is known of a case so far. Its large content stays in the workspaces until the audit ends."""
+
+    case: Case
+    runs: tuple[Baseline, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    wavers: bool = False
+
+    def plus(self, *remarks: Remark) -> "_Dossier":
+        return self._replace(remarks=(*self.remarks, *remarks))
+
+    @property
+    def failed(self) -> bool:
+        return any(remark.kind == "error" for remark in self.remarks)
+
+
+_Task = Callable[[Workspace, _Dossier], _Dossier]
+
+
+def audit(suite: Suite, cases: Sequence[Case], jobs: int | None) -> Audit:
+    jobs = jobs or suite.jobs or usable_cores()
+    dossiers = {case.id: _Dossier(case) for case in cases}
+    with Pool(suite.root, contain=suite.contain) as pool:
+        plan = plan_of(suite, Options(allow_same=True), pool)
+        sources = sources_of(suite, cases)
+
+        def sweep(task: _Task, ids: list[str], jobs: int) -> None:
+            for serial in (False, True):
+                due = [dossiers[it] for it in ids if dossiers[it].case.serial == serial and not dossiers[it].failed]
+                for at, result in pool.map(partial(_guarded, task), due, 1 if serial else jobs):
+                    dossier = due[at].plus(Remark("error", result.reason)) if isinstance(result, Lost) else result
+                    dossiers[dossier.case.id] = dossier
+
+        sweep(partial(_run_again, plan), list(dossiers), jobs)
+        sweep(partial(_examine, plan, sources), list(dossiers), jobs)
+        # Both sides of a real run share a sandbox, so what only its path changes is no noise: one worker does these.
+        wavering = [name for name, dossier in dossiers.items() if dossier.wavers]
+        sweep(partial(_run_again, plan), wavering, 1)
+        sweep(partial(_explain_noise, plan), wavering, 1)
+    hide = plan.redaction.hide.in_text if plan.redaction else str
+    return Audit([(it.case, [Remark(kind, hide(detail)) for kind, detail in it.remarks]) for it in dossiers.values()])
+
+
+def _guarded(task: _Task, workspace: Workspace, dossier: _Dossier) -> _Dossier:
+    try:
+        return task(workspace, dossier)
+    except (LikewiseError, OSError) as error:
+        return dossier.plus(Remark("error", str(error)))
+
+
+def _run_again(plan: Plan, workspace: Workspace, dossier: _Dossier) -> _Dossier:
+    case = dossier.case
+    if dossier.runs:
+        time.sleep(max(0, dossier.runs[-1].ended + _SECONDS_APART - time.monotonic()))
+    run = baseline_of(plan, workspace, case)
+    verdict = against_itself(case, run.attempts, run.attempts)
+    if verdict.status in (Status.SAME, Status.HOLDS):
+        return dossier._replace(runs=(*dossier.runs, run))
+    if plan.redaction:
+        shown = [redacted(plan, workspace, seen) for seen in run.attempts]
+        verdict = redacted_verdict(verdict, case, shown, shown)
+    raise LikewiseError(verdict.reason or verdict.differences[0].summary)
+
+
+def _examine(plan: Plan, sources: Sources, workspace: Workspace, dossier: _Dossier) -> _Dossier:
+    case = dossier.case
+    if not case.sampled:
+        dossier = _run_again(plan, workspace, dossier)
+        dossier = dossier._replace(wavers=not agree(case, *(run.seen for run in dossier.runs)))
+    first, last = dossier.runs[0], dossier.runs[-1]
+
+    def remarks() -> Iterator[Remark]:
+        yield from vacuous(plan, workspace, case, last)
+        if case.rules and not case.sampled:
+            yield from broad_masks(case, *(redacted(plan, workspace, run.seen) for run in (last, first)))
+        yield from idle_flags(plan, workspace, case, last)
+        yield from idle_claims(plan, workspace, case, last, sources)
+
+    return dossier.plus(*remarks())
+
+
+def _explain_noise(plan: Plan, workspace: Workspace, dossier: _Dossier) -> _Dossier:
+    runs = _run_again(plan, workspace, dossier).runs
+    pairs = [(a.seen, b.seen) for at, a in enumerate(runs) for b in runs[at + 1 :] if a.sandbox == b.sandbox]
+    return dossier.plus(*noise(dossier.case, pairs, partial(redacted, plan, workspace)))

@@ -1,0 +1,1 @@
+"""The channels that any kind of step can fill."""

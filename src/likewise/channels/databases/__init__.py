@@ -1,0 +1,1 @@
+"""The `databases` channel: SQLite files, by schema and rows."""

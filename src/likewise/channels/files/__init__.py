@@ -1,0 +1,1 @@
+"""The `files` channel: what a side leaves in its cwd and home."""

@@ -1,0 +1,75 @@
+"""Two screens next to each other, with what cannot be seen in plain text spelt out."""
+
+import unicodedata
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from likewise.core.text import counted, visible, width_of
+from likewise.core.verdict import DiffLine
+from likewise.judge.comparators.screen import Row, Screen
+
+_CONTEXT = 2
+_MOST_ROWS = 20_000
+
+
+def side_by_side(ref: Screen, port: Screen, limit: int | None) -> tuple[DiffLine, ...]:
+    """Rows that differ have the sign `!`. Equal ones give way if there is no room for them."""
+    facts = [
+        DiffLine("@", visible(f"{name}: {old or 'none'} in the reference, {new or 'none'} in the port"))
+        for name in ref.facts | port.facts
+        if (old := ref.facts.get(name)) != (new := port.facts.get(name))
+    ]
+    pairs = list(zip_longest(ref.rows, port.rows, fillvalue=Row()))
+    differing = [at for at, (old, new) in enumerate(pairs) if old != new]
+    room = max((_MOST_ROWS if limit is None else limit) - len(facts) - 1, 2)
+    shown = list(range(len(pairs)))
+    if len(pairs) + len(differing) > room:
+        near = {at + step for at in differing[:room] or [len(pairs) - 1] for step in range(-_CONTEXT, _CONTEXT + 1)}
+        shown = sorted(at for at in near if 0 <= at < len(pairs))[:room]
+    digits = len(str(len(pairs)))
+    width = max([len("reference"), *(width_of(visible(pairs[at][0].text)) for at in shown)])
+    lines, last = [DiffLine("@", f"{'':{digits}} {'reference':{width}} | port")] * bool(shown), -1
+    for at in shown:
+        group = [DiffLine("@", "...")] * (at > last + 1) + list(_lines(f"{at + 1:{digits}} ", *pairs[at], width))
+        if differing and last >= differing[0] and len(lines) + len(group) > room + 1:
+            break
+        lines += group
+        last = at
+    if rest := sum(at > last for at in differing):
+        facts.append(DiffLine("@", f"{counted(rest, 'more differing row')} not shown"))
+    return (*lines, *facts)
+
+
+def _lines(number: str, ref: Row, port: Row, width: int) -> Iterator[DiffLine]:
+    old, new = visible(ref.text), visible(port.text)
+    if ref.text != port.text and _letters(old) == _letters(new):
+        old, new = (row.text.encode("unicode_escape").decode() for row in (ref, port))
+    left = number + old + " " * (width - width_of(old)) + " | "
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    spans = [(start + head, start + len(text) - tail) for start, text in ((len(number), old), (len(left), new))]
+    marks = tuple((start, end) for start, end in spans if start < end)
+    yield DiffLine(" " if ref == port else "!", (left + new).rstrip(" "), marks)
+    if ref.styles != port.styles:
+        column = next(at for at in sorted(_edges(ref) | _edges(port)) if _style_at(ref, at) != _style_at(port, at))
+        styles = f"{_style_at(ref, column)} in the reference, {_style_at(port, column)} in the port"
+        yield DiffLine("@", f"{' ' * len(number)}column {column}: {styles}")
+
+
+def _shared(a: str, b: str) -> int:
+    return next((at for at, (x, y) in enumerate(zip_longest(a, b)) if x != y), len(a))
+
+
+def _edges(row: Row) -> set[int]:
+    return {column for first, last, _ in row.styles for column in (first, last + 1)}
+
+
+def _style_at(row: Row, column: int) -> str:
+    return next((style for first, last, style in row.styles if first <= column <= last), "plain")
+
+
+def _letters(text: str) -> str:
+    """Without its marks, which are easy to overlook."""
+    return "".join(
+        char for char in unicodedata.normalize("NFD", text) if unicodedata.category(char) not in ("Mn", "Me")
+    )

@@ -1,0 +1,65 @@
+"""Taking the ledger and the test map, and publishing them."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from likewise.core.atomic import write_atomically
+from likewise.core.errors import LikewiseError
+from likewise.core.file_names import LEDGER_NAME, PAGE_NAME
+from likewise.core.suite import Program, Suite
+from likewise.core.text import to_bytes
+from likewise.ledger.evidence import Evidence, read_evidence
+from likewise.ledger.inventory import Inventory, take_inventory
+from likewise.ledger.ledger import Ledger, build_ledger
+from likewise.ledger.published import ledger_json, read_committed
+from likewise.ledger.test_map import TestMap, build_test_map
+from likewise.programs.origin import program_if_installed
+from likewise.report.pages.parity import MARK, parity_page
+from likewise.report.pages.test_map import write_test_map
+from likewise.storage.verdicts import Store
+from likewise.workers.pool import Pool
+
+
+class Survey(NamedTuple):
+    """What the ledger and the test map both rest on."""
+
+    suite: Suite
+    ref: Program
+    port: Program
+    inventory: Inventory
+    evidence: Evidence
+
+    def ledger(self) -> Ledger:
+        return build_ledger(*self)
+
+    def test_map(self) -> TestMap | None:
+        """Also writes it under `.likewise/`."""
+        suite, settings = self.suite, self.suite.ledger
+        if not settings.tests:
+            if claiming := [case for case in suite.cases if case.tests]:
+                raise LikewiseError(
+                    f"{claiming[0].place}: unknown test {claiming[0].tests[0]}: [ledger] has no `tests`"
+                )
+            return None
+        symbols, modules = list(map(str, self.inventory.code)), self.inventory.modules
+        passing = set(self.evidence.passing)
+        test_map = build_test_map(suite.root, settings.tests, settings.place, symbols, modules, suite.cases, passing)
+        write_test_map(test_map, Store(suite.root).made())
+        return test_map
+
+
+def survey(suite: Suite) -> Survey:
+    with Pool(suite.root) as pool:
+        ref, port = (program_if_installed(side, suite, pool) for side in (suite.ref, suite.port))
+        return Survey(suite, ref, port, take_inventory(suite, pool), read_evidence(suite, ref, port))
+
+
+def publish(ledger: Ledger, test_map: TestMap | None) -> list[Path]:
+    data, page = ledger.suite.root / LEDGER_NAME, ledger.suite.root / PAGE_NAME
+    read_committed(ledger.suite.root)  # refuses a later format
+    if page.exists() and MARK.encode() not in page.read_bytes():
+        raise LikewiseError(f"{os.path.relpath(page)}: was not written by likewise; move it away first")
+    write_atomically(data, ledger_json(ledger))
+    write_atomically(page, [to_bytes(parity_page(ledger, test_map))])
+    return [data, page]

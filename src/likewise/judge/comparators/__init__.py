@@ -1,0 +1,1 @@
+"""The ways to compare two contents, a file for each."""

@@ -1,0 +1,132 @@
+"""The table of comparators. Each turns two contents into two texts, which are equal only if the contents agree."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from likewise.core.case import Comparator, Compare
+from likewise.core.content import Blob, Content, read_content
+from likewise.core.declaration import Declaration, Ignore
+from likewise.core.text import counted, to_text, visible
+from likewise.judge.comparators.compared import Compared
+
+Options = dict[str, Any]
+Ignores = tuple[Ignore, ...]
+
+
+class Method(NamedTuple):
+    function: Callable[[Content, Content, Options, Ignores], Compared]
+    options: tuple[str, ...] = ()
+
+
+def _bytes(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    return Compared(ref, port)
+
+
+def _json(ref: Content, port: Content, options: Options, ignores: Ignores, *, lines: bool = False) -> Compared:
+    from likewise.judge.comparators.json_values import compare_json
+
+    return Compared(*compare_json(ref, port, options["tolerance"], ignores, lines=lines))
+
+
+def _jsonl(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    return _json(ref, port, options, ignores, lines=True)
+
+
+def _unordered(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    return Compared(_sorted_lines(read_content(ref)), _sorted_lines(read_content(port)))
+
+
+def _sorted_lines(data: bytes) -> bytes:
+    if data.endswith(b"\n"):
+        return b"\n".join(sorted(data[:-1].split(b"\n"))) + b"\n"
+    return b"\n".join(sorted(data.split(b"\n")))
+
+
+def _presence(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    sizes = [counted(len(content), "byte") if content else "empty" for content in (ref, port)]
+    start = visible(to_text(read_content(ref or port, 80))) if bool(ref) != bool(port) else ""
+    summary = f"{sizes[0]} in the reference, {sizes[1]} in the port: {start}"
+    return Compared(b"(not empty)\n" if ref else b"", b"(not empty)\n" if port else b"", summary)
+
+
+def _screen(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    from likewise.judge.comparators.screen import screen_of
+
+    size = options.get("columns", 80), options.get("lines", 24)
+    old = screen_of(ref, *size)
+    new = old if ref == port else screen_of(port, *size)
+    undrawn = old.undrawn or new.undrawn
+    note = f"was compared as bytes, since a screen cannot show {undrawn}" if undrawn and ref != port else ""
+    return Compared(old.encoded(), new.encoded(), note=note)
+
+
+_BUILT_IN = {
+    "bytes": Method(_bytes),
+    "json": Method(_json, ("tolerance",)),
+    "jsonl": Method(_jsonl, ("tolerance",)),
+    "unordered": Method(_unordered),
+    "presence": Method(_presence),
+    "screen": Method(_screen),
+}
+
+
+def _method(name: str) -> Method:
+    """Other packages are asked only for a name that is not built in: finding them is slow, and none may replace one."""
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    from likewise.judge.comparators import plugins
+
+    return Method(partial(plugins.compare, name), tuple(plugins.load(name).options))
+
+
+class _OptionNames(Mapping[str, tuple[str, ...]]):
+    def __getitem__(self, name: str) -> tuple[str, ...]:
+        if name not in _BUILT_IN and name not in _all_names():
+            raise KeyError(name)
+        return _method(name).options
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_all_names())
+
+    def __len__(self) -> int:
+        return len(_all_names())
+
+
+def _all_names() -> list[str]:
+    from likewise.judge.comparators import plugins
+
+    return list(_BUILT_IN | plugins.installed())
+
+
+def comparator_options() -> Mapping[str, tuple[str, ...]]:
+    """Each comparator's options. Looking a plugin up loads it, which may raise a LikewiseError."""
+    return _OptionNames()
+
+
+class Comparison:
+    """A case's `compare` at work. It collects the rules that matched and the notes for the reader."""
+
+    def __init__(self, compare: Compare) -> None:
+        self.compare = compare
+        self.used: set[Declaration] = set()
+        self.notes: list[str] = []
+        self._json_ignores = tuple(ignore for ignore in compare.ignore if ignore.what == "json")
+
+    def mismatch(self, comparator: Comparator, ref: Content, port: Content, name: str) -> Compared | None:
+        if isinstance(ref, Blob) and not self._json_ignores and ref == port:
+            return None
+        compared = self._run(comparator, ref, port)
+        if compared.note:
+            self.notes.append(f"{visible(name)} {compared.note}")
+        return None if compared.ref == compared.port else compared
+
+    def canonical(self, comparator: Comparator, content: Content) -> Content:
+        """One side's content, without what the comparator disregards."""
+        return self._run(comparator, content, content).ref
+
+    def _run(self, comparator: Comparator, ref: Content, port: Content) -> Compared:
+        options = {"tolerance": self.compare.tolerance} | comparator.options
+        compared = _method(comparator.name).function(ref, port, options, self._json_ignores)
+        self.used |= compared.used
+        return compared

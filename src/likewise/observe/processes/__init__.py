@@ -1,0 +1,1 @@
+"""Starting programs, collecting their output and ending them."""

@@ -1,0 +1,233 @@
+"""The one process runner: a poll loop over the input, output and exit of all that a side has started."""
+
+import errno
+import os
+import select
+import signal
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from likewise.core.content import MB, Content, chunks_of
+from likewise.core.observation import Cutoff, StepOutput
+from likewise.observe.processes.reaper import Reaper
+from likewise.observe.processes.spool import Spool
+
+# A helper such as the `sort` of `exec > >(sort)` prints after its parent has gone; a daemon never closes the pipe.
+LATE_OUTPUT_SECONDS = 0.5
+_RESET_SIGNALS = [int(number) for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}]
+_READ_SIZE = 65536
+_MEMORY_FOR_OUTPUT = 16 * MB
+
+
+class Launch(NamedTuple):
+    executable: str
+    argv: Sequence[str]
+    env: Mapping[str, str]
+    cwd: str
+
+
+class CutOff(Exception):
+    """Ends a side's run early."""
+
+    def __init__(self, cutoff: Cutoff) -> None:
+        self.cutoff = cutoff
+
+
+class Output:
+    """One step's streams. A process that the step left behind may still add to them."""
+
+    __slots__ = ("exit", "result", "stderr", "stdout", "step")
+
+    def __init__(self, step: int, stdout: Spool, stderr: Spool) -> None:
+        self.step, self.stdout, self.stderr = step, stdout, stderr
+        self.exit: int | None = None
+        self.result: Content = b""
+
+
+class Supervisor:
+    """Runs one side's steps. `finish` must be called: it kills what is left and returns what each step printed."""
+
+    def __init__(self, reaper: Reaper, blobs: str, max_output_mb: float) -> None:
+        self.reaper = reaper
+        self._blobs, self._max_output_mb, self._max_output = blobs, max_output_mb, max_output_mb * MB
+        self._outputs: list[Output] = []
+        self._received = 0
+        self._readers: dict[int, Callable[[bytes], None]] = {}
+        self._writers: dict[int, tuple[memoryview, Iterator[bytes], bool]] = {}
+        self._poll = select.poll()
+        self._poll.register(reaper.wakeup, select.POLLIN)
+
+    def run(self, launch: Launch, stdin: Content, timeout: float) -> None:
+        """Run a step on pipes. Raises OSError if it cannot be launched, and CutOff."""
+        deadline = time.monotonic() + timeout
+        output = self.next_output()
+        their_stdin, our_stdin = os.pipe()
+        self.feed(our_stdin, stdin)
+        stdout, their_stdout = os.pipe()
+        stderr, their_stderr = os.pipe()
+        self.listen(stdout, partial(self.add, output, "stdout"))
+        self.listen(stderr, partial(self.add, output, "stderr"))
+        pid = self.spawn(launch, (their_stdin, their_stdout, their_stderr))
+        exits, readers = self.reaper.exits, self._readers
+        if not self.serve_until(lambda: exits[pid] is not None, deadline):
+            raise CutOff(Cutoff(output.step, f"timed out after {timeout:g} s"))
+        output.exit = exits[pid]
+        if stdout in readers or stderr in readers:
+            late = time.monotonic() + LATE_OUTPUT_SECONDS
+            self.serve_until(lambda: stdout not in readers and stderr not in readers, late)
+
+    def next_output(self) -> Output:
+        if self._received < _MEMORY_FOR_OUTPUT:
+            output = Output(len(self._outputs), Spool(self._blobs), Spool(self._blobs))
+        else:
+            output = Output(len(self._outputs), Spool(self._blobs, _READ_SIZE), Spool(self._blobs, _READ_SIZE))
+        self._outputs.append(output)
+        return output
+
+    def spawn(self, launch: Launch, streams: Sequence[int]) -> int:
+        """Start a process with `streams` as its stdin, stdout and stderr, and close them here."""
+        actions: list[Any] = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
+        try:
+            return self._start(launch, actions, setpgroup=0)
+        finally:
+            for stream in streams:
+                os.close(stream)
+
+    def spawn_on_terminal(self, launch: Launch, path: str) -> int:
+        """Start a process in a new session, which the terminal at `path` controls since it is the first one opened."""
+        opening = (os.POSIX_SPAWN_OPEN, 0, path, os.O_RDWR, 0)
+        return self._start(launch, [opening, (os.POSIX_SPAWN_DUP2, 0, 1), (os.POSIX_SPAWN_DUP2, 0, 2)], setsid=True)
+
+    def listen(self, descriptor: int, receive: Callable[[bytes], None]) -> None:
+        """Pass on all that arrives on `descriptor`, and close it at its end."""
+        self._readers[descriptor] = receive
+        self._poll.register(descriptor, select.POLLIN)
+
+    def add(self, output: Output, stream: str, data: bytes) -> None:
+        spool: Spool = getattr(output, stream)
+        spool.write(data)
+        self._received += len(data)
+        if spool.size > self._max_output:
+            spool.finish()
+            setattr(output, stream, Spool(self._blobs))  # its head proves nothing, and is not worth storing
+            reason = f"printed more than {self._max_output_mb:g} MB on {stream} (max_output_mb)"
+            raise CutOff(Cutoff(output.step, reason))
+
+    def feed(self, descriptor: int, content: Content) -> None:
+        """Write `content` to an empty pipe as fast as it is read, then close it."""
+        if isinstance(content, bytes) and len(content) <= select.PIPE_BUF:
+            os.write(descriptor, content)
+            os.close(descriptor)
+        else:
+            os.set_blocking(descriptor, False)
+            self._writers[descriptor] = (memoryview(b""), chunks_of(content), True)
+            self._poll.register(descriptor, select.POLLOUT)
+
+    def send(self, descriptor: int, content: Content) -> None:
+        """Like `feed`, for a non-blocking descriptor that stays the caller's. One content at a time."""
+        if isinstance(content, bytes):
+            try:  # nearly always it all fits at once
+                content = content[os.write(descriptor, content) :]
+            except OSError:
+                pass
+            else:
+                if not content:
+                    return
+        self._writers[descriptor] = (memoryview(b""), chunks_of(content), False)
+        self._poll.register(descriptor, select.POLLOUT)
+        self._write(descriptor)
+
+    def stop_sending(self, descriptor: int) -> None:
+        """Drop what `send` has not yet written."""
+        if descriptor in self._writers:
+            self._close(descriptor)
+
+    def is_served(self, descriptor: int) -> bool:
+        """False once its input has ended, or all that was to be sent on it has been."""
+        return descriptor in self._readers or descriptor in self._writers
+
+    def serve_ready(self) -> bool:
+        """Without waiting. False if nothing was ready."""
+        return self._serve(0)
+
+    def serve_until(self, done: Callable[[], object], deadline: float) -> bool:
+        """False if the deadline came first."""
+        while not done():
+            remaining = deadline - time.monotonic()
+            self._serve(max(remaining, 0))
+            if remaining <= 0:
+                return bool(done())
+        return True
+
+    def finish(self) -> tuple[tuple[StepOutput, ...], Cutoff | None]:
+        """The cutoff is that of a stream which overflowed only now, while it was drained."""
+        self.reaper.sweep()
+        cutoff = None
+        try:
+            while self._readers and self._serve(0):
+                pass
+        except CutOff as late:
+            cutoff = late.cutoff
+        for descriptor in (*self._readers, *self._writers):
+            self._close(descriptor)
+        steps = [StepOutput(out.stdout.finish(), out.stderr.finish(), out.exit, out.result) for out in self._outputs]
+        return tuple(steps), cutoff
+
+    def _start(self, launch: Launch, actions: list[Any], **grouping: Any) -> int:
+        os.chdir(launch.cwd)
+        pid = os.posix_spawn(
+            launch.executable,
+            list(launch.argv),
+            launch.env,
+            file_actions=actions,
+            setsigdef=_RESET_SIGNALS,
+            setsigmask=(),
+            **grouping,
+        )
+        self.reaper.expect(pid)
+        return pid
+
+    def _serve(self, seconds: float) -> bool:
+        events = self._poll.poll(seconds * 1000)
+        for descriptor, _ in events:
+            if descriptor in self._readers:
+                self._read(descriptor)
+            elif descriptor in self._writers:
+                self._write(descriptor)
+            else:
+                os.read(descriptor, 256)
+                self.reaper.reap()
+        return bool(events)
+
+    def _read(self, descriptor: int) -> None:
+        try:  # even after a hang-up, which a terminal may report ahead of its last output
+            data = os.read(descriptor, _READ_SIZE)
+        except BlockingIOError:
+            return
+        except OSError as error:
+            if error.errno != errno.EIO:  # a terminal's end of file
+                raise
+            data = b""
+        if data:
+            self._readers[descriptor](data)
+        else:
+            self._close(descriptor)
+
+    def _write(self, descriptor: int) -> None:
+        pending, rest, owned = self._writers[descriptor]
+        try:
+            while pending := pending or memoryview(next(rest, b"")):
+                pending = pending[os.write(descriptor, pending) :]
+        except BlockingIOError:
+            self._writers[descriptor] = (pending, rest, owned)
+            return
+        except BrokenPipeError:  # a program need not read its input
+            pass
+        self._close(descriptor)
+
+    def _close(self, descriptor: int) -> None:
+        self._poll.unregister(descriptor)
+        if self._readers.pop(descriptor, None) or self._writers.pop(descriptor)[2]:
+            os.close(descriptor)

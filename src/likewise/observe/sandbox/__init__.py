@@ -1,0 +1,1 @@
+"""The folders that a side runs in, and what keeps it there."""

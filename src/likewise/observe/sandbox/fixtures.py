@@ -1,0 +1,67 @@
+"""Writing a step's files into the sandbox, and nowhere else."""
+
+import os
+from collections.abc import Sequence
+
+from likewise.core.case import Fixture
+from likewise.core.content import chunks_of, read_content
+from likewise.observe.sandbox.walk import remove_tree
+from likewise.observe.sandbox.workspace import FIXED_TIMES
+
+
+class FixtureError(Exception):
+    """Its text follows the side's name."""
+
+
+def write_fixtures(sandbox: str, fixtures: Sequence[Fixture], *, first_step: bool) -> None:
+    """Folders that an earlier step may have used keep their real times."""
+    new_folders = {f"{sandbox}/cwd", f"{sandbox}/home"} if first_step else set()
+    folder_modes = {}
+    for fixture in fixtures:
+        try:
+            path = _place_of(fixture, sandbox)
+            new_folders.update(_make_folders(path if fixture.kind == "dir" else os.path.dirname(path)))
+            if fixture.kind == "dir":
+                folder_modes[path] = fixture.mode
+            else:
+                _write(path, fixture)
+        except OSError as error:
+            raise FixtureError(f"could not be given the fixture {fixture.path}: {error.strerror}") from None
+    # Last, and deepest first: adding a name changes a folder's time, and a mode may forbid it.
+    for path in sorted(new_folders | folder_modes.keys(), reverse=True):
+        if os.path.realpath(path) == path and os.path.isdir(path):
+            os.utime(path, FIXED_TIMES)
+            if path in folder_modes:
+                os.chmod(path, folder_modes[path])
+
+
+def _place_of(fixture: Fixture, sandbox: str) -> str:
+    """The real path to write. An earlier step may have left a link anywhere along the way."""
+    folder, name = os.path.split(f"{sandbox}/{fixture.path}")
+    path = f"{os.path.realpath(folder)}/{name}"
+    target = os.path.realpath(path) if fixture.kind != "link" and os.path.islink(path) else path
+    if not (path.startswith(sandbox + "/") and target.startswith(sandbox + "/")):
+        raise FixtureError(f"was refused the fixture {fixture.path}: a link leads it out of the sandbox")
+    return target
+
+
+def _make_folders(path: str) -> list[str]:
+    missing = []
+    while not os.path.isdir(path):
+        missing.append(path)
+        path = os.path.dirname(path)
+    for folder in reversed(missing):
+        os.mkdir(folder)
+    return missing
+
+
+def _write(path: str, fixture: Fixture) -> None:
+    remove_tree(path)  # writing into the old file would reach its other hard links
+    if fixture.kind == "link":
+        os.symlink(read_content(fixture.content), path)
+    else:
+        with open(path, "xb") as file:
+            file.writelines(chunks_of(fixture.content))
+            file.flush()
+            os.fchmod(file.fileno(), fixture.mode)
+    os.utime(path, FIXED_TIMES, follow_symlinks=False)

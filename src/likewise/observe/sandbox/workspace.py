@@ -1,0 +1,123 @@
+"""A worker's private folder: the sandbox that both sides use in turn, and room for large content."""
+
+import contextlib
+import os
+import stat
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from likewise.core.errors import LikewiseError
+from likewise.observe import linux
+from likewise.observe.processes.reaper import Reaper
+from likewise.observe.sandbox.walk import OPEN_FOLDER, remove_tree
+
+FIXED_TIMES = (1_577_880_000, 1_577_880_000)  # noon on 1 January 2020, UTC
+FOLDER_MODE = 0o755
+# Programs wrap and pad what they print, so the path is equally long everywhere; and short enough for a socket in it.
+_PATH_LENGTH = 40
+_PREFIX = "/likewise-"
+_MIN_RANDOM_DIGITS = 8
+_FINE_TICK_NS, _COARSE_TICK_NS = 50 * 10**6, 3 * 10**9
+
+
+def private_path(project: Path) -> str:
+    """An unused path in a temporary folder outside the project, whose settings programs would otherwise find."""
+    candidates = [os.path.realpath(path) for path in (os.environ.get("TMPDIR"), "/tmp", "/var/tmp") if path]
+    usable = [path for path in candidates if _room_in(path) >= _MIN_RANDOM_DIGITS and _is_writable_folder(path)]
+    if not usable:
+        raise LikewiseError("no temporary folder can be written; set TMPDIR to one with a short path")
+    base = next((path for path in usable if not Path(path).is_relative_to(project)), usable[0])
+    return base + _PREFIX + os.urandom(_PATH_LENGTH).hex()[: _room_in(base)]
+
+
+def _room_in(folder: str) -> int:
+    return _PATH_LENGTH - len(os.fsencode(folder + _PREFIX))
+
+
+def _is_writable_folder(path: str) -> bool:
+    return os.path.isdir(path) and os.access(path, os.W_OK | os.X_OK)
+
+
+class _Watch:
+    """Tells whether a folder is still exactly as it was. Reusing one is far cheaper than making it again."""
+
+    def __init__(self, path: str) -> None:
+        os.utime(path, FIXED_TIMES)
+        self._path = path
+        self.descriptor = os.open(path, OPEN_FOLDER | linux.KEEP_ACCESS_TIME)
+        self._status, self._content = self._read_status(), self._read_content()
+        # Within one tick of the file system's clock, a change can leave ctime as it was. After that it cannot.
+        changed = self._status[-1]
+        self._settles_at = changed + (_FINE_TICK_NS if changed % 10**9 else _COARSE_TICK_NS)
+        self._settled = False
+
+    def untouched(self) -> bool:
+        try:
+            if self._settled:
+                return self._read_status() == self._status
+            settled = time.time_ns() > self._settles_at
+            untouched = self._read_content() == self._content and self._read_status() == self._status
+        except OSError:
+            return False
+        self._settled = settled and untouched
+        return untouched
+
+    def _read_status(self) -> tuple[os.stat_result, int, int]:
+        info = os.lstat(self._path)
+        return info, info.st_mtime_ns, info.st_ctime_ns
+
+    def _read_content(self) -> tuple[list[str], list[str]]:
+        return os.listdir(self.descriptor), linux.extended_attributes(self.descriptor)
+
+
+class Workspace:
+    """Belongs to a worker process, whose umask and children it takes over.
+
+    With `contain`, the process can write nowhere else, except within `with workspace.uncontained()`.
+    """
+
+    def __init__(self, path: str, contain: bool = False) -> None:
+        self.path = path
+        self.blobs = f"{path}/blobs"
+        self.sandbox = f"{path}/sandbox"
+        self.cwd, self.home, self.tmp = self._folders = [f"{self.sandbox}/{name}" for name in ("cwd", "home", "tmp")]
+        self.reaper = Reaper()
+        self._watches: dict[str, _Watch] = {}
+        os.umask(0o022)
+        os.mkdir(path, stat.S_IRWXU)
+        self.uncontained: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
+        if contain:
+            from likewise.observe.sandbox.containment import Containment
+
+            self.uncontained = Containment(path).lifted
+        self.renew({self.sandbox})
+
+    def touched(self) -> set[str]:
+        """Which of the sandbox and its three folders can be told from new."""
+        return {path for path, watch in self._watches.items() if not watch.untouched()}
+
+    def renew(self, touched: set[str]) -> None:
+        if self.sandbox in touched:
+            self.regain_access()
+            touched = {self.sandbox, *self._folders}
+        for path in sorted(touched):
+            remove_tree(path)
+            os.mkdir(path)
+            os.chmod(path, FOLDER_MODE)  # a set-group-id bit is inherited
+        for path in {self.sandbox, *touched} if touched else ():
+            if old := self._watches.pop(path, None):
+                os.close(old.descriptor)
+            self._watches[path] = _Watch(path)
+
+    def regain_access(self) -> None:
+        """A program may have removed, replaced or locked the folders above its cwd."""
+        for path in (self.path, self.sandbox):
+            if os.path.islink(path) or not os.path.isdir(path):
+                with contextlib.suppress(FileNotFoundError):
+                    os.unlink(path)
+                os.mkdir(path)
+            os.chmod(path, stat.S_IRWXU)
+
+    def drop_blobs(self) -> None:
+        remove_tree(self.blobs)

@@ -1,0 +1,1 @@
+"""Reports for other tools: HTML, JUnit, Markdown and GitHub's annotations."""

@@ -1,0 +1,127 @@
+"""Each kind of stage as a section of the shared view."""
+
+from likewise.core.results import CaseResult, Results
+from likewise.core.text import some_of
+from likewise.core.verdict import Status
+from likewise.layers.job import LayersVerdict
+from likewise.report.commands import reproducing_command
+from likewise.report.costs import cost_table
+from likewise.report.export.view import Block, Item, Section
+from likewise.report.stage import Stage
+from likewise.report.terminal import layers, rules
+from likewise.report.terminal.ledger import LedgerView, progress_table
+from likewise.report.wording import case_notes, heading, remarks
+from likewise.rules.job import RulesVerdict
+
+
+def section_of(stage: Stage) -> Section:
+    section, subject = Section(stage.name, stage.exit_status, stage.summary), stage.subject
+    if isinstance(subject, Results):
+        section = _run(section, subject)
+    elif isinstance(subject, LedgerView):
+        section = _ledger(section, subject)
+    elif isinstance(subject, RulesVerdict):
+        section = _rules(section, subject)
+    elif isinstance(subject, LayersVerdict):
+        section = _layers(section, subject)
+    section = section._replace(remarks={title: lines for title, lines in section.remarks.items() if lines})
+    status = min(stage.exit_status, 2)
+    if section.items and status <= max(item.exit_status for item in section.items):
+        return section
+    # A reader of items alone, such as a CI server, must not see a pass where the stage failed.
+    notes = (*stage.details, *(f"{title}: {some_of(lines)}" for title, lines in section.remarks.items()))
+    whole = Item(stage.name, ("ok", "failed", "error")[status], status, reason=stage.summary, notes=notes)
+    return section._replace(items=[*section.items, whole])
+
+
+def _run(section: Section, results: Results) -> Section:
+    suite = results.suite
+    return section._replace(
+        items=[case_item(result, results) for result in results.cases],
+        sides=(" ".join(suite.ref.words), " ".join(suite.port.words)),
+        bars={"cases": {str(status): count for status, count in results.counts.items()}},
+        tables={"time and peak memory": cost_table(results)},
+        remarks=remarks(results),
+    )
+
+
+def case_item(result: CaseResult, results: Results) -> Item:
+    case, verdict = result.case, result.verdict
+    return Item(
+        case.id,
+        str(verdict.status),
+        verdict.status.exit_status,
+        verdict.status in (Status.KNOWN, Status.SKIPPED),
+        case.place,
+        verdict.reason or (verdict.declared.why if verdict.declared else ""),
+        tuple(filter(None, [case.doc.strip(), *(f"{label}: {text}" for label, text in case_notes(result))])),
+        tuple(Block(heading(it, case), it.summary, it.diff, it.hint) for it in verdict.differences),
+        reproducing_command(case, results.suite, replay=result.replayed) if verdict.status != Status.SAME else None,
+        verdict.group,
+        verdict.hidden,
+        result.costs,
+    )
+
+
+def _ledger(section: Section, view: LedgerView) -> Section:
+    ledger = view.ledger
+    items = [
+        Item(
+            str(line.symbol),
+            str(line.status),
+            int(not line.status.settled and not view.ratchet),
+            not line.status.settled and view.ratchet,
+            reason=line.why or f"named by {some_of(line.cases)}" * bool(line.cases) or "no case names it",
+        )
+        for line in ledger.lines
+    ]
+    return section._replace(
+        items=items,
+        bars={
+            kind: {str(status): count for status, count in counts.items()} for kind, counts in ledger.progress.items()
+        },
+        tables={"progress": progress_table(ledger)},
+        remarks={
+            "stale": list(ledger.evidence.stale),
+            "take care": ledger.notes,
+            "waivers that match nothing": [f"{waiver.place}: {waiver.subject}" for waiver in ledger.idle_waivers],
+        },
+        changes=list(map(str, view.changes)),
+    )
+
+
+def _rules(section: Section, verdict: RulesVerdict) -> Section:
+    counts = rules.bucket_counts(verdict.report)
+    items = [
+        Item(
+            f"{group.bucket}/{group.events[0]}",
+            "declared" if group.in_scope else "diverges" if group.bucket == "both_admit_diverge" else "out of scope",
+            int(not group.in_scope),
+            group.in_scope,
+            reason=f"{rules.group_title(group)}: {some_of(group.events)}",
+            notes=(*group.cause, f"example: {rules.example_text(group)}"),
+            blocks=(Block("mutations", diff=diff),) if (diff := tuple(rules.mutation_diff(group))) else (),
+        )
+        for group in verdict.report.divergences
+    ]
+    return section._replace(
+        items=items,
+        sides=(verdict.settings.old, verdict.settings.new),
+        bars={"events": counts},
+        tables={"buckets": [["bucket", "events"], *([name, f"{count:,}"] for name, count in counts.items())]},
+        remarks=rules.remarks(verdict),
+    )
+
+
+def _layers(section: Section, verdict: LayersVerdict) -> Section:
+    items, tables, intervals = [], {}, {}
+    for each in verdict.layers:
+        layer = each.layer
+        notes = [f"{title}: {line}" for title, lines in layers.findings(each).items() for line in lines]
+        status = layers.STATUS_WORDS[each.exit_status]
+        items.append(
+            Item(layer.name, status, each.exit_status, reason=layers.layer_title(each), notes=(*each.problems, *notes))
+        )
+        if layer.table:
+            tables["gap table"], intervals = layers.gap_table(layer), layer.table
+    return section._replace(items=items, tables=tables, intervals=intervals)

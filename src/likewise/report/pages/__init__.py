@@ -1,0 +1,1 @@
+"""The Markdown pages that the ledger publishes."""

@@ -1,0 +1,47 @@
+"""What one side printed and left, for a case that has no differences to show."""
+
+import io
+
+from likewise.core.content import Blob, Content, open_content, read_content
+from likewise.core.observation import Observation
+from likewise.core.text import counted, to_text
+from likewise.report.terminal.printer import Printer
+from likewise.report.wording import ending
+
+
+def print_observation(printer: Printer, observation: Observation) -> None:
+    for number, step in enumerate(observation.steps):
+        of_step = f" of step {number}" if len(observation.steps) > 1 else ""
+        for name, content in (("stdout", step.stdout), ("stderr", step.stderr)):
+            if content:
+                printer.line((f"  {name}{of_step}", "bold"))
+                _print_content(printer, content)
+        if step.result:
+            printer.line((f"  result{of_step}", "bold"))
+            _print_content(printer, step.result + b"\n" if isinstance(step.result, bytes) else step.result)
+            continue
+        printer.line((f"  step {number}: " if of_step else "  ", "bold"), (ending(step.exit), "bold"))
+    for path, entry in sorted(observation.files.items()):
+        if path in observation.databases:
+            printer.line((f"  database {path}", "bold"))
+            for name, table in observation.databases[path].tables.items():
+                printer.line(f"    {name}: {table.fault or counted(len(table.rows), 'row')}")
+        elif entry.kind == "link":
+            printer.line((f"  link {path}", "bold"), f" -> {to_text(read_content(entry.content))}")
+        elif "/" in path:
+            printer.line((f"  {entry.kind} {path}", "bold"), f" (mode {entry.mode:o})")
+            _print_content(printer, entry.content)
+
+
+def _print_content(printer: Printer, content: Content) -> None:
+    if isinstance(content, Blob) and not content.path:
+        printer.line((f"    {counted(len(content), 'byte')}, too large to have been kept", "dim"))
+    elif b"\0" in read_content(content, 8192):
+        printer.line((f"    {counted(len(content), 'byte')} of binary data", "dim"))
+    else:
+        line = "\n"
+        with io.TextIOWrapper(open_content(content), "utf-8", "surrogateescape", newline="\n") as file:
+            for line in file:
+                printer.line("    | ", line.removesuffix("\n"))
+        if not line.endswith("\n"):
+            printer.line(("    no newline at the end", "dim"))

@@ -1,0 +1,94 @@
+"""A rule change on a terminal."""
+
+import json
+
+from likewise.core.text import counted, some_of, to_bytes
+from likewise.core.verdict import DiffLine
+from likewise.explain.diff import diff_lines, is_position
+from likewise.report.stage import Stage
+from likewise.report.terminal.printer import Printer
+from likewise.rules.canonical import canonicalize
+from likewise.rules.findings import BUCKETS, Divergence, ParityReport
+from likewise.rules.job import RulesVerdict
+
+_MOST_LISTED = 20
+_MOST_PROBLEMS = 10
+_LONGEST_EXAMPLE = 400
+
+
+def bucket_counts(report: ParityReport) -> dict[str, int]:
+    return {bucket: len(getattr(report, bucket)) for bucket in BUCKETS}
+
+
+def rules_stage(verdict: RulesVerdict) -> Stage:
+    problems = tuple(verdict.undecided[-_MOST_PROBLEMS:])
+    return Stage("rules", verdict.exit_status, rules_summary(verdict), problems, verdict)
+
+
+def rules_summary(verdict: RulesVerdict) -> str:
+    report = verdict.report
+    shifted = len(report.old_admit_new_reject) + len(report.old_reject_new_admit)
+    counts = {
+        "with other mutations": len(report.both_admit_diverge),
+        "shifted out of scope": len(report.out_of_scope),
+        "shifted as declared": shifted - len(report.out_of_scope),
+        "unchanged": len(report.both_admit_same) + len(report.both_reject),
+    }
+    parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    return f"{counted(sum(counts.values()), 'event')}: {parts}" + "; undecided" * bool(verdict.undecided)
+
+
+def group_title(group: Divergence) -> str:
+    label = "DECLARED" if group.in_scope else "DIVERGES" if group.bucket == BUCKETS[1] else "OUT OF SCOPE"
+    return f"{label} {group.bucket}, {counted(len(group.events), 'event')}"
+
+
+def example_text(group: Divergence) -> str:
+    event = group.example
+    fields = {name: event[name] for name in ("id", "event", "state", "rule_version", "epoch") if event[name]}
+    text = json.dumps(fields, ensure_ascii=False, default=dict)
+    return text[:_LONGEST_EXAMPLE] + "..." * (len(text) > _LONGEST_EXAMPLE)
+
+
+def mutation_diff(group: Divergence) -> list[DiffLine]:
+    old, new = ("".join(canonicalize(it) + "\n" for it in result.mutations) for result in group.details[:2])
+    return [line for line in diff_lines(to_bytes(old), to_bytes(new), _MOST_LISTED) if not is_position(line)]
+
+
+def remarks(verdict: RulesVerdict) -> dict[str, list[str]]:
+    report = verdict.report
+    return {
+        "rules whose outcome changed for events that stayed in their bucket": [
+            f"{rule or 'the reasons'}: {counted(len(ids), 'event')} ({some_of(ids)})"
+            for rule, ids in report.changed_rules.items()
+        ],
+        "rules that never admitted an event, so the corpus does not test them": [
+            f"{side}: {', '.join(rules)}" for side, rules in report.never_admitted.items() if rules
+        ],
+        "scope entries that nothing used": [f"{entry.place}: {entry.subject}" for entry in verdict.unused_scope],
+        "allowed errors that never occurred": verdict.idle_allowances,
+        "engine errors": [
+            f"{side}: {reason} ({counted(count, 'time')}{', allowed' * (reason in verdict.allowed)})"
+            for side, errors in report.errors.items()
+            for reason, count in errors.items()
+        ],
+    }
+
+
+def print_rules(printer: Printer, verdict: RulesVerdict) -> None:
+    report = verdict.report
+    printer.line(("- old: ", "red"), verdict.settings.old, (f"  {report.old_version_hash[:19]}", "dim"))
+    printer.line(("+ new: ", "green"), verdict.settings.new, (f"  {report.new_version_hash[:19]}", "dim"))
+    printer.table([["bucket", "events"], *([name, f"{count:,}"] for name, count in bucket_counts(report).items())])
+    for group in report.divergences[:_MOST_LISTED]:
+        printer.gap()
+        printer.line((group_title(group), "bold green" if group.in_scope else "bold red"), f": {some_of(group.events)}")
+        for cause in group.cause:
+            printer.line("  ", (cause, "yellow"))
+        printer.line("  ", ("example: ", "dim"), example_text(group))
+        for line in mutation_diff(group):
+            printer.diff_line(line, "    ")
+    rest = [f"{group_title(group)}: {'; '.join(group.cause)}" for group in report.divergences[_MOST_LISTED:]]
+    printer.section("more divergences", rest, most=10 * _MOST_LISTED)
+    for title, lines in remarks(verdict).items():
+        printer.section(title, lines, "bold yellow", most=_MOST_LISTED)

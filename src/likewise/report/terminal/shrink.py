@@ -1,0 +1,27 @@
+"""What `likewise shrink` tells."""
+
+from likewise.core.case import Case
+from likewise.core.content import read_content
+from likewise.core.results import CaseResult
+from likewise.core.suite import Suite
+from likewise.core.text import counted
+from likewise.report.terminal.printer import Printer
+from likewise.report.terminal.results import print_verdict
+from likewise.suite.cases.writing import case_as_data, case_as_yaml
+
+
+def print_shrunk(printer: Printer, original: Case, result: CaseResult, suite: Suite) -> None:
+    print_verdict(printer, result, suite, suite.limits.max_diff_lines)
+    printer.gap()
+    printer.line("cases:")
+    for line in case_as_yaml(case_as_data(result.case)).splitlines():
+        printer.line(line)
+    printer.gap()
+    printer.line((f"shrunk from {_size(original)} to {_size(result.case)}", "bold"))
+
+
+def _size(case: Case) -> str:
+    inputs = [it for step in case.steps for it in (step.stdin, *(fixture.content for fixture in step.fixtures))]
+    lines = sum(len(read_content(content).splitlines()) for content in inputs)
+    arguments = sum(len(step.argv) for step in case.steps)
+    return f"{counted(len(case.steps), 'step')}, {counted(arguments, 'argument')} and {counted(lines, 'input line')}"

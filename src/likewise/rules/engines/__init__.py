@@ -1,0 +1,1 @@
+"""What can decide an event: rulesets, Python functions, Cedar policies and probes."""

@@ -1,0 +1,1 @@
+"""Telling whether a Python function gives the same result every time."""

@@ -1,0 +1,1 @@
+"""Running cases on a Dask cluster that someone else has started."""

@@ -1,0 +1,108 @@
+"""Running cases in batches on a Dask cluster that someone else has started."""
+
+import contextlib
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from likewise.core.atomic import write_atomically
+from likewise.core.case import Case
+from likewise.core.content import MB, Blob
+from likewise.core.errors import LikewiseError
+from likewise.core.suite import Suite
+from likewise.core.verdict import Status, Verdict
+from likewise.programs.origin import secrets_hidden
+from likewise.run.cluster import worker as cluster_worker
+from likewise.run.cluster.connection import Connection, connected
+from likewise.run.cluster.messages import Batch, Delivery, RunCase, packed, packed_order, recording_files
+from likewise.run.trial import Outcome, Plan, outcome_without_running
+from likewise.workers.worker import Lost
+
+# Long enough that a batch's own cost is small, and short enough that little is lost with a worker.
+BATCH_SECONDS = 2.0
+LARGEST_BATCH = 500
+_HEAVIEST_BATCH = 16 * MB
+_CHECK_SECONDS = 300
+_FINISH_SECONDS = 5
+
+
+class _Run(NamedTuple):
+    connection: Connection
+    id: str
+    order: bytes
+    plan: Plan
+    suite: Suite
+
+
+def outcomes_on_cluster(
+    address: str, run_case: RunCase, plan: Plan, suite: Suite, cases: Sequence[Case], jobs: int | None
+) -> Iterator[tuple[Case, Outcome]]:
+    with secrets_hidden(suite), connected(address) as connection:
+        run = _Run(connection, os.urandom(16).hex(), packed_order(run_case, plan, suite), plan, suite)
+        try:
+            problems = connection.ask_all(
+                cluster_worker.check, cluster_worker.VERSION, run.id, run.order, seconds=_CHECK_SECONDS
+            )
+            if problems:
+                raise LikewiseError(*problems)
+            yield from _outcomes(run, deque(case for case in cases if not case.serial), jobs)
+            yield from _outcomes(run, deque(case for case in cases if case.serial), 1)
+        finally:
+            with contextlib.suppress(LikewiseError):  # workers also clean up unasked, a little later
+                connection.cancel()
+                connection.ask_all(cluster_worker.finish, run.id, seconds=_FINISH_SECONDS)
+
+
+def _outcomes(run: _Run, waiting: deque[Case], jobs: int | None) -> Iterator[tuple[Case, Outcome]]:
+    connection, size = run.connection, 1
+    while waiting or connection.in_flight:
+        slots = (
+            jobs or 2 * connection.threads
+        )  # a second batch keeps a thread busy while the first one's results travel
+        while waiting and connection.in_flight < slots:
+            _send(run, _take(waiting, min(size, len(waiting) // slots)))
+        cases, delivery = connection.receive()
+        if isinstance(delivery, LikewiseError):
+            raise delivery
+        if delivery is None:
+            waiting.extendleft(reversed(cases))
+        elif isinstance(delivery, Lost):
+            yield from _kept(run.plan, cases, Delivery([delivery] * len(cases), {}, 0))
+        else:
+            size = min(int(BATCH_SECONDS * len(cases) / delivery.seconds), max(size, 4 * len(cases)), LARGEST_BATCH)
+            yield from _kept(run.plan, cases, delivery)
+
+
+def _take(waiting: deque[Case], most: int) -> list[Case]:
+    """At least one. Content that cases share weighs once."""
+    cases, seen, weight = list[Case](), set[int](), 0
+    while waiting and (not cases or (len(cases) < most and weight < _HEAVIEST_BATCH)):
+        cases.append(waiting.popleft())
+        for step in cases[-1].steps:
+            for content in (step.stdin, *(fixture.content for fixture in step.fixtures)):
+                weight += 0 if id(content) in seen else len(content)
+                seen.add(id(content))
+    return cases
+
+
+def _send(run: _Run, cases: list[Case]) -> None:
+    blobs: dict[str, tuple[int, Blob]] = {}
+
+    def stand_in(blob: Blob) -> tuple[int, str]:
+        return blobs.setdefault(blob.sha256, (len(blobs), blob))[0], blob.sha256
+
+    recordings = recording_files(run.plan.replay.recordings, cases) if run.plan.replay else {}
+    batch = packed(Batch([(case, run.suite.pins.get(case.id)) for case in cases], recordings), stand_in)
+    arguments = (cluster_worker.VERSION, run.id, run.order, batch)
+    run.connection.send(cases, cluster_worker.run_batch, *arguments, blobs=[blob for _, blob in blobs.values()])
+
+
+def _kept(plan: Plan, cases: list[Case], delivery: Delivery) -> Iterator[tuple[Case, Outcome]]:
+    for name, data in delivery.blobs.items():
+        assert plan.store
+        write_atomically(plan.store.folder / "blobs" / name, [data])
+    for case, outcome in zip(cases, delivery.outcomes, strict=True):
+        if isinstance(outcome, Lost):
+            outcome = outcome_without_running(plan, case, Verdict(Status.ERROR, reason=outcome.reason))
+        yield case, outcome

@@ -1,0 +1,1 @@
+"""Steps that call a function through a probe, and their channel `result`."""

@@ -1,0 +1,226 @@
+"""The probe client: calls go to a side's probe on its stdin, and replies come back through a FIFO."""
+
+import contextlib
+import json
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Literal
+
+from likewise.core.case import Call, Step
+from likewise.core.content import MB, MEMORY_LIMIT
+from likewise.core.observation import Cutoff
+from likewise.core.suite import Limits
+from likewise.core.text import ended, to_text
+from likewise.observe.processes.spool import spooled
+from likewise.observe.processes.supervisor import LATE_OUTPUT_SECONDS, CutOff, Launch, Output, Supervisor
+from likewise.observe.sandbox.workspace import Workspace
+
+_STDERR_KEPT = 4096
+_LONGEST_QUOTE = 500
+_READS_TO_EMPTY_A_PIPE = 17  # a program can enlarge one to 1 MB
+_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+_SIMPLE_REPLY = re.compile(rb'\{"value": ?(?:true|false|null|-?(?:0|[1-9][0-9]*)|"[ !#-[\]-~]*")}')  # needs no parsing
+_SHAPE = json.JSONDecoder(parse_int=len, parse_float=len)  # the judge reads the numbers, which may be of any size
+_quote = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class ProbeProcess:
+    """One probe: a request line in, a reply line out. What it prints goes to the `output` of the latest request."""
+
+    def __init__(self, supervisor: Supervisor, fifo: str, max_output_mb: float) -> None:
+        self._supervisor, self._fifo, self._max_output_mb = supervisor, fifo, max_output_mb
+        self._requests: int | None = None
+        self._streams: list[int] = []
+        self._reply = bytearray()
+        self._awaited = False
+        self._reads = 0
+        self._stderr = b""
+
+    def start(self, launch: Launch) -> None:
+        os.mkfifo(self._fifo, 0o600)
+        # Open at both ends, it neither blocks a probe that opens it nor ends when one closes it.
+        self._supervisor.listen(os.open(self._fifo, os.O_RDWR | os.O_NONBLOCK), self._receive)
+        their_stdin, self._requests = os.pipe()
+        os.set_blocking(self._requests, False)
+        theirs = [their_stdin]
+        for stream in ("stdout", "stderr"):
+            ours, their = os.pipe()
+            self._supervisor.listen(ours, partial(self._printed, stream))
+            self._streams.append(ours)
+            theirs.append(their)
+        self._pid = self._supervisor.spawn(launch._replace(env={**launch.env, "LIKEWISE_REPLY": self._fifo}), theirs)
+
+    def ask(self, request: bytes, output: Output, timeout: float) -> bytes:
+        """Raises CutOff unless exactly one line comes back in time."""
+        supervisor, requests = self._supervisor, self._requests
+        assert requests is not None
+        self._output, self._timeout, self._awaited = output, timeout, True
+        supervisor.send(requests, request + b"\n")
+        in_time = supervisor.serve_until(
+            lambda: not (self._awaited or supervisor.is_served(requests)) or self._status is not None,
+            time.monotonic() + timeout,
+        )
+        if not in_time:
+            unended = ", with a reply that lacks its newline" if self._awaited and self._reply else ""
+            raise self.failure(f"timed out after {timeout:g} s{unended}", "exit")
+        self._drain()
+        if self._awaited or supervisor.is_served(requests):
+            raise self._death("before it replied")
+        reply = bytes(self._reply).strip()
+        self._reply.clear()
+        return reply
+
+    def end(self) -> None:
+        """Let it exit by itself, so that it flushes its files."""
+        supervisor = self._supervisor
+        self._close_stdin()
+        if not supervisor.serve_until(lambda: self._status is not None, time.monotonic() + self._timeout):
+            raise self.failure(f"timed out after {self._timeout:g} s: its probe did not exit when stdin ended", "exit")
+        late = time.monotonic() + LATE_OUTPUT_SECONDS
+        supervisor.serve_until(lambda: not any(map(supervisor.is_served, self._streams)), late)
+        self._drain()
+        if self._status:
+            raise self._death("after its last reply")
+
+    def close(self) -> None:
+        """Call it once the supervisor has finished."""
+        self._close_stdin()
+        with contextlib.suppress(OSError):
+            os.unlink(self._fifo)
+
+    def failure(self, reason: str, channel: Literal["exit", "result"] = "result") -> CutOff:
+        return CutOff(Cutoff(self._output.step, reason, channel))
+
+    @property
+    def _status(self) -> int | None:
+        return self._supervisor.reaper.exits[self._pid]
+
+    def _close_stdin(self) -> None:
+        if self._requests is not None:
+            os.close(self._requests)
+            self._requests = None
+
+    def _drain(self) -> None:
+        for _ in range(_READS_TO_EMPTY_A_PIPE):
+            reads = self._reads
+            if not self._supervisor.serve_ready() or reads == self._reads:
+                break
+
+    def _printed(self, stream: str, data: bytes) -> None:
+        self._reads += 1
+        if stream == "stderr":
+            self._stderr = (self._stderr + data)[-_STDERR_KEPT:]
+        self._supervisor.add(self._output, stream, data)
+
+    def _receive(self, data: bytes) -> None:
+        self._reads += 1
+        if self._awaited:
+            line, newline, data = (data if self._reply else data.lstrip()).partition(b"\n")
+            self._reply += line
+            self._awaited = not newline
+            if len(self._reply) > self._max_output_mb * MB:
+                self._reply.clear()
+                raise self.failure(f"replied with more than {self._max_output_mb:g} MB (max_output_mb)")
+        if data.strip():
+            raise self.failure("sent more than one reply to a call")
+
+    def _death(self, when: str) -> CutOff:
+        whole_lines = self._stderr.partition(b"\n")[2] if len(self._stderr) == _STDERR_KEPT else self._stderr
+        return self.failure(f"lost its probe, which {ended(self._status or 0)} {when}{_quoted(to_text(whole_lines))}")
+
+
+class Probes:
+    """A case's probes, one for the side's own calls, and one for those `by` each side."""
+
+    def __init__(self, supervisor: Supervisor, workspace: Workspace, limits: Limits) -> None:
+        self._supervisor, self._workspace, self._limits = supervisor, workspace, limits
+        self._processes: dict[str, ProbeProcess] = {}
+
+    def call(self, whose: str, launch: Callable[[], Launch], step: Step) -> None:
+        assert step.call
+        output = self._supervisor.next_output()
+        process = self._processes.get(whose)
+        if process is None:
+            fifo = f"{self._workspace.path}/reply-{len(self._processes)}"
+            process = self._processes[whose] = ProbeProcess(self._supervisor, fifo, self._limits.max_output_mb)
+            process.start(launch())
+        line = process.ask(request_for(step.call), output, step.timeout)
+        try:
+            reply = checked_reply(line, step.call)
+        except ValueError as error:
+            raise process.failure(str(error)) from None
+        output.exit = 0
+        output.result = reply if len(reply) <= MEMORY_LIMIT else spooled([reply], self._workspace.blobs)
+
+    def end(self) -> None:
+        for process in self._processes.values():
+            process.end()
+
+    def close(self) -> None:
+        for process in self._processes.values():
+            process.close()
+
+
+def request_for(call: Call) -> bytes:
+    keep = f', "keep": {_quote(call.keep)}' if call.keep else ""
+    return _utf8(f'{{"protocol": 1, "call": {_quote(call.name)}, "args": {call.args}, "kwargs": {call.kwargs}{keep}}}')
+
+
+def checked_reply(line: bytes, call: Call) -> bytes:
+    """The reply to store. Raises ValueError, with words that follow the side's name, if it is no result."""
+    if not call.keep and _SIMPLE_REPLY.fullmatch(line):
+        return line
+    try:
+        text = line.decode()
+        reply = _SHAPE.decode(text)
+        flaw = _flaw_in(reply)
+    except (ValueError, RecursionError) as error:
+        flaw = "is nested too deeply" if isinstance(error, RecursionError) else "is not one line of JSON in UTF-8"
+    if flaw:
+        raise ValueError(f"gave {call.name} a reply that {flaw}{_quoted(to_text(line))}")
+    if "fault" in reply:
+        raise ValueError(f"could not answer the call of {call.name}{_quoted(_utf8(reply['fault']).decode())}")
+    if call.keep and reply.get("value") is not None:
+        text = "{" + ", ".join(f'"{key}": {"null" if key == "value" else raw}' for key, raw in _members(text)) + "}"
+    if "\\u" in text or "\\/" in text:  # paths and secrets are later recognized by their plain spelling
+        text = _STRING.sub(lambda match: _quote(json.loads(match[0])), text)
+    return _utf8(text)
+
+
+def _flaw_in(reply: object) -> str | None:
+    if isinstance(reply, dict) and len(reply) == 1 and "value" in reply:
+        return None
+    if not isinstance(reply, dict) or reply.keys() - {"args", "kwargs"} not in ({"value"}, {"error"}, {"fault"}):
+        return "is not an object with one of value, error and fault"
+    if not isinstance(reply.get("fault", ""), str):
+        return "has a fault that is not text"
+    if not (isinstance(reply.get("args", []), list) and isinstance(reply.get("kwargs", {}), dict)):
+        return "has args that are not a list, or kwargs that are not an object"
+    error = reply.get("error", {"type": "", "message": ""})
+    if not (isinstance(error, dict) and all(isinstance(error.get(key), str) for key in ("type", "message"))):
+        return "has an error without the texts type and message"
+    return None
+
+
+def _members(text: str) -> Iterator[tuple[str, str]]:
+    """The keys of a valid JSON object, each with its value as it is written."""
+    at = 0
+    while (at := text.find('"', at)) >= 0:
+        key, at = _SHAPE.raw_decode(text, at)
+        start = len(text) - len(text[text.index(":", at) + 1 :].lstrip())
+        at = _SHAPE.raw_decode(text, start)[1]
+        yield key, text[start:at]
+
+
+def _quoted(text: str) -> str:
+    """The last lines, and only whole ones: part of a secret would not be recognized, so would be shown."""
+    lines = [line.strip() for line in text.split("\n") if line.strip()][-3:]
+    quote = " | ".join(line for line in lines if len(line) <= _LONGEST_QUOTE)
+    return quote and f": {quote}"
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")

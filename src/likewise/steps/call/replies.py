@@ -1,0 +1,157 @@
+"""The `result` channel: from a probe's reply to one spelling of each of its parts, and where two replies differ."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from likewise.core.case import Tolerance
+from likewise.core.content import Content, read_content
+from likewise.core.errors import LikewiseError
+from likewise.core.verdict import Difference
+from likewise.judge.comparators.json_text import IGNORED, parse, scalar_text
+from likewise.judge.comparators.json_values import compare_json, without_ignored
+from likewise.judge.comparators.table import Comparison
+from likewise.judge.view import Reply
+
+_LABELS = {"value": b"returned ", "error": b"raised ", "args": b"args became ", "kwargs": b"kwargs became "}
+_UNORDERED = ("$set", "$dict")
+_FLOAT_NAMES = {"nan": "NaN", "inf": "Infinity", "infinity": "Infinity", "-inf": "-Infinity", "-infinity": "-Infinity"}
+
+
+def parts_of(comparison: Comparison, result: Content, other: Content, side: str) -> dict[str, bytes]:
+    """What masks see. They get each part by itself, so that none can turn an error into a value."""
+    compare = comparison.compare
+    try:
+        reply = parse(read_content(result))
+    except ValueError as error:
+        raise LikewiseError(f"{side} gave a result that cannot be compared: {error}") from None
+    loose, classes = compare.result == "loose", b'"$class"' in read_content(other)
+    parts = {str(name): _normal(part, loose, classes) for name, part in reply.items()}
+    if "value" in parts and (ignores := tuple(ignore for ignore in compare.ignore if ignore.what == "json")):
+        parts["value"] = without_ignored(parts["value"], ignores, comparison.used)
+    if "error" in parts and compare.errors is not True:
+        parts["error"] = {"type": parts["error"]["type"]} if compare.errors == "type" else "an error"
+    return {name: _spelt(parts[name]) for name in _LABELS if name in parts}
+
+
+def settled(text: bytes) -> bytes:
+    """A part after masks, which may have changed the order that a set is written in."""
+    try:
+        return _spelt(_normal(parse(text), loose=False, classes=True))
+    except ValueError:
+        return text
+
+
+def by_order(text: bytes, tag: str) -> tuple[list[str], list[str]]:
+    """The texts of a part that have a place of their own, and those whose place depends on what `tag` stands for."""
+    ordered, unordered = list[str](), list[str]()
+
+    def sort_out(value: Any, path: str) -> None:
+        if isinstance(value, list):
+            for at, item in enumerate(value):
+                sort_out(item, f"{path}\0{at}")
+        elif not isinstance(value, dict):
+            ordered.append(scalar_text(value))
+        else:
+            for key, item in sorted(value.items(), key=lambda member: member[0]):
+                if key in _UNORDERED and isinstance(item, list):
+                    unordered.extend(f"{path}\0{_text(member)}" for member in item)
+                elif re.search(tag, key):
+                    unordered.append(f"{path}\0{key}\0{_text(item)}")
+                else:
+                    sort_out(item, f"{path}\0{key}")
+
+    try:
+        sort_out(parse(text), "")
+    except ValueError:
+        return [text.decode("utf-8", "surrogateescape")], []
+    return ordered, unordered
+
+
+def result_difference(ref: Reply, port: Reply, tolerance: Tolerance | None, step: int, name: str) -> Difference | None:
+    shown, summaries = [b"", b""], []
+    for part, label in _LABELS.items():
+        texts = [reply.get(part) for reply in (ref, port)]
+        old, new = texts
+        if old is not None and new is not None:
+            *both, summary, _, _ = compare_json(old, new, tolerance, (), lines=False)
+            texts = [read_content(text) for text in both]
+            if texts[0] != texts[1]:
+                where = summary.removeprefix("first differs").removesuffix(" at $")
+                summaries.append(f"the {part} differ{'' if part.endswith('args') else 's'}{where}")
+        elif old != new:
+            texts = [text and read_content(compare_json(text, text, None, (), lines=False)[0]) for text in texts]
+            if part != "value":
+                did = "raised an error" if part == "error" else f"changed its {part}"
+                summaries.append(f"only the {'port' if old is None else 'reference'} {did}")
+        for side, text in enumerate(texts):
+            shown[side] += b"" if text is None else label + text.removesuffix(b"\n") + b"\n"
+    if shown[0] == shown[1] and not summaries:
+        return None
+    return Difference("result", step, None, (name and f"{name}: ") + "; ".join(summaries), shown[0], shown[1])
+
+
+def _normal(value: Any, loose: bool, classes: bool) -> Any:
+    """`classes` is false if the other side names none, which leaves only the fields of an object to compare."""
+    if isinstance(value, list):
+        return [_normal(item, loose, classes) for item in value]
+    if isinstance(value, Decimal) and not value.is_finite():
+        return {"$float": str(value)}
+    if isinstance(value, Decimal) and loose:
+        return parse(scalar_text(Decimal(value)).removesuffix(".0").encode())
+    if not isinstance(value, dict):
+        return value
+    value = {key: _normal(item, loose, classes) for key, item in value.items()}
+    if len(value) != 1:
+        return value
+    ((tag, body),) = value.items()
+    if tag == "$tuple" and loose:
+        return body
+    if tag == "$float" and isinstance(body, str):
+        return {tag: _FLOAT_NAMES.get(body.lower(), body)}
+    if tag == "$object" and isinstance(body, dict):
+        if "$value" in body:
+            return body["$value"] if loose and all(key.startswith("$") for key in body) else value
+        return {tag: {key: item for key, item in body.items() if classes or key != "$class"}}
+    if tag == "$dict" and _has_plain_keys(body):
+        return dict(body)
+    if tag in _UNORDERED and isinstance(body, list):
+        return {tag: sorted(body, key=lambda item: (_rank(item), _text(item)))}
+    return value
+
+
+def _has_plain_keys(pairs: Any) -> bool:
+    if not (isinstance(pairs, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in pairs)):
+        return False
+    return len({key for key, _ in pairs if isinstance(key, str) and not key.startswith("$")}) == len(pairs)
+
+
+def _rank(value: Any) -> tuple[int, Any]:
+    """Numbers go by value, so that those within a tolerance face each other."""
+    if isinstance(value, dict):
+        return 3, [(str(key), _rank(value[key])) for key in sorted(value)]
+    if isinstance(value, list):
+        return 2, [_rank(item) for item in value]
+    return (1, value) if isinstance(value, Decimal) else (0, scalar_text(value))
+
+
+def _spelt(value: Any) -> bytes:
+    return _text(value).encode("utf-8", "backslashreplace")
+
+
+def _text(value: Any, indent: str = "") -> str:
+    """JSON with a value a line, so that a mask's `.*` stops at the end of one."""
+    if value is IGNORED:
+        return '{"$ignored": true}'
+    if not isinstance(value, dict | list):
+        return scalar_text(value)
+    opening, closing = "{}" if isinstance(value, dict) else "[]"
+    lines = ",\n".join(_items(value, indent + "  "))
+    return f"{opening}\n{lines}\n{indent}{closing}" if value else opening + closing
+
+
+def _items(value: dict[str, Any] | list[Any], indent: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        return (f"{indent}{scalar_text(key)}: {_text(value[key], indent)}" for key in sorted(value))
+    return (indent + _text(item, indent) for item in value)

@@ -1,0 +1,1 @@
+"""What likewise stores: verdicts, recordings and results."""

@@ -1,0 +1,103 @@
+"""The results as JSON: the same bytes for the same inputs, with a line per case so that they diff well."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from likewise.core.atomic import write_atomically
+from likewise.core.digest import digest_of
+from likewise.core.project_files import json_by_line
+from likewise.core.results import CaseResult, Cost, Results, Shard
+from likewise.core.suite import Program, Suite
+
+FORMAT = 1
+
+
+def results_json(results: Results) -> Iterator[bytes]:
+    return results_json_with(results, map(_case, results.cases))
+
+
+def results_json_with(results: Results, cases: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    """For cases whose entries are already made."""
+    known = {result.case.id: result.digest for result in results.cases}
+    head = {
+        "format": FORMAT,
+        "kind": "results",
+        "complete": results.complete,
+        "suite": digest_of([known.get(case.id) or digest_of(case) for case in results.suite.cases]),
+        "shard": results.shard and {"index": results.shard.number, "count": results.shard.of},
+        "sides": {"ref": _side(results.ref), "port": _side(results.port)},
+        "counts": results.counts,
+        "suspect": [{"case": case, "why": rule.why} for case, rule in results.suspects],
+        "orphan_pins": [pin.case for pin in results.orphan_pins],
+    }
+    if results.shard:
+        head["merge"] = _for_merging(results, results.shard)
+    return json_by_line(head, cases=cases)
+
+
+def terms_of(suite: Suite) -> dict[str, str]:
+    """Digests of what bears on verdicts, beside the cases and the programs."""
+    return {"pins": digest_of(suite.pins), "config": digest_of([suite.ref, suite.port, suite.limits, suite.contain])}
+
+
+def _for_merging(results: Results, shard: Shard) -> dict[str, Any]:
+    """`used` has the positions, among each case's rules, of those that matched."""
+    used = {
+        result.case.id: [at for at, rule in enumerate(result.case.rules) if rule in result.verdict.used]
+        for result in results.cases
+        if result.verdict.used
+    }
+    return {"interrupted": results.interrupted, "flags": shard.flags, **terms_of(results.suite), "used": used}
+
+
+def save_results(results: Results, folder: Path) -> None:
+    """Times vary from run to run, so they have a file of their own."""
+    suffix = "" if results.complete else "-partial"
+    write_atomically(folder / f"results{suffix}.json", results_json(results))
+    cases = {
+        result.case.id: {"ref": _cost(result.costs[0]), "port": _cost(result.costs[1])} for result in results.cases
+    }
+    times = {"format": FORMAT, "kind": "times", "cases": cases}
+    write_atomically(folder / f"times{suffix}.json", [json.dumps(times).encode(), b"\n"])
+
+
+def _cost(cost: Cost) -> dict[str, float]:
+    return {
+        "seconds": round(cost.seconds, 4),
+        "megabytes" if cost.exact else "megabytes_at_most": round(cost.megabytes),
+    }
+
+
+def _side(program: Program) -> dict[str, Any]:
+    side = program.side
+    return {
+        "command": side.command,
+        "build": side.build,
+        "fingerprint": program.fingerprint,
+        "runtime": program.runtime,
+    }
+
+
+def _case(result: CaseResult) -> dict[str, Any]:
+    case, verdict = result.case, result.verdict
+    return {
+        "id": case.id,
+        "status": verdict.status,
+        "digest": result.digest,
+        "symbols": tuple(dict.fromkeys(case.symbols + verdict.symbols)),
+        "tests": case.tests,
+        "declared": verdict.declared and {"as": verdict.declared.kind, "why": verdict.declared.why},
+        **({"passes": verdict.passes} if verdict.passes else {}),
+        "pin": verdict.pin,
+        "group": verdict.group and verdict.group.id,
+        "ref_failed": verdict.ref_failure is not None,
+        "reason": verdict.reason or None,
+        "notes": verdict.notes,
+        "channels_off": case.compare.channels_off,
+        "differences": [
+            {"channel": each.channel, "step": each.step, "path": each.path, "diff": each.text}
+            for each in verdict.differences
+        ],
+    }

@@ -1,0 +1,1 @@
+"""From validated keys to cases, and back."""

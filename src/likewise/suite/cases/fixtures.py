@@ -1,0 +1,87 @@
+"""`stdin`, `files` and `home_files` as content and fixtures."""
+
+import os
+from typing import Any
+
+from likewise.core.case import Fixture
+from likewise.core.content import Content
+from likewise.suite.cases.copying import copy_of, parents_of, sandbox_path
+from likewise.suite.cases.each import Each
+from likewise.suite.formats.document import Spot
+from likewise.suite.schema import constraints
+
+ROOTS = {"files": "cwd", "home_files": "home"}
+
+
+class Sources:
+    """Reads content. A file or folder that many cases name is read once."""
+
+    def __init__(self, max_files: int) -> None:
+        self._max_files = max_files
+        self._copies: dict[str, list[Fixture]] = {}
+
+    def stdin(self, given: str | dict[str, Any], spot: Spot, each: Each | None) -> Content:
+        if isinstance(given, str):
+            return given.encode()
+        fixtures = self._read(given, spot, each)
+        if fixtures and fixtures[0].kind == "dir":
+            spot.at("from").refuse(f"stdin cannot come from {given['from']}, which is a folder")
+        return fixtures[0].content if fixtures else b""
+
+    def fixtures(self, root: str, name: str, given: Any, spot: Spot, each: Each | None) -> list[Fixture]:
+        if each:
+            name = each.fill(name)
+            try:
+                constraints.inside_sandbox(name)
+            except ValueError as error:
+                spot.refuse(f"{name}: {error}")
+                return []
+        path = sandbox_path(root, name)
+        given = {"text": given} if isinstance(given, str) else given
+        fixtures = [Fixture(path + inner, *rest) for inner, *rest in self._read(given, spot, each)]  # type: ignore[arg-type]
+        if fixtures and "mode" in given:
+            fixtures[0] = fixtures[0]._replace(mode=int(given["mode"], 8))
+        if fixtures and path == root:
+            if fixtures[0].kind != "dir" or "mode" in given:
+                spot.refuse(f"{name} is {root} itself, which only a folder can fill, and with no mode")
+            return fixtures[1:]
+        return fixtures
+
+    def _read(self, given: dict[str, Any], spot: Spot, each: Each | None) -> list[Fixture]:
+        """With paths that are still to be put after the fixture's own."""
+        if "text" in given:
+            return [Fixture("", "file", given["text"].encode())]
+        if "base64" in given:
+            return [Fixture("", "file", constraints.decode_base64(given["base64"]))]
+        if "link" in given:
+            return [Fixture("", "link", given["link"].encode(), 0o777)]
+        if "dir" in given:
+            return [Fixture("", "dir", mode=0o755)]
+        name = given["from"]
+        folder = each.folder if each and name.startswith("{each}") else spot.document.folder
+        source = os.path.join(folder, each.fill(name) if each else name)
+        if source not in self._copies:
+            try:
+                self._copies[source] = copy_of(source, "", self._max_files)
+            except ValueError as error:
+                spot.at("from").refuse(f"from: {error}")
+                return []
+        return self._copies[source]
+
+
+def lay_out(placed: list[tuple[Fixture, Spot]], links: set[str]) -> tuple[Fixture, ...]:
+    """One step's fixtures; of two at one path the later stays. `links` gathers the links of the case so far."""
+    by_path = {fixture.path: (fixture, spot) for fixture, spot in placed}
+    earlier_links = set(links)
+    links.update(path for path, (fixture, _) in by_path.items() if fixture.kind == "link")
+    for path, (fixture, spot) in by_path.items():
+        name = path.partition("/")[2]
+        if path in earlier_links and fixture.kind != "link":
+            spot.refuse(f"{name} would be written through the link of that name, and could leave the sandbox")
+        for parent in parents_of(path):
+            if parent in links:
+                link = parent.partition("/")[2]
+                spot.refuse(f"{name} would be written through the link {link}, and could leave the sandbox")
+            elif parent in by_path and by_path[parent][0].kind == "file":
+                spot.refuse(f"{name} cannot be written, since {parent.partition('/')[2]} is a file")
+    return tuple(by_path[path][0] for path in sorted(by_path))

@@ -1,0 +1,1 @@
+"""YAML, JSON and TOML as plain data that still knows its lines."""

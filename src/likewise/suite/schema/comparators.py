@@ -1,0 +1,73 @@
+"""How a comparator is written. All of them are listed only for a message or the JSON Schema, since that is slow."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from pydantic_core import core_schema as core
+
+from likewise.core.errors import LikewiseError, did_you_mean
+from likewise.suite.schema.shapes import Rows, Shape, checked, number, table, text, typed
+
+Comparators = Mapping[str, Collection[str]]
+
+TOLERANCE = table(
+    {
+        "abs": (number(ge=0), "The largest absolute difference that counts as equal."),
+        "rel": (number(ge=0), "The largest relative difference that counts as equal."),
+    }
+)
+
+
+def name(comparators: Comparators) -> Shape:
+    def exists(given: str) -> None:
+        try:
+            comparators[given]
+        except KeyError:
+            names = ", ".join(comparators)
+            raise ValueError(f"{given!r} is not one of {names}{did_you_mean(given, comparators)}") from None
+        except LikewiseError as error:
+            raise ValueError(str(error)) from None
+
+    return _described_late(text(exists), lambda described: described | {"enum": list(comparators)})
+
+
+def with_options(comparators: Comparators, required: Rows) -> Shape:
+    """A table of `as`, the `required` keys, and the options that the comparator declares."""
+    own = {**required, "as": (name(comparators), "The comparator's name.")}
+
+    def takes_its_options(given: dict[str, Any]) -> None:
+        options = comparators[given["as"]]
+        for key in sorted(given.keys() - own.keys() - set(options)):
+            raise ValueError(f"{given['as']} takes no {key}{did_you_mean(key, options)}")
+
+    def list_options(described: dict[str, Any]) -> dict[str, Any]:
+        for comparator, options in comparators.items():
+            for option in options:
+                described["properties"].setdefault(option, {"description": f"An option of {comparator}."})
+        return described
+
+    keys = table({**own, "tolerance": (TOLERANCE, "How far numbers may differ.")}, required=own)
+    keys = _described_late(keys | {"extra_behavior": "allow"}, list_options)
+    return core.no_info_after_validator_function(_json_like, checked(keys, takes_its_options))
+
+
+def _json_like(given: dict[str, Any]) -> dict[str, Any]:
+    return {str(key): value if key in ("as", "glob") else _value(value, key) for key, value in given.items()}
+
+
+def _value(value: Any, option: str) -> Any:
+    value = typed(value)
+    if isinstance(value, list):
+        return [_value(item, option) for item in value]
+    if isinstance(value, dict):
+        return {str(key): _value(item, option) for key, item in value.items()}
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    raise ValueError(f"{option} holds a value that JSON lacks; put it in quotes")
+
+
+def _described_late(shape: Shape, amend: Callable[[dict[str, Any]], dict[str, Any]]) -> Shape:
+    return {**shape, "metadata": {"pydantic_js_functions": [lambda schema, describe: amend(describe(schema))]}}

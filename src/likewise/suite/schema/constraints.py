@@ -1,0 +1,158 @@
+"""What a single value must meet besides its type. Each constraint raises ValueError with the cause."""
+
+import re
+import shlex
+import signal
+from typing import Any
+
+from likewise.core.patterns import compile_pattern
+from likewise.suite.formats.arguments import scalar
+
+_LONGEST_NAME = 255
+# For each kind of check: the keys that it needs, and those that it may have besides `kind` and `side`.
+CHECK_KEYS = {
+    "exit": ((), ("step", "value")),
+    "stdout_regex": (("pattern",), ("step",)),
+    "stderr_regex": (("pattern",), ("step",)),
+    "sql": (("sql", "value"), ("op", "database")),
+}
+
+
+def no_nul(text: str) -> None:
+    if "\0" in text:
+        raise ValueError("holds a NUL, which no argument, variable or path can")
+
+
+def not_blank(text: str) -> None:
+    if not text.strip():
+        raise ValueError("should not be blank")
+
+
+def one_line(text: str) -> None:
+    if not text.isprintable() and re.search(r"[\x00-\x1f\x7f-\x9f]", text):
+        raise ValueError("should be one line, without control characters")
+
+
+def reason(text: str) -> None:
+    if text.strip().lower() in ("", "true", "false", "yes", "no", "null", "~"):
+        raise ValueError("should give the reason, in words")
+
+
+def variable_name(name: str) -> None:
+    if not name or "=" in name:
+        raise ValueError("a variable's name cannot be empty or hold =")
+
+
+def command_line(text: str) -> None:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise ValueError(f"cannot be split into words: {str(error).lower()}") from None
+    command_words(words)
+    for word in re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"])*\"""", "_", text).split():
+        if word in ("|", "||", "&&", ";", "<", ">", ">>"):
+            raise ValueError(f"is not run by a shell, so {word} would be an argument; quote it, or use sh -c '…'")
+
+
+def command_words(words: list[str]) -> None:
+    if not words or not words[0]:
+        raise ValueError("names no program")
+
+
+def inside_sandbox(path: str) -> None:
+    names = path.split("/")
+    if path.startswith("/") or ".." in names:
+        raise ValueError("would leave the sandbox; write a relative path without ..")
+    if any(len(name.encode(errors="replace")) > _LONGEST_NAME for name in names):
+        raise ValueError(f"holds a name of more than {_LONGEST_NAME} bytes")
+
+
+def octal_mode(text: str) -> None:
+    if not re.fullmatch(r"(0o?)?[0-7]{3,4}", text):
+        raise ValueError('should be octal digits, such as "755"')
+
+
+def decode_base64(text: str) -> bytes:
+    from base64 import b64decode
+
+    try:
+        return b64decode("".join(text.split()), validate=True)
+    except ValueError:
+        raise ValueError("is not valid base64") from None
+
+
+def file_options(file: dict[str, Any]) -> None:
+    if "link" in file and "mode" in file:
+        raise ValueError("a link has no mode")
+
+
+def pattern(text: str) -> None:
+    if not text:
+        raise ValueError("should not be empty")
+    try:
+        compile_pattern(text)
+    except ValueError as error:
+        raise ValueError(f"does not compile: {error}") from None
+
+
+def replacement(rule: dict[str, Any]) -> None:
+    """Tries the template on a stand-in that has the pattern's groups and always matches."""
+    import regex
+
+    compiled = compile_pattern(rule["pattern"])
+    names = {number: name for name, number in compiled.groupindex.items()}
+    groups = "".join(f"(?P<{names[at]}>)" if at in names else "()" for at in range(1, compiled.groups + 1))
+    try:
+        next(regex.finditer(groups, "")).expand(rule.get("replace", ""))
+    except (regex.error, IndexError, ValueError) as error:
+        raise ValueError(f"replace does not fit the pattern: {error} (a backslash itself is \\\\)") from None
+
+
+def json_path(text: str) -> None:
+    import jsonpath
+
+    try:
+        jsonpath.compile(text)
+    except (jsonpath.JSONPathError, re.error, RecursionError, OverflowError, ValueError) as error:
+        raise ValueError(f"is not a JSONPath: {str(error).splitlines()[0]}") from None
+
+
+def table_column(text: str) -> None:
+    table, _, column = text.rpartition(".")
+    if not table or not column:
+        raise ValueError("should be TABLE.COLUMN")
+
+
+def signal_name(text: str) -> str:
+    name = "SIG" + text.upper().removeprefix("SIG")
+    if name not in signal.Signals.__members__:
+        raise ValueError(f"{text} is not the name of a signal, such as INT, TERM or HUP")
+    return name
+
+
+def kept_name(text: str) -> None:
+    if not text.replace("-", "_").isidentifier():
+        raise ValueError("should be a name of letters, digits and _")
+
+
+def check_keys(check: dict[str, Any]) -> None:
+    kind = check["kind"]
+    needed, optional = CHECK_KEYS[kind]
+    if missing := [key for key in needed if key not in check]:
+        raise ValueError(f"a check of kind {kind} needs {' and '.join(missing)}")
+    if extra := sorted(check.keys() - {"kind", "side", *needed, *optional}):
+        raise ValueError(f"a check of kind {kind} takes no {' or '.join(extra)}")
+    value = scalar(check.get("value", 0))
+    if kind == "exit" and not isinstance(value, int):
+        raise ValueError("value should be a whole number")
+    if value is None and check.get("op", "==") not in ("==", "!="):
+        raise ValueError("null can only be compared with == or !=")
+
+
+def side_keys(side: dict[str, Any]) -> None:
+    if not side.keys() & {"command", "probe", "python"}:
+        raise ValueError("needs the key command, or probe or python for calls")
+    if "probe" in side and "python" in side:
+        raise ValueError("has only one of probe and python")
+    if "version" in side and "command" not in side:
+        raise ValueError("version needs the key command")

@@ -1,0 +1,150 @@
+"""The pieces that the tables of keys are made of. Each is a pydantic-core schema.
+
+A check is a function that raises ValueError with the cause, which is printed after the key's name.
+"""
+
+import math
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+from pydantic_core import core_schema as core
+
+from likewise.core.errors import did_you_mean
+from likewise.suite.formats.document import Plain
+from likewise.suite.schema.spellings import TODAYS_WORD, spellings
+
+Shape = Any
+Rows = dict[str, tuple[Shape, str]]  # each key's shape, and its description for editors
+
+_WORDS = {
+    spelling: value
+    for value, words in ((True, "true yes on"), (False, "false no off"), (None, "null ~"))
+    for word in words.split()
+    for spelling in (word, word.title(), word.upper())
+} | {"": None}
+_KINDS: dict[type, str] = {str: "text", Plain: "text", list: "list", dict: "table"}
+_NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def typed(value: Any) -> Any:
+    """What an unquoted YAML scalar means where no text is expected."""
+    if type(value) is not Plain:
+        return value
+    if _NUMBER.fullmatch(value):
+        digits = value.replace("_", "")
+        return int(digits) if digits.lstrip("+-").isdigit() and len(digits) < 100 else float(digits)
+    return _WORDS.get(value, value)
+
+
+def checked(shape: Shape, *constraints: Callable[[Any], object]) -> Shape:
+    def run(value: Any) -> Any:
+        for constraint in constraints:
+            constraint(value)
+        return value
+
+    return core.no_info_after_validator_function(run, shape)
+
+
+def for_editors(shape: Shape, **json_schema: Any) -> Shape:
+    return {**shape, "metadata": {"pydantic_js_updates": json_schema}}
+
+
+def _encodable(value: str) -> None:
+    if not value.isascii() and re.search("[\ud800-\udfff]", value):
+        raise ValueError("holds half of a surrogate pair, which cannot be written as UTF-8")
+
+
+def text(*constraints: Callable[[str], object]) -> Shape:
+    return checked(core.str_schema(strict=True), _encodable, *constraints)
+
+
+def _typed(shape: Shape) -> Shape:
+    return core.no_info_before_validator_function(typed, shape)
+
+
+ANYTHING = core.any_schema()
+FLAG = _typed(core.bool_schema(strict=True))
+
+
+def only(flag: bool, otherwise: str) -> Shape:
+    def check(value: bool) -> None:
+        if value is not flag:
+            raise ValueError(otherwise)
+
+    return for_editors(checked(FLAG, check), const=flag)
+
+
+def whole_number(least: int) -> Shape:
+    return _typed(core.int_schema(strict=True, ge=least))
+
+
+def number(**bounds: Any) -> Shape:
+    def finite(value: float) -> None:
+        if not math.isfinite(value):
+            raise ValueError("should be a finite number")
+
+    return checked(_typed(core.float_schema(strict=True, **bounds)), finite)
+
+
+def or_null(shape: Shape) -> Shape:
+    return core.no_info_before_validator_function(
+        lambda value: None if typed(value) is None else value, core.nullable_schema(shape)
+    )
+
+
+def choice(words: Collection[str]) -> Shape:
+    known = {spelling: word for word in words for spelling in spellings(word)}
+
+    def pick(value: str) -> str:
+        if value not in known:
+            raise ValueError(f"{value!r} is not one of {', '.join(words)}{did_you_mean(value, words)}")
+        return known[value]
+
+    return for_editors(core.no_info_after_validator_function(pick, core.str_schema(strict=True)), enum=list(known))
+
+
+def list_of(item: Shape, least: int | None = None) -> Shape:
+    return core.list_schema(item, min_length=least, strict=True)
+
+
+def mapping(key: Shape, value: Shape) -> Shape:
+    return core.dict_schema(key, value, strict=True)
+
+
+def _aliases(key: str) -> list[list[str | int]] | None:
+    return [[word] for word in spellings(key)] if key in TODAYS_WORD.values() else None
+
+
+def table(rows: Rows, required: Collection[str] = ()) -> Shape:
+    fields = {
+        key: core.typed_dict_field(
+            shape,
+            required=key in required,
+            validation_alias=_aliases(key),
+            metadata={"pydantic_js_updates": {"description": description}},
+        )
+        for key, (shape, description) in rows.items()
+    }
+    return core.typed_dict_schema(fields, extra_behavior="forbid", strict=True)
+
+
+def either(expected: str, **by_kind: Shape) -> Shape:
+    """A value whose kind (flag, text, list or table) picks its shape, so that only that shape's faults are told."""
+
+    def kind_of(value: Any) -> str | None:
+        if "flag" in by_kind and type(typed(value)) is bool:
+            return "flag"
+        return _KINDS.get(type(value))
+
+    return core.tagged_union_schema(
+        by_kind, kind_of, custom_error_type="either", custom_error_message=f"should be {expected}"
+    )
+
+
+def one_of(*keys: str) -> Callable[[dict[str, Any]], None]:
+    def check(value: dict[str, Any]) -> None:
+        if sum(key in value for key in keys) != 1:
+            raise ValueError(f"needs exactly one of {', '.join(keys)}")
+
+    return check

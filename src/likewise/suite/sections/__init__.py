@@ -1,0 +1,1 @@
+"""The config's tables that are about more than running cases."""

@@ -1,0 +1,164 @@
+"""The config's `[layers]`."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from likewise.core.declaration import Declaration
+from likewise.suite.formats.document import Spot
+from likewise.suite.schema.shapes import (
+    ANYTHING,
+    Rows,
+    Shape,
+    checked,
+    choice,
+    list_of,
+    mapping,
+    number,
+    one_of,
+    table,
+    text,
+)
+from likewise.suite.schema.shapes import whole_number as whole
+from likewise.suite.schema.values import COMMAND, NAME, PATH, REASON, SANDBOX_PATH, TEXT, words_of
+from likewise.suite.sections.layer_settings import (
+    LAYER_NAMES,
+    AggregateSettings,
+    LayersSettings,
+    Measure,
+    RecountSettings,
+    RescoreSettings,
+    Resolution,
+    SmokeSettings,
+)
+
+_MOST_DRAWS = 1_000_000
+
+
+def _built_in_needs(*keys: str) -> Callable[[dict[str, Any]], None]:
+    def check(layer: dict[str, Any]) -> None:
+        if missing := [key for key in keys if "command" not in layer and layer.get(key) in (None, {})]:
+            raise ValueError(f"needs {' and '.join(missing)}, or a command")
+
+    return check
+
+
+def _few_enough(draws: int) -> None:
+    if draws > _MOST_DRAWS:
+        raise ValueError(f"should be at most {_MOST_DRAWS:,}")
+
+
+def _no_option(tag: str) -> None:
+    if tag.startswith("-"):
+        raise ValueError("cannot start with -")
+
+
+def _values_go_with_a_measure(entry: dict[str, Any]) -> None:
+    has_values = "published" in entry or "recomputed" in entry
+    both_may_be_absent = entry["layer"] in ("recount", "rescore")
+    if (has_values and "measure" not in entry) or ("measure" in entry and not has_values and not both_may_be_absent):
+        raise ValueError("needs measure with published and recomputed, or none of them for an unchecked run")
+
+
+def _no_date(value: object) -> None:
+    try:
+        json.dumps(value)
+    except TypeError:
+        raise ValueError("cannot hold a date or a time: put it in quotes") from None
+
+
+def _not_empty(given: dict[str, Any]) -> None:
+    if not given:
+        raise ValueError("should not be empty")
+
+
+_TIMEOUT: Rows = {"timeout": (number(gt=0), "Seconds that each run of a command may take; 300 if left out.")}
+_TOOL: Rows = {"command": (COMMAND, "Your own tool, in place of the built-in computation."), **_TIMEOUT}
+_FORMAT: Rows = {"format": (choice(["trysquare"]), "The layout of the files."), **_TOOL}
+_ARCHIVE: Rows = {"archive": (PATH, "A folder with a folder for each run, named by its id.")}
+_MEASURE: Rows = {"median": (NAME, "A field whose median is taken."), "rate": (NAME, "A field that is true or false.")}
+_AGGREGATE: Rows = {
+    "published": (PATH, "The published table: cell, then measure, then text."),
+    "baseline": (TEXT, "The cell that the others are compared with."),
+    "valid": (list_of(NAME), "Fields that must all be true for a row to count."),
+    "seed": (whole(0), "The seed of each interval."),
+    "draws": (checked(whole(1), _few_enough), "Resamples for each interval; 10,000 if left out."),
+    "measures": (mapping(NAME, checked(table(_MEASURE), one_of(*_MEASURE))), "The table's columns."),
+    **_TOOL,
+}
+_RECOUNT: Rows = {
+    **_ARCHIVE,
+    "figures": (checked(mapping(NAME, NAME), _not_empty), "For each figure, the field that holds it in the rows."),
+    **_FORMAT,
+}
+_RESCORE: Rows = {
+    **_ARCHIVE,
+    "repo": (PATH, "The git repository that the runs changed."),
+    "tag": (checked(NAME, _no_option), "The tag or commit that they started from."),
+    "validators": (list_of(COMMAND, 1), "Commands that get the path of a context.json and print metrics."),
+    "metrics": (NAME, "The field that holds a row's published metrics."),
+    **_TIMEOUT,
+}
+_SMOKE: Rows = {
+    "matrix": (PATH, "The folder of a small fresh experiment."),
+    "launch": (COMMAND, "Makes that experiment first."),
+    "launch_timeout": (number(gt=0), "Seconds that the launch may take; 3,600 if left out."),
+    "outputs": (list_of(SANDBOX_PATH), "Files that the experiment must have."),
+    "run_files": (list_of(SANDBOX_PATH), "Globs that each run must match."),
+    **_FORMAT,
+}
+_RESOLVED: Rows = {
+    "layer": (choice(LAYER_NAMES), "The layer that has the gap."),
+    "run": (NAME, "The run's id."),
+    "cell": (text(), "The cell, for aggregate."),
+    "measure": (NAME, "The measure. Left out, the entry is about an unchecked run."),
+    "published": (checked(ANYTHING, _no_date), "The published value; left out if there is none."),
+    "recomputed": (checked(ANYTHING, _no_date), "The recomputed value; left out if there is none."),
+    "as": (choice(["ref-bug", "artefact"]), "ref-bug if the published value was wrong; artefact if out of scope."),
+    "why": (REASON, "What the material shows."),
+}
+_LAYERS: dict[str, Shape] = {
+    "aggregate": checked(table(_AGGREGATE, ["published"]), _built_in_needs("baseline", "seed", "measures")),
+    "recount": checked(table(_RECOUNT, ["archive", "figures"]), one_of("format", "command")),
+    "rescore": table(_RESCORE, _RESCORE.keys() - _TIMEOUT),
+    "smoke": checked(table(_SMOKE, ["matrix"]), one_of("format", "command")),
+}
+_ENTRY = checked(table(_RESOLVED, ["layer", "as", "why"]), one_of("run", "cell"), _values_go_with_a_measure)
+_TABLE: Rows = {
+    "rows": (PATH, "The published records, one for each run: JSON, JSON Lines or CSV."),
+    "id": (NAME, "The field that names a run."),
+    "cell": (NAME, "The field that names its cell."),
+    **{name: (shape, f"The {name} layer.") for name, shape in _LAYERS.items()},
+    "resolved": (list_of(_ENTRY), "Gaps that are explained."),
+}
+LAYERS_ROWS: Rows = {"layers": (table(_TABLE), "Published results to recompute from their archive.")}
+
+_TYPES = dict(zip(LAYER_NAMES, (AggregateSettings, RecountSettings, RescoreSettings, SmokeSettings), strict=True))
+_CONVERSIONS: dict[str, Callable[[Any], object]] = {
+    "command": words_of,
+    "launch": words_of,
+    "validators": lambda commands: tuple(map(words_of, commands)),
+    "measures": lambda measures: {name: Measure(*next(iter(how.items()))) for name, how in measures.items()},
+    **dict.fromkeys(("valid", "outputs", "run_files"), tuple),
+}
+
+
+def layers_settings(keys: dict[str, Any], spot: Spot) -> LayersSettings:
+    fields: dict[str, Any] = {key: keys[key] for key in ("rows", "id", "cell") if key in keys}
+    for name in keys.keys() & _TYPES:
+        given = {key: _CONVERSIONS[key](value) if key in _CONVERSIONS else value for key, value in keys[name].items()}
+        fields[name] = _TYPES[name](spot.at(name).place, **given)
+    if not keys.keys() & _TYPES:
+        spot.refuse(f"layers has no layer: add one of {', '.join(f'[layers.{name}]' for name in LAYER_NAMES)}")
+    elif "rows" not in keys and keys.keys() & _TYPES != {"smoke"}:
+        spot.refuse("layers needs the key rows")
+    resolved = []
+    for at, entry in enumerate(keys.get("resolved", ())):
+        here, subject = spot.at("resolved", at), entry.get("run", entry.get("cell"))
+        if entry["layer"] not in keys:
+            here.refuse(f"there is no [layers.{entry['layer']}]")
+        values = (entry.get(key) for key in ("measure", "published", "recomputed"))
+        resolved.append(
+            Resolution(Declaration(entry["as"], entry["why"], here.place), entry["layer"], subject, *values)
+        )
+    return LayersSettings(spot.document.folder, spot.place, **fields, resolved=tuple(resolved))

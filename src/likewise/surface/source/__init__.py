@@ -1,0 +1,1 @@
+"""What a program's source defines, names and tests."""

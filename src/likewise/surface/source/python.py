@@ -1,0 +1,36 @@
+"""Python files, read through `ast` and never run."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from likewise.core.errors import LikewiseError, Place
+from likewise.surface.source.languages import read_source
+from likewise.surface.source.outline import Definition
+
+
+def parse_python(path: Path, shown: str) -> ast.Module:
+    source = read_source(path, shown)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except SyntaxError as error:
+        raise LikewiseError(f"{Place(shown, error.lineno or 1)}: not valid Python: {error.msg}") from None
+    except ValueError as error:
+        raise LikewiseError(f"{shown}:1: not valid Python: {error}") from None
+    except (RecursionError, MemoryError):
+        raise LikewiseError(f"{shown}: nested too deeply for Python's parser") from None
+
+
+def python_definitions(module: ast.Module) -> Iterator[Definition]:
+    pending: list[tuple[ast.AST, str]] = [(module, "")]
+    while pending:
+        node, owner = pending.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield Definition("method" if owner else "function", owner + node.name, node.lineno)
+        elif not isinstance(node, ast.expr):
+            if isinstance(node, ast.ClassDef):
+                yield Definition("class", owner + node.name, node.lineno)
+                owner += f"{node.name}."
+            pending.extend((child, owner) for child in reversed(list(ast.iter_child_nodes(node))))

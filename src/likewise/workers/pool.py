@@ -1,0 +1,173 @@
+"""Handing tasks to worker processes. A task is `function(workspace, item)`."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from likewise.core.errors import LikewiseError
+from likewise.observe.sandbox.workspace import Workspace, private_path
+from likewise.workers.worker import Inbox, Lost, keep, send
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_LARGEST_BATCH = 32
+_KEEPER = """import json, sys
+sys.path, arguments = json.loads(sys.argv[1])
+from likewise.workers.worker import keep
+keep(*arguments)"""
+_may_fork = False
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def allow_forking() -> None:
+    """For likewise's own process. A fork is quick, but in another's it would copy threads' locks and much memory."""
+    global _may_fork
+    _may_fork = True
+
+
+def _start_keeper(path: str, lifeline: int, tasks: int, replies: int, contain: bool) -> int:
+    if _may_fork:
+        return os.fork() or keep(path, lifeline, tasks, replies, contain)
+    pipes = (lifeline, tasks, replies)
+    free = max(pipes) + 1
+    actions = [(os.POSIX_SPAWN_DUP2, descriptor, free + at) for at, descriptor in enumerate(pipes)]
+    arguments = json.dumps([list(map(str, sys.path)), [path, free, free + 1, free + 2, contain]])
+    return os.posix_spawn(
+        sys.executable, [sys.executable, "-P", "-c", _KEEPER, arguments], os.environ, file_actions=actions
+    )
+
+
+class _Worker:
+    def __init__(self, project: Path, contain: bool) -> None:
+        path = private_path(project)
+        (lifeline, self._lifeline), (tasks, self.tasks), (replies, their_replies) = os.pipe(), os.pipe(), os.pipe()
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            self._keeper = _start_keeper(path, lifeline, tasks, their_replies, contain)
+        finally:
+            for descriptor in (lifeline, tasks, their_replies):
+                os.close(descriptor)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        self.inbox = Inbox(replies)
+        self.batch: deque[int] = deque()
+        self.batch_size = 1
+
+    def dismiss(self) -> None:
+        for descriptor in (self._lifeline, self.tasks, self.inbox.descriptor):
+            os.close(descriptor)
+
+    def interrupt(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self._keeper, signal.SIGTERM)
+
+    def wait(self) -> None:
+        with contextlib.suppress(ChildProcessError):  # the caller may be ignoring SIGCHLD
+            os.waitpid(self._keeper, 0)
+
+
+class Pool:
+    """Workers start when they are needed. On leaving the `with`, every process and workspace is gone.
+
+    With `contain`, tasks and their programs can write only in the workspace, and reach no network or process outside.
+    Where that cannot be had, the first task raises a LikewiseError instead of running.
+    """
+
+    def __init__(self, project: Path, contain: bool = False) -> None:
+        self.project, self._contain = project, contain
+        self._workers: list[_Worker] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stop(self._workers)
+
+    def interrupt(self) -> None:
+        """For another thread: ends every worker and its programs, so that a waiting `map` wakes with a Lost."""
+        for worker in self._workers:
+            worker.interrupt()
+
+    def call(self, function: Callable[[Workspace, Item], Result], item: Item) -> Result:
+        ((_, result),) = self.map(function, [item], jobs=1)
+        if isinstance(result, Lost):
+            raise LikewiseError(f"a command could not be run: {result.reason}")
+        return result
+
+    def map(
+        self, function: Callable[[Workspace, Item], Result], items: Sequence[Item], jobs: int
+    ) -> Iterator[tuple[int, Result | Lost]]:
+        """Each item's index and result, as they finish. A LikewiseError in a task is raised here."""
+        waiting = deque(range(len(items)))
+        busy: dict[int, _Worker] = {}
+        poll = select.poll()
+        try:
+            while waiting or busy:
+                while waiting and len(busy) < jobs:
+                    worker = self._idle_worker(busy)
+                    size = max(1, min(worker.batch_size, len(waiting) // jobs))
+                    worker.batch = deque(waiting.popleft() for _ in range(size))
+                    busy[worker.inbox.descriptor] = worker
+                    poll.register(worker.inbox.descriptor, select.POLLIN)
+                    with contextlib.suppress(BrokenPipeError):  # its inbox will tell that it died
+                        send(worker.tasks, (function, [items[index] for index in worker.batch]))
+                for descriptor, _ in poll.poll():
+                    worker = busy[descriptor]
+                    if (yield from self._collect(worker)):
+                        waiting.extendleft(reversed(worker.batch))
+                        del busy[descriptor]
+                        poll.unregister(descriptor)
+        finally:
+            self._stop([worker for worker in busy.values() if worker in self._workers])
+
+    def _collect(self, worker: _Worker) -> Generator[tuple[int, Any], None, bool]:
+        """Returns whether the worker is through with its batch."""
+        try:
+            messages = worker.inbox.receive()
+        except EOFError:
+            messages = [[Lost("its worker died")]]
+        for message in messages:
+            if not message:
+                worker.batch_size = 1 if len(worker.batch) > worker.batch_size // 2 else worker.batch_size * 2
+                worker.batch_size = min(worker.batch_size, _LARGEST_BATCH)
+                return True
+            (result,) = message
+            if isinstance(result, LikewiseError):
+                raise result
+            if isinstance(result, Lost):
+                self._stop([worker])
+            if worker.batch:
+                yield worker.batch.popleft(), result
+            if isinstance(result, Lost):
+                return True
+        return False
+
+    def _idle_worker(self, busy: dict[int, _Worker]) -> _Worker:
+        for worker in self._workers:
+            if worker.inbox.descriptor not in busy:
+                return worker
+        try:
+            self._workers.append(_Worker(self.project, self._contain))
+        except OSError as error:
+            raise LikewiseError(f"cannot start worker {len(busy) + 1}: {error.strerror}; try a lower -j") from None
+        return self._workers[-1]
+
+    def _stop(self, workers: list[_Worker]) -> None:
+        self._workers = [worker for worker in self._workers if worker not in workers]
+        for worker in workers:
+            worker.dismiss()
+        for worker in workers:
+            worker.wait()

@@ -1,0 +1,154 @@
+"""A worker process, and the keeper that cleans up after it.
+
+The keeper is the worker's parent and does nothing but wait. When likewise closes its end of the lifeline, by choice or
+by dying, or when the worker dies, the keeper kills all that is left and removes the workspace.
+"""
+
+import contextlib
+import fcntl
+import gc
+import os
+import pickle
+import select
+import signal
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
+
+from likewise.core.errors import LikewiseError
+from likewise.observe.processes.reaper import Reaper
+from likewise.observe.sandbox.walk import remove_tree
+from likewise.observe.sandbox.workspace import Workspace
+
+# After this long a worker hands back the rest of its batch, so that slow tasks never queue behind each other.
+BATCH_SECONDS = 0.05
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+_LENGTH_BYTES = 8
+
+
+class Lost(NamedTuple):
+    """Stands in for the result of a task that gave none."""
+
+    reason: str
+
+
+def send(descriptor: int, message: object) -> None:
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    pending = memoryview(len(data).to_bytes(_LENGTH_BYTES) + data)
+    while pending:
+        pending = pending[os.write(descriptor, pending) :]
+
+
+class Inbox:
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        self._buffer = bytearray()
+
+    def receive(self) -> list[Any]:
+        """The messages that one read completes. Raises EOFError once the sender is gone."""
+        data = os.read(self.descriptor, 65536)
+        if not data:
+            raise EOFError
+        buffer, messages = self._buffer, []
+        buffer += data
+        while len(buffer) >= (end := _LENGTH_BYTES + int.from_bytes(buffer[:_LENGTH_BYTES])):
+            messages.append(pickle.loads(buffer[_LENGTH_BYTES:end]))
+            del buffer[:end]
+        return messages
+
+
+def keep(path: str, lifeline: int, tasks: int, replies: int, contain: bool) -> NoReturn:
+    """The whole life of a keeper, which starts with all signals blocked."""
+    try:
+        gc.freeze()  # what was inherited is never garbage, and visiting it would copy its pages
+        os.setsid()
+        lifeline, tasks, replies = _keep_only(lifeline, tasks, replies)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+        if contain:
+            from likewise.observe.sandbox.containment import isolate_children
+
+            isolate_children()
+            signal.sigtimedwait([signal.SIGCHLD], 0)  # the end of a child of that must not pass for the worker's
+        reaper = Reaper()
+        worker = os.fork()
+        if not worker:
+            _work(path, tasks, replies, contain)
+        os.close(tasks)
+        os.close(replies)
+        _handle_stop_signals(lambda *_: None)
+        select.select([lifeline, reaper.wakeup], [], [])
+        if not reaper.adopts:  # then only the worker knows what it has started
+            os.kill(worker, signal.SIGTERM)
+            os.kill(worker, signal.SIGCONT)
+            os.waitpid(worker, 0)
+        reaper.sweep()
+        remove_tree(path)
+    except LikewiseError as refusal:
+        send(replies, [refusal])
+    finally:
+        os._exit(0)
+
+
+def _keep_only(*descriptors: int) -> list[int]:
+    """Programs must inherit nothing of the caller's, and no worker may hold another's lifeline open."""
+    kept = [fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 3) for descriptor in descriptors]
+    null = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(null, stream)
+    start = 3
+    for end in (*kept, os.sysconf("SC_OPEN_MAX")):
+        os.closerange(start, end)
+        start = end + 1
+    return kept
+
+
+def _handle_stop_signals(handler: Callable[..., None]) -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, handler)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+
+
+def _exit(*_: object) -> NoReturn:
+    raise SystemExit
+
+
+def _work(path: str, tasks: int, replies: int, contain: bool) -> NoReturn:
+    """Answers each batch with a list of one result per task that it ran, and then an empty list."""
+    workspace = None
+    try:
+        workspace = Workspace(path, contain)
+        _handle_stop_signals(_exit)
+        gc.enable()
+        inbox = Inbox(tasks)
+        while True:
+            for function, items in inbox.receive():
+                hand_back_at = time.monotonic() + BATCH_SECONDS
+                for item in items:
+                    result = _attempt(function, workspace, item)
+                    send(replies, [result])
+                    if isinstance(result, Lost):
+                        _exit()  # the sandbox is in an unknown state
+                    if time.monotonic() > hand_back_at:
+                        break
+                send(replies, [])
+    except LikewiseError as refusal:
+        with contextlib.suppress(OSError):
+            send(replies, [refusal])
+    finally:
+        with contextlib.suppress(BaseException):  # in case it is the keeper that died
+            if workspace:
+                workspace.reaper.sweep()
+                with workspace.uncontained():
+                    remove_tree(path)
+        os._exit(0)
+
+
+def _attempt(function: Callable[[Workspace, Any], object], workspace: Workspace, item: object) -> object:
+    try:
+        return function(workspace, item)
+    except LikewiseError as refusal:
+        return refusal
+    except Exception as error:
+        cause = str(error).replace(workspace.path, "<workspace>")
+        return Lost(f"its worker failed: {type(error).__name__}: {cause}")
