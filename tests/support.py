@@ -14,6 +14,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+CHECKOUT = Path(__file__).parents[1]
+
 
 def need(*programs):
     """Skip a test whose programs are not installed. In CI, where they must be, fail it."""

@@ -1,6 +1,6 @@
 from hypothesis import given
 from hypothesis import strategies as st
-from judge.judging import database, ignore, mask, run, status, table, verdict
+from judging import database, ignore, mask, run, status, table, verdict
 
 from likewise.core.case import Comparator
 from likewise.core.observation import Entry, Real

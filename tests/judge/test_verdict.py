@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from judge.judging import PLACE, blob, case, database, ignore, mask, run, status, stored, summaries, table, verdict
+from judging import PLACE, blob, case, database, ignore, mask, run, status, stored, summaries, table, verdict
 
 from likewise.core.case import Comparator
 from likewise.core.content import Blob

@@ -2,10 +2,9 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
-from support import need, python
+from support import CHECKOUT, need, python
 
 # id: cell, valid, input tokens, fixed. Each cell's valid runs agree or lie far apart, so the marks are certain.
 RUNS = {
@@ -195,7 +194,7 @@ def test_rows_from_a_spreadsheet_give_the_same_table(study):
 
 
 def test_the_example_checks_a_tool_of_its_own(project):
-    done = project.likewise("layers", "-c", Path(__file__).parents[2] / "examples/seedlings/likewise.toml")
+    done = project.likewise("layers", "-c", CHECKOUT / "examples/seedlings/likewise.toml")
     assert (done.returncode, "erratum" in done.stdout) == (0, True)
 
 

@@ -1,9 +1,8 @@
 import json
 import shutil
-from pathlib import Path
 
 import pytest
-from support import need, sh
+from support import CHECKOUT, need, sh
 
 REF = "def add(): pass\ndef drop(): pass\nclass Store:\n    def save_all(self): pass\n"
 PORT = "// drop\nfn add() {}\nimpl Vault { fn saveAll() {} }\n"
@@ -163,7 +162,7 @@ def test_a_page_that_someone_wrote_is_not_overwritten(project):
 
 def test_the_example_shows_all_five_statuses_and_is_up_to_date(project):
     need("cc")
-    shutil.copytree(Path(__file__).parents[2] / "examples/ledger", project.root, dirs_exist_ok=True)
+    shutil.copytree(CHECKOUT / "examples/ledger", project.root, dirs_exist_ok=True)
     assert project.likewise("check", "--ratchet").returncode == 0
     symbols = project.json("ledger")["symbols"]
     assert symbols == json.loads((project.root / "likewise.ledger.json").read_text())["symbols"]

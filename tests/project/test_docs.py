@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import need
+from support import CHECKOUT, need
 
-ROOT = Path(__file__).parents[2]
+ROOT = CHECKOUT
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
 COMMAND = re.compile(r"^.*<<'END'\n(?:.*\n)*?END$|^.+$", re.M)
 

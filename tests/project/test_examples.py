@@ -3,12 +3,11 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from support import need, outcome, statuses_under_pytest
+from support import CHECKOUT, need, outcome, statuses_under_pytest
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = CHECKOUT / "examples"
 
 # For each example: the programs it needs, its exit status, and each case's status followed by the channels that differ.
 EXPECTED = {

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 from mutator import faults_in, noticed_by
-from support import Project, need, statuses_under_pytest
+from support import CHECKOUT, Project, need, statuses_under_pytest
 
 pytestmark = pytest.mark.xdist_group("foundation")
-EXAMPLE = Path(__file__).parents[2] / "examples/foundation"
+EXAMPLE = CHECKOUT / "examples/foundation"
 SEED = 1
 # Faults that change no behaviour, each with the reason.
 HARMLESS = {}

@@ -11,11 +11,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from support import need
+from support import CHECKOUT, need
 
 import likewise
-
-CHECKOUT = Path(__file__).parents[2]
 
 
 def run(*command, cwd, status=0):

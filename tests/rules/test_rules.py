@@ -1,11 +1,11 @@
 import json
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
+from support import CHECKOUT
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = CHECKOUT / "examples"
 RULE = 'rule A {{ guards {{ $event.{} -> admit  else -> reject "no" }} }}'
 FILES = {
     "old.rules": RULE.format("n < 2"),

@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from judge.judging import database, ignore, run, status, stored, summaries, table, tolerance, verdict
+from judging import database, ignore, run, status, stored, summaries, table, tolerance, verdict
 
 from likewise.core.case import FileGlob
 from likewise.core.observation import Database, Entry, Real, SchemaItem, Table

@@ -1,4 +1,4 @@
-from judge.judging import FOLDER, ignore, run, status, summaries, verdict
+from judging import FOLDER, ignore, run, status, summaries, verdict
 
 from likewise.core.case import Comparator, FileGlob, Format
 from likewise.core.observation import Entry

@@ -1,5 +1,5 @@
 import pytest
-from judge.judging import ignore, status, tolerance, verdict
+from judging import ignore, status, tolerance, verdict
 
 from likewise.core.case import Comparator
 from likewise.judge.comparators.table import comparator_options

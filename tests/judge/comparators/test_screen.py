@@ -3,7 +3,7 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from judge.judging import case, status, verdict
+from judging import case, status, verdict
 
 from likewise.core.case import Comparator
 from likewise.core.text import to_bytes

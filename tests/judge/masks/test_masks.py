@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from judge.judging import blob, database, ignore, mask, run, status, stored, table, verdict
+from judging import blob, database, ignore, mask, run, status, stored, table, verdict
 
 from likewise.core.case import Comparator, Format
 from likewise.core.observation import Entry, Observation, Real, StepOutput

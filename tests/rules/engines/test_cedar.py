@@ -1,14 +1,14 @@
 import sys
-from pathlib import Path
 
 import pytest
+from support import CHECKOUT
 
 from likewise.core.errors import LikewiseError
 from likewise.datasets.records import read_records
 from likewise.rules.engines.cedar import cedar_engine
 from likewise.rules.protocol import Event, Outcome
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "cedar"
+EXAMPLE = CHECKOUT / "examples" / "cedar"
 ALL = "permit (principal, action, resource)"
 REQUEST = {"principal": 'User::"a"', "action": 'Action::"view"', "resource": 'Document::"d"'}
 
