@@ -103,7 +103,7 @@ def test_all_four_layers_agree_and_the_repository_is_untouched(study):
     study.env["GIT_DIR"] = str(study.root / "repo/.git")
     status, found = layers(study)
     assert status == 0, found
-    assert [(it["name"], it["compared"], it["matched"], it["out_of_scope"]) for it in found.values()] == [
+    assert [(name, layer["compared"], layer["matched"], layer["out_of_scope"]) for name, layer in found.items()] == [
         ("aggregate", 3, 3, []),
         ("recount", 5, 5, ["retries"]),
         ("rescore", 5, 5, ["judge"]),
@@ -134,7 +134,7 @@ def test_every_layer_runs_after_one_fails(study):
     )
     status, found = layers(study)
     assert (status, [layer["ok"] for layer in found.values()]) == (2, [False] * 4)
-    assert [[it["run"] for it in found[name]["unchecked"]] for name in ("recount", "rescore")] == [["a1"], ["b1"]]
+    assert [[left["run"] for left in found[name]["unchecked"]] for name in ("recount", "rescore")] == [["a1"], ["b1"]]
     assert (found["rescore"]["compared"], found["rescore"]["matched"]) == (4, 3)
     assert [gap["measure"] for gap in found["smoke"]["gaps"]] == ["model"]
 

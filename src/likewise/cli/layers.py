@@ -33,4 +33,4 @@ def command(only: tuple[str, ...], outputs: Outputs, config: Path | None) -> int
     printer.line((layers_summary(verdict), STATUS_STYLES[verdict.exit_status]))
     outputs.write_reports([Stage("layers", verdict.exit_status, layers_summary(verdict), subject=verdict)])
     shared.print_problems(verdict.problems)
-    return 2 if verdict.problems else verdict.exit_status
+    return verdict.exit_status

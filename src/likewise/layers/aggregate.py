@@ -19,13 +19,13 @@ def aggregate(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     layer = settings.aggregate
     assert layer
     published = read_table(settings.folder / layer.published, layer.published)
-    recomputed, notes = (_printed(settings, layer, pool), []) if layer.command else _computed(layer, rows)
+    recomputed, notes = (_printed(settings, layer, pool), ()) if layer.command else _computed(layer, rows)
     keys = published | recomputed
-    gaps = [gap for key in keys if (gap := _gap(key, published, recomputed))]
+    gaps = tuple(gap for key in keys if (gap := _gap(key, published.get(key, {}), recomputed.get(key, {}))))
     table: dict[str, dict[str, Interval]] = {}
     for (cell, column), entry in recomputed.items():
         table.setdefault(cell, {})[column] = Interval(**entry)._replace(text=str(entry["text"]))
-    return Layer("aggregate", len(keys), len(keys) - len(gaps), tuple(gaps), notes=tuple(notes), table=table)
+    return Layer("aggregate", compared=len(keys), matched=len(keys) - len(gaps), gaps=gaps, notes=notes, table=table)
 
 
 def _printed(settings: LayersSettings, layer: AggregateSettings, pool: Pool) -> Table:
@@ -40,13 +40,11 @@ def _printed(settings: LayersSettings, layer: AggregateSettings, pool: Pool) -> 
         raise LikewiseError(f"{layer.place}: the aggregate command did not print a table: {error}") from None
 
 
-def _computed(layer: AggregateSettings, rows: list[Row]) -> tuple[Table, list[str]]:
+def _computed(layer: AggregateSettings, rows: list[Row]) -> tuple[Table, tuple[str, ...]]:
     cells: dict[str, list[Row]] = {row.cell: [] for row in rows}
-    invalid = []
+    invalid = dict.fromkeys(row.id for row in rows if not row.is_valid(layer.valid))
     for row in rows:
-        if not row.is_valid(layer.valid):
-            invalid.append(row.id)
-        else:
+        if row.id not in invalid:
             cells[row.cell].append(row)
     if layer.baseline not in cells:
         hint = did_you_mean(layer.baseline, cells)
@@ -61,9 +59,9 @@ def _computed(layer: AggregateSettings, rows: list[Row]) -> tuple[Table, list[st
         if valid
     }
     found = intervals(pairs.values(), layer.seed, layer.draws)
-    notes = [f"{counted(len(invalid), 'row')} left out as not valid: {some_of(invalid)}"] if invalid else []
+    notes = [f"{counted(len(invalid), 'row')} left out as not valid: {some_of([*invalid])}"] if invalid else []
     notes += [f"the cell {cell} has no valid row" for cell, valid in cells.items() if not valid]
-    return {key: found[pair]._asdict() for key, pair in pairs.items()}, notes
+    return {key: found[pair]._asdict() for key, pair in pairs.items()}, tuple(notes)
 
 
 def _sample(measure: Measure, rows: list[Row]) -> Sample:
@@ -71,20 +69,20 @@ def _sample(measure: Measure, rows: list[Row]) -> Sample:
     return Sample(measure.kind, tuple(read(row, measure.field) for row in rows))
 
 
-def _gap(key: tuple[str, str], published: Table, recomputed: Table) -> Gap | None:
-    """Whatever was published must be reproduced: the text, and the numbers if it has any."""
-    old, new = published.get(key, {}), recomputed.get(key, {})
+def _gap(key: tuple[str, str], old: Entry, new: Entry) -> Gap | None:
+    """How a recomputed entry differs from the published one: in its text, or in any number that was published."""
     if not new:
-        return Gap(*key, _shown(old, new), None, "not recomputed")
+        return Gap(*key, published=_shown(old, new), recomputed=None, note="not recomputed")
     if not old:
-        return Gap(*key, None, new["text"], "not published")
+        return Gap(*key, published=None, recomputed=new["text"], note="not published")
     differing = [part for part in old if not same_value(old[part], new.get(part))]
     if not differing:
         return None
     if differing != ["text"]:
-        return Gap(*key, old, {part: new.get(part) for part in old})
+        return Gap(*key, published=old, recomputed={part: new.get(part) for part in old})
     alike = isinstance(old["text"], str) and _plain(old["text"]) == _plain(str(new["text"]))
-    return Gap(*key, _shown(old, new), new["text"], "the same but for how it is written" if alike else "")
+    note = "the same but for how it is written" if alike else ""
+    return Gap(*key, published=_shown(old, new), recomputed=new["text"], note=note)
 
 
 def _shown(old: Entry, new: Entry) -> Any:

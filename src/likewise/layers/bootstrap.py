@@ -21,7 +21,7 @@ Pair = tuple[Sample, Sample]  # the baseline, then the cell
 
 
 def intervals(pairs: Iterable[Pair], seed: int, draws: int) -> dict[Pair, Interval]:
-    """Each interval starts from the same seed, so those of equal sizes draw the same indices and can share them."""
+    """The interval of each pair. All start from one seed, so pairs of equal sizes can share the indices drawn."""
     by_sizes: dict[tuple[int, int], list[Pair]] = {}
     for baseline, cell in dict.fromkeys(pairs):
         by_sizes.setdefault((len(baseline.values), len(cell.values)), []).append((baseline, cell))
@@ -33,7 +33,7 @@ def intervals(pairs: Iterable[Pair], seed: int, draws: int) -> dict[Pair, Interv
 
 
 def gap_text(kind: str, gap: float) -> str:
-    """A gap that rounds to zero keeps its sign, and zero itself is positive."""
+    """A gap as the table prints it. One that rounds to zero keeps its sign, and zero itself is positive."""
     gap = gap or 0.0
     if kind == "rate":
         return f"{gap * 100:+.0f} pts"
@@ -42,10 +42,9 @@ def gap_text(kind: str, gap: float) -> str:
 
 def _interval(pair: Pair, gaps: list[float]) -> Interval:
     baseline, cell = (_measures(sample.kind, [sample.values], len(sample.values))[0] for sample in pair)
-    draws = len(gaps)
-    low, high = gaps[int(0.025 * draws)], gaps[min(draws - 1, int(0.975 * draws))]
+    low, high = gaps[int(0.025 * len(gaps))], gaps[int(0.975 * len(gaps))]
     mark = "*" if low > 0 or high < 0 else "o"
-    return Interval(f"{gap_text(pair[0].kind, cell - baseline)} {mark}", cell - baseline, low, high)
+    return Interval(text=f"{gap_text(pair[0].kind, cell - baseline)} {mark}", gap=cell - baseline, low=low, high=high)
 
 
 def _resampled_gaps(pairs: list[Pair], sizes: tuple[int, int], seed: int, draws: int) -> list[list[float]]:

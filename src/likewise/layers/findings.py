@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+Answer = dict[str, Any] | str  # what a run's material gave, by name; or the reason why it gave nothing
+
 
 class Gap(NamedTuple):
     """Two JSON values that should agree. `subject` is a run's id or, for aggregate, a cell. None is an absent value.
@@ -31,7 +33,7 @@ class Interval(NamedTuple):
 
 
 class Layer(NamedTuple):
-    """`compared` and `matched` count table cells for aggregate, and runs for the others.
+    """One layer's findings. `compared` and `matched` count table cells for aggregate, and runs for the others.
 
     A run that is wholly unchecked is not among those compared. `table` is by cell, then by measure.
     """
@@ -44,3 +46,7 @@ class Layer(NamedTuple):
     unchecked: tuple[Unchecked, ...] = ()
     notes: tuple[str, ...] = ()
     table: dict[str, dict[str, Interval]] | None = None
+
+
+def unanswered(answers: dict[str, Answer]) -> tuple[Unchecked, ...]:
+    return tuple(Unchecked(run, answer) for run, answer in answers.items() if isinstance(answer, str))

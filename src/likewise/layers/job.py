@@ -20,7 +20,7 @@ _ON_ROWS = {"aggregate": aggregate, "recount": recount, "rescore": rescore}
 
 
 class LayerVerdict(NamedTuple):
-    """`layer` is without what was `resolved`. `idle` entries excused nothing. `problems` kept it from running."""
+    """A layer without the findings that were `resolved`. `idle` entries excused nothing; `problems` stopped it."""
 
     layer: Layer
     resolved: tuple[Resolution, ...] = ()
@@ -67,13 +67,13 @@ def _resolved(layer: Layer, entries: list[Resolution]) -> LayerVerdict:
     used: set[int] = set()
 
     def stands(finding: Gap | Unchecked) -> bool:
-        at = next((at for at, entry in enumerate(entries) if _excuses(entry, finding)), None)
-        used.update([] if at is None else [at])
-        return at is None
+        excusing = [at for at, entry in enumerate(entries) if _excuses(entry, finding)]
+        used.update(excusing[:1])
+        return not excusing
 
     layer = layer._replace(gaps=tuple(filter(stands, layer.gaps)), unchecked=tuple(filter(stands, layer.unchecked)))
     idle = tuple(entry for at, entry in enumerate(entries) if at not in used)
-    return LayerVerdict(layer, tuple(entries[at] for at in sorted(used)), idle)
+    return LayerVerdict(layer, resolved=tuple(entries[at] for at in sorted(used)), idle=idle)
 
 
 def _excuses(entry: Resolution, finding: Gap | Unchecked) -> bool:
@@ -92,8 +92,8 @@ def _layer(verdict: LayerVerdict) -> dict[str, Any]:
     layer = verdict.layer
     subject = "cell" if layer.name == "aggregate" else "run"
 
-    def finding(it: Gap | Resolution) -> dict[str, Any]:
-        return {subject: it.subject, "measure": it.measure, "published": it.published, "recomputed": it.recomputed}
+    def finding(gap: Gap | Resolution) -> dict[str, Any]:
+        return {subject: gap.subject, "measure": gap.measure, "published": gap.published, "recomputed": gap.recomputed}
 
     def declared(entry: Resolution) -> dict[str, Any]:
         return finding(entry) | {"as": entry.declaration.kind, "why": entry.declaration.why}
@@ -111,5 +111,5 @@ def _layer(verdict: LayerVerdict) -> dict[str, Any]:
         "idle": list(map(declared, verdict.idle)),
     }
     if layer.table is not None:
-        data["table"] = {cell: {name: it._asdict() for name, it in row.items()} for cell, row in layer.table.items()}
+        data["table"] = {cell: {name: row[name]._asdict() for name in row} for cell, row in layer.table.items()}
     return data

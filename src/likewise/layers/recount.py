@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
 from likewise.core.text import counted, some_of
-from likewise.layers.findings import Gap, Layer, Unchecked
+from likewise.layers.findings import Answer, Gap, Layer, unanswered
 from likewise.layers.rows import Row, is_number, same_value
 from likewise.layers.run_folders import ask_about_each, stays_inside, subfolders
 from likewise.layers.trysquare import read_transcript
@@ -36,12 +36,12 @@ def recount(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     for row in rows:
         if not stays_inside(row.id):
             raise LikewiseError(f"{row.place}: the id {row.id!r} does not name a folder inside the archive")
-    folders = [archive / row.id for row in rows]
+    folders = {row.id: archive / row.id for row in rows}
     if own.command:
         answers = ask_about_each(folders, own.command, settings.folder, own.timeout, pool)
     else:
-        answers = [_sums(folder) for folder in folders]
-    read = [(row, answer) for row, answer in zip(rows, answers, strict=True) if isinstance(answer, dict)]
+        answers = {run: _sums(folder) for run, folder in folders.items()}
+    read = [(row, answer) for row in rows if isinstance(answer := answers[row.id], dict)]
     fields = {name: field for name, field in own.figures.items() if any(got.get(name) is not None for _, got in read)}
     for field in fields.values():
         if not any(row.has(field) for row in rows):
@@ -49,7 +49,7 @@ def recount(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     absent = None if own.command else 0  # a key that other transcripts have is, in this one, a sum of nothing
     counts = [_count(row, fields, dict.fromkeys(fields, absent) | got) for row, got in read if fields]
     differing = [count for count in counts if count.gaps]
-    rings = list(_harmless_rings(differing, settings.aggregate.valid if settings.aggregate else ()))
+    rings = _harmless_rings(differing, settings.aggregate.valid if settings.aggregate else ())
     crossed = {count.row.id for ring in rings for count in ring}
     blocking = [count for count in differing if count.row.id not in crossed]
     notes = [_ring_note(ring) for ring in rings]
@@ -61,55 +61,51 @@ def recount(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
         matched=len(counts) - len(blocking),
         gaps=tuple(_gaps_with_owners(blocking, rows, fields)),
         out_of_scope=tuple(name for name in own.figures if read and name not in fields),
-        unchecked=tuple(Unchecked(row.id, why) for row, why in zip(rows, answers, strict=True) if isinstance(why, str)),
+        unchecked=unanswered(answers),
         notes=tuple(notes),
     )
 
 
-def _sums(folder: Path) -> dict[str, Any] | str:
+def _sums(folder: Path) -> Answer:
     try:
         return read_transcript(folder).figures
     except LikewiseError as error:
         return str(error)
 
 
-def _published(row: Row, field: str) -> Any:
-    return row.value(field) if row.has(field) else None
-
-
 def _key(value: Any) -> Hashable:
-    """Equal for equal figures, so that a run's owner is found without comparing every pair."""
+    """A figure in hashable form, so that a run's owner is found without comparing every pair."""
     return value if value is None or (is_number(value) and value == value) else json.dumps(value, sort_keys=True)
 
 
 def _published_keys(row: Row, fields: dict[str, str]) -> tuple[Hashable, ...]:
-    return tuple(_key(_published(row, field)) for field in fields.values())
+    return tuple(_key(row.get(field)) for field in fields.values())
 
 
 def _count(row: Row, fields: dict[str, str], figures: dict[str, Any]) -> _Count:
     gaps = []
     for name, field in fields.items():
-        published = _published(row, field)
-        if figures[name] is None:
-            gaps.append(Gap(row.id, name, published, None, "returned for other runs, but not for this one"))
-        elif not same_value(row.record.get(field, published), figures[name]):  # a CSV's 007 may be meant as text
-            gaps.append(Gap(row.id, name, published, figures[name]))
-    return _Count(row, _published_keys(row, fields), tuple(_key(figures[name]) for name in fields), gaps)
+        gap = Gap(row.id, name, published=row.get(field), recomputed=figures[name])
+        if gap.recomputed is None:
+            gaps.append(gap._replace(note="returned for other runs, but not for this one"))
+        elif not same_value(row.record.get(field, gap.published), gap.recomputed):  # a CSV's 007 may be meant as text
+            gaps.append(gap)
+    held = tuple(_key(figures[name]) for name in fields)
+    return _Count(row=row, published=_published_keys(row, fields), held=held, gaps=gaps)
 
 
-def _harmless_rings(differing: list[_Count], valid: tuple[str, ...]) -> Iterator[list[_Count]]:
+def _harmless_rings(differing: list[_Count], valid: tuple[str, ...]) -> list[list[_Count]]:
     """Runs of one cell and validity, each of which holds the figures of the next, and the last those of the first."""
     groups: dict[tuple[str, bool], list[_Count]] = defaultdict(list)
     held = {count.held for count in differing}
     for count in differing:
         if count.published in held and None not in count.held:
             groups[count.row.cell, count.row.is_valid(valid)].append(count)
-    for group in groups.values():
-        yield from _rings(group)
+    return [ring for group in groups.values() for ring in _rings(group)]
 
 
 def _rings(group: list[_Count]) -> Iterator[list[_Count]]:
-    """A walk from what a run holds to a run that it was published for. Each run is used once, as figures may repeat."""
+    """Finds rings by walking from what a run holds to a run that it was published for. Each run is used once."""
     unused: dict[Hashable, list[_Count]] = defaultdict(list)
     for count in reversed(group):
         unused[count.published].append(count)

@@ -2,16 +2,18 @@
 
 import json
 import os
+import re
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from likewise.core.errors import LikewiseError
 from likewise.core.text import some_of
-from likewise.layers.findings import Gap, Layer, Unchecked
+from likewise.layers.findings import Answer, Gap, Layer, unanswered
 from likewise.layers.rows import Row, same_value
 from likewise.layers.run_folders import stays_inside
-from likewise.layers.tools import failure_of, printed_object, tool
+from likewise.layers.tools import printed_object, stdout_of, tool
 from likewise.observe.helper import Helper, run_helper
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.suite.sections.layer_settings import LayersSettings, RescoreSettings
@@ -27,29 +29,20 @@ def rescore(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     assert layer
     if not (settings.folder / layer.archive).is_dir():
         raise LikewiseError(f"{layer.place}: archive: {layer.archive} is not a folder")
-    published = _published(rows, layer.metrics)
+    filled = {row.id for row in rows if row.get(layer.metrics) is not None}
+    # A run may never have been scored. If none was, the field is wrong, and `under` refuses it.
+    published = {row.id: row.under(layer.metrics) if row.id in filled or not filled else {} for row in rows}
     pool.call(partial(_try_cloning, settings.folder), layer)
-    runs = [(row.id, row.cell) for row in rows]
-    scores = dict(pool.map(partial(_score, settings.folder, layer), runs, usable_cores()))
-    scored, unchecked = {}, []
-    for at, row in enumerate(rows):
-        if isinstance(score := scores[at], dict):
-            scored[row.id] = score
-        else:
-            unchecked.append(Unchecked(row.id, score.reason if isinstance(score, Lost) else score))
+    scores = pool.map(partial(_score, settings.folder, layer), [(row.id, row.cell) for row in rows], usable_cores())
+    answers = {rows[at].id: score.reason if isinstance(score, Lost) else score for at, score in sorted(scores)}
+    scored = {id: answer for id, answer in answers.items() if isinstance(answer, dict)}
     names = {name for metrics in (*published.values(), *scored.values()) for name in metrics}
     published, scored = ({id: _spread(metrics, names) for id, metrics in side.items()} for side in (published, scored))
-    return _compared(published, scored, unchecked)
-
-
-def _published(rows: list[Row], field: str) -> dict[str, Metrics]:
-    """A run may never have been scored. If none was, the field is wrong, and is refused."""
-    filled = {row.id for row in rows if row.has(field) and row.value(field) is not None}
-    return {row.id: row.under(field) if row.id in filled or not filled else {} for row in rows}
+    return _compared(published, scored)._replace(unchecked=unanswered(answers))
 
 
 def _spread(metrics: Metrics, names: set[str]) -> Metrics:
-    """An object is taken apart where `names` has its dotted parts, as the columns of a CSV are."""
+    """The metrics with each object taken apart where `names` has its dotted parts, as the columns of a CSV are."""
     spread: Metrics = {}
     for name, value in metrics.items():
         if isinstance(value, dict) and any(other.startswith(f"{name}.") for other in names):
@@ -59,37 +52,31 @@ def _spread(metrics: Metrics, names: set[str]) -> Metrics:
     return spread
 
 
-def _compared(published: dict[str, Metrics], scored: dict[str, Metrics], unchecked: list[Unchecked]) -> Layer:
+def _compared(published: dict[str, Metrics], scored: dict[str, Metrics]) -> Layer:
     named = dict.fromkeys(name for metrics in published.values() for name in metrics)
     returned = dict.fromkeys(name for metrics in scored.values() for name in metrics)
     in_scope = [name for name in named if name in returned]
-    gaps = [
-        Gap(
-            id,
-            name,
-            published[id].get(name),
-            metrics.get(name),
-            "" if name in metrics else "returned for other runs only",
-        )
-        for id, metrics in scored.items()
-        for name in in_scope
-        if name not in metrics or not same_value(published[id].get(name), metrics[name])
-    ]
+    gaps = []
+    for (id, metrics), name in product(scored.items(), in_scope):
+        gap = Gap(id, name, published=published[id].get(name), recomputed=metrics.get(name))
+        if name not in metrics:
+            gaps.append(gap._replace(note="returned for other runs only"))
+        elif not same_value(gap.published, gap.recomputed):
+            gaps.append(gap)
     compared = len(scored) if in_scope else 0
     unpublished = [name for name in returned if name not in named]
     return Layer(
         "rescore",
-        compared,
-        compared - len({gap.subject for gap in gaps}),
-        tuple(gaps),
-        tuple(name for name in named if scored and name not in returned),
-        tuple(unchecked),
-        (f"returned, but never published: {some_of(unpublished)}",) if unpublished else (),
+        compared=compared,
+        matched=compared - len({gap.subject for gap in gaps}),
+        gaps=tuple(gaps),
+        out_of_scope=tuple(name for name in named if scored and name not in returned),
+        notes=(f"returned, but never published: {some_of(unpublished)}",) if unpublished else (),
     )
 
 
 def _try_cloning(folder: Path, workspace: Workspace, layer: RescoreSettings) -> None:
-    """A wrong repository or tag is one mistake, not one for each run."""
+    """Refuses a wrong repository or tag as one mistake, not one for each run."""
     try:
         _clone(workspace, folder, layer)
     except ValueError as error:
@@ -98,8 +85,7 @@ def _try_cloning(folder: Path, workspace: Workspace, layer: RescoreSettings) -> 
         workspace.renew(workspace.touched())
 
 
-def _score(folder: Path, layer: RescoreSettings, workspace: Workspace, run: tuple[str, str]) -> Metrics | str:
-    """Its metrics, or why there are none."""
+def _score(folder: Path, layer: RescoreSettings, workspace: Workspace, run: tuple[str, str]) -> Answer:
     id, cell = run
     patch = folder / layer.archive / id / "diff.patch"
     if not stays_inside(id) or not os.path.isfile(patch):
@@ -116,25 +102,14 @@ def _score(folder: Path, layer: RescoreSettings, workspace: Workspace, run: tupl
 
 
 def _clone(workspace: Workspace, folder: Path, layer: RescoreSettings) -> None:
-    """It shares no file with the user's repository, and has no remote to push to."""
-    _git(
-        workspace,
-        layer,
-        "clone",
-        "-q",
-        "--no-hardlinks",
-        "--no-checkout",
-        "-o",
-        "origin",
-        str(folder / layer.repo),
-        ".",
-    )
+    """Makes a clone that shares no file with the user's repository, and has no remote to push to."""
+    _git(workspace, layer, "clone", "-q", "--no-hardlinks", "--no-checkout", "-oorigin", str(folder / layer.repo), ".")
     _git(workspace, layer, "checkout", "-q", "--detach", layer.tag, "--")
     _git(workspace, layer, "remote", "remove", "origin")
 
 
 def _apply(workspace: Workspace, layer: RescoreSettings, patch: Path) -> list[str]:
-    """The paths that it touches."""
+    """Applies a patch, and returns the paths that it touches."""
     if not patch.read_bytes().strip():
         return []
     try:
@@ -163,16 +138,10 @@ def _validate(workspace: Workspace, folder: Path, layer: RescoreSettings) -> Met
 
 
 def _git(workspace: Workspace, layer: RescoreSettings, *arguments: str) -> bytes:
-    output = run_helper(workspace, Helper((*_GIT, *arguments), workspace.cwd, _environment(), max(layer.timeout, 300)))
-    if failure := failure_of(output):
-        raise ValueError(f"git {arguments[0]} {failure}")
-    return output.stdout
+    git = Helper(argv=(*_GIT, *arguments), cwd=workspace.cwd, env=_environment(), timeout=max(layer.timeout, 300))
+    return stdout_of(run_helper(workspace, git), prefix=f"git {arguments[0]} ")
 
 
 def _environment() -> dict[str, str]:
-    """In a git hook, GIT_DIR and its like would point every git command at the user's repository."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG")
-    }
+    """The caller's environment without GIT_DIR and its like, which in a git hook point at the user's repository."""
+    return {name: value for name, value in os.environ.items() if not re.match("GIT_(?!CONFIG)", name)}

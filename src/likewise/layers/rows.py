@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeGuard
 
 from likewise.core.errors import LikewiseError, Place, did_you_mean
 from likewise.datasets.csv_records import CsvText
@@ -15,7 +15,7 @@ _LONGEST_QUOTE = 60
 
 
 class Row(NamedTuple):
-    """A field is a dotted path. A key that itself holds the dots wins over nesting."""
+    """One run's record. A field is a dotted path, and a key that itself holds the dots wins over nesting."""
 
     id: str
     cell: str
@@ -27,17 +27,17 @@ class Row(NamedTuple):
 
     def value(self, field: str) -> Any:
         """What the JSON holds, or what a CSV's cell spells: a number, a flag, None if it is empty, or its text."""
-        found = _find(self.record, field)
-        if found is _ABSENT:
-            return self.under(field)
+        found = self._held(field)
         return found.value() if isinstance(found, CsvText) else found
+
+    def get(self, field: str) -> Any:
+        return self.value(field) if self.has(field) else None
 
     def number(self, field: str) -> float:
         value = self.value(field)
         if not is_number(value) or not abs(value) < _LARGEST:
             self._refuse(field, "a number")
-        number: float = value
-        return number
+        return value
 
     def flag(self, field: str) -> bool:
         value = self.value(field)
@@ -48,8 +48,8 @@ class Row(NamedTuple):
         return value
 
     def is_valid(self, fields: Sequence[str]) -> bool:
-        """One false field settles it: a run that failed early often leaves the others blank."""
-        filled = [field for field in fields if self.has(field) and self.value(field) is not None]
+        """Whether all the fields are true. One false field settles it: a failed run often leaves the others blank."""
+        filled = [field for field in fields if self.get(field) is not None]
         return False not in [self.flag(field) for field in filled] and all(map(self.flag, fields))
 
     def under(self, field: str) -> dict[str, Any]:
@@ -74,10 +74,12 @@ class Row(NamedTuple):
         start = field + "."
         return {key.removeprefix(start): value for key, value in self.record.items() if key.startswith(start)}
 
-    def _name(self, field: str) -> str:
+    def _held(self, field: str) -> Any:
         found = _find(self.record, field)
-        if found is _ABSENT:
-            found = self.under(field)
+        return self.under(field) if found is _ABSENT else found
+
+    def _name(self, field: str) -> str:
+        found = self._held(field)
         if type(found) is int:
             return str(found)
         if not isinstance(found, str) or not found.strip():
@@ -93,7 +95,7 @@ class Row(NamedTuple):
 def read_rows(settings: LayersSettings) -> list[Row]:
     rows: dict[str, Row] = {}
     for line, record in read_records(settings.folder / settings.rows, settings.rows, keep_text=True):
-        row = Row("", "", Place(settings.rows, line), record)
+        row = Row(id="", cell="", place=Place(settings.rows, line), record=record)
         row = row._replace(id=row._name(settings.id), cell=row._name(settings.cell))
         if (first := rows.setdefault(row.id, row)) is not row:
             raise LikewiseError(f"{row.place}: the id {row.id} is already used on line {first.place.line}")
@@ -102,12 +104,12 @@ def read_rows(settings: LayersSettings) -> list[Row]:
     return list(rows.values())
 
 
-def is_number(value: object) -> bool:
+def is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def same_value(a: Any, b: Any) -> bool:
-    """For JSON values: 1 equals 1.0, true is not 1, NaN equals NaN, and a CSV cell equals the value that it spells."""
+    """Equality of JSON values: 1 is 1.0, true is not 1, NaN is NaN, and a CSV cell is the value that it spells."""
     if isinstance(b, CsvText):
         a, b = b, a
     if isinstance(a, CsvText):
@@ -115,7 +117,7 @@ def same_value(a: Any, b: Any) -> bool:
             return a == b or a.strip() == b
         a = a.value()
     if is_number(a) and is_number(b):
-        return bool(a == b or (a != a and b != b))
+        return a == b or (a != a and b != b)
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(same_value(value, b[key]) for key, value in a.items())
     if isinstance(a, list) and isinstance(b, list):

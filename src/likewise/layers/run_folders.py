@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
+from likewise.layers.findings import Answer
 from likewise.layers.tools import printed_object, tool
 from likewise.observe.helper import run_helper
 from likewise.workers.pool import Pool, usable_cores
@@ -21,17 +21,17 @@ def subfolders(folder: Path) -> list[str]:
 
 
 def ask_about_each(
-    folders: Sequence[Path], command: Sequence[str], root: Path, timeout: float, pool: Pool
-) -> list[dict[str, Any] | str]:
-    """For each folder, the JSON object that the command prints, or the reason why there is none."""
-    answers: list[dict[str, Any] | str] = ["it has no folder"] * len(folders)
-    present = [at for at, folder in enumerate(folders) if os.path.isdir(folder)]
-    helpers = [tool(command, root, timeout, folders[at].absolute()) for at in present]
-    for index, output in pool.map(run_helper, helpers, usable_cores()):
+    folders: dict[str, Path], command: Sequence[str], root: Path, timeout: float, pool: Pool
+) -> dict[str, Answer]:
+    """For each run, the JSON object that the command prints about its folder."""
+    answers: dict[str, Answer] = dict.fromkeys(folders, "it has no folder")
+    present = [run for run, folder in folders.items() if os.path.isdir(folder)]
+    helpers = [tool(command, root, timeout, folders[run].absolute()) for run in present]
+    for at, output in pool.map(run_helper, helpers, usable_cores()):
         try:
             if isinstance(output, Lost):
                 raise ValueError(f"could not be run: {output.reason}")
-            answers[present[index]] = printed_object(output)
+            answers[present[at]] = printed_object(output)
         except ValueError as error:
-            answers[present[index]] = f"the command {error}"
+            answers[present[at]] = f"the command {error}"
     return answers

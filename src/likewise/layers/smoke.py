@@ -2,15 +2,16 @@
 
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
 from likewise.core.globs import find_files
 from likewise.core.text import read_user_text
-from likewise.layers.findings import Gap, Layer, Unchecked
+from likewise.layers.findings import Answer, Gap, Layer, Unchecked
 from likewise.layers.run_folders import ask_about_each, stays_inside, subfolders
-from likewise.layers.tools import failure_of, tool
+from likewise.layers.tools import stdout_of, tool
 from likewise.layers.trysquare import read_transcript
 from likewise.observe.helper import run_helper
 from likewise.suite.sections.layer_settings import LayersSettings, SmokeSettings
@@ -18,22 +19,13 @@ from likewise.workers.pool import Pool
 
 _NO_CLAIM = "this layer checks the wiring of a sample and makes no statistical claim"
 _LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
+_Finding = Gap | str  # a text says what could not be checked
 
 
 class _Run(NamedTuple):
-    """`thinking` is the declared level."""
-
     id: str
     folder: Path
-    thinking: Any = None
-
-
-class _Outcome(NamedTuple):
-    """`doubts` say what could not be checked."""
-
-    gaps: list[Gap]
-    doubts: list[str]
-    compared: bool = True
+    declared_level: Any = None
 
 
 def smoke(settings: LayersSettings, pool: Pool) -> Layer:
@@ -45,23 +37,22 @@ def smoke(settings: LayersSettings, pool: Pool) -> Layer:
             _launch(own, settings.folder, pool)
         runs = _runs(own, matrix)
         if own.command:
-            answers = ask_about_each([run.folder for run in runs], own.command, settings.folder, own.timeout, pool)
-            gaps, outcomes = [], [_judge_criteria(run.id, answer) for run, answer in zip(runs, answers, strict=True)]
+            folders = {run.id: run.folder for run in runs}
+            answers = ask_about_each(folders, own.command, settings.folder, own.timeout, pool)
+            found = {run: list(_judge_criteria(run, answer)) for run, answer in answers.items()}
+            gaps, compared = [], sum(map(_has_a_criterion, answers.values()))
         else:
-            gaps = _missing(matrix, own.outputs, "matrix", "output")
-            outcomes = [_inspect(run, own) for run in runs]
+            gaps, compared = _missing(matrix, own.outputs, "matrix", "output"), len(runs)
+            found = {run.id: list(_inspect(run, own)) for run in runs}
     except OSError as error:
         raise LikewiseError(f"{own.place}: {error.filename} cannot be read: {error.strerror}") from None
+    doubts = {run: [finding for finding in found[run] if isinstance(finding, str)] for run in found}
     return Layer(
         "smoke",
-        compared=sum(outcome.compared for outcome in outcomes),
-        matched=sum(not outcome.gaps and not outcome.doubts for outcome in outcomes),
-        gaps=(*gaps, *(gap for outcome in outcomes for gap in outcome.gaps)),
-        unchecked=tuple(
-            Unchecked(run.id, "; ".join(outcome.doubts))
-            for run, outcome in zip(runs, outcomes, strict=True)
-            if outcome.doubts
-        ),
+        compared=compared,
+        matched=sum(not findings for findings in found.values()),
+        gaps=(*gaps, *(finding for run in found for finding in found[run] if isinstance(finding, Gap))),
+        unchecked=tuple(Unchecked(run, "; ".join(reasons)) for run, reasons in doubts.items() if reasons),
         notes=(_NO_CLAIM,),
     )
 
@@ -70,8 +61,10 @@ def _launch(own: SmokeSettings, root: Path, pool: Pool) -> None:
     matrix = root / own.matrix
     if os.path.lexists(matrix) and (not matrix.is_dir() or os.listdir(matrix)):
         raise LikewiseError(f"{own.place}: launch is refused: {own.matrix} is not empty; move it away, or drop launch")
-    if failure := failure_of(pool.call(run_helper, tool(own.launch, root, own.launch_timeout))):
-        raise LikewiseError(f"{own.place}: launch {failure}")
+    try:
+        stdout_of(pool.call(run_helper, tool(own.launch, root, own.launch_timeout)))
+    except ValueError as error:
+        raise LikewiseError(f"{own.place}: launch {error}") from None
 
 
 def _runs(own: SmokeSettings, matrix: Path) -> list[_Run]:
@@ -115,51 +108,51 @@ def _read_object(path: Path, shown: str) -> dict[str, Any]:
 
 
 def _missing(folder: Path, globs: tuple[str, ...], subject: str, kind: str) -> list[Gap]:
-    return [Gap(subject, f"{kind}:{glob}", "present", "missing") for glob in globs if not find_files(folder, glob)]
+    absent = [glob for glob in globs if not find_files(folder, glob)]
+    return [Gap(subject, f"{kind}:{glob}", published="present", recomputed="missing") for glob in absent]
 
 
-def _inspect(run: _Run, own: SmokeSettings) -> _Outcome:
-    outcome = _Outcome(_missing(run.folder, own.run_files, run.id, "file"), [])
+def _inspect(run: _Run, own: SmokeSettings) -> Iterator[_Finding]:
+    yield from _missing(run.folder, own.run_files, run.id, "file")
     for check in (_check_transcript, _check_model):
         try:
-            check(run, outcome)
+            yield from check(run)
         except LikewiseError as error:
-            outcome.doubts.append(str(error))
-    return outcome
+            yield str(error)
 
 
-def _check_transcript(run: _Run, outcome: _Outcome) -> None:
+def _check_transcript(run: _Run) -> Iterator[_Finding]:
     figures, thinking = read_transcript(run.folder / "session")
     if figures["input"] <= 0 or figures["output"] <= 0:
-        found = f"{figures['input']} in, {figures['output']} out"
-        outcome.gaps.append(Gap(run.id, "tokens", "consumed", found))
-    if run.thinking is None:
-        outcome.doubts.append("neither its cell nor state.json declares a thinking level")
-    elif thinking != run.thinking:
-        outcome.gaps.append(Gap(run.id, "thinking", run.thinking, thinking))
+        yield Gap(run.id, "tokens", published="consumed", recomputed=f"{figures['input']} in, {figures['output']} out")
+    if run.declared_level is None:
+        yield "neither its cell nor state.json declares a thinking level"
+    elif thinking != run.declared_level:
+        yield Gap(run.id, "thinking", published=run.declared_level, recomputed=thinking)
 
 
-def _check_model(run: _Run, outcome: _Outcome) -> None:
+def _check_model(run: _Run) -> Iterator[_Finding]:
     configuration = _read_object(run.folder / "configuration.json", "configuration.json")
     pattern, answered = configuration.get("model"), configuration.get("model_id")
     name = pattern.split("/", 1)[-1].rsplit(":", 1)[0].strip().lower() if isinstance(pattern, str) else ""
     if not isinstance(answered, str) or not answered.strip():
-        outcome.doubts.append("configuration.json has no model_id")
+        yield "configuration.json has no model_id"
     elif not name:
-        outcome.doubts.append("configuration.json names no model")
+        yield "configuration.json names no model"
     elif name not in answered.lower():
-        outcome.gaps.append(Gap(run.id, "model", pattern, answered))
+        yield Gap(run.id, "model", published=pattern, recomputed=answered)
 
 
-def _judge_criteria(run: str, answer: dict[str, Any] | str) -> _Outcome:
+def _has_a_criterion(answer: Answer) -> bool:
+    return isinstance(answer, dict) and any(isinstance(holds, bool) for holds in answer.values())
+
+
+def _judge_criteria(run: str, answer: Answer) -> Iterator[_Finding]:
     if isinstance(answer, str) or not answer:
-        return _Outcome([], [str(answer or "the command printed no criteria")], compared=False)
-    return _Outcome(
-        [Gap(run, name, True, False) for name, holds in answer.items() if holds is False],
-        [
-            f"the command could not tell {name}" if holds is None else f"{name} is not true, false or null"
-            for name, holds in answer.items()
-            if not isinstance(holds, bool)
-        ],
-        compared=any(isinstance(holds, bool) for holds in answer.values()),
-    )
+        yield str(answer or "the command printed no criteria")
+        return
+    for name, holds in answer.items():
+        if holds is False:
+            yield Gap(run, name, published=True, recomputed=False)
+        elif holds is not True:
+            yield f"the command could not tell {name}" if holds is None else f"{name} is not true, false or null"

@@ -30,7 +30,7 @@ def read_table(path: Path, shown: str) -> Table:
 
 
 def table_of(cells: object) -> Table:
-    """From JSON, where null is a blank in the table. Raises ValueError."""
+    """The table that a JSON value holds, where null is a blank. Raises ValueError."""
     if not isinstance(cells, dict) or not all(isinstance(columns, dict) for columns in cells.values()):
         raise ValueError('a table must be an object of cells, such as {"cell": {"column": "+12 *"}}')
     return {
@@ -61,7 +61,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _csv_table(path: Path, shown: str) -> Table:
-    """The first column names the cells."""
+    """The table in a CSV file, whose first column names the cells."""
     table: Table = {}
     lines: dict[str, int] = {}
     for line, record in read_records(path, shown, keep_text=True):

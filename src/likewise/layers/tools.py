@@ -14,23 +14,24 @@ _LONGEST_QUOTE = 300
 
 
 def tool(words: Sequence[str], folder: Path, timeout: float, *arguments: str | Path) -> Helper:
-    """It runs in the config's folder and the caller's environment. Words that name files there become absolute."""
+    """A command to run in the config's folder and the caller's environment, with the files that it names anchored."""
     argv = [anchored(word.replace("{root}", str(folder)), folder) for word in words]
-    return Helper((*argv, *map(str, arguments)), str(folder), dict(os.environ), timeout)
+    return Helper(argv=(*argv, *map(str, arguments)), cwd=str(folder), env=dict(os.environ), timeout=timeout)
 
 
-def failure_of(output: HelperOutput) -> str | None:
-    """It follows the command's name in a sentence, and ends with the last line of its stderr."""
+def stdout_of(output: HelperOutput, prefix: str = "") -> bytes:
+    """What a command printed. If it failed, a ValueError says how, with the last line of its stderr."""
+    if not output.failure:
+        return output.stdout
     last_line = to_text(output.stderr).strip().rpartition("\n")[2][:_LONGEST_QUOTE]
-    return output.failure and output.failure + f": {last_line}" * bool(last_line)
+    raise ValueError(prefix + (f"{output.failure}: {last_line}" if last_line else output.failure))
 
 
 def printed_object(output: HelperOutput) -> dict[str, Any]:
-    """The JSON object on its stdout. Raises ValueError, with words that follow the command's name."""
-    if failure := failure_of(output):
-        raise ValueError(failure)
+    """The JSON object that a command printed. Raises ValueError, with words that follow the command's name."""
+    printed = stdout_of(output)
     try:
-        value = json.loads(output.stdout)
+        value = json.loads(printed)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"did not print JSON: {error}") from None
     if not isinstance(value, dict):

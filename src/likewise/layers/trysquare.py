@@ -12,14 +12,14 @@ _TOKENS = ("input", "output")
 
 
 class Transcript(NamedTuple):
-    """`figures` has `input`, `output`, `turns`, and the sum of any other number in a turn's usage."""
+    """What a run's sessions add up to: its `turns`, the sum of each number in their usage, and its last level."""
 
     figures: dict[str, float]
     thinking: Any
 
 
 def read_transcript(folder: Path) -> Transcript:
-    """All the folder's files, in the order of their names. Raises LikewiseError if there is none, or one is broken."""
+    """Adds up the folder's files, in the order of their names. Refuses if there is none, or one is broken."""
     try:
         paths = find_files(folder, "*.jsonl")
     except OSError as error:
@@ -35,9 +35,7 @@ def read_transcript(folder: Path) -> Transcript:
                 thinking = record.get("thinkingLevel")
             elif record.get("type") == "message" and (usage := _usage(record, f"{shown}:{line}")):
                 turns += 1
-                for name, amount in usage.items():
-                    if _is_finite(amount):
-                        sums[name] = sums.get(name, 0) + amount
+                sums |= {name: sums.get(name, 0) + amount for name, amount in usage.items() if _is_finite(amount)}
         if not line:
             raise LikewiseError(f"{shown}: the transcript is empty")
     return Transcript({**sums, "turns": turns}, thinking)

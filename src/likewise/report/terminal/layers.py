@@ -13,21 +13,16 @@ STATUS_WORDS = ("agrees", "disagrees", "undecided")
 
 
 def layers_summary(verdict: LayersVerdict) -> str:
-    return ", ".join(f"{it.layer.name} {STATUS_WORDS[it.exit_status]}" for it in verdict.layers)
+    return ", ".join(f"{each.layer.name} {STATUS_WORDS[each.exit_status]}" for each in verdict.layers)
 
 
 def layer_title(verdict: LayerVerdict) -> str:
     layer = verdict.layer
     unit = "table cell" if layer.name == "aggregate" else "run"
-    parts = [
-        f"{layer.matched:,} of {counted(layer.compared, unit)} match" if layer.compared else "nothing was compared"
-    ]
-    parts += [
-        f"{len(items):,} {what}"
-        for what, items in (("resolved", verdict.resolved), ("unchecked", layer.unchecked))
-        if items
-    ]
-    return f"{layer.name}: {', '.join(parts)}"
+    matches = f"{layer.matched:,} of {counted(layer.compared, unit)} match"
+    counts = {"resolved": len(verdict.resolved), "unchecked": len(layer.unchecked)}
+    others = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
+    return f"{layer.name}: {matches if layer.compared else 'nothing was compared'}{others}"
 
 
 def gap_table(layer: Layer) -> list[list[str]]:
@@ -41,30 +36,25 @@ def findings(verdict: LayerVerdict) -> dict[str, list[str]]:
     layer = verdict.layer
 
     def declared(kind: str) -> list[str]:
-        return [
-            f"{_values(it, layer)} ({it.declaration.why})" for it in verdict.resolved if it.declaration.kind == kind
-        ]
+        entries = [entry for entry in verdict.resolved if entry.declaration.kind == kind]
+        return [_line(entry, layer, entry.declaration.why) for entry in entries]
 
     return {
-        "gaps": [_values(gap, layer) + f" ({gap.note})" * bool(gap.note) for gap in layer.gaps],
+        "gaps": [_line(gap, layer, gap.note) for gap in layer.gaps],
         "unchecked": [f"{run}: {reason}" for run, reason in layer.unchecked],
-        "entries that excuse nothing": [
-            f"{entry.declaration.place}: {_values(entry, layer)}" for entry in verdict.idle
-        ],
+        "entries that excuse nothing": [f"{entry.declaration.place}: {_line(entry, layer)}" for entry in verdict.idle],
         "errata": [f"erratum: {line}" for line in declared("ref-bug")],
         "out of scope": [*layer.out_of_scope, *declared("artefact")],
         "notes": list(layer.notes),
     }
 
 
-def _values(it: Gap | Resolution, layer: Layer) -> str:
-    if it.measure is None:
-        return f"{it.subject}: unchecked"
-    published, recomputed = (
-        "nothing" if value is None else json.dumps(value, ensure_ascii=False) for value in (it.published, it.recomputed)
-    )
-    old, new = ("expected", "found") if layer.name == "smoke" else ("published", "recomputed")
-    return f"{it.subject}, {it.measure}: {old} {published}, {new} {recomputed}"
+def _line(gap: Gap | Resolution, layer: Layer, remark: str = "") -> str:
+    values = (gap.published, gap.recomputed)
+    old, new = ("nothing" if value is None else json.dumps(value, ensure_ascii=False) for value in values)
+    both = f"expected {old}, found {new}" if layer.name == "smoke" else f"published {old}, recomputed {new}"
+    line = f"{gap.subject}: unchecked" if gap.measure is None else f"{gap.subject}, {gap.measure}: {both}"
+    return f"{line} ({remark})" if remark else line
 
 
 def print_layers(printer: Printer, verdict: LayersVerdict) -> None:

@@ -1,4 +1,4 @@
-"""The config's `[layers]`. Paths start at `LayersSettings.folder`, and a field may be a dotted path."""
+"""What the config's `[layers]` says. Paths start at `LayersSettings.folder`, and a field may be a dotted path."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -16,7 +16,7 @@ class Measure(NamedTuple):
 
 
 class AggregateSettings(NamedTuple):
-    """Without a `command`, there are a `baseline`, a `seed` and `measures`."""
+    """`[layers.aggregate]`. Without a `command`, it has a `baseline`, a `seed` and `measures`."""
 
     place: Place
     published: str
@@ -30,7 +30,7 @@ class AggregateSettings(NamedTuple):
 
 
 class RecountSettings(NamedTuple):
-    """It has a `format` or a `command`. `figures` maps each figure to its field in the rows."""
+    """`[layers.recount]`, with a `format` or a `command`. `figures` maps each figure to its field in the rows."""
 
     place: Place
     archive: str
@@ -51,7 +51,7 @@ class RescoreSettings(NamedTuple):
 
 
 class SmokeSettings(NamedTuple):
-    """It has a `format` or a `command`."""
+    """`[layers.smoke]`, with a `format` or a `command`."""
 
     place: Place
     matrix: str
@@ -76,7 +76,7 @@ class Resolution(NamedTuple):
 
 
 class LayersSettings(NamedTuple):
-    """`rows` is empty only if smoke is the one layer."""
+    """`[layers]`. `rows` is empty only if smoke is the one layer."""
 
     folder: Path
     place: Place

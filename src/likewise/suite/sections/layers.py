@@ -1,4 +1,4 @@
-"""The config's `[layers]`."""
+"""The keys of the config's `[layers]`, and how they become settings."""
 
 import json
 from collections.abc import Callable
@@ -6,20 +6,8 @@ from typing import Any
 
 from likewise.core.declaration import Declaration
 from likewise.suite.formats.document import Spot
-from likewise.suite.schema.shapes import (
-    ANYTHING,
-    Rows,
-    Shape,
-    checked,
-    choice,
-    list_of,
-    mapping,
-    number,
-    one_of,
-    table,
-    text,
-)
-from likewise.suite.schema.shapes import whole_number as whole
+from likewise.suite.schema import shapes
+from likewise.suite.schema.shapes import Rows, Shape, checked, choice, list_of, mapping, number, one_of, table
 from likewise.suite.schema.values import COMMAND, NAME, PATH, REASON, SANDBOX_PATH, TEXT, words_of
 from likewise.suite.sections.layer_settings import (
     LAYER_NAMES,
@@ -72,6 +60,7 @@ def _not_empty(given: dict[str, Any]) -> None:
         raise ValueError("should not be empty")
 
 
+_VALUE = checked(shapes.ANYTHING, _no_date)
 _TIMEOUT: Rows = {"timeout": (number(gt=0), "Seconds that each run of a command may take; 300 if left out.")}
 _TOOL: Rows = {"command": (COMMAND, "Your own tool, in place of the built-in computation."), **_TIMEOUT}
 _FORMAT: Rows = {"format": (choice(["trysquare"]), "The layout of the files."), **_TOOL}
@@ -81,8 +70,8 @@ _AGGREGATE: Rows = {
     "published": (PATH, "The published table: cell, then measure, then text."),
     "baseline": (TEXT, "The cell that the others are compared with."),
     "valid": (list_of(NAME), "Fields that must all be true for a row to count."),
-    "seed": (whole(0), "The seed of each interval."),
-    "draws": (checked(whole(1), _few_enough), "Resamples for each interval; 10,000 if left out."),
+    "seed": (shapes.whole_number(0), "The seed of each interval."),
+    "draws": (checked(shapes.whole_number(1), _few_enough), "Resamples for each interval; 10,000 if left out."),
     "measures": (mapping(NAME, checked(table(_MEASURE), one_of(*_MEASURE))), "The table's columns."),
     **_TOOL,
 }
@@ -110,10 +99,10 @@ _SMOKE: Rows = {
 _RESOLVED: Rows = {
     "layer": (choice(LAYER_NAMES), "The layer that has the gap."),
     "run": (NAME, "The run's id."),
-    "cell": (text(), "The cell, for aggregate."),
+    "cell": (TEXT, "The cell, for aggregate."),
     "measure": (NAME, "The measure. Left out, the entry is about an unchecked run."),
-    "published": (checked(ANYTHING, _no_date), "The published value; left out if there is none."),
-    "recomputed": (checked(ANYTHING, _no_date), "The recomputed value; left out if there is none."),
+    "published": (_VALUE, "The published value; left out if there is none."),
+    "recomputed": (_VALUE, "The recomputed value; left out if there is none."),
     "as": (choice(["ref-bug", "artefact"]), "ref-bug if the published value was wrong; artefact if out of scope."),
     "why": (REASON, "What the material shows."),
 }
@@ -157,8 +146,7 @@ def layers_settings(keys: dict[str, Any], spot: Spot) -> LayersSettings:
         here, subject = spot.at("resolved", at), entry.get("run", entry.get("cell"))
         if entry["layer"] not in keys:
             here.refuse(f"there is no [layers.{entry['layer']}]")
-        values = (entry.get(key) for key in ("measure", "published", "recomputed"))
-        resolved.append(
-            Resolution(Declaration(entry["as"], entry["why"], here.place), entry["layer"], subject, *values)
-        )
-    return LayersSettings(spot.document.folder, spot.place, **fields, resolved=tuple(resolved))
+        declaration = Declaration(entry["as"], entry["why"], here.place)
+        values = {key: entry.get(key) for key in ("measure", "published", "recomputed")}
+        resolved.append(Resolution(declaration=declaration, layer=entry["layer"], subject=subject, **values))
+    return LayersSettings(folder=spot.document.folder, place=spot.place, **fields, resolved=tuple(resolved))
