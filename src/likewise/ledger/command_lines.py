@@ -13,9 +13,13 @@ class CommandLine(NamedTuple):
     positionals: list[str]
     complete: bool
 
+    @property
+    def argv(self) -> list[str]:
+        return self.flags + self.positionals
+
 
 def usual_spelling(argument: Argument) -> str:
-    """The first long one. Later ones may be negations."""
+    """The first long spelling, since later ones may be negations."""
     return next((each for each in argument.spellings if len(each) > 2), argument.spellings[0])
 
 
@@ -28,7 +32,7 @@ def words_of(parser: Parser, argument: Argument, values: list[str], spelling: st
         if parser.library == "argparse" and (argument.greedy or looks_like_a_flag):
             return [f"{spelling}={values[0]}"]
         if looks_like_a_flag and not argument.needs_value:
-            return [spelling + "=" * (len(spelling) > 2) + values[0]]
+            return [f"{spelling}={values[0]}" if len(spelling) > 2 else spelling + values[0]]
     return [spelling, *values]
 
 
@@ -60,16 +64,16 @@ def way_into_commands(parser: Parser) -> list[str] | None:
     """The words that must come before a subcommand's name; None if there are none that are sure to reach it."""
     line = line_of(parser, {}, before_command=True)
     swallowed = any(each.greedy and not each.spellings for each in parser.arguments)
-    return line.flags + line.positionals if line.complete and not swallowed else None
+    return line.argv if line.complete and not swallowed else None
 
 
 def whole_line(parser: Parser, given: Mapping[int, list[str]], without: Collection[int] = ()) -> CommandLine:
-    """As `line_of`, and followed by a subcommand if one is required."""
+    """The words of `line_of`, followed by a subcommand if one is required."""
     lacks_a_positional = any(not parser.arguments[at].spellings for at in without)
     if not parser.needs_command or lacks_a_positional:
         return line_of(parser, given, without)
     line = line_of(parser, given, without, before_command=True)
     for command in parser.commands:
         if (rest := whole_line(command, {})).complete:
-            return line._replace(positionals=[*line.positionals, command.names[0], *rest.flags, *rest.positionals])
+            return line._replace(positionals=[*line.positionals, command.names[0], *rest.argv])
     return line._replace(complete=False)

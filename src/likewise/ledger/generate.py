@@ -28,7 +28,7 @@ def output_of(suite: Suite) -> Path:
 
 
 def generated_cases(suite: Suite, parser: Parser) -> list[FlagCase]:
-    """Without those that `skip` names."""
+    """The parser's cases under their final ids, without those that `skip` names."""
     settings, seen, cases = _settings(suite), Counter[str](), []
     for case in flag_cases(parser):
         name = _ID_PREFIX + visible(case.id).replace(" ", "_")
@@ -42,16 +42,21 @@ def generated_cases(suite: Suite, parser: Parser) -> list[FlagCase]:
 
 
 def unclaimed_flags(parser: Parser) -> list[str]:
-    """Those that no case can reach, because no value was found for something that must come with them."""
+    """The flags that no case can reach, because no value was found for something that must come with them."""
     claimed = {flag for case in flag_cases(parser) for flag in case.flags}
     return [flag for flag in flag_names(parser) if flag not in claimed]
 
 
 def generated_text(suite: Suite, parser: Parser) -> bytes:
     lines = ["{", f'  "format": {_FORMAT},', f'  "kind": "{_KIND}",']
-    if defaults := _settings(suite).defaults:
+    if defaults := dict(_settings(suite).defaults):
         way_back = os.path.relpath(suite.root, output_of(suite).parent)
-        lines.append(f'  "defaults": {json.dumps(_rebased(defaults, way_back))},')
+        for key, value in defaults.items():
+            if key == "stdin":
+                defaults[key] = _rebased(value, way_back)
+            elif key in ("files", "home_files"):
+                defaults[key] = {path: _rebased(content, way_back) for path, content in value.items()}
+        lines.append(f'  "defaults": {json.dumps(defaults)},')
     cases = ",\n".join(f"    {json.dumps(_entry(case))}" for case in generated_cases(suite, parser))
     return "\n".join([*lines, '  "cases": [', cases, "  ]", "}", ""]).encode()
 
@@ -62,7 +67,7 @@ def is_fresh(suite: Suite, parser: Parser) -> bool:
 
 
 def write_generated(suite: Suite, parser: Parser) -> bool:
-    """Returns whether the file changed."""
+    """Writes the file unless it is fresh, and returns whether it did."""
     if is_fresh(suite, parser):
         return False
     path = output_of(suite)
@@ -89,21 +94,11 @@ def _entry(case: FlagCase) -> dict[str, Any]:
     return entry
 
 
-def _rebased(defaults: dict[str, Any], way_back: str) -> dict[str, Any]:
-    """A `from` path starts at the file that holds it, and these move from the config to the output."""
-
-    def moved(content: Any) -> Any:
-        if isinstance(content, dict) and "from" in content:
-            return content | {"from": os.path.join(way_back, content["from"])}
-        return content
-
-    rebased = dict(defaults)
-    for key, value in defaults.items():
-        if key == "stdin":
-            rebased[key] = moved(value)
-        elif key in ("files", "home_files"):
-            rebased[key] = {path: moved(content) for path, content in value.items()}
-    return rebased
+def _rebased(value: Any, way_back: str) -> Any:
+    """The content with its `from` path moved to start at the output, the file that will hold it."""
+    if isinstance(value, dict) and "from" in value:
+        return value | {"from": os.path.join(way_back, value["from"])}
+    return value
 
 
 def _was_generated(path: Path) -> bool:

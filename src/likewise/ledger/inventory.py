@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.globs import find_files, split_glob
 from likewise.core.patterns import find_all
 from likewise.core.settings import CODE_KINDS, Extractor
-from likewise.core.suite import Program, Side, Suite
+from likewise.core.suite import Side, Suite
 from likewise.core.text import read_user_text
 from likewise.ledger.symbols import Symbol
 from likewise.programs.fingerprint import source_files
@@ -25,7 +25,7 @@ from likewise.workers.pool import Pool
 
 
 class Inventory(NamedTuple):
-    """`code` has the classes, functions and methods of `modules`, also where `symbols` leaves their kinds out."""
+    """What both sides have. `code` is all that `modules` define, also where `symbols` leaves those kinds out."""
 
     symbols: list[Symbol]
     code: list[Symbol]
@@ -33,15 +33,16 @@ class Inventory(NamedTuple):
     port: Names
     notes: list[str]
 
-    def port_has(self, symbol: Symbol, name: str) -> bool:
-        name = folded(name)
+    def port_has(self, symbol: Symbol) -> bool:
+        name = folded(symbol.own_name)
         return name in self.port.identifiers or (symbol.kind not in CODE_KINDS and name in self.port.literals)
 
 
 def take_inventory(suite: Suite, pool: Pool) -> Inventory:
     settings = suite.ledger
-    lists_code = any(kind in CODE_KINDS for kind in settings.kinds)
-    needing = [suite.ref, suite.port] if lists_code else [suite.ref] if settings.tests else []
+    needing = [suite.ref] if settings.tests else []
+    if any(kind in CODE_KINDS for kind in settings.kinds):
+        needing = [suite.ref, suite.port]
     if lacking := [side for side in needing if not side.sources]:
         cure = "or set `kinds` under [ledger] to flags and extracted kinds"
         raise LikewiseError(*(f"{side.place}: the ledger needs `sources` for {side.name}, {cure}" for side in lacking))
@@ -50,7 +51,7 @@ def take_inventory(suite: Suite, pool: Pool) -> Inventory:
     symbols = sorted({str(symbol): symbol for symbol in found if symbol.kind in settings.kinds}.values())
     if not symbols:
         raise LikewiseError(f"{settings.place}: the reference has no symbol of kind {', '.join(settings.kinds)}")
-    return Inventory(symbols, code, modules, _port_names(suite, pool), notes)
+    return Inventory(symbols=symbols, code=code, modules=modules, port=_port_names(suite, pool), notes=notes)
 
 
 def _definitions(suite: Suite) -> tuple[list[Symbol], list[str], list[str]]:
@@ -60,17 +61,15 @@ def _definitions(suite: Suite) -> tuple[list[Symbol], list[str], list[str]]:
     base = Path(os.path.commonpath([os.path.abspath(suite.root / folder) for folder in folders]))
     symbols, modules, notes = [], [], []
     for path in source_files(side, suite.root):
-        shown = os.path.relpath(path)
         if path in tests:
             continue
-        if (outline := outline_of(path, shown)) is None:
-            notes.append(f"{os.path.relpath(path, suite.root)}: in no language that is read, so not listed")
+        file = os.path.relpath(path, suite.root)
+        if (outline := outline_of(path, os.path.relpath(path))) is None:
+            notes.append(f"{file}: in no language that is read, so not listed")
             continue
         if outline.doubts:
-            notes.append(
-                f"{os.path.relpath(path, suite.root)}:{outline.doubts[0]}: not parsed in full, so may hold more"
-            )
-        modules.append(module := module_name(Path(os.path.abspath(path)), base))
+            notes.append(f"{file}:{outline.doubts[0]}: not parsed in full, so may hold more")
+        modules.append(module := module_name(path, base))
         symbols += [Symbol(kind, f"{module}.{name}" if module else name, name) for kind, name, _ in outline.definitions]
     return symbols, modules, notes
 
@@ -83,7 +82,7 @@ def _offered(side: Side, suite: Suite, pool: Pool) -> Iterator[Symbol]:
 
         yield from (Symbol("flag", name, name.rpartition("/")[2]) for name in flag_names(inspect_parser(suite, pool)))
     if "flag" in settings.kinds and settings.help:
-        helps = survey_help(partial(ask, pool, suite, setup_of(suite), _program(side, suite, pool)))
+        helps = survey_help(_asker(side, suite, pool))
         flags = [(path, word) for path, help in helps.items() for flag in help.flags for word in flag.spellings]
         if not flags:
             raise LikewiseError(f"{settings.place}: help = true, but the {side.title}'s --help shows no flag")
@@ -93,18 +92,17 @@ def _offered(side: Side, suite: Suite, pool: Pool) -> Iterator[Symbol]:
             yield from (Symbol(extractor.kind, name, name) for name in _extracted(extractor, side, suite, pool))
 
 
-def _program(side: Side, suite: Suite, pool: Pool) -> Program:
-    return find_programs([side], suite, setup_of(suite), pool)[0]
+def _asker(side: Side, suite: Suite, pool: Pool) -> Callable[..., str]:
+    setup = setup_of(suite)
+    return partial(ask, pool, suite, setup, find_programs([side], suite, setup, pool)[0])
 
 
 def _extracted(extractor: Extractor, side: Side, suite: Suite, pool: Pool) -> list[str]:
-    texts = []
+    texts = [] if extractor.files else [_asker(side, suite, pool)(extractor.argv, extractor.stdin)]
     for glob in extractor.files:
         if not (paths := find_files(suite.root, glob)):
             raise LikewiseError(f"{extractor.place}: no file matches {glob}")
         texts += [read_user_text(path, os.path.relpath(path)) for path in paths]
-    if not extractor.files:
-        texts.append(ask(pool, suite, setup_of(suite), _program(side, suite, pool), extractor.argv, extractor.stdin))
     try:
         names = [name for text in texts for name in find_all(extractor.pattern, text)]
     except TimeoutError:
@@ -115,12 +113,11 @@ def _extracted(extractor: Extractor, side: Side, suite: Suite, pool: Pool) -> li
 
 
 def _port_names(suite: Suite, pool: Pool) -> Names:
-    """Without sources, they are what its own help and output show."""
+    """The names in the port's sources, or without sources, those that its own help and output show."""
     identifiers, literals = set[str](), set[str]()
     if not suite.port.sources:
         with contextlib.suppress(LikewiseError):  # a port that tells nothing has no names
-            for symbol in _offered(suite.port, suite, pool):
-                literals.add(folded(symbol.own_name))
+            literals.update(folded(symbol.own_name) for symbol in _offered(suite.port, suite, pool))
     for path in source_files(suite.port, suite.root):
         names = names_in(path, os.path.relpath(path))
         identifiers |= names.identifiers

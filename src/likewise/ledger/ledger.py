@@ -25,13 +25,8 @@ class Proof(StrEnum):
         return self in (Proof.VERIFIED, Proof.WAIVED)
 
 
-class Claim(NamedTuple):
-    case: str
-    facet: str
-
-
 class Line(NamedTuple):
-    """`cases` all name the symbol; `facets` are those of the passing ones. `why` is the reason for a waiver."""
+    """A symbol's status, the `cases` that name it, the `facets` of those that pass, and `why` it is waived."""
 
     symbol: Symbol
     status: Proof
@@ -51,12 +46,8 @@ class Ledger(NamedTuple):
     notes: list[str]
 
     @property
-    def open_lines(self) -> list[Line]:
-        return [line for line in self.lines if not line.status.settled]
-
-    @property
     def proven(self) -> bool:
-        return not (self.evidence.stale or self.open_lines or self.idle_waivers)
+        return not (self.evidence.stale or self.idle_waivers) and all(line.status.settled for line in self.lines)
 
     @property
     def progress(self) -> dict[str, Counter[str]]:
@@ -68,67 +59,51 @@ class Ledger(NamedTuple):
 
 
 def build_ledger(suite: Suite, ref: Program, port: Program, inventory: Inventory, evidence: Evidence) -> Ledger:
-    index, problems = SymbolIndex(inventory.symbols), list[str]()
-    claims, names = _claims(suite, evidence, index, problems), _port_names(suite, index, problems)
-    if problems:
-        raise LikewiseError(*dict.fromkeys(problems))
-    waivers = [waiver for waiver in suite.ledger.waivers if not _is_left_out(waiver.subject, suite)]
-    matches = {waiver: index.matching(waiver.subject) for waiver in waivers}
+    index, settings = SymbolIndex(inventory.symbols), suite.ledger
+    claims = _claims(suite, evidence, index)
+    renamed = {index.resolve(old, place): new for place, old, new in settings.renames if _is_listed(old, suite)}
+    if index.problems:
+        raise LikewiseError(*dict.fromkeys(index.problems))
+    matches = {each: index.matching(each.subject) for each in settings.waivers if _is_listed(each.subject, suite)}
     waived = {symbol: waiver.why for waiver, symbols in matches.items() for symbol in symbols}
     lines = []
     for symbol in inventory.symbols:
-        line = _line(symbol, claims.get(symbol, []), evidence.outcomes, waived.get(symbol))
-        if line.status is Proof.MISSING and inventory.port_has(symbol, names.get(symbol, symbol.own_name)):
+        line = _line(symbol, claims[symbol], evidence.outcomes, waived.get(symbol))
+        in_port = symbol._replace(local=renamed[symbol].replace("::", ".")) if symbol in renamed else symbol
+        if line.status is Proof.MISSING and inventory.port_has(in_port):
             line = line._replace(status=Proof.NAME_ONLY)
         lines.append(line)
     idle = [waiver for waiver, symbols in matches.items() if not symbols]
-    return Ledger(suite, ref, port, evidence, lines, idle, [*evidence.doubts, *inventory.notes])
+    notes = [*evidence.doubts, *inventory.notes]
+    return Ledger(suite=suite, ref=ref, port=port, evidence=evidence, lines=lines, idle_waivers=idle, notes=notes)
 
 
-def _is_left_out(name: str, suite: Suite) -> bool:
-    return name.partition(":")[0] in suite.ledger.left_out
+def _is_listed(name: str, suite: Suite) -> bool:
+    return name.partition(":")[0] not in suite.ledger.left_out
 
 
-def _claims(suite: Suite, evidence: Evidence, index: SymbolIndex, problems: list[str]) -> dict[Symbol, list[Claim]]:
-    claims = defaultdict(list)
+def _claims(suite: Suite, evidence: Evidence, index: SymbolIndex) -> dict[Symbol, dict[str, set[str]]]:
+    """For each symbol, the ids of the cases that name it, each with the facets that it claims."""
+    claims: dict[Symbol, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for case in suite.cases:
-        outcome = evidence.outcomes.get(case.id)
-        for written in outcome.symbols if outcome else case.symbols:
-            if _is_left_out(written, suite):
-                continue
-            name, _, facet = (
-                written.rpartition("#") if "#" in written and not index.named(written) else (written, "", "")
-            )
-            try:
-                claims[index.resolve(name)].append(Claim(case.id, facet))
-            except ValueError as error:
-                problems.append(f"{case.place}: {error}")
+        for name in evidence.outcomes.get(case.id, case).symbols:
+            facet = ""
+            if "#" in name and not index.named(name):
+                name, _, facet = name.rpartition("#")
+            if _is_listed(name, suite) and (symbol := index.resolve(name, case.place)):
+                claims[symbol][case.id].add(facet)
     return claims
 
 
-def _port_names(suite: Suite, index: SymbolIndex, problems: list[str]) -> dict[Symbol, str]:
-    names = {}
-    for place, old, new in suite.ledger.renames:
-        if not _is_left_out(old, suite):
-            try:
-                symbol = index.resolve(old)
-            except ValueError as error:
-                problems.append(f"{place}: {error}")
-            else:
-                names[symbol] = symbol._replace(local=new.replace("::", ".")).own_name
-    return names
-
-
-def _line(symbol: Symbol, claims: list[Claim], outcomes: dict[str, CaseEvidence], waiver: str | None) -> Line:
-    ran = [outcomes[claim.case] for claim in claims if claim.case in outcomes]
-    facets = {claim.facet for claim in claims if claim.case in outcomes and outcomes[claim.case].passes}
-    cases = tuple(dict.fromkeys(claim.case for claim in claims))
-    line = Line(symbol, Proof.MISSING, tuple(sorted(facets - {""})), cases)
-    declared = [outcome.declared for outcome in ran if outcome.status is Status.KNOWN and outcome.declared]
-    if any(outcome.status.exit_status for outcome in ran) or any(it.kind == "gap" for it in declared):
+def _line(symbol: Symbol, claims: dict[str, set[str]], outcomes: dict[str, CaseEvidence], waiver: str | None) -> Line:
+    ran = {id: outcomes[id] for id in claims if id in outcomes}
+    facets = {facet for id, outcome in ran.items() if outcome.passes for facet in claims[id]}
+    line = Line(symbol=symbol, status=Proof.MISSING, facets=tuple(sorted(facets - {""})), cases=tuple(claims))
+    declared = [outcome.declared for outcome in ran.values() if outcome.status is Status.KNOWN and outcome.declared]
+    if any(outcome.status.exit_status for outcome in ran.values()) or any(each.kind == "gap" for each in declared):
         return line._replace(status=Proof.FAILING)
     if facets:
         return line._replace(status=Proof.VERIFIED, parse_only=symbol.kind == "flag" and facets == {"parse"})
-    if why := waiver or "; ".join(dict.fromkeys(it.why for it in declared)):
+    if why := waiver or "; ".join(dict.fromkeys(each.why for each in declared)):
         return line._replace(status=Proof.WAIVED, why=why)
     return line

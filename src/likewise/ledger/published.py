@@ -20,7 +20,7 @@ class Committed(NamedTuple):
 
 
 class Change(NamedTuple):
-    """None is the status of a symbol that is not there."""
+    """A symbol's status before and now; None where it is not listed."""
 
     symbol: str
     before: str | None

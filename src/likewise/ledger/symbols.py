@@ -1,18 +1,19 @@
 """Symbols, and finding the one that a user's shorter name means."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from likewise.core.errors import did_you_mean
+from likewise.core.errors import Place, did_you_mean
 from likewise.core.globs import has_wildcard
 from likewise.core.settings import CODE_KINDS
 
+_SEPARATORS = {**dict.fromkeys(CODE_KINDS, "."), "flag": "/"}
+
 
 class Symbol(NamedTuple):
-    """`name` is qualified, and `local` is that name without its module or subcommand."""
+    """One thing that the reference has. `name` is qualified; `local` lacks its module or subcommand."""
 
     kind: str
     name: str
@@ -27,13 +28,15 @@ class Symbol(NamedTuple):
         return self.local.rpartition(".")[2] if self.kind in CODE_KINDS else self.local
 
     def short_forms(self) -> Iterator[str]:
-        if separator := r"\." if self.kind in CODE_KINDS else "/" if self.kind == "flag" else None:
-            for match in re.finditer(separator, self.name):
-                yield f"{self.kind}:{self.name[match.end() :]}"
+        separator = _SEPARATORS.get(self.kind)
+        return (f"{self.kind}:{self.name[at + 1 :]}" for at, char in enumerate(self.name) if char == separator)
 
 
 class SymbolIndex:
+    """Symbols by any name that a user may write. `problems` gathers the names that could not be resolved."""
+
     def __init__(self, symbols: Iterable[Symbol]) -> None:
+        self.problems: list[str] = []
         self._qualified = {str(symbol): symbol for symbol in symbols}
         self._short: dict[str, list[Symbol]] = defaultdict(list)
         for symbol in self._qualified.values():
@@ -43,18 +46,18 @@ class SymbolIndex:
     def named(self, name: str) -> list[Symbol]:
         return [self._qualified[name]] if name in self._qualified else self._short.get(name, [])
 
-    def resolve(self, name: str) -> Symbol:
-        """Raises ValueError with the cause."""
+    def resolve(self, name: str, place: Place) -> Symbol | None:
         found = self.named(name)
-        if not found:
-            bare = name.partition(":")[2] or name
+        if len(found) == 1:
+            return found[0]
+        if found:
+            self.problems.append(f"{place}: {name} is ambiguous: write {' or '.join(map(str, found[:4]))}")
+        else:
             forms = [*self._qualified, *self._short]
-            other_kind = [form for form in forms if form.partition(":")[2] == bare]
+            other_kind = [form for form in forms if form.partition(":")[2] == (name.partition(":")[2] or name)]
             hint = f" (did you mean {other_kind[0]}?)" if other_kind else did_you_mean(name, forms)
-            raise ValueError(f"unknown symbol {name}{hint}")
-        if found[1:]:
-            raise ValueError(f"{name} is ambiguous: write {' or '.join(map(str, found[:4]))}")
-        return found[0]
+            self.problems.append(f"{place}: unknown symbol {name}{hint}")
+        return None
 
     def matching(self, glob: str) -> list[Symbol]:
         if not has_wildcard(glob) or glob in self._qualified:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,12 +38,7 @@ class TestMap(NamedTuple):
         return sum(len(group.claimed) for group in self.groups)
 
 
-class _Test(NamedTuple):
-    file: str
-    group: str
-    name: str
-
-
+_Test = tuple[str, str, str]  # its file, its class and its name
 # For each way to write a claim: everything that it may mean, by pytest's id, with the tests that this holds.
 _Spellings = dict[str, dict[str, list[_Test]]]
 
@@ -56,14 +52,14 @@ def build_test_map(
     cases: Sequence[Case],
     passing: Collection[str],
 ) -> TestMap:
-    """`place` is where the globs are written, and `passing` holds the ids of the cases that are evidence."""
+    """The map of the tests that `globs`, written at `place`, match. Only the `passing` cases are evidence."""
     files = _read_files(root, globs, place)
     claims = _claims(_spellings(files), cases, set(passing))
     reference = _Reference(symbols, modules)
     mapped = []
     for file, groups in sorted(files.items()):
         for group in sorted(groups, key=lambda group: group.name):
-            claimed = {name: ids for name in group.tests if (ids := claims.get(_Test(file, group.name, name)))}
+            claimed = {name: ids for name in group.tests if (ids := claims.get((file, group.name, name)))}
             mapped.append(
                 MappedGroup(
                     file=file,
@@ -116,7 +112,7 @@ def _spellings(files: dict[str, list[ClassOrModule]]) -> _Spellings:
             for name in group.tests:
                 path = (*filter(None, group.name.split(".")), name)
                 for length in range(len(path) + 1):
-                    held[path[:length]].append(_Test(file, group.name, name))
+                    held[path[:length]].append((file, group.name, name))
         for path, tests in held.items():
             ids = ["::".join([tail, *path]) for tail in _tails(file.split("/"), "/")]
             for spelling in (*ids, *_tails([*_module_path(file), *path], ".")):
@@ -127,7 +123,7 @@ def _spellings(files: dict[str, list[ClassOrModule]]) -> _Spellings:
 def _claims(spellings: _Spellings, cases: Sequence[Case], passing: set[str]) -> dict[_Test, set[str]]:
     """The passing cases that claim each test. A wrong claim is refused whether its case passes or not."""
     claims: dict[_Test, set[str]] = defaultdict(set)
-    mistakes: dict[str, str] = {}
+    mistake = cache(lambda claim, name, *meanings: _mistake(claim, name, meanings, spellings))  # hints are slow
     problems = []
     for case in cases:
         for claim in case.tests:
@@ -136,9 +132,7 @@ def _claims(spellings: _Spellings, cases: Sequence[Case], passing: set[str]) -> 
             if name in meanings:  # a full id is never ambiguous
                 meanings = {name: meanings[name]}
             if len(meanings) != 1 or "[" in claim:
-                if claim not in mistakes:
-                    mistakes[claim] = _mistake(claim, name, sorted(meanings), spellings)
-                problems.append(f"{case.place}: {mistakes[claim]}")
+                problems.append(f"{case.place}: {mistake(claim, name, *sorted(meanings))}")
             elif case.id in passing:
                 for test in next(iter(meanings.values())):
                     claims[test].add(case.id)
@@ -147,7 +141,7 @@ def _claims(spellings: _Spellings, cases: Sequence[Case], passing: set[str]) -> 
     return claims
 
 
-def _mistake(claim: str, name: str, meanings: list[str], spellings: _Spellings) -> str:
+def _mistake(claim: str, name: str, meanings: Sequence[str], spellings: _Spellings) -> str:
     if len(meanings) > 1:
         more = f" or {len(meanings) - 4} more" if len(meanings) > 4 else ""
         return f"test {claim} is ambiguous: write {' or '.join(meanings[:4])}{more}"

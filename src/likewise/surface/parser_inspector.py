@@ -31,7 +31,7 @@ _REFUSED, _CRASHED = object(), object()
 
 
 class Unusable(Exception):
-    """Its text is the whole explanation."""
+    """A target that gives no parser, with the whole explanation as its text."""
 
 
 def load(root: str, target: str, folders: list[str]) -> Any:
@@ -65,7 +65,7 @@ def _import_file(file: str) -> Any:
         packages.insert(0, package)
     if packages and all(package.isidentifier() for package in packages):  # it may use relative imports
         sys.path = [folder, *sys.path, beside]
-        return importlib.import_module(".".join(packages + [stem] * (stem != "__init__")))
+        return importlib.import_module(".".join(packages if stem == "__init__" else [*packages, stem]))
     sys.path.insert(0, beside)
     name = stem if stem.isidentifier() and stem not in sys.modules else "inspected"
     loader = importlib.machinery.SourceFileLoader(name, file)
@@ -102,7 +102,7 @@ def _attempt(convert: Callable[[str], Any], refusal: type[Exception], word: str)
 
 
 def _fitting(attempt: Callable[[str], Any], words: Iterable[str], default: Any = _REFUSED) -> str | None:
-    """The default comes last: argparse takes an argument with that value for one that was not given."""
+    """The first word that fits. The default comes last: argparse takes it for an argument that was not given."""
     fallback = None
     for word in words:
         value = attempt(word)
@@ -188,7 +188,8 @@ def _argparse_action(parser: Any, action: Any) -> dict[str, Any]:
     refused = _mistyped(typed, sample)
     if action.choices is not None:
         wrong = _fitting(typed, (word for word in _NO_CHOICE if attempt(word) is _REFUSED))
-        refused.update({"invalid-choice": wrong} if wrong else {})
+        if wrong:
+            refused["invalid-choice"] = wrong
     count = nargs if isinstance(nargs, int) else 1
     return {
         **found,

@@ -4,7 +4,8 @@ import pytest
 
 from likewise.core.errors import LikewiseError
 from likewise.surface.source import languages
-from likewise.surface.source.definitions import Definition, module_name, outline_of
+from likewise.surface.source.definitions import module_name, outline_of
+from likewise.surface.source.languages import Definition
 
 SAMPLES = {
     "a.py": (

@@ -13,7 +13,7 @@ _MOST_LISTED = 15
 
 
 class LedgerView(NamedTuple):
-    """`changes` are those since the committed ledger. Under a `ratchet`, an open symbol fails nothing."""
+    """A ledger and its `changes` since the committed one. Under a `ratchet`, an open symbol fails nothing."""
 
     ledger: Ledger
     changes: list[Change] = []
@@ -25,15 +25,16 @@ def progress_table(ledger: Ledger) -> list[list[str]]:
     progress = ledger.progress
     total = sum(progress.values(), Counter[str]())
     columns = [column for column in COLUMNS if column != "parse only" or total[column]]
-    rows = [*progress.items(), *[("all", total)] * (len(progress) > 1)]
-    header = ["kind", "symbols", *columns]
-    return [header, *([kind, f"{counts.total():,}", *(f"{counts[it]:,}" for it in columns)] for kind, counts in rows)]
+    rows = [*progress.items(), ("all", total)] if len(progress) > 1 else progress.items()
+    figures = ([kind, f"{counts.total():,}", *(f"{counts[column]:,}" for column in columns)] for kind, counts in rows)
+    return [["kind", "symbols", *columns], *figures]
 
 
 def ledger_summary(ledger: Ledger) -> str:
     total = sum(ledger.progress.values(), Counter[str]())
     parts = ", ".join(f"{total[column]:,} {column}" for column in COLUMNS if total[column])
-    return f"{counted(len(ledger.lines), 'symbol')}: {parts}" + "; the evidence is stale" * bool(ledger.evidence.stale)
+    summary = f"{counted(len(ledger.lines), 'symbol')}: {parts}"
+    return f"{summary}; the evidence is stale" if ledger.evidence.stale else summary
 
 
 def print_ledger(printer: Printer, view: LedgerView) -> None:
@@ -41,11 +42,10 @@ def print_ledger(printer: Printer, view: LedgerView) -> None:
     printer.table(progress_table(ledger))
     for status in (Proof.FAILING, Proof.NAME_ONLY, Proof.MISSING):
         lines = [line for line in ledger.lines if line.status is status]
-        texts = [f"{line.symbol}" + f"  ({some_of(line.cases)})" * bool(line.cases) for line in lines]
+        texts = [f"{line.symbol}  ({some_of(line.cases)})" if line.cases else str(line.symbol) for line in lines]
         printer.section(status, texts, most=_MOST_LISTED)
     printer.section("changed since the committed ledger", list(map(str, view.changes)), most=_MOST_LISTED)
     printer.section("take care", ledger.notes, "bold yellow", most=_MOST_LISTED)
     idle = [f"{waiver.place}: {waiver.subject} ({waiver.why})" for waiver in ledger.idle_waivers]
     printer.section("waivers that match nothing: remove them", idle, "bold red")
-    stale = ledger.evidence.stale
-    printer.section("stale, so nothing is verified until `likewise run`", list(stale), "bold yellow")
+    printer.section("stale, so nothing is verified until `likewise run`", list(ledger.evidence.stale), "bold yellow")

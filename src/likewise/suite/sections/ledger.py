@@ -71,38 +71,33 @@ def ledger_rows(defaults: Shape) -> Rows:
 
 def ledger_settings(config: dict[str, Any], spot: Spot) -> LedgerSettings:
     keys = config.get("ledger", {})
-    extractors = tuple(
-        Extractor(
-            spot.at("extract", at).place,
-            given["kind"],
-            given["pattern"],
-            tuple(given.get("files", ())),
-            tuple(given.get("argv", ())),
-            given.get("stdin", ""),
-        )
-        for at, given in enumerate(keys.get("extract", ()))
-    )
-    flags = ["flag"] * bool(keys.get("help") or "generate" in config)
+    extractors = tuple(_extractor(given, spot.at("extract", at)) for at, given in enumerate(keys.get("extract", ())))
+    flags = ["flag"] if keys.get("help") or "generate" in config else []
     others = list(dict.fromkeys([*flags, *(extractor.kind for extractor in extractors)]))
-    has_code = config.get("ref", {}).get("sources") or not others
-    kinds = tuple(dict.fromkeys(keys.get("kinds") or [*CODE_KINDS * bool(has_code), *others]))
+    code = CODE_KINDS if config.get("ref", {}).get("sources") or not others else ()
+    kinds = tuple(dict.fromkeys(keys.get("kinds") or [*code, *others]))
     for kind in sorted(set(kinds) - {*CODE_KINDS, *others}):
         cure = "set help = true, or add [generate]" if kind == "flag" else "add a [[ledger.extract]]"
         spot.at("kinds").refuse(f"nothing finds the kind {kind}{did_you_mean(kind, [*CODE_KINDS, *others])}; {cure}")
     return LedgerSettings(
-        spot.place,
-        "ledger" in config,
-        kinds,
-        tuple(kind for kind in (*CODE_KINDS, "flag", *others) if kind not in kinds and "kinds" in keys),
-        keys.get("help", False),
-        tuple(keys.get("tests", ())),
-        extractors,
-        tuple(Rename(spot.at("rename", old).place, old, new) for old, new in keys.get("rename", {}).items()),
-        tuple(
-            Declaration("waiver", given["why"], spot.at("waive", at).place, given["symbol"])
+        place=spot.place,
+        configured="ledger" in config,
+        kinds=kinds,
+        left_out=tuple(kind for kind in (*CODE_KINDS, "flag", *others) if kind not in kinds and "kinds" in keys),
+        help=keys.get("help", False),
+        tests=tuple(keys.get("tests", ())),
+        extractors=extractors,
+        renames=tuple(Rename(spot.at("rename", old).place, old, new) for old, new in keys.get("rename", {}).items()),
+        waivers=tuple(
+            Declaration(kind="waiver", why=given["why"], place=spot.at("waive", at).place, subject=given["symbol"])
             for at, given in enumerate(keys.get("waive", ()))
         ),
     )
+
+
+def _extractor(keys: dict[str, Any], spot: Spot) -> Extractor:
+    extractor = Extractor(place=spot.place, **keys)
+    return extractor._replace(files=tuple(extractor.files), argv=tuple(extractor.argv))
 
 
 def generate_settings(keys: dict[str, Any], spot: Spot) -> GenerateSettings:

@@ -42,11 +42,11 @@ def read_synopsis(text: str, plain_words: int) -> Flag | None:
         if not spelling:
             return None
         name, value = spelling[0], part[spelling.end() :]
-        if value not in ("", "...") and not _is_value(value, plain_words):
-            return None
         if not re.fullmatch(r"-[A-Z]{3,}", name):  # -NUM stands for any number
             spellings += both_senses(name)
         if value not in ("", "..."):
+            if not _is_value(value, plain_words):
+                return None
             flag = with_value(flag, value)
             if name.startswith("--") and spellings.count(name) > 1:  # --check, --check=first
                 flag = flag._replace(optional=True, choices=literal_value(flag))
@@ -76,9 +76,10 @@ def _is_value(text: str, plain_words: int) -> bool:
 
 
 def with_value(flag: Flag, text: str) -> Flag:
-    """`text` is what follows a spelling, such as `=KEYDEF`, `[=WHEN]` or ` name value`."""
+    """The flag with the value that follows its spelling, such as `=KEYDEF`, `[=WHEN]` or ` name value`."""
     attached = not text.startswith(" ")
-    text = re.sub(r" ?\[[^\[\]]*\.\.\.\]$", "", text) if re.match(r"[ =][^\[]|\s?\[[^\[\]]* \[", text) else text
+    if re.match(r"[ =][^\[]|\s?\[[^\[\]]* \[", text):
+        text = re.sub(r" ?\[[^\[\]]*\.\.\.\]$", "", text)
     text = text.strip().removeprefix("=").removesuffix("...").strip()
     optional = _is_enclosed(text, "[]") and (attached or "|" not in text)
     if optional:

@@ -61,7 +61,7 @@ def _without_examples(lines: list[str]) -> Iterator[str]:
 
 
 def _joined(lines: Iterator[str]) -> Iterator[str]:
-    """Put a flag whose spellings run over several lines on one."""
+    """The lines, joined where one flag's spellings run over several."""
     held = ""
     for line in lines:
         if held and line.lstrip().startswith("-"):
@@ -93,13 +93,13 @@ def _read_line(line: str, column: int | None, in_prose: bool, in_list: bool) -> 
         other, end = _read_cells(description[beside.start() :])
         if not other:
             break
-        yield _Entry(flag, margin, column, description[: beside.start()].split())
+        yield _Entry(flag=flag, margin=margin, column=column, words=description[: beside.start()].split())
         flag, description = other, description[beside.start() + end :].lstrip()
     # `--upper / --lower` is a switch with two senses, which are two flags.
     senses = [sense for half in synopsis.split(" / ") if (sense := read_synopsis(half, plain_words=0))]
     words = description.split()
     for sense in senses if len(senses) == 2 and not flag.values else [flag]:
-        yield _Entry(sense, margin, column, words)
+        yield _Entry(flag=sense, margin=margin, column=column, words=words)
 
 
 def _read_cells(line: str) -> tuple[Flag | None, int]:

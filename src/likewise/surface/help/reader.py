@@ -26,14 +26,14 @@ class Help(NamedTuple):
 
 
 def read_help(text: str) -> Help:
-    """Each spelling belongs to one flag only. Text that is not help gives a `Help` with nothing in it."""
+    """What a text says, with each spelling in one flag only. Text that is not help says nothing."""
     usage, lines = split_usage([line.rstrip() for line in _STYLING.sub("", text).splitlines()])
     flags = [sense for flag in _merged(listed_flags(lines), usage) for sense in _senses(flag)]
     return Help(tuple(map(with_described_choices, flags)), subcommands(lines, usage), usage)
 
 
 def _senses(flag: Flag) -> list[Flag]:
-    """`--x` and `--no-x` share a row, but proving one says nothing of the other."""
+    """Splits `--x` from `--no-x`: they share a row, but proving one says nothing of the other."""
     names = set(flag.spellings)
     off = {name for name in names if name.startswith("--no") and f"--{name[4:].removeprefix('-')}" in names}
     if not off:

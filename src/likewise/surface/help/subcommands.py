@@ -9,20 +9,15 @@ _NAME = r"[A-Za-z0-9][\w:.-]*"
 _HEADING = re.compile(r"\b(?:sub-?)?commands(?: are| \([^()]*\))?:?$", re.IGNORECASE)
 _SENTENCE = re.compile(r"\b(?:sub-?)?commands\b", re.IGNORECASE)
 _ROW = re.compile(rf"({_NAME}?):?\*?(?:, {_NAME})*(?: \([\w, -]+\))?(?:$|  |\t| - )")
+_ALIASES = re.compile(rf"{_NAME} \(([\w, -]+)\)(?:$|  )")
 _SET = re.compile(r"\{([\w:.,-]+)\}\s+\.\.\.(?!\])")
 
 
 def subcommands(lines: list[str], usage: str) -> tuple[str, ...]:
-    """Aliases are left out where the text shows them to be aliases."""
+    """The names of the subcommands, without those that the text shows to be aliases."""
     in_usage = [name for names in _SET.findall(usage) for name in names.split(",") if name]
-    listed = list(_listed(lines, usage))
-    aliases = {alias for line in lines for alias in _aliases(line.strip())} if in_usage else set()
-    return tuple(dict.fromkeys([*(name for name in in_usage if name not in aliases), *listed]))
-
-
-def _aliases(row: str) -> list[str]:
-    match = re.match(rf"{_NAME} \(([\w, -]+)\)(?:$|  )", row)
-    return match[1].split(", ") if match else []
+    aliases = {alias for line in lines if (row := _ALIASES.match(line.strip())) for alias in row[1].split(", ")}
+    return tuple(dict.fromkeys([*(name for name in in_usage if name not in aliases), *_listed(lines, usage)]))
 
 
 def _listed(lines: list[str], usage: str) -> Iterator[str]:

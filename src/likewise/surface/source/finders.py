@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from likewise.surface.source.languages import text_of
+from likewise.surface.source.languages import field_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -13,7 +13,7 @@ Role = Literal["class", "function", "method", "namespace", "impl", "wrapper", "s
 
 
 class Found(NamedTuple):
-    """`inside` is where to look for more. An `impl` holds methods, and a `wrapper` is looked through."""
+    """What a node defines; `inside` is where to look for more. An `impl` holds methods; a `wrapper` is no scope."""
 
     role: Role
     name: str = ""
@@ -25,10 +25,6 @@ _SKIP = Found("skip")
 _C_KEYWORDS = ("if", "for", "while", "switch", "catch", "noexcept", "decltype", "__attribute__")
 
 
-def _field(node: "Node | None", name: str) -> "Node | None":
-    return node.child_by_field_name(name) if node else None
-
-
 def _name(node: "Node | None") -> str:
     return " ".join(text_of(node).strip("'\"").split())
 
@@ -38,21 +34,21 @@ def _skip(node: "Node") -> Found:
 
 
 def _named(role: Role) -> Finder:
-    return lambda node: Found(role, _name(_field(node, "name")), _field(node, "body"))
+    return lambda node: Found(role, _name(field_of(node, "name")), field_of(node, "body"))
 
 
 def _with_body(role: Role) -> Finder:
-    return lambda node: _named(role)(node) if _field(node, "body") else _SKIP
+    return lambda node: _named(role)(node) if field_of(node, "body") else _SKIP
 
 
 def _c_name(node: "Node | None") -> str:
-    """`A<T>::b` as `A.b`."""
+    """The dotted name: `A.b` for `A<T>::b`."""
     parts = []
     while node and node.type == "qualified_identifier":
-        scope = _field(node, "scope")
-        parts.append(text_of(_field(scope, "name") or scope))
-        node = _field(node, "name")
-    name = _name(_field(node, "name") or node)
+        scope = field_of(node, "scope")
+        parts.append(text_of(field_of(scope, "name") or scope))
+        node = field_of(node, "name")
+    name = _name(field_of(node, "name") or node)
     if node and node.type == "operator_cast":
         name = name.partition("(")[0]
     return ".".join(filter(None, [*parts, re.sub(r" (?!\w)|(?<!\w) ", "", name).replace("::", ".")]))
@@ -62,38 +58,35 @@ def _declared(node: "Node | None") -> "tuple[Node | None, Node | None]":
     """The name at the heart of a declarator, and its parameters if it has any."""
     parameters = None
     while node and node.type.endswith("declarator"):
-        parameters = _field(node, "parameters") or parameters
+        parameters = field_of(node, "parameters") or parameters
         inner = (child for child in node.named_children if child.type.endswith(("declarator", "identifier", "name")))
-        node = _field(node, "declarator") or next(inner, None)
+        node = field_of(node, "declarator") or next(inner, None)
     return node, parameters
 
 
 def _c_function(node: "Node") -> Found:
     if any(child.type in ("delete_method_clause", "pure_virtual_clause") for child in node.children):
         return _SKIP
-    declarator, parameters = _declared(_field(node, "declarator"))
+    declarator, parameters = _declared(field_of(node, "declarator"))
     name = _c_name(declarator)
-    if not parameters and "operator " not in name:
-        return Found("function")
-    return Found("function", "" if name in _C_KEYWORDS else name)
+    is_named = (parameters or "operator " in name) and name not in _C_KEYWORDS
+    return Found("function", name if is_named else "")
 
 
 def _c_type(node: "Node") -> Found:
-    if not (body := _field(node, "body")):
-        return _SKIP
-    name = _c_name(_field(node, "name"))
+    name, body = _c_name(field_of(node, "name")), field_of(node, "body")
     if not name and node.parent and node.parent.type == "type_definition":
-        name = _c_name(_declared(_field(node.parent, "declarator"))[0])
-    return Found("class", name, body) if name else _SKIP
+        name = _c_name(_declared(field_of(node.parent, "declarator"))[0])
+    return Found("class", name, body) if name and body else _SKIP
 
 
 def _cpp_namespace(node: "Node") -> Found:
-    return Found("namespace", _c_name(_field(node, "name")), _field(node, "body"))
+    return Found("namespace", _c_name(field_of(node, "name")), field_of(node, "body"))
 
 
 def _c_conditional(node: "Node") -> Found | None:
-    disabled = text_of(_field(node, "condition")) == "0"
-    return Found("wrapper", inside=_field(node, "alternative")) if disabled else None
+    disabled = text_of(field_of(node, "condition")) == "0"
+    return Found("wrapper", inside=field_of(node, "alternative")) if disabled else None
 
 
 _RUST_TEST = re.compile(r"#\[(?:(?:\w+::)*(?:test|bench)[](]|cfg\((?:test\)|all\((?:[^()]*,)?test[,)]))")
@@ -112,20 +105,16 @@ def _unless_test(finder: Finder) -> Finder:
 
 
 def _rust_impl(node: "Node") -> Found:
-    owner = _field(node, "type")
-    while inner := _field(owner, "type") or _field(owner, "name") or _field(owner, "trait"):
+    owner = field_of(node, "type")
+    while inner := field_of(owner, "type") or field_of(owner, "name") or field_of(owner, "trait"):
         owner = inner
-    return Found("impl", _name(owner), _field(node, "body"))
-
-
-def _go_type(node: "Node") -> Found:
-    return Found("class", _name(_field(node, "name")))
+    return Found("impl", _name(owner), field_of(node, "body"))
 
 
 def _go_method(node: "Node") -> Found:
-    receiver = _field(node, "receiver")
-    written = "".join(text_of(_field(child, "type")) for child in (receiver.named_children if receiver else ()))
-    return Found("method", f"{written.partition('[')[0].strip('*() ')}.{_name(_field(node, 'name'))}")
+    receiver = field_of(node, "receiver")
+    written = "".join(text_of(field_of(child, "type")) for child in (receiver.named_children if receiver else ()))
+    return Found("method", f"{written.partition('[')[0].strip('*() ')}.{_name(field_of(node, 'name'))}")
 
 
 _JS_FUNCTIONS = ("function_expression", "arrow_function", "generator_function")
@@ -135,19 +124,19 @@ _JS_EXPORTS = re.compile(r"^(?:module\.exports|exports|window|globalThis|this)(?
 
 def _js_binding(target: str, source: str) -> Finder:
     def finder(node: "Node") -> Found | None:
-        value = _field(node, source)
+        value = field_of(node, source)
         while value and value.type in (*_JS_TRANSPARENT, "assignment_expression"):
-            value = _field(value, "right") or next(child for child in value.named_children if not child.is_extra)
+            value = field_of(value, "right") or next(child for child in value.named_children if not child.is_extra)
         if not value:
             return _SKIP
-        name = _JS_EXPORTS.sub("", _name(_field(node, target)))
+        name = _JS_EXPORTS.sub("", _name(field_of(node, target)))
         is_method = ".prototype" in name
         name = name.replace(".prototype", "")
         if value.type == "object":
             return Found("impl" if is_method else "namespace", name, value)
-        name = name or _name(_field(value, "name")) or "default"
+        name = name or _name(field_of(value, "name")) or "default"
         if value.type == "class":
-            return Found("class", name, _field(value, "body"))
+            return Found("class", name, field_of(value, "body"))
         if value.type in _JS_FUNCTIONS:
             return Found("method" if is_method else "function", name)
         return None
@@ -156,10 +145,10 @@ def _js_binding(target: str, source: str) -> Finder:
 
 
 def _js_call(node: "Node") -> Found | None:
-    """A function called on the spot wraps a module, as does the factory that it or `define` is given."""
-    callee = _field(node, "function")
-    if text_of(_field(callee, "property")) in ("call", "apply"):
-        callee = _field(callee, "object")
+    """Skips a call, unless it wraps a module: a function called on the spot, or `define`."""
+    callee = field_of(node, "function")
+    if text_of(field_of(callee, "property")) in ("call", "apply"):
+        callee = field_of(callee, "object")
     while callee and callee.type == "parenthesized_expression":
         callee = callee.named_children[-1]
     if callee and (callee.type in _JS_FUNCTIONS or (callee.type == "identifier" and callee.text == b"define")):
@@ -171,7 +160,7 @@ def _js_wrapper(node: "Node") -> Found:
     outer = node.parent
     while outer and outer.type in ("parenthesized_expression", "member_expression", "arguments"):
         outer = outer.parent
-    return Found("wrapper", inside=_field(node, "body")) if outer and outer.type == "call_expression" else _SKIP
+    return Found("wrapper", inside=field_of(node, "body")) if outer and outer.type == "call_expression" else _SKIP
 
 
 def _each(types: str, finder: Finder) -> dict[str, Finder]:
@@ -195,7 +184,7 @@ _JS = {
     "field_definition": _js_binding("property", "value"),
     "pair": _js_binding("key", "value"),
     "assignment_expression": _js_binding("left", "right"),
-    "export_statement": lambda node: _js_binding("name", "value")(node) if _field(node, "value") else None,
+    "export_statement": lambda node: _js_binding("name", "value")(node) if field_of(node, "value") else None,
     "call_expression": _js_call,
 }
 FINDERS: dict[str, dict[str, Finder]] = {
@@ -211,7 +200,7 @@ FINDERS: dict[str, dict[str, Finder]] = {
     "go": {
         "function_declaration": _named("function"),
         "method_declaration": _go_method,
-        "type_spec": _go_type,
+        "type_spec": _named("class"),
         "func_literal": _skip,
     },
     "java": {

@@ -1,14 +1,13 @@
-"""Which language a file is in, its text, and its syntax tree."""
+"""What the readers of source share: a file's language, its text, its syntax tree, and a definition in it."""
 
-import codecs
+import json
 import re
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from likewise.core.errors import LikewiseError
-from likewise.core.text import read_user_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 _SUFFIXES = {
     "python": ".py .pyi .pyw",
     "c": ".c",
-    "cpp": ".h .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .tpp .tcc .inl",
+    "cpp": ".h .C .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .tpp .tcc .inl",
     "rust": ".rs",
     "go": ".go",
     "javascript": ".js .jsx .mjs .cjs",
@@ -25,53 +24,50 @@ _SUFFIXES = {
     "java": ".java",
     "bash": ".sh .bash",
 }
-_BY_SUFFIX = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()} | {
-    ".C": "cpp"
-}
+_BY_SUFFIX = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _INTERPRETERS = {
-    "python": rb"python|pypy|uv",
-    "bash": rb"(?:ba|da|a|k)?sh",
-    "javascript": rb"node|nodejs",
-    "typescript": rb"ts-node|tsx|deno|bun",
+    "python": r"python|pypy|uv",
+    "bash": r"(?:ba|da|a|k)?sh",
+    "javascript": r"node|nodejs",
+    "typescript": r"ts-node|tsx|deno|bun",
 }
 _GRAMMARS = {"typescript": ("typescript", "language_typescript"), "tsx": ("typescript", "language_tsx")}
+
+
+class Definition(NamedTuple):
+    """A class, function or method. `name` is dotted within the file, as in `Outer.Inner.method`."""
+
+    kind: Literal["class", "function", "method"]
+    name: str
+    line: int
 
 
 def language_of(path: Path, shown: str) -> str | None:
     if known := _BY_SUFFIX.get(path.suffix) or _BY_SUFFIX.get(path.suffix.lower()):
         return known
-    line = read_bytes(path, shown, 256).removeprefix(codecs.BOM_UTF8).partition(b"\n")[0]
-    if line.startswith(b"#!"):
-        for language, program in _INTERPRETERS.items():
-            if re.search(rb"[/!\s](?:%b)[\d.]*(?:\s|$)" % program, line):
-                return language
-    return None
+    start = read_source(path, shown, limit=256)
+    patterns = ((language, rf"#(?=!).*[/!\t ](?:{names})[\d.]*(?:\s|$)") for language, names in _INTERPRETERS.items())
+    return next((language for language, pattern in patterns if re.match(pattern, start)), None)
 
 
-def read_bytes(path: Path, shown: str, limit: int = -1) -> bytes:
+def read_source(path: Path, shown: str, *, limit: int = -1, errors: str = "replace") -> str:
+    """The file's text, with plain newlines. A stray Latin-1 byte is no error, as compilers accept it."""
     try:
         with path.open("rb") as file:
-            return file.read(limit)
+            data = file.read(limit)
     except OSError as error:
         raise LikewiseError(f"{shown}: cannot be read: {error.strerror}") from None
+    return data.decode(json.detect_encoding(data), errors).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_source(path: Path, shown: str) -> bytes:
-    """With plain newlines and no byte order mark. A stray Latin-1 byte is kept, as compilers accept it."""
-    data = read_bytes(path, shown)
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        data = read_user_text(path, shown).encode()
-    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-
-
-def parse(source: bytes, language: str, shown: str) -> "Node":
+def parse(source: str, language: str, shown: str) -> "Node":
     try:
         parser = _parser(language)
     except ImportError as error:
         raise LikewiseError(
             f"{shown}: reading {language} needs {error.name}; install likewise with its `languages` extra"
         ) from None
-    return parser.parse(source + b"\n").root_node
+    return parser.parse(f"{source}\n".encode()).root_node
 
 
 @cache
@@ -80,6 +76,10 @@ def _parser(language: str) -> "Parser":
 
     package, function = _GRAMMARS.get(language, (language, "language"))
     return Parser(Language(getattr(import_module(f"tree_sitter_{package}"), function)()))
+
+
+def field_of(node: "Node | None", name: str) -> "Node | None":
+    return node.child_by_field_name(name) if node else None
 
 
 def text_of(node: "Node | None") -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from likewise.surface.source.languages import language_of, parse, read_source, text_of
+from likewise.surface.source.languages import field_of, language_of, parse, read_source, text_of
 from likewise.surface.source.lexer import tokens
 from likewise.surface.source.python import parse_python
 
@@ -27,7 +27,7 @@ _CALLS = ("call_expression", "method_invocation", "object_creation_expression", 
 
 
 class Names(NamedTuple):
-    """All are `folded`. `literals` has each whole string and each word in it."""
+    """The names in some source, all `folded`. `literals` has each whole string and each word in it."""
 
     identifiers: frozenset[str]
     literals: frozenset[str]
@@ -38,25 +38,24 @@ def folded(name: str) -> str:
 
 
 def names_in(path: Path, shown: str) -> Names:
-    language = language_of(path, shown)
-    found: Iterable[Token]
-    if language == "python":
-        found = _python_tokens(parse_python(path, shown))
-    elif b"\0" in (source := read_source(path, shown))[: 2 if language else 8192]:
-        found = ()
-    elif language:
-        found = _tree_tokens(parse(source, language, shown), language)
-    else:
-        found = tokens(source.decode(errors="replace"), path.suffix.lower())
-    identifiers: set[str] = set()
-    literals: set[str] = set()
-    for is_literal, text in set(found):
+    identifiers, literals = set[str](), set[str]()
+    for is_literal, text in set(_tokens_of(path, shown)):
         if is_literal:
             spaced = _ESCAPE.sub(" ", text)
             literals.update([text], *(pattern.findall(spaced) for pattern in _WORDS))
         else:
             identifiers.add(text)
     return Names(frozenset(map(folded, identifiers)) - {""}, frozenset(map(folded, literals)) - {""})
+
+
+def _tokens_of(path: Path, shown: str) -> Iterable[Token]:
+    language = language_of(path, shown)
+    if language == "python":
+        return _python_tokens(parse_python(path, shown))
+    source = read_source(path, shown)
+    if language:
+        return _tree_tokens(parse(source, language, shown), language)
+    return () if "\0" in source[:8192] else tokens(source, path.suffix.lower())
 
 
 def _option_letters(text: str) -> Iterator[Token]:
@@ -107,15 +106,13 @@ def _tree_tokens(root: "Node", language: str) -> Iterator[Token]:
             yield True, text
             if in_getopt:
                 yield from _option_letters(text)
-        elif kind == "preproc_if" and text_of(node.child_by_field_name("condition")) == "0":
+        elif kind == "preproc_if" and text_of(field_of(node, "condition")) == "0":
             children = node.children_by_field_name("alternative")
         elif kind in _CALLS:
-            callee = next(
-                filter(None, map(node.child_by_field_name, ("function", "name", "type", "constructor"))), None
-            )
-            in_getopt = bool(callee and _GETOPT.search(text_of(callee)[-40:]))
+            callees = (field_of(node, name) for name in ("function", "name", "type", "constructor"))
+            in_getopt = bool(_GETOPT.search(text_of(next(filter(None, callees), None))[-40:]))
         if language == "bash" and kind in ("function_definition", "command"):
-            name = text_of(node.child_by_field_name("name"))
+            name = text_of(field_of(node, "name"))
             yield from ((False, part) for part in (name, *re.split(r"::|\.", name)))
             if name == "getopts":  # only its first argument holds letters; the second names a variable
                 yield from _option_letters("".join(map(_unquoted, node.children_by_field_name("argument")[:1])))
@@ -124,7 +121,7 @@ def _tree_tokens(root: "Node", language: str) -> Iterator[Token]:
 
 
 def _unquoted(node: "Node") -> str:
-    """Code within a string is left out, as it may hold comments."""
+    """A string's text, without the code within it, which may hold comments."""
     text = text_of(node)
     for child in node.named_children:
         if child.type.endswith("substitution"):

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError, Place
-from likewise.surface.source.languages import read_source
-from likewise.surface.source.outline import Definition
+from likewise.core.text import to_bytes
+from likewise.surface.source.languages import Definition, read_source
 
 
 def parse_python(path: Path, shown: str) -> ast.Module:
-    source = read_source(path, shown)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
+            return ast.parse(to_bytes(read_source(path, shown, errors="surrogateescape")))  # it may name a coding
     except SyntaxError as error:
         raise LikewiseError(f"{Place(shown, error.lineno or 1)}: not valid Python: {error.msg}") from None
     except ValueError as error:

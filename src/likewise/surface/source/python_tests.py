@@ -2,12 +2,13 @@
 
 import ast
 import builtins
-import warnings
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from likewise.core.errors import LikewiseError, Place
+from likewise.core.errors import LikewiseError
+from likewise.surface.source.python import parse_python
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Imports = dict[str, set[str]]
@@ -28,20 +29,14 @@ class ClassOrModule(NamedTuple):
 
     name: str
     tests: tuple[str, ...]
-    touched: frozenset[str]
-    guesses: frozenset[str]
+    touched: set[str]
+    guesses: set[str]
 
 
 def read_tests(path: Path, shown: str) -> list[ClassOrModule]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return _File(ast.parse(path.read_bytes()), path).groups()
-    except OSError as error:
-        raise LikewiseError(f"{shown}: cannot be read: {error.strerror}") from None
-    except (SyntaxError, ValueError) as error:
-        place = Place(shown, getattr(error, "lineno", None) or 1)
-        raise LikewiseError(f"{place}: not valid Python: {getattr(error, 'msg', error)}") from None
-    except (RecursionError, MemoryError):
+        return _File(parse_python(path, shown), path).groups()
+    except RecursionError:
         raise LikewiseError(f"{shown}: is nested too deeply to be read") from None
 
 
@@ -58,8 +53,10 @@ class _File:
         for name, node in self.members.items():
             if (options := _fixture_options(node)) is not None:
                 self.fixtures[str(options.get("name") or name)] = node
-                self.set_up += [node] if options.get("autouse") else []
-        self.found: dict[ast.AST, tuple[set[str], set[str], set[ast.AST]]] = {}
+                if options.get("autouse"):
+                    self.set_up.append(node)
+        self.with_tests = {node for node in self.names if _tests(_members(node.body))}
+        self.scanned = cache(self._scan)
 
     def groups(self) -> list[ClassOrModule]:
         functions = _tests(self.members)
@@ -98,38 +95,27 @@ class _File:
         return list(dict.fromkeys(reversed(line)))[::-1]
 
     def _group(self, name: str, tests: tuple[str, ...], used: Iterable[ast.AST]) -> ClassOrModule:
-        touched: set[str] = set()
-        free: set[str] = set()
+        touched, free = set[str](), set[str]()
         waiting = [*used, *self.set_up]
         seen = set(waiting)
         while waiting:
-            node = waiting.pop()
-            if node not in self.found:
-                self.found[node] = self._scan(node)
-            imported, unbound, helpers = self.found[node]
+            imported, unbound, helpers = self.scanned(waiting.pop())
             touched |= imported
             free |= unbound
             waiting += helpers - seen
             seen |= helpers
-        guesses = frozenset(f"{star}.{name}" for star in self.stars for name in free)
+        guesses = {f"{star}.{name}" for star in self.stars for name in free}
         if len(self.stars) == 1:
-            return ClassOrModule(name, tests, guesses | touched, frozenset())
-        return ClassOrModule(name, tests, frozenset(touched), guesses)
+            touched, guesses = touched | guesses, set()
+        return ClassOrModule(name=name, tests=tests, touched=touched, guesses=guesses)
 
     def _scan(self, top: ast.AST) -> tuple[set[str], set[str], set[ast.AST]]:
         """The imported names that it uses, those that nothing here defines, and this file's helpers."""
-        imported: set[str] = set()
-        unbound: set[str] = set()
-        helpers: set[ast.AST] = set()
+        imported, unbound, helpers = set[str](), set[str](), set[ast.AST]()
         waiting: list[tuple[ast.AST, _Imports]] = [(top, {})]
         while waiting:
             node, local = waiting.pop()
-            if (
-                node is not top
-                and isinstance(node, ast.ClassDef)
-                and node in self.names
-                and _tests(_members(node.body))
-            ):
+            if node is not top and node in self.with_tests:
                 continue
             names = [_dotted(node)] if isinstance(node, ast.Name | ast.Attribute) else []
             if not any(names):
@@ -258,13 +244,11 @@ def _tests(members: dict[str, ast.AST]) -> tuple[str, ...]:
 
 
 def _fixture_options(node: ast.AST) -> dict[str | None, object] | None:
-    """None unless it is a pytest fixture."""
+    """A pytest fixture's options; None for anything else."""
     for decorator in node.decorator_list if isinstance(node, _Function) else ():
         call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
         if _last_name(call.func) == "fixture":
-            return {
-                option.arg: option.value.value for option in call.keywords if isinstance(option.value, ast.Constant)
-            }
+            return {each.arg: each.value.value for each in call.keywords if isinstance(each.value, ast.Constant)}
     return None
 
 
@@ -276,7 +260,7 @@ def _requested(node: ast.AST) -> list[str]:
 
 
 def _dotted(node: ast.AST) -> str:
-    """`a.b.c`, or nothing if it is not a chain of names. `Base[T]` is `Base`."""
+    """The chain of names that a node is, such as `a.b.c`, or nothing. `Base[T]` is `Base`."""
     names = []
     node = node.value if isinstance(node, ast.Subscript) else node
     while isinstance(node, ast.Attribute):
