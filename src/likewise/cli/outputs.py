@@ -30,7 +30,7 @@ _REPORT_START = re.compile(
 
 
 class Outputs(NamedTuple):
-    """Each is a file's name, or `-` for stdout."""
+    """The reports that were asked for. Each is a file's name, or `-` for stdout."""
 
     json_file: str | None = None
     html: str | None = None
@@ -50,9 +50,8 @@ class Outputs(NamedTuple):
             shared.refuse_overwriting(name, files)
 
     def report_refusal(self, command: str, refusal: LikewiseError) -> None:
-        """An earlier pass must not stand. The inputs may not be known yet, so only a report is ever replaced."""
-        html, junit, markdown = (it if it and _is_free(it) else None for it in (self.html, self.junit, self.markdown))
-        free = Outputs(None, html, junit, markdown)
+        """Write a refusal over earlier reports. The inputs may not be known yet, so nothing else is replaced."""
+        free = Outputs(None, *(name if name and _is_free(name) else None for name in self[1:]))
         with contextlib.suppress(LikewiseError, OSError):  # the refusal is the news
             free.refuse_overwriting(())
             free.write_reports([refused_stage(command, refusal)])

@@ -18,7 +18,7 @@ def annotate(commands: Iterable[str]) -> None:
 
 @contextlib.contextmanager
 def commands_suspended(arguments: list[str]) -> Iterator[None]:
-    """A report quotes programs, so the runner is told to obey nothing until likewise's own annotations."""
+    """Tell the runner to obey nothing until likewise's own annotations, since a report quotes programs."""
     if not is_running():
         yield
         return

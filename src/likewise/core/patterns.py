@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 @lru_cache(maxsize=1024)
 def compile_pattern(pattern: str, dotall: bool = False) -> "regex.Pattern[str]":
-    """`^` and `$` match at each line. Raises ValueError with the cause."""
+    """Compile a pattern in which `^` and `$` match at each line. Raises ValueError with the cause."""
     import regex
 
     try:

@@ -25,7 +25,7 @@ _Row = tuple[str, str, str | None]  # sign, text and the line it is set against;
 
 
 def diff_lines(ref: Content, port: Content, limit: int | None) -> tuple[DiffLine, ...]:
-    """At most `limit` lines, and then a remark on what is left out. Empty only for equal contents."""
+    """The diff in at most `limit` lines, and then a remark on what is left out. Empty only for equal contents."""
     if ref == port:
         return ()
     sizes = f"ref {counted(len(ref), 'byte')}, port {counted(len(port), 'byte')}"
@@ -43,6 +43,11 @@ def is_position(line: DiffLine) -> bool:
     return line.sign == "@" and line.text.startswith(("line ", "ref line "))
 
 
+def is_cut(line: DiffLine) -> bool:
+    """Whether it tells of lines, or of part of one, that a whole diff would show."""
+    return (line.sign == "@" and "not shown" in line.text) or " more]" in line.text
+
+
 def _shared(a: Sequence[object], b: Sequence[object]) -> int:
     """The length of the common head. Comparing slices keeps the loop in C."""
     low, high = 0, min(len(a), len(b))
@@ -52,14 +57,15 @@ def _shared(a: Sequence[object], b: Sequence[object]) -> int:
     return low
 
 
-def _trim(a: Sequence[object], b: Sequence[object]) -> _Change:
+def trim(a: Sequence[object], b: Sequence[object]) -> _Change:
+    """The part of each that lies between their common head and their common tail."""
     head = _shared(a, b)
     tail = _shared(a[head:][::-1], b[head:][::-1])
     return head, len(a) - tail, head, len(b) - tail
 
 
 def _changes(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[_Change]:
-    i, a_end, j, b_end = _trim(a, b)
+    i, a_end, j, b_end = trim(a, b)
     # What only one side has cannot match, and without it most diffs need no search.
     in_b = set(b[j:b_end])
     numbers = {item: number for number, item in enumerate(dict.fromkeys(x for x in a[i:a_end] if x in in_b))}
@@ -71,7 +77,7 @@ def _changes(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[_Change]:
             if next_i > i or next_j > j:
                 changes.append((i, next_i, j, next_j))
             i, j = next_i + 1, next_j + 1
-    return changes + [(i, a_end, j, b_end)] * (i < a_end or j < b_end)
+    return [*changes, (i, a_end, j, b_end)] if i < a_end or j < b_end else changes
 
 
 def _matches(a: list[int], b: list[int]) -> Sequence[tuple[int, int, int]]:
@@ -143,8 +149,8 @@ def _gather(ref: BinaryIO, port: BinaryIO, room: int, most_bytes: int) -> list[_
                 continue
             lead = min(i - done, _CONTEXT, max(0, room - len(rows) - 3))
             x, y = a_line + i - lead, b_line + j - lead
-            position: list[_Row] = [("@", f"line {x}" if x == y else f"ref line {x}, port line {y}", None)]
-            position *= (index == 0 or i - lead > done) and (x, y) != (1, 1)
+            place = f"line {x}" if x == y else f"ref line {x}, port line {y}"
+            position: list[_Row] = [("@", place, None)] if (index == 0 or i - lead > done) and (x, y) != (1, 1) else []
             if room - len(rows) - len(position) < 2:
                 left_out += a_end - i + b_end - j
                 continue
@@ -155,14 +161,16 @@ def _gather(ref: BinaryIO, port: BinaryIO, room: int, most_bytes: int) -> list[_
             left_out = a_end - i - len(old) + b_end - j - len(new)
             for sign, lines, partners, last in (("-", old, new, a_ends), ("+", new, old, b_ends)):
                 rows += [(sign, line, other) for line, other in zip_longest(lines, partners[: len(lines)])]
-                if last and lines and not lines[-1].endswith("\n") and len(rows) + len(new) * (sign == "-") < room:
+                to_come = len(new) if sign == "-" else 0
+                if last and lines and not lines[-1].endswith("\n") and len(rows) + to_come < room:
                     rows.append(("@", "no newline at the end", None))
             following = changes[index + 1][0] if index + 1 < len(changes) else len(a)
             done = a_end if left_out else min(a_end + _CONTEXT, following, a_end + room - len(rows))
             rows += [(" ", to_text(line), None) for line in a[a_end:done]]
         a_line, b_line = a_line + _pass_lines(ref, a), b_line + _pass_lines(port, b)
     if left_out:
-        rows.append(("@", f"{counted(left_out, 'more changed line')} not shown" + ", and more after" * unread, None))
+        after = ", and more after" if unread else ""
+        rows.append(("@", f"{counted(left_out, 'more changed line')} not shown{after}", None))
     elif unread:
         rows.append(("@", f"more differences from byte {ref.tell():,} of the reference on are not shown", None))
     return rows
@@ -175,15 +183,15 @@ def _pass_lines(file: BinaryIO, lines: list[bytes]) -> int:
 
 @lru_cache(maxsize=64)
 def _marks(old: str, new: str) -> tuple[_Spans, _Spans]:
-    """Words are matched first, since letters match by chance. Lines with little in common get no marks."""
-    changes = [_trim(old, new)]
+    """The spans that changed, if the lines have enough in common. Words go first, since letters match by chance."""
+    changes = [trim(old, new)]
     if len(old) + len(new) < 100_000:
         a, b = (re.findall(r"(?s)\w+|.", line) for line in (old, new))
         a_at, b_at = ([0, *accumulate(map(len, words))] for words in (a, b))
         changes = []
         for i, a_end, j, b_end in _changes(a, b):
             x, y = a_at[i], b_at[j]
-            i, a_end, j, b_end = _trim(old[x : a_at[a_end]], new[y : b_at[b_end]])
+            i, a_end, j, b_end = trim(old[x : a_at[a_end]], new[y : b_at[b_end]])
             changes.append((x + i, x + a_end, y + j, y + b_end))
     kept = len(old) - sum(end - start for start, end, _, _ in changes) - (old[-1:] == new[-1:] == "\n")
     if 2 * kept < min(len(old.strip()), len(new.strip())) or kept == 0:
@@ -211,13 +219,13 @@ def _look_alikes(line: str, others: Sequence[str]) -> set[str]:
             pairs = [x + y for x, y in zip(a, b, strict=True) if x != y]
             wide = sum(all(unicodedata.east_asian_width(char) == "W" for char in pair) for pair in pairs)
             if wide < 2 and not any(pair.isascii() for pair in pairs):
-                start, end, _, _ = _trim(line, other)
+                start, end, _, _ = trim(line, other)
                 found.update(char for char in line[start:end] if not char.isascii())
     return found
 
 
 def _spell_rows(rows: list[_Row], *, whole: bool) -> Iterator[DiffLine]:
-    """Tabs and backslashes are spelt one way throughout a diff, so that no two different lines read the same."""
+    """Make rows printable. Tabs and backslashes get one spelling throughout, so that no two lines read the same."""
     changed = {text for sign, text, _ in rows if sign in "-+"}
     unended = {text + "\n" for text in changed if not text.endswith("\n")}
     rivals = {sign: [text[:1000] for side, text, _ in rows[:80] if side == other] for sign, other in ("-+", "+-")}
@@ -282,7 +290,7 @@ def _window(text: str, marks: _Spans, partner: str | None) -> tuple[str, _Spans,
 def _hex_diff(ref: Content, port: Content, room: int) -> Iterator[DiffLine]:
     for index, (a, b) in enumerate(zip_longest(chunks_of(ref), chunks_of(port), fillvalue=b"")):
         done = 0
-        for at in range(_shared(a, b) // 16 * 16, max(len(a), len(b)) * (a != b), 16):
+        for at in range(_shared(a, b) // 16 * 16, 0 if a == b else max(len(a), len(b)), 16):
             old, new, offset = a[at : at + 16], b[at : at + 16], index * MB + at
             if old == new:
                 continue

@@ -1,5 +1,6 @@
 """Trivial causes of a difference. A rule is offered only after it has made both values equal."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -44,7 +45,7 @@ def hint_for(difference: Difference, case: Case, ref: Program, port: Program) ->
 
 
 def compared_as_bytes(difference: Difference, case: Case) -> bool:
-    """Otherwise its values are a comparator's rewriting of the output, and not what the programs wrote."""
+    """Whether a difference's values are what the programs wrote, and not a comparator's rewriting of it."""
     if difference.channel == "files":
         formats = (entry for entry in case.compare.formats if glob_matches(entry.glob, _relative(difference)))
         return all(entry.comparator.name == "bytes" for entry in formats)
@@ -125,7 +126,7 @@ def _name_patterns(names: set[str], old: str, new: str) -> Iterator[str]:
 
 
 def _same_json(old: list[str], new: list[str]) -> bool:
-    """Never looser than the `json` comparator: numbers keep their spelling, and repeated keys their order."""
+    """Whether only layout differs. Numbers keep their spelling and repeated keys their order."""
     import json
 
     decoder = json.JSONDecoder(
@@ -144,8 +145,7 @@ def _same_json(old: list[str], new: list[str]) -> bool:
 def _comparator_rule(difference: Difference, name: str) -> str:
     if difference.channel != "files":
         return f"compare: {{{difference.channel}: {name}}}"
-    glob = re.sub(r"[*?[]", r"[\g<0>]", _relative(difference))
-    return f"compare: {{formats: [{{glob: {_quoted(glob)}, as: {name}}}]}}"
+    return f"compare: {{formats: [{{glob: {_quoted(glob.escape(_relative(difference)))}, as: {name}}}]}}"
 
 
 def _relative(difference: Difference) -> str:

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from likewise.core.text import counted, visible, width_of
 from likewise.core.verdict import DiffLine
+from likewise.explain.diff import trim
 from likewise.judge.comparators.screen import Row, Screen
 
 _CONTEXT = 2
@@ -13,7 +14,7 @@ _MOST_ROWS = 20_000
 
 
 def side_by_side(ref: Screen, port: Screen, limit: int | None) -> tuple[DiffLine, ...]:
-    """Rows that differ have the sign `!`. Equal ones give way if there is no room for them."""
+    """Both screens, row by row. Rows that differ have the sign `!`, and equal ones give way to them."""
     facts = [
         DiffLine("@", visible(f"{name}: {old or 'none'} in the reference, {new or 'none'} in the port"))
         for name in ref.facts | port.facts
@@ -28,9 +29,10 @@ def side_by_side(ref: Screen, port: Screen, limit: int | None) -> tuple[DiffLine
         shown = sorted(at for at in near if 0 <= at < len(pairs))[:room]
     digits = len(str(len(pairs)))
     width = max([len("reference"), *(width_of(visible(pairs[at][0].text)) for at in shown)])
-    lines, last = [DiffLine("@", f"{'':{digits}} {'reference':{width}} | port")] * bool(shown), -1
+    lines, last = [DiffLine("@", f"{'':{digits}} {'reference':{width}} | port")] if shown else [], -1
     for at in shown:
-        group = [DiffLine("@", "...")] * (at > last + 1) + list(_lines(f"{at + 1:{digits}} ", *pairs[at], width))
+        group = [DiffLine("@", "...")] if at > last + 1 else []
+        group += _lines(f"{at + 1:{digits}} ", *pairs[at], width)
         if differing and last >= differing[0] and len(lines) + len(group) > room + 1:
             break
         lines += group
@@ -45,19 +47,14 @@ def _lines(number: str, ref: Row, port: Row, width: int) -> Iterator[DiffLine]:
     if ref.text != port.text and _letters(old) == _letters(new):
         old, new = (row.text.encode("unicode_escape").decode() for row in (ref, port))
     left = number + old + " " * (width - width_of(old)) + " | "
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
-    spans = [(start + head, start + len(text) - tail) for start, text in ((len(number), old), (len(left), new))]
+    head, old_end, _, new_end = trim(old, new)
+    spans = (len(number) + head, len(number) + old_end), (len(left) + head, len(left) + new_end)
     marks = tuple((start, end) for start, end in spans if start < end)
     yield DiffLine(" " if ref == port else "!", (left + new).rstrip(" "), marks)
     if ref.styles != port.styles:
         column = next(at for at in sorted(_edges(ref) | _edges(port)) if _style_at(ref, at) != _style_at(port, at))
         styles = f"{_style_at(ref, column)} in the reference, {_style_at(port, column)} in the port"
         yield DiffLine("@", f"{' ' * len(number)}column {column}: {styles}")
-
-
-def _shared(a: str, b: str) -> int:
-    return next((at for at, (x, y) in enumerate(zip_longest(a, b)) if x != y), len(a))
 
 
 def _edges(row: Row) -> set[int]:
@@ -69,7 +66,7 @@ def _style_at(row: Row, column: int) -> str:
 
 
 def _letters(text: str) -> str:
-    """Without its marks, which are easy to overlook."""
+    """The text without its marks, which are easy to overlook."""
     return "".join(
         char for char in unicodedata.normalize("NFD", text) if unicodedata.category(char) not in ("Mn", "Me")
     )

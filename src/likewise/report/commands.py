@@ -1,12 +1,14 @@
 """Commands for the reader to paste. Each is one printable line that works in any POSIX shell."""
 
+import glob
 import os
 import re
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 
 from likewise.core.case import Case, Compare, Fixture, Step
-from likewise.core.content import content_of_file
+from likewise.core.content import content_of_file, read_content
 from likewise.core.file_names import CONFIG_NAME
 from likewise.core.results import CaseResult
 from likewise.core.suite import Limits, Suite
@@ -19,61 +21,48 @@ _PRINTF_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\", "%": "%%
 
 
 def reproducing_command(case: Case, suite: Suite, *, replay: bool = False) -> str | None:
-    """None if a case of `likewise try` cannot be rebuilt from what is known of it."""
+    """The command that runs one case again, or None if a case of `likewise try` cannot be rebuilt."""
     if suite.config is None:
         return _try_command(case, suite)
     plain = not replay and _is_plain(case, suite) and _try_command(case, suite)
-    return plain or suite_command(suite, "run", "-k", _filter_for(case, suite), "--keep", *["--replay"] * replay)
+    options = ["--keep", "--replay"] if replay else ["--keep"]
+    return plain or suite_command(suite, "run", "-k", _filter_for(case, suite), *options)
 
 
-def next_commands(result: CaseResult, suite: Suite, *, show: bool = True) -> list[str]:
-    if suite.config is None:
-        return []
+def next_commands(result: CaseResult, suite: Suite, *, show: bool = True, whole_group: bool = False) -> list[str]:
+    """The commands that show a failure, and that accept it or its whole group."""
+    verdict, why = result.verdict, ["--why", "REASON"]
     case_id = ["--", result.case.id] if result.case.id.startswith("-") else [result.case.id]
-    commands = [suite_command(suite, "show", *case_id)] if show and result.verdict.differences else []
-    if result.verdict.status is Status.DIFFERS:
-        why = ["--why", "REASON"]
-        commands.append(suite_command(suite, "accept", *(why + case_id if case_id[1:] else case_id + why)))
-    return [command for command in commands if command]
-
-
-def group_commands(member: CaseResult, suite: Suite) -> list[str]:
-    group = member.verdict.group
-    if suite.config is None or not group or member.verdict.status is not Status.DIFFERS:
-        return []
-    return list(filter(None, [suite_command(suite, "accept", "--group", group.id, "--why", "REASON")]))
+    commands = [["show", *case_id]] if show and verdict.differences else []
+    if verdict.status is Status.DIFFERS and whole_group and verdict.group:
+        commands.append(["accept", "--group", verdict.group.id, *why])
+    elif verdict.status is Status.DIFFERS:
+        commands.append(["accept", *(why + case_id if case_id[1:] else case_id + why)])
+    return [line for words in commands if (line := suite_command(suite, *words))]
 
 
 def init_command(suite: Suite) -> str | None:
-    return shell_line(["likewise", "init", *_side_options(suite)])
+    ref, port = shlex.join(suite.ref.command), shlex.join(suite.port.command)
+    return shell_line(["likewise", "init", "--ref", ref, "--port", port])
 
 
 def suite_command(suite: Suite, name: str, *arguments: str) -> str | None:
-    return shell_line(["likewise", name, *_config_option(suite), *arguments])
-
-
-def _config_option(suite: Suite) -> list[str]:
+    """A subcommand on the suite's config, which is named unless it would be found. None without a config."""
+    if suite.config is None:
+        return None
     here = Path.cwd()
     found = next((path for folder in (here, *here.parents) if os.path.isfile(path := folder / CONFIG_NAME)), None)
-    if suite.config is None or (found and found.parent == suite.root and found.name == suite.config.name):
-        return []
-    return ["-c", min(os.path.relpath(suite.config), os.path.abspath(suite.config), key=len)]
-
-
-def _side_options(suite: Suite) -> list[str]:
-    return ["--ref", shlex.join(suite.ref.command), "--port", shlex.join(suite.port.command)]
+    if found != suite.root / suite.config.name:
+        arguments = ("-c", min(os.path.relpath(suite.config), os.path.abspath(suite.config), key=len), *arguments)
+    return shell_line(["likewise", name, *arguments])
 
 
 def _filter_for(case: Case, suite: Suite) -> str:
-    """A glob is matched against whole ids, so an id that is part of another is written as one."""
-    pattern = _literal_glob(case.id)
+    """The `-k` that selects this case alone. An id that is part of another becomes a glob, which must match whole."""
+    pattern = glob.escape(case.id)
     if pattern == case.id and sum(case.id in other.id for other in suite.cases) > 1:
         return re.sub(r"(\w)(\W*)$", r"[\1]\2", case.id)
     return pattern
-
-
-def _literal_glob(text: str) -> str:
-    return re.sub(r"[*?[]", r"[\g<0>]", text)
 
 
 def _is_plain(case: Case, suite: Suite) -> bool:
@@ -95,12 +84,8 @@ def _is_plain(case: Case, suite: Suite) -> bool:
 def _try_command(case: Case, suite: Suite) -> str | None:
     step = case.steps[0]
     arguments = list(step.argv)
-    options = _side_options(suite) + ["--allow-same"] * (suite.ref.command == suite.port.command)
     if step.env or not isinstance(step.stdin, bytes) or len(step.stdin) > _MOST_STDIN:
         return None
-    options += ["--stdin", "-"] * bool(step.stdin)
-    options += ["--pty"] * (step.mode == "pty")
-    options += ["--timeout", f"{step.timeout:g}"] * (step.timeout != Step().timeout)
     fixtures = {fixture.path.removeprefix("cwd/"): fixture for fixture in step.fixtures}
     each = arguments[-1].removeprefix("./") if arguments else ""
     if each in fixtures and _is_copy(fixtures[each], case.id):
@@ -112,10 +97,27 @@ def _try_command(case: Case, suite: Suite) -> str | None:
     sources = [name for name in _sources("", fixtures) if not each.startswith(f"{name}/")]
     if any(fixtures[name].kind == "link" for name in sources):  # named by itself, a link would be followed
         return None
-    options += [word for name in sources for word in ("--file", name)]
-    options += ["--each", _literal_glob(case.id)] * bool(each)
-    command = shell_line(["likewise", "try", *options, *["--"] * bool(arguments), *arguments])
-    return f"{printf_command(to_text(step.stdin))} | {command}" if command and step.stdin else command
+    commands = suite.ref.command, suite.port.command
+    return try_line(commands, step._replace(argv=tuple(arguments)), sources, glob.escape(case.id) if each else None)
+
+
+def try_line(
+    commands: Iterable[Iterable[str]], step: Step, files: Iterable[str], each: str | None = None
+) -> str | None:
+    """`likewise try` on the two sides' commands, with a step's arguments, stdin, mode and time-out."""
+    ref, port = map(shlex.join, commands)
+    options = [
+        (ref == port, ["--allow-same"]),
+        (step.stdin, ["--stdin", "-"]),
+        (step.mode == "pty", ["--pty"]),
+        (step.timeout != Step().timeout, ["--timeout", f"{step.timeout:g}"]),
+        (files, [word for name in files for word in ("--file", name)]),
+        (each, ["--each", each or ""]),
+        (step.argv, ["--", *step.argv]),
+    ]
+    words = [word for needed, option in options if needed for word in option]
+    line = shell_line(["likewise", "try", "--ref", ref, "--port", port, *words])
+    return f"{printf_command(to_text(read_content(step.stdin)))} | {line}" if line and step.stdin else line
 
 
 def _sources(folder: str, fixtures: dict[str, Fixture]) -> list[str]:
@@ -124,15 +126,8 @@ def _sources(folder: str, fixtures: dict[str, Fixture]) -> list[str]:
     sources = [
         path for name in inside for path in (_sources(name, fixtures) if fixtures[name].kind == "dir" else [name])
     ]
-    whole = folder and (not inside or (sources == inside and len(inside) == _count_entries(folder)))
-    return [folder] if whole else sources
-
-
-def _count_entries(folder: str) -> int | None:
-    try:
-        return len(os.listdir(folder))
-    except OSError:
-        return None
+    all_copied = sources == inside and len(inside) == len(glob.glob("*", root_dir=folder or ".", include_hidden=True))
+    return [folder] if folder and (all_copied or not inside) else sources
 
 
 def _is_copy(fixture: Fixture, path: str) -> bool:

@@ -17,16 +17,16 @@ _LIST_NUMBER = re.compile(r"^(\d+)(?=[.)]( |$))")
 _SHORTCUT = re.compile(r"@(?=[\w.-])|#(?=\d)|:(?=[\w+-]+:)")
 
 
-def text(s: str) -> str:
+def text(plain: str) -> str:
     """One line that is safe in a paragraph, a heading, a list or a table cell."""
-    line = _LIST_NUMBER.sub(r"\1\\", _escaped(visible(s)))
+    line = _LIST_NUMBER.sub(r"\1\\", _escaped(visible(plain)))
     line = _SHORTCUT.sub(r"\g<0>&#8203;", line)
     return re.sub(r"^ | $", "&#32;", line)
 
 
-def code(s: str) -> str:
+def code(plain: str) -> str:
     """An inline code span that reads the same inside a table cell and outside one."""
-    line = visible(s)
+    line = visible(plain)
     if not line:
         return ""
     if "|" in line:  # between backticks, only a table would take the backslash off `\|`
@@ -36,10 +36,10 @@ def code(s: str) -> str:
     return f"{fence}{padding}{line}{padding}{fence}"
 
 
-def block(s: str, language: str = "") -> str:
+def block(plain: str, language: str = "") -> str:
     """A fenced block, without a final newline. Tabs stay, and other control characters are spelt out."""
-    lines = ["\t".join(map(visible, line.split("\t"))) for line in s.removesuffix("\n").split("\n")]
-    fence = _fence(s, 3)
+    lines = ["\t".join(map(visible, line.split("\t"))) for line in plain.removesuffix("\n").split("\n")]
+    fence = _fence(plain, 3)
     return "\n".join([fence + language, *lines, fence])
 
 

@@ -7,7 +7,7 @@ from likewise.core.errors import LikewiseError
 
 
 class Stage(NamedTuple):
-    """`subject` is what it produced, such as Results; a stage that was refused has none. `details` explain it."""
+    """A stage's outcome, with the `subject` that it produced, such as Results. A refusal has only `details`."""
 
     name: str
     exit_status: int
@@ -17,7 +17,7 @@ class Stage(NamedTuple):
 
 
 def refused_stage(name: str, refusal: LikewiseError) -> Stage:
-    return Stage(name, 2, "could not be decided", refusal.problems)
+    return Stage(name=name, exit_status=2, summary="could not be decided", details=refusal.problems)
 
 
 def exit_status_of(stages: Iterable[Stage]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from likewise.core.case import Case
 from likewise.core.results import CaseResult, Results
-from likewise.core.text import counted, exit_text, some_of
+from likewise.core.text import counted, some_of
 from likewise.core.verdict import Difference, Status
 from likewise.report.costs import much_slower
 
@@ -27,6 +27,15 @@ def heading(difference: Difference, case: Case) -> str:
     return words + (f" of step {difference.step}" if difference.step is not None and len(case.steps) > 1 else "")
 
 
+def headline(title: str, detail: str) -> str:
+    return f"{title}: {detail}" if detail else title
+
+
+def at_most(lines: Sequence[str], most: int | None) -> Sequence[str]:
+    """The first `most` lines, and one that counts the rest."""
+    return lines if most is None or len(lines) <= most else [*lines[:most], f"and {len(lines) - most:,} more"]
+
+
 def in_brief(result: CaseResult) -> str:
     """The differing channels, with the causes of those differences that are trivial."""
     differences = result.verdict.differences
@@ -38,12 +47,12 @@ def in_brief(result: CaseResult) -> str:
 
 
 def grouped(results: Sequence[CaseResult]) -> list[list[CaseResult]]:
-    """By cause, the largest first. Errors lead, since they leave the whole run undecided."""
+    """The results in groups by cause, the largest first. Errors lead, since they leave the whole run undecided."""
     groups = defaultdict(list)
     for result in results:
         verdict = result.verdict
         groups[verdict.status, verdict.group.id if verdict.group else result.case.id].append(result)
-    return sorted(groups.values(), key=lambda it: (it[0].verdict.status is not Status.ERROR, -len(it)))
+    return sorted(groups.values(), key=lambda group: (group[0].verdict.status is not Status.ERROR, -len(group)))
 
 
 def group_title(members: Sequence[CaseResult]) -> str:
@@ -51,11 +60,11 @@ def group_title(members: Sequence[CaseResult]) -> str:
     if not verdict.group:
         return f"{size}: {verdict.reason}"
     cause = verdict.group.cause
-    return f"group {verdict.group.id}, {size}: {cause[:_LONGEST_CAUSE]}" + "..." * (len(cause) > _LONGEST_CAUSE)
+    return f"group {verdict.group.id}, {size}: {cause[:_LONGEST_CAUSE]}{'...' if cause[_LONGEST_CAUSE:] else ''}"
 
 
 def case_notes(result: CaseResult) -> list[tuple[str, str]]:
-    """Labels and texts."""
+    """What is said of a case besides its differences, as labels and texts."""
     verdict, notes = result.verdict, []
     if passes := verdict.passes:
         notes.append(("good attempts", f"{passes['ref']} in the reference, {passes['port']} in the port"))
@@ -81,22 +90,17 @@ def remarks(results: Results) -> dict[str, list[str]]:
                 known[f"{verdict.declared.kind}: {verdict.declared.why}"].append(case.id)
     idle = defaultdict(list)
     for suspect in results.suspects:
-        idle[suspect.declaration].append(suspect.case or "any case")
+        rule = suspect.declaration
+        idle[rule, f"{rule.place}: {rule.kind} {rule.subject} ({rule.why})"].append(suspect.case or "any case")
     by_text = {"notes": notes, "not compared": off, "skipped": skipped, "known differences": known}
     return {
         KEPT: [f"{result.case.id}: {result.kept}" for result in results.cases if result.kept],
-        "contained": [CONTAINED] * results.suite.contain,
+        "contained": [CONTAINED] if results.suite.contain else [],
         **{title: [f"{text} ({some_of(ids)})" for text, ids in groups.items()] for title, groups in by_text.items()},
         "the port is much slower": much_slower(results),
         ORPHANS: [f"{pin.declaration.place}: {pin.case} ({pin.declaration.why})" for pin in results.orphan_pins],
-        SUSPECTS: [f"{it.place}: {it.kind} {it.subject} ({it.why}) in {some_of(ids)}" for it, ids in idle.items()],
+        SUSPECTS: [f"{text} in {some_of(ids)}" for (_, text), ids in idle.items()],
     }
-
-
-def ending(status: int | None) -> str:
-    if status is None:
-        return "cut off"
-    return f"exit {status}" if status >= 0 else exit_text(status)
 
 
 def common_failure(results: Results) -> str | None:
@@ -123,5 +127,5 @@ def summary(results: Results) -> str:
         scope = f"{part}, {len(results.cases):,} of {counted(len(results.suite.cases), 'case')}"
     else:
         scope = counted(len(results.cases), "case") if results.cases else "no cases"
-    line = f"{scope}: {', '.join(parts)}" if parts else scope
+    line = headline(scope, ", ".join(parts))
     return line if results.counts.keys() - {Status.SKIPPED, Status.ERROR} else f"{line}; nothing was compared"

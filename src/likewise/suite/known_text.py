@@ -11,7 +11,7 @@ Entries = dict[str, dict[str, str]]  # by case
 
 
 def with_entries(text: str, kept: Entries, new: Entries, format_number: int) -> str:
-    """`kept` is what `text` holds. A layout that cannot be edited is written afresh, below its comments."""
+    """The text, which holds `kept`, with `new` as well. One that cannot be edited is rewritten below its comments."""
     text += "" if text.endswith("\n") else "\n"
     wanted = kept | new
     with contextlib.suppress(yaml.YAMLError, LookupError):
@@ -55,7 +55,7 @@ def _members(node: Any) -> dict[str, Any]:
 
 
 def _start_of_entry(text: str, node: Any) -> int:
-    """The comments right above an entry belong to it."""
+    """Where an entry starts, with the comments right above it."""
     start = text.rfind("\n", 0, node.start_mark.index) + 1
     while start and text[(above := text.rfind("\n", 0, start - 1) + 1) : start].lstrip(" ").startswith("#"):
         start = above

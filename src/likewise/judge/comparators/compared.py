@@ -8,7 +8,7 @@ from likewise.core.declaration import Declaration
 
 
 class Compared(NamedTuple):
-    """Two outputs agree if `ref` equals `port`; otherwise these are what the diff shows, under `summary`.
+    """Two outputs as a comparator sees them. They agree if they are equal, or else are diffed under `summary`.
 
     `note` follows the output's name in a sentence. `used` is for the built-in comparators: the ignores that matched.
     """

@@ -45,12 +45,12 @@ def _compare(ref: bytes, port: bytes, options: dict[str, Any]) -> Compared:
     note = "" if keyed or key is None or not (old or new) else f"lacks the column {key}, and was compared in order"
     pairs = list(_by_key(old, new, key) if keyed and key is not None else _in_order(old, new))
     faults = [_reconcile(pair, old[0] if at and old else [], tolerance) for at, pair in enumerate(pairs)]
-    marks = [codecs.BOM_UTF8 * data.startswith(codecs.BOM_UTF8) for data in (ref, port)]
+    marks = [codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b"" for data in (ref, port)]
     return Compared(
-        marks[0] + _render([pair.ref for pair in pairs if pair.ref]),
-        marks[1] + _render([pair.port for pair in pairs if pair.port]),
-        next(filter(None, faults), "only one side has a byte order mark" * (marks[0] != marks[1])),
-        note,
+        ref=marks[0] + _render([pair.ref for pair in pairs if pair.ref]),
+        port=marks[1] + _render([pair.port for pair in pairs if pair.port]),
+        summary=next(filter(None, faults), "" if marks[0] == marks[1] else "only one side has a byte order mark"),
+        note=note,
     )
 
 
@@ -72,7 +72,7 @@ def _in_order(ref: list[Row], port: list[Row]) -> Iterator[_Pair]:
 
 
 def _by_key(ref: list[Row], port: list[Row], key: str) -> Iterator[_Pair]:
-    """Every row is in one pair, also if its key is repeated or it is too short to have one."""
+    """Pair the rows by key. Every row is in one pair, also if its key is repeated or it is too short to have one."""
     yield _Pair("the header", ref[0], port[0], exact=True)
     groups: dict[tuple[str, ...], tuple[list[Row], list[Row]]] = {}
     for side, rows in enumerate((ref, port)):
@@ -86,7 +86,7 @@ def _by_key(ref: list[Row], port: list[Row], key: str) -> Iterator[_Pair]:
 
 
 def _likeness(row: Row) -> tuple[list[str], list[Decimal], Row]:
-    """Text first and numbers by value, so that rows within a tolerance of each other get the same position."""
+    """A sort key, with text first and numbers by value, so that rows within a tolerance get the same position."""
     numbers = list(map(_number, row))
     texts = [cell if number is None else "" for cell, number in zip(row, numbers, strict=True)]
     return texts, [number for number in numbers if number is not None], row

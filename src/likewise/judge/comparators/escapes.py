@@ -40,7 +40,7 @@ _STYLE = regex.compile(
 
 
 class Escapes:
-    """Follows one output. `undrawn` is the first thing in it that may show on a terminal, but not in the emulator."""
+    """The state of one output. `undrawn` is the first thing in it that a terminal may show, and the emulator not."""
 
     def __init__(self) -> None:
         self.undrawn = ""
@@ -88,9 +88,9 @@ class Escapes:
             harmless = _DRAWN_MODES | _INVISIBLE_MODES | ({"3", "5", "69"} if match[2] == "l" else set())
             return sequence if modes <= harmless else self._left_out(sequence) + sequence
         if match := _TITLE.fullmatch(sequence):
-            self._note("title", match[1])
+            self.facts["title"] = match[1]
         elif match := _CURSOR_SHAPE.fullmatch(sequence):
-            self._note("cursor shape", match[1].strip("0"))
+            self.facts["cursor shape"] = match[1].strip("0")
         elif not _INVISIBLE.fullmatch(sequence):
             self._left_out(sequence)
         return ""
@@ -111,11 +111,6 @@ class Escapes:
                     self._left_out("bold and faint at once")
             self.has_styles |= bool(style)
             yield f"\x1b[{style}m"
-
-    def _note(self, fact: str, value: str) -> None:
-        self.facts[fact] = value
-        if not value:
-            del self.facts[fact]
 
     def _left_out(self, what: str) -> str:
         self.undrawn = self.undrawn or visible(what[:40])

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import Any
 
@@ -49,7 +48,7 @@ _decode = json.JSONDecoder(
 
 
 def parse(data: bytes) -> Any:
-    """Every number becomes a Decimal. Raises ValueError with the cause."""
+    """A document in which every number is a Decimal. Raises ValueError with the cause."""
     too_deep = ValueError(f"nested more than {MAX_DEPTH} deep")
     try:
         document = _decode(data.decode())
@@ -87,25 +86,18 @@ def scalar_text(value: Any) -> str:
     return text if "." in text else text + ".0"
 
 
-def render(documents: list[Any]) -> bytes:
-    """A value a line, with sorted keys. There are no commas, which would make an unchanged line look changed."""
-    text = "".join(line for document in documents for line in _lines(document, "", ""))
-    return text.encode("utf-8", "backslashreplace")
+def spelt(value: Any, *, valid: bool, indent: str = "") -> str:
+    """A document with a value a line and sorted keys. Pins digest both spellings, so neither may change.
 
-
-def _lines(value: Any, indent: str, label: str) -> Iterator[str]:
+    A `valid` one can be parsed again. The other is for diffs, where a comma would make an unchanged line look changed.
+    """
     if not isinstance(value, dict | list):
-        yield f"{indent}{label}{scalar_text(value)}\n"
-        return
-    opening, closing = "{}" if isinstance(value, dict) else "[]"
-    if not value:
-        yield f"{indent}{label}{opening}{closing}\n"
-        return
-    yield f"{indent}{label}{opening}\n"
+        return '{"$ignored": true}' if valid and value is IGNORED else scalar_text(value)
+    inner = indent + "  "
     if isinstance(value, dict):
-        for key in sorted(value):
-            yield from _lines(value[key], indent + "  ", f"{_quote(key)}: ")
+        lines = [f"{inner}{_quote(key)}: {spelt(value[key], valid=valid, indent=inner)}" for key in sorted(value)]
     else:
-        for item in value:
-            yield from _lines(item, indent + "  ", "")
-    yield f"{indent}{closing}\n"
+        lines = [inner + spelt(item, valid=valid, indent=inner) for item in value]
+    opening, closing = "{}" if isinstance(value, dict) else "[]"
+    body = (",\n" if valid else "\n").join(lines)
+    return f"{opening}\n{body}\n{indent}{closing}" if value else opening + closing

@@ -9,7 +9,8 @@ from likewise.core.content import Content, read_content
 from likewise.core.declaration import Declaration, Ignore
 from likewise.core.errors import LikewiseError
 from likewise.core.text import visible
-from likewise.judge.comparators.json_text import IGNORED, MAX_DEPTH, parse, render, scalar_text
+from likewise.judge.comparators.compared import Compared
+from likewise.judge.comparators.json_text import IGNORED, MAX_DEPTH, parse, scalar_text, spelt
 from likewise.judge.comparators.tolerance import within
 
 Steps = tuple[str | int, ...]
@@ -17,30 +18,30 @@ Steps = tuple[str | int, ...]
 
 def compare_json(
     ref: Content, port: Content, tolerance: Tolerance | None, ignores: tuple[Ignore, ...], *, lines: bool
-) -> tuple[Content, Content, str, str, frozenset[Declaration]]:
-    """The fields of a `Compared`."""
+) -> Compared:
     used: set[Declaration] = set()
     sides, causes = [], {}
     identical = ref == port
     for side, content in [("both sides", ref)] if identical else [("the reference", ref), ("the port", port)]:
         data = read_content(content)
-        texts = [line for line in data.split(b"\n") if line.strip(b" \t\r")] if lines else [data]
+        records = [line for line in data.split(b"\n") if line.strip(b" \t\r")] if lines else [data]
         try:
-            documents = [parse(text) for text in texts]
+            documents = [parse(record) for record in records]
         except ValueError as error:
             causes[side] = error
         else:
             sides.append([without_ignored(document, ignores, used) for document in documents])
     if causes:
         why = "; ".join(f"{side}: {cause}" for side, cause in causes.items())
-        return ref, port, "", f"did not parse ({why}) and was compared as bytes", frozenset(used)
+        return Compared(ref, port, note=f"did not parse ({why}) and was compared as bytes", used=frozenset(used))
     first = None if identical else _reconcile(sides[0], sides[1], tolerance)
     summary = ""
     if first:
         record = f" of record {int(first[0]) + 1}" if lines else ""
         summary = f"first differs at {_json_path(first[1:])}{record}"
-    rendered = [render(documents) for documents in sides]
-    return rendered[0], rendered[-1], summary, "", frozenset(used)
+    texts = ["".join(spelt(document, valid=False) + "\n" for document in documents) for documents in sides]
+    shown = [text.encode("utf-8", "backslashreplace") for text in texts]
+    return Compared(shown[0], shown[-1], summary=summary, used=frozenset(used))
 
 
 def _reconcile(ref: Any, port: Any, tolerance: Tolerance | None) -> Steps | None:
@@ -111,7 +112,7 @@ def _compile(path: str) -> Any:
 
         def compare(self, left: object, operator: str, right: object) -> bool:
             # A filter's 0.1 is a float, and would not equal the document's exact 0.1.
-            left, right = (Decimal(repr(it)) if isinstance(it, float) else it for it in (left, right))
+            left, right = (Decimal(repr(side)) if isinstance(side, float) else side for side in (left, right))
             return super().compare(left, operator, right)
 
     return Exact().compile(path)

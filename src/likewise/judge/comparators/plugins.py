@@ -11,8 +11,6 @@ from likewise.core.errors import LikewiseError
 from likewise.core.text import visible
 from likewise.judge.comparators.compared import ComparatorPlugin, Compared
 
-_RESERVED_OPTIONS = ("as", "glob")
-
 
 @cache
 def installed() -> dict[str, list[EntryPoint]]:
@@ -28,14 +26,15 @@ def load(name: str) -> ComparatorPlugin:
         raise _fault(name, "is not installed")
     entry, *rivals = installed()[name]
     if any(rival.value != entry.value for rival in rivals):
-        raise _fault(name, f"is offered by several packages: {', '.join(it.value for it in (entry, *rivals))}")
+        raise _fault(name, f"is offered by several packages: {', '.join(each.value for each in (entry, *rivals))}")
     try:
         plugin = entry.load()
     except (Exception, SystemExit) as error:
         raise _fault(name, f"({entry.value}) cannot be loaded: {_cause(error)}") from None
     if not isinstance(plugin, ComparatorPlugin):
         raise _fault(name, f"({entry.value}) is not a likewise.ComparatorPlugin")
-    if not isinstance(plugin.options, tuple | list) or not all(map(_is_option_name, plugin.options)):
+    options = plugin.options if isinstance(plugin.options, tuple | list) else [None]
+    if not all(isinstance(option, str) and option not in ("as", "glob") for option in options):
         raise _fault(name, f"({entry.value}) needs a tuple of option names, other than as and glob")
     return plugin
 
@@ -52,15 +51,11 @@ def compare(name: str, ref: Content, port: Content, options: dict[str, Any], ign
         raise _fault(name, f"failed: {_cause(error)}") from None
     if not isinstance(compared, Compared) or list(map(type, compared[:4])) != [bytes, bytes, str, str]:
         raise _fault(name, "did not return a likewise.Compared of two bytes objects, with text as summary and note")
-    return Compared(compared.ref, compared.port, visible(compared.summary), visible(compared.note))
-
-
-def _is_option_name(name: object) -> bool:
-    return isinstance(name, str) and name not in _RESERVED_OPTIONS
+    return Compared(compared.ref, compared.port, summary=visible(compared.summary), note=visible(compared.note))
 
 
 def _json_like(value: object) -> object:
-    """A copy, since many cases share one value."""
+    """An option as plain data. It is a copy, since many cases share one value."""
     return {"abs": float(value.abs), "rel": float(value.rel)} if isinstance(value, Tolerance) else deepcopy(value)
 
 

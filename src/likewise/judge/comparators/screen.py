@@ -18,21 +18,21 @@ _ATTRIBUTES = ("bold", "faint", "italic", "underline", "strikethrough", "blink",
 
 
 class Row(NamedTuple):
-    """Each of `styles` is a first column, a last one and a description, such as `bold red on blue`."""
+    """A line of a screen. Each of `styles` is a first column, a last one and words such as `bold red on blue`."""
 
     text: str = ""
     styles: tuple[tuple[int, int, str], ...] = ()
 
 
 class Screen(NamedTuple):
-    """`rows` start with the scrollback. If the output holds something `undrawn`, `facts` has a hash of its bytes."""
+    """What a terminal shows, scrollback first. If something is `undrawn`, `facts` has a hash of the output."""
 
     rows: tuple[Row, ...]
     facts: dict[str, str]
     undrawn: str = ""
 
     def encoded(self) -> bytes:
-        """Pins digest this, so it must not change."""
+        """The screen as JSON lines. Pins digest them, so they must not change."""
         return "".join(json.dumps(line) + "\n" for line in (self.facts, *self.rows)).encode()
 
     @staticmethod
@@ -70,19 +70,20 @@ def _draw(text: str, columns: int, lines: int) -> Screen:
         if len(scrollback) * columns > _MOST_CELLS:
             return too_large
     cursor, alternate = emulator.cursor, []
-    place = f"row {len(scrollback) + cursor.row + 1}, column {min(cursor.col + 1, columns)}"
     if escapes.on_alternate_screen:  # what it hides comes back later, so both count
         alternate = [_row(line, escapes) for line in emulator.view()]
         scrollback += [_row(line, escapes) for line in emulator.feed_str("\x1b[?1047l")[1]]
-        place = f"row {len(scrollback) + lines + cursor.row + 1}, column {min(cursor.col + 1, columns)}"
     rows = scrollback + [_row(line, escapes) for line in emulator.view()] + alternate
     while rows and rows[-1] == Row():
         rows.pop()
-    facts = {"cursor": place + ", hidden" * (not cursor.visible)} | dict(sorted(escapes.facts.items()))
+    top = len(scrollback) + (lines if alternate else 0)
+    place = f"row {top + cursor.row + 1}, column {min(cursor.col + 1, columns)}"
+    facts = {"cursor": place if cursor.visible else f"{place}, hidden"}
+    facts |= {name: value for name, value in sorted(escapes.facts.items()) if value}
     if scrollback:
         facts["rows of scrollback"] = str(len(scrollback))
     if alternate:
-        facts["alternate screen"] = f"from row {len(scrollback) + lines + 1}"
+        facts["alternate screen"] = f"from row {top + 1}"
     return Screen(tuple(rows), facts, escapes.undrawn)
 
 
@@ -117,4 +118,4 @@ def _colour(colour: "Color") -> str:
         return f"#{colour[0]:02x}{colour[1]:02x}{colour[2]:02x}"
     assert isinstance(colour, Color.Indexed)
     index = colour[0]
-    return f"colour {index}" if index > 15 else "bright " * (index > 7) + _COLOURS[index % 8]
+    return f"colour {index}" if index > 15 else f"bright {_COLOURS[index - 8]}" if index > 7 else _COLOURS[index]

@@ -10,7 +10,7 @@ _ALLOWANCE = Context(prec=1000, rounding=ROUND_DOWN, Emin=MIN_EMIN, Emax=MAX_EMA
 
 
 def within(tolerance: Tolerance, a: Decimal, b: Decimal) -> bool:
-    """NaN and the infinities are close to nothing."""
+    """Whether two numbers are close. NaN and the infinities are close to nothing."""
     if not (a.is_finite() and b.is_finite()):
         return False
     gap = _GAP.subtract(a, b).copy_abs()

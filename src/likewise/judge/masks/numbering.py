@@ -29,7 +29,7 @@ class Numbering:
             self._number(tag)
 
     def count_unordered(self, texts: Iterable[str]) -> None:
-        """Start at the most distinctive text, and follow its tags to the other texts that hold them."""
+        """Number the tags of texts in no order: start at the most distinctive, and follow its tags to the others."""
         split = [parts for parts in map(self._tag.split, texts) if len(parts) > 1]
         tags = [parts[1::2] for parts in split]
         holders = defaultdict(list)

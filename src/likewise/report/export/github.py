@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from likewise.core.errors import Place
 from likewise.core.text import counted, visible
-from likewise.report.export.excerpt import excerpt, short_line
-from likewise.report.export.view import Item, Section
+from likewise.report.export.view import Item, Section, excerpt, short_line
 
 _MOST = 10  # GitHub shows no more errors than this for a step
 _MOST_LINES = 30
@@ -39,7 +38,7 @@ def _command(level: str, message: str, title: str, place: Place) -> str:
 
 
 def _location(place: Place) -> dict[str, str]:
-    """Nothing for a file outside the repository, which GitHub cannot show."""
+    """The properties that name a place. A file outside the repository has none, since GitHub cannot show it."""
     if not place.file:
         return {}
     workspace = os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or ".")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import pairwise
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
@@ -17,7 +17,8 @@ from likewise.core.text import visible
 from likewise.core.verdict import DiffLine, Hidden
 from likewise.layers.findings import Interval
 from likewise.report.costs import cost_text
-from likewise.report.export.view import Block, Item, Section
+from likewise.report.export.view import Block, Item, Section, visible_lines
+from likewise.report.wording import headline
 
 # A tone has a colour, a sign and a texture in the style sheet. Any other status is "plain".
 _TONES = {
@@ -26,16 +27,6 @@ _TONES = {
     "bad": ("differs", "unstable", "xpass", "failing", "both_admit_diverge"),
     "doubt": ("error", "name-only"),
 }
-
-
-class _Plot(NamedTuple):
-    """Positions in percent of a drawing's width."""
-
-    low: float
-    gap: float
-    high: float
-    zero: float
-    spans_zero: bool
 
 
 def html_report(sections: Sequence[Section]) -> str:
@@ -66,12 +57,8 @@ def _digest(text: str) -> str:
     return f"'sha256-{b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def _lines(text: str) -> str:
-    return "\n".join(map(visible, text.split("\n")))
-
-
 def _printable(value: object) -> object:
-    return _lines(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return visible_lines(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _in_order(counts: dict[str, int]) -> list[tuple[str, int]]:
@@ -80,34 +67,38 @@ def _in_order(counts: dict[str, int]) -> list[tuple[str, int]]:
     return [(status, counts[status]) for status in dict.fromkeys(known + sorted(counts)) if counts.get(status)]
 
 
-def _plots(sections: Sequence[Section]) -> dict[tuple[str, str, str], _Plot]:
-    """By section, cell and measure. Each measure has a scale of its own, which includes zero."""
+def _plots(sections: Sequence[Section]) -> dict[tuple[str, str, str], dict[str, float]]:
+    """Intervals in percent of a drawing's width, by section, cell and measure. A measure's scale includes zero."""
+    intervals = {
+        (section.name, cell, measure): points
+        for section in sections
+        for cell, row in section.intervals.items()
+        for measure, interval in row.items()
+        if (points := _points(interval))
+    }
+    scales: dict[tuple[str, str], tuple[float, float]] = {}
+    for (name, _, measure), points in intervals.items():
+        values = [*points.values(), *scales.get((name, measure), ())]
+        scales[name, measure] = min(values), max(values)
     plots = {}
-    for section in sections:
-        measures: dict[str, dict[str, list[float]]] = {}
-        for cell, row in section.intervals.items():
-            for measure, interval in row.items():
-                if points := _points(interval):
-                    measures.setdefault(measure, {})[cell] = points
-        for measure, cells in measures.items():
-            values = [0.0, *(point for points in cells.values() for point in points)]
-            least, span = min(values), max(values) - min(values)
-            for cell, points in cells.items():
-                shares = [(point - least) / span if span else 0.5 for point in (*points, 0.0)]
-                low, gap, high, zero = (round(5 + 90 * share, 2) for share in shares)
-                plots[section.name, cell, measure] = _Plot(low, gap, high, zero, points[0] <= 0 <= points[-1])
+    for (name, cell, measure), points in intervals.items():
+        least, most = scales[name, measure]
+        shares = {key: (point - least) / (most - least) if most > least else 0.5 for key, point in points.items()}
+        plot = {key: round(5 + 90 * share, 2) for key, share in shares.items()}
+        plots[name, cell, measure] = plot | {"spans_zero": points["low"] <= 0 <= points["high"]}
     return plots
 
 
-def _points(interval: Interval) -> list[float]:
+def _points(interval: Interval) -> dict[str, float]:
     if interval.gap is None:
-        return []
-    points = [interval.gap if it is None else it for it in (interval.low, interval.gap, interval.high)]
-    return points if all(map(isfinite, points)) else []
+        return {}
+    ends = {"low": interval.low, "gap": interval.gap, "high": interval.high, "zero": 0.0}
+    points = {key: interval.gap if point is None else point for key, point in ends.items()}
+    return points if all(map(isfinite, points.values())) else {}
 
 
 def _groups(sections: Sequence[Section]) -> Iterator[dict[str, Any]]:
-    """Failures, then what is excused, then the rest; the largest group first. With no cause, a status is a group."""
+    """The items by cause or else by status: failures, then what is excused, then the rest, the largest first."""
     groups: dict[tuple[int, int, str, str], list[dict[str, Any]]] = {}
     links = Counter[str]()
     for at, section in enumerate(sections):
@@ -118,7 +109,7 @@ def _groups(sections: Sequence[Section]) -> Iterator[dict[str, Any]]:
                 link += f"\t{links[link]}"  # no visible id has a tab
             rank = 0 if item.exit_status else 1 if item.excused else 2
             groups.setdefault((rank, at, *(item.group or ("", item.status))), []).append(_item(item, link))
-    for (rank, at, name, cause), items in sorted(groups.items(), key=lambda it: (it[0][0], -len(it[1]))):
+    for (rank, at, name, cause), items in sorted(groups.items(), key=lambda pair: (pair[0][0], -len(pair[1]))):
         yield {
             "stage": visible(sections[at].name),
             "sides": list(map(visible, sections[at].sides or ("reference", "port"))),
@@ -132,10 +123,10 @@ def _groups(sections: Sequence[Section]) -> Iterator[dict[str, Any]]:
 def _item(item: Item, link: str) -> dict[str, Any]:
     optional = {
         "place": visible(str(item.place)),
-        "reason": _lines(item.reason),
-        "notes": list(map(_lines, item.notes)),
+        "reason": visible_lines(item.reason),
+        "notes": list(map(visible_lines, item.notes)),
         "blocks": list(map(_block, item.blocks)),
-        "reproduce": _lines(item.reproduce or ""),
+        "reproduce": visible_lines(item.reproduce or ""),
         "hidden": list(map(_hidden, item.hidden)),
         "costs": list(map(cost_text, item.costs or ())),
     }
@@ -150,14 +141,14 @@ def _item(item: Item, link: str) -> dict[str, Any]:
 
 def _block(block: Block) -> dict[str, Any]:
     return {
-        "heading": _lines(block.heading + f": {block.summary}" * bool(block.summary)),
+        "heading": visible_lines(headline(block.heading, block.summary)),
         "diff": [[line.sign, *_pieces(line)] for line in block.diff],
-        "hint": block.hint and list(map(_lines, block.hint)),
+        "hint": block.hint and list(map(visible_lines, block.hint)),
     }
 
 
 def _pieces(line: DiffLine) -> list[str]:
-    """Every second piece is marked. They are cut here, since JavaScript does not count in code points."""
+    """A line in pieces, of which every second is marked. JavaScript could not cut it: it counts no code points."""
     cuts = [0, *(edge for mark in line.marks for edge in mark), len(line.text)]
     return [visible(line.text[start:end]) for start, end in pairwise(cuts)]
 
@@ -165,4 +156,4 @@ def _pieces(line: DiffLine) -> list[str]:
 def _hidden(hidden: Hidden) -> list[str]:
     rule = hidden.rule
     texts = ("\n".join(map(visible, side)) for side in (hidden.ref, hidden.port))
-    return [visible(rule.subject), _lines(f"{rule.why} ({rule.place})"), *texts]
+    return [visible(rule.subject), visible_lines(f"{rule.why} ({rule.place})"), *texts]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from likewise.core.text import visible
-from likewise.report.export.excerpt import short_line
-from likewise.report.export.view import Item, Section
+from likewise.report.export.view import Item, Section, short_line, visible_lines
+from likewise.report.wording import headline
 
 
 def junit_report(sections: Sequence[Section]) -> str:
-    root = Element("testsuites", {"name": "likewise"} | _totals([item for it in sections for item in it.items]))
+    root = Element("testsuites", {"name": "likewise"} | _totals([item for each in sections for item in each.items]))
     for section in sections:
         suite = _add(root, "testsuite", name=section.name, **_totals(section.items))
         for item in section.items:
@@ -34,7 +34,7 @@ def _add_test(suite: Element, section: Section, item: Item) -> None:
     if outcome := _outcome(item):
         cause = item.reason or ", ".join(block.heading for block in item.blocks)
         kind = {} if outcome == "skipped" else {"type": item.status}
-        _add(test, outcome, item.text, message=short_line(item.status + f": {cause}" * bool(cause)), **kind)
+        _add(test, outcome, item.text, message=short_line(headline(item.status, cause)), **kind)
 
 
 def _outcome(item: Item) -> str | None:
@@ -54,8 +54,8 @@ def _time(items: Sequence[Item]) -> str:
 
 
 def _add(parent: Element, tag: str, text: str = "", /, **attributes: str) -> Element:
-    """XML has no way to write NUL, ESC or an invalid byte, so they are spelt out."""
+    """Add an element. XML has no way to write NUL, ESC or an invalid byte, so they are spelt out."""
     element = SubElement(parent, tag, {name: visible(value) for name, value in attributes.items()})
     # Jenkins and GitLab read [[ATTACHMENT|path]] as an order to publish that file.
-    element.text = "\n".join(map(visible, text.split("\n"))).replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")
+    element.text = visible_lines(text).replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")
     return element

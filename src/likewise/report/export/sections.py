@@ -13,6 +13,8 @@ from likewise.report.terminal.ledger import LedgerView, progress_table
 from likewise.report.wording import case_notes, heading, remarks
 from likewise.rules.job import RulesVerdict
 
+_UNDECLARED = {"both_admit_diverge": "diverges"}
+
 
 def section_of(stage: Stage) -> Section:
     section, subject = Section(stage.name, stage.exit_status, stage.summary), stage.subject
@@ -47,19 +49,22 @@ def _run(section: Section, results: Results) -> Section:
 
 def case_item(result: CaseResult, results: Results) -> Item:
     case, verdict = result.case, result.verdict
+    passed = verdict.status is Status.SAME
     return Item(
-        case.id,
-        str(verdict.status),
-        verdict.status.exit_status,
-        verdict.status in (Status.KNOWN, Status.SKIPPED),
-        case.place,
-        verdict.reason or (verdict.declared.why if verdict.declared else ""),
-        tuple(filter(None, [case.doc.strip(), *(f"{label}: {text}" for label, text in case_notes(result))])),
-        tuple(Block(heading(it, case), it.summary, it.diff, it.hint) for it in verdict.differences),
-        reproducing_command(case, results.suite, replay=result.replayed) if verdict.status != Status.SAME else None,
-        verdict.group,
-        verdict.hidden,
-        result.costs,
+        id=case.id,
+        status=str(verdict.status),
+        exit_status=verdict.status.exit_status,
+        excused=verdict.status in (Status.KNOWN, Status.SKIPPED),
+        place=case.place,
+        reason=verdict.reason or (verdict.declared.why if verdict.declared else ""),
+        notes=tuple(filter(None, [case.doc.strip(), *(f"{label}: {text}" for label, text in case_notes(result))])),
+        blocks=tuple(
+            Block(heading(each, case), each.summary, diff=each.diff, hint=each.hint) for each in verdict.differences
+        ),
+        reproduce=None if passed else reproducing_command(case, results.suite, replay=result.replayed),
+        group=verdict.group,
+        hidden=verdict.hidden,
+        costs=result.costs,
     )
 
 
@@ -67,11 +72,11 @@ def _ledger(section: Section, view: LedgerView) -> Section:
     ledger = view.ledger
     items = [
         Item(
-            str(line.symbol),
-            str(line.status),
-            int(not line.status.settled and not view.ratchet),
-            not line.status.settled and view.ratchet,
-            reason=line.why or f"named by {some_of(line.cases)}" * bool(line.cases) or "no case names it",
+            id=str(line.symbol),
+            status=str(line.status),
+            exit_status=int(not line.status.settled and not view.ratchet),
+            excused=not line.status.settled and view.ratchet,
+            reason=line.why or (f"named by {some_of(line.cases)}" if line.cases else "no case names it"),
         )
         for line in ledger.lines
     ]
@@ -94,10 +99,10 @@ def _rules(section: Section, verdict: RulesVerdict) -> Section:
     counts = rules.bucket_counts(verdict.report)
     items = [
         Item(
-            f"{group.bucket}/{group.events[0]}",
-            "declared" if group.in_scope else "diverges" if group.bucket == "both_admit_diverge" else "out of scope",
-            int(not group.in_scope),
-            group.in_scope,
+            id=f"{group.bucket}/{group.events[0]}",
+            status="declared" if group.in_scope else _UNDECLARED.get(group.bucket, "out of scope"),
+            exit_status=int(not group.in_scope),
+            excused=group.in_scope,
             reason=f"{rules.group_title(group)}: {some_of(group.events)}",
             notes=(*group.cause, f"example: {rules.example_text(group)}"),
             blocks=(Block("mutations", diff=diff),) if (diff := tuple(rules.mutation_diff(group))) else (),

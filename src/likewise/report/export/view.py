@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 from likewise.core.errors import Place
 from likewise.core.results import Cost
+from likewise.core.text import counted, visible
 from likewise.core.verdict import DiffLine, Hidden, Hint
 from likewise.layers.findings import Interval
+from likewise.report.wording import headline
+
+_WIDTH = 400
 
 
 class Block(NamedTuple):
@@ -40,10 +44,10 @@ class Item(NamedTuple):
 
     @property
     def text(self) -> str:
-        """All of it but its id and place, as lines."""
+        """The item as lines, without its id and place."""
         lines = [self.reason, *self.notes]
         for block in self.blocks:
-            lines += [block.heading + f": {block.summary}" * bool(block.summary)]
+            lines += [headline(block.heading, block.summary)]
             lines += [f"{line.sign} {line.text}" for line in block.diff]
             lines += [f"hint: {block.hint.cause}; if that is fine: {block.hint.rule}"] if block.hint else []
         return "\n".join(filter(None, [*lines, self.reproduce and f"reproduce: {self.reproduce}"]))
@@ -66,3 +70,19 @@ class Section(NamedTuple):
     intervals: dict[str, dict[str, Interval]] = {}
     remarks: dict[str, list[str]] = {}
     changes: Sequence[str] = ()
+
+
+def visible_lines(text: str) -> str:
+    return "\n".join(map(visible, text.split("\n")))
+
+
+def short_line(text: str) -> str:
+    return text if len(text) <= _WIDTH else f"{text[:_WIDTH]}… ({counted(len(text) - _WIDTH, 'more character')})"
+
+
+def excerpt(text: str, most_lines: int) -> str:
+    """The start of a text in printable lines, and its last line: for a case, the command that reproduces it."""
+    lines = text.split("\n")
+    if len(lines) > most_lines:
+        lines[most_lines - 2 : -1] = [f"… ({counted(len(lines) - most_lines + 1, 'more line')})"]
+    return "\n".join(short_line(visible(line)) for line in lines)

@@ -18,9 +18,10 @@ def print_audit(audit: Audit, out: TextIO) -> None:
         printer.line((remark.kind, style), " ", (case.id, "bold"), "  ", (str(case.place), "dim"))
         for at, line in enumerate(remark.detail.split("\n")):
             printer.line("    " if at else "  ", line)
-    printer.section("notes", [f"{case.id}: {it.detail}" for case, it in audit.of_kind("note")], most=_MOST_NOTES)
-    counts = [f"{count:,} {kind}" for kind, count in Counter(it.kind for _, it in audit.findings).items()]
-    counts += [f"{len(errors):,} could not be audited"] * bool(errors)
+    printer.section("notes", [f"{case.id}: {note.detail}" for case, note in audit.of_kind("note")], most=_MOST_NOTES)
+    counts = [f"{count:,} {kind}" for kind, count in Counter(found.kind for _, found in audit.findings).items()]
+    if errors:
+        counts.append(f"{len(errors):,} could not be audited")
     printer.gap()
     summary = ", ".join(counts) or "no findings"
     printer.line((f"{counted(len(audit.cases), 'case')}: {summary}", STATUS_STYLES[audit.exit_status]))

@@ -2,21 +2,19 @@
 
 import json
 import os
-import shlex
 from collections.abc import Iterator
 from typing import TextIO
 
-from likewise.core.case import Case, Fixture
+from likewise.core.case import Case, Fixture, Step
 from likewise.core.content import read_content
-from likewise.core.declaration import Declaration
 from likewise.core.project_files import json_by_line
 from likewise.core.suite import Side, Suite
 from likewise.core.text import counted, to_text
 from likewise.explore.findings import Finding
 from likewise.explore.job import STATES, Exploration
-from likewise.report.commands import printf_command, shell_line
+from likewise.report.commands import printf_command, shell_line, try_line
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
-from likewise.report.wording import heading
+from likewise.report.terminal.results import print_difference, print_legend
 from likewise.suite.cases.writing import case_as_data
 
 _CAUSES = {
@@ -36,7 +34,7 @@ def exploration_json(exploration: Exploration, suite: Suite) -> Iterator[bytes]:
             "kind": "rejected" if finding.rejected else finding.kind.aspect,
             "case": case_as_data(finding.case),
             "command": pasteable(finding.case, suite),
-            "differences": [{"channel": it.channel, "diff": it.text} for it in finding.verdict.differences],
+            "differences": [{"channel": each.channel, "diff": each.text} for each in finding.verdict.differences],
         }
         for finding in findings
     )
@@ -46,21 +44,16 @@ def exploration_json(exploration: Exploration, suite: Suite) -> Iterator[bytes]:
 def print_exploration(exploration: Exploration, suite: Suite, saved_in: str | None, out: TextIO) -> None:
     printer, findings = Printer(out), exploration.findings
     if findings:
-        printer.line(("- ref:  ", "red"), " ".join(suite.ref.words))
-        printer.line(("+ port: ", "green"), " ".join(suite.port.words))
+        print_legend(printer, suite)
     for finding in findings:
         printer.gap()
         printer.line((_cause(finding), "bold red"), ": ", (" ".join(finding.flags) or "with no flag", "bold"))
         printer.line("  ", pasteable(finding.case, suite))
         for difference in () if finding.rejected else finding.verdict.differences:
-            summary = f": {difference.summary}" * bool(difference.summary)
-            printer.line("  ", (heading(difference, finding.case), "bold"), summary)
-            for line in difference.diff:
-                printer.diff_line(line, "    ")
-    by_state = {state: [name for name, it in exploration.flags.items() if it == state] for state in STATES}
-    printer.section(
-        "untested: no run showed their effect", [" ".join(by_state["untested"])] * bool(by_state["untested"])
-    )
+            print_difference(printer, difference, finding.case)
+    by_state = {state: [name for name, found in exploration.flags.items() if found == state] for state in STATES}
+    if untested := by_state["untested"]:
+        printer.section("untested: no run showed their effect", [" ".join(untested)])
     printer.section("notes", exploration.notes, "bold yellow")
     printer.gap()
     if findings:
@@ -79,39 +72,32 @@ def _cause(finding: Finding) -> str:
 
 
 def pasteable(case: Case, suite: Suite) -> str:
-    """One line for any POSIX shell. Files are made in a new temporary folder."""
+    """The line that runs a case in any POSIX shell. Files are made in a new temporary folder."""
     if suite.config:
         return _as_a_suite(case, suite)
     (step,) = case.steps
-    ref, port = (shlex.join(_anywhere(it, suite) if step.fixtures else it.command) for it in (suite.ref, suite.port))
-    words = ["likewise", "try", "--ref", ref, "--port", port, *["--allow-same"] * (ref == port)]
-    words += ["--stdin", "-"] * bool(step.stdin) + ["--timeout", f"{step.timeout:g}"] * (step.timeout < 60)
-    for name in dict.fromkeys(fixture.path.split("/")[1] for fixture in step.fixtures):
-        words += ["--file", name]
-    command = shell_line([*words, *["--"] * bool(step.argv), *step.argv]) or ""
-    if step.stdin:
-        command = f"{printf_command(to_text(read_content(step.stdin)))} | {command}"
+    commands = (_anywhere(side, suite) if step.fixtures else side.command for side in (suite.ref, suite.port))
+    files = dict.fromkeys(fixture.path.split("/")[1] for fixture in step.fixtures)
+    command = try_line(commands, step._replace(timeout=min(step.timeout, Step().timeout)), files) or ""
     making = [each for fixture in step.fixtures for each in _making(fixture)]
     return _in_a_new_folder(*making, command) if making else command
 
 
 def _as_a_suite(case: Case, suite: Suite) -> str:
-    """`try` knows no env or masks, and the project's own suite does not have this case: so make a suite of one."""
-
-    def own(rule: Declaration) -> Declaration:
-        return rule._replace(shared=False)
+    """The line that makes a suite of one case and runs it, since `try` knows no env or masks."""
 
     def text(value: object) -> str:
         return json.dumps(value, ensure_ascii=False).replace("{root}", json.dumps(str(suite.root))[1:-1])
 
-    masks = tuple(it._replace(declaration=own(it.declaration)) for it in case.masks)
-    ignores = tuple(it._replace(declaration=own(it.declaration)) for it in case.compare.ignore)
+    masks = tuple(mask._replace(declaration=mask.declaration._replace(shared=False)) for mask in case.masks)
+    ignores = tuple(rule._replace(declaration=rule.declaration._replace(shared=False)) for rule in case.compare.ignore)
     data = case_as_data(case._replace(masks=masks, compare=case.compare._replace(ignore=ignores)))
     config = 'cases = ["case.json"]\ncontain = true\n' if suite.contain else 'cases = ["case.json"]\n'
     for side in (suite.ref, suite.port):
-        env = ", ".join(f"{text(name)} = {text(it)}" for name, it in side.env.items())
-        config += f"[{side.name}]\ncommand = {text(_anywhere(side, suite))}\n" + f"env = {{{env}}}\n" * bool(env)
-    run = "likewise run" + " --allow-same" * (suite.ref.command == suite.port.command)
+        config += f"[{side.name}]\ncommand = {text(_anywhere(side, suite))}\n"
+        if side.env:
+            config += "env = {" + ", ".join(f"{text(name)} = {text(value)}" for name, value in side.env.items()) + "}\n"
+    run = "likewise run --allow-same" if suite.ref.command == suite.port.command else "likewise run"
     making = [f"{printf_command(config)} >likewise.toml", f"{printf_command(text({'cases': [data]}))} >case.json"]
     return _in_a_new_folder(*making, run)
 
@@ -121,7 +107,7 @@ def _in_a_new_folder(*commands: str) -> str:
 
 
 def _anywhere(side: Side, suite: Suite) -> list[str]:
-    """Its command, for use from another folder."""
+    """A side's command, for use from another folder."""
     words = [word.replace("{root}", str(suite.root)) for word in side.command]
     for at, word in enumerate(words):
         path = os.path.join(suite.root, word)

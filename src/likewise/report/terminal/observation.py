@@ -4,9 +4,8 @@ import io
 
 from likewise.core.content import Blob, Content, open_content, read_content
 from likewise.core.observation import Observation
-from likewise.core.text import counted, to_text
+from likewise.core.text import counted, exit_text, to_text
 from likewise.report.terminal.printer import Printer
-from likewise.report.wording import ending
 
 
 def print_observation(printer: Printer, observation: Observation) -> None:
@@ -20,7 +19,7 @@ def print_observation(printer: Printer, observation: Observation) -> None:
             printer.line((f"  result{of_step}", "bold"))
             _print_content(printer, step.result + b"\n" if isinstance(step.result, bytes) else step.result)
             continue
-        printer.line((f"  step {number}: " if of_step else "  ", "bold"), (ending(step.exit), "bold"))
+        printer.line((f"  step {number}: " if of_step else "  ", "bold"), (_ending(step.exit), "bold"))
     for path, entry in sorted(observation.files.items()):
         if path in observation.databases:
             printer.line((f"  database {path}", "bold"))
@@ -31,6 +30,12 @@ def print_observation(printer: Printer, observation: Observation) -> None:
         elif "/" in path:
             printer.line((f"  {entry.kind} {path}", "bold"), f" (mode {entry.mode:o})")
             _print_content(printer, entry.content)
+
+
+def _ending(status: int | None) -> str:
+    if status is None:
+        return "cut off"
+    return f"exit {status}" if status >= 0 else exit_text(status)
 
 
 def _print_content(printer: Printer, content: Content) -> None:

@@ -6,6 +6,7 @@ from typing import TextIO
 
 from likewise.core.text import visible, width_of
 from likewise.core.verdict import DiffLine
+from likewise.report.wording import at_most
 
 STATUS_STYLES = {0: "bold green", 1: "bold red", 2: "bold yellow", 130: "bold yellow"}
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "reverse": "7"}
@@ -24,27 +25,26 @@ class Printer:
         self._started = self._gap = False
 
     def gap(self) -> None:
-        """A blank line, if there is text on both sides of it."""
+        """Leave a blank line, if there is text on both sides of it."""
         self._gap = self._started
 
     def line(self, *parts: str | tuple[str, str]) -> None:
-        """A part is text, or text and the names of its styles."""
+        """Write one line. A part is text, or text and the names of its styles."""
         styled = ((part, "") if isinstance(part, str) else part for part in parts)
-        self._out.write("\n" * self._gap + "".join(self._paint(text, style) for text, style in styled) + "\n")
+        line = "".join(self._paint(text, style) for text, style in styled)
+        self._out.write(f"\n{line}\n" if self._gap else f"{line}\n")
         self._started, self._gap = True, False
 
     def section(self, title: str, lines: Sequence[str], style: str = "bold", most: int | None = None) -> None:
-        """Nothing, if there are no lines."""
+        """Write a title and its first `most` lines; or nothing, if there are none."""
         if lines:
             self.gap()
             self.line((title, style))
-            for line in lines[:most]:
+            for line in at_most(lines, most):
                 self.line("  ", line)
-            if most is not None and lines[most:]:
-                self.line(f"  and {len(lines) - most:,} more")
 
     def table(self, rows: Sequence[Sequence[str]]) -> None:
-        """The first row is the header. The first column is set left, and the others right."""
+        """Write a header and its rows. The first column is set left, and the others right."""
         widths = [max(map(self._width, column)) for column in zip(*rows, strict=True)]
         self.gap()
         for at, row in enumerate(rows):

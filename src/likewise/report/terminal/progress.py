@@ -15,7 +15,7 @@ _SECONDS_BETWEEN_LINES = 10.0
 
 @contextlib.contextmanager
 def progress(total: int) -> Iterator[Callable[[CaseResult], None]]:
-    """Gives the function to call with each finished case."""
+    """Show progress, and give the function to call with each finished case."""
     terminal = is_terminal(sys.stderr)
     due = time.monotonic() + (_SECONDS_BEFORE_BAR if terminal else _SECONDS_BETWEEN_LINES)
     done = failing = 0

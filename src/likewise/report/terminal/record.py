@@ -26,7 +26,7 @@ def print_recorded(recorded: Recorded, suite: Suite, out: TextIO) -> None:
         else:
             counts[f"{verdict.status} and not recorded"] += 1
             print_verdict(printer, result, suite, suite.limits.max_diff_lines)
-    printer.section("contained", [CONTAINED] * suite.contain)
+    printer.section("contained", [CONTAINED] if suite.contain else [])
     printer.section("skipped", skipped)
     printer.section("recordings whose case is gone: remove them", list(map(os.path.relpath, recorded.orphans)))
     printer.gap()

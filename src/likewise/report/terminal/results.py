@@ -10,42 +10,29 @@ from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
 from likewise.core.text import counted, some_of
 from likewise.core.verdict import Difference, Status
-from likewise.report.commands import group_commands, init_command, next_commands, reproducing_command, suite_command
+from likewise.explain.diff import is_cut
+from likewise.report import wording
+from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
 from likewise.report.terminal.observation import print_observation
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
-from likewise.report.wording import (
-    CURES,
-    KEPT,
-    ORPHANS,
-    SUSPECTS,
-    case_notes,
-    common_failure,
-    group_title,
-    grouped,
-    heading,
-    in_brief,
-    remarks,
-    summary,
-)
 
 _GROUPED_PAST = 10
 _IN_FULL = 20
 _MOST_LISTED = 10
-_REMARK_STYLES = {KEPT: "bold", ORPHANS: "bold red", SUSPECTS: "bold yellow"}
+_REMARK_STYLES = {wording.KEPT: "bold", wording.ORPHANS: "bold red", wording.SUSPECTS: "bold yellow"}
 
 
 def print_results(results: Results, out: TextIO) -> None:
     printer, suite = Printer(out), results.suite
     failing = [result for result in results.cases if result.verdict.status.exit_status]
-    _print_legend(printer, failing, suite)
-    groups = grouped(failing) if len(failing) > _GROUPED_PAST else [[result] for result in failing]
+    _print_any_legend(printer, failing, suite)
+    groups = wording.grouped(failing) if len(failing) > _GROUPED_PAST else [[result] for result in failing]
     for members in groups[:_IN_FULL]:
         _print_group(printer, members, suite)
     _print_briefly(printer, groups[_IN_FULL:], suite)
-    for title, lines in remarks(results).items():
-        printer.section(
-            title, lines, _REMARK_STYLES.get(title, "bold"), _MOST_LISTED if title not in _REMARK_STYLES else None
-        )
+    for title, lines in wording.remarks(results).items():
+        most = None if title in _REMARK_STYLES else _MOST_LISTED
+        printer.section(title, lines, _REMARK_STYLES.get(title, "bold"), most)
     _print_common_failure(printer, results)
     if failing and suite.config is None:
         printer.gap()
@@ -54,27 +41,27 @@ def print_results(results: Results, out: TextIO) -> None:
         if command := init_command(suite):
             _field(printer, "to start a suite", command, indent="")
     printer.gap()
-    printer.line((summary(results), STATUS_STYLES[results.exit_status]))
+    printer.line((wording.summary(results), STATUS_STYLES[results.exit_status]))
 
 
 def print_failure(result: CaseResult, suite: Suite, out: TextIO) -> None:
-    """One case, as a test runner's message."""
+    """Print one case, as a test runner's message."""
     printer = Printer(out)
     print_verdict(printer, result, suite, suite.limits.max_diff_lines)
-    _print_legend(printer, [result], suite)
-    _print_commands(printer, result, suite, next_commands(result, suite))
+    _print_any_legend(printer, [result], suite)
+    _print_commands(printer, result, suite)
 
 
 def print_case(result: CaseResult, results: Results, observations: Mapping[str, Observation], out: TextIO) -> None:
     printer, suite = Printer(out), results.suite
-    _print_legend(printer, [result], suite)
+    _print_any_legend(printer, [result], suite)
     print_verdict(printer, result, suite, None)
     if not result.verdict.differences and "ref" in observations:
         printer.gap()
         printer.line("  what the reference printed and left:")
         print_observation(printer, observations["ref"])
         printer.gap()
-    _print_commands(printer, result, suite, next_commands(result, suite, show=False))
+    _print_commands(printer, result, suite, show=False)
 
 
 def _field(printer: Printer, label: str, text: str, indent: str = "  ") -> None:
@@ -88,10 +75,14 @@ def _title(result: CaseResult) -> list[str | tuple[str, str]]:
     return [(status.upper(), f"bold {colour}"), " ", (case.id, "bold"), (place, "dim")]
 
 
-def _print_legend(printer: Printer, shown: Sequence[CaseResult], suite: Suite) -> None:
+def _print_any_legend(printer: Printer, shown: Sequence[CaseResult], suite: Suite) -> None:
     if any(difference.diff for result in shown for difference in result.verdict.differences):
-        printer.line(("- ref:  ", "red"), " ".join(suite.ref.words))
-        printer.line(("+ port: ", "green"), " ".join(suite.port.words))
+        print_legend(printer, suite)
+
+
+def print_legend(printer: Printer, suite: Suite) -> None:
+    printer.line(("- ref:  ", "red"), " ".join(suite.ref.words))
+    printer.line(("+ port: ", "green"), " ".join(suite.port.words))
 
 
 def print_verdict(printer: Printer, result: CaseResult, suite: Suite, limit: int | None) -> None:
@@ -102,7 +93,7 @@ def print_verdict(printer: Printer, result: CaseResult, suite: Suite, limit: int
         printer.line("  ", (line, "dim"))
     for line in verdict.reason.splitlines():
         printer.line("  ", (line, "yellow"))
-    notes = case_notes(result)
+    notes = wording.case_notes(result)
     for label, text in notes[:limit]:
         _field(printer, label, text)
     if limit is not None and notes[limit:]:
@@ -119,7 +110,7 @@ def _by_channel(result: CaseResult) -> list[list[Difference]]:
 
 
 def _fitting(differences: list[Difference], limit: int | None) -> list[Difference]:
-    """The first diff is within the limit already. The others follow while they fit whole, headings included."""
+    """The differences that fit whole, headings included. The first always does: its diff was cut to the limit."""
     used = 0
     for count, difference in enumerate(differences):
         used += 1 + len(difference.diff)
@@ -129,69 +120,71 @@ def _fitting(differences: list[Difference], limit: int | None) -> list[Differenc
 
 
 def _is_cut(result: CaseResult, limit: int) -> bool:
-    remarks = (line.text for difference in result.verdict.differences for line in difference.diff if line.sign == "@")
-    windowed = (" more]" in line.text for difference in result.verdict.differences for line in difference.diff)
-    crowded = (_fitting(differences, limit) != differences for differences in _by_channel(result))
-    return any("not shown" in remark for remark in remarks) or any(windowed) or any(crowded)
+    crowded = any(_fitting(differences, limit) != differences for differences in _by_channel(result))
+    return crowded or any(is_cut(line) for difference in result.verdict.differences for line in difference.diff)
+
+
+def print_difference(printer: Printer, difference: Difference, case: Case) -> None:
+    summary = f": {difference.summary}" if difference.summary else ""
+    printer.line("  ", (wording.heading(difference, case), "bold"), summary)
+    for line in difference.diff:
+        printer.diff_line(line, "    ")
 
 
 def _print_channel(printer: Printer, differences: list[Difference], case: Case, limit: int | None) -> None:
     shown = _fitting(differences, limit)
     hinted = set()
     for difference in shown:
-        printer.line("  ", (heading(difference, case), "bold"), f": {difference.summary}" * bool(difference.summary))
-        for line in difference.diff:
-            printer.diff_line(line, "    ")
+        print_difference(printer, difference, case)
         if difference.hint and difference.hint not in hinted:
             hinted.add(difference.hint)
             printer.line("    ", (f"hint: {difference.hint.cause}", "yellow"), "; if that is fine, give the case")
             printer.line("      ", difference.hint.rule)
-    if rest := [heading(difference, case) for difference in differences[len(shown) :]]:
+    if rest := [wording.heading(difference, case) for difference in differences[len(shown) :]]:
         printer.line("  ", (f"{counted(len(rest), 'more difference')} not shown: {some_of(rest)}", "cyan"))
 
 
-def _print_commands(printer: Printer, result: CaseResult, suite: Suite, following: list[str]) -> None:
+def _print_commands(printer: Printer, result: CaseResult, suite: Suite, **choices: bool) -> None:
     if command := reproducing_command(result.case, suite, replay=result.replayed):
         _field(printer, "reproduce", command)
     if result.verdict.status is Status.XPASS and result.verdict.declared:
         _field(printer, "next", f"remove the declaration at {result.verdict.declared.place}")
-    for index, command in enumerate(following):
+    for index, command in enumerate(next_commands(result, suite, **choices)):
         _field(printer, "  or" if index else "next", command)
 
 
 def _print_group(printer: Printer, members: list[CaseResult], suite: Suite) -> None:
-    example = min(members, key=lambda result: sum(len(it.diff) for it in result.verdict.differences))
-    following = next_commands(example, suite)
+    example = min(members, key=lambda result: sum(len(each.diff) for each in result.verdict.differences))
     if members[1:]:
         printer.gap()
-        printer.line((group_title(members), "bold"))
+        printer.line((wording.group_title(members), "bold"))
         printer.line("  ", (some_of([result.case.id for result in members]) + "; for example:", "dim"))
-        following = [*following[:1], *group_commands(example, suite)]
     print_verdict(printer, example, suite, suite.limits.max_diff_lines)
-    _print_commands(printer, example, suite, following)
+    _print_commands(printer, example, suite, whole_group=len(members) > 1)
 
 
 def _print_briefly(printer: Printer, groups: list[list[CaseResult]], suite: Suite) -> None:
     if groups:
         printer.gap()
-        command = suite_command(suite, "show", "ID") if suite.config else None
+        command = suite_command(suite, "show", "ID")
         title = counted(sum(map(len, groups)), "more failing case")
-        printer.line((title, "bold"), f" ({command} prints one)" * bool(command))
+        printer.line((title, "bold"), f" ({command} prints one)" if command else "")
         for first, *others in groups:
-            printer.line("  ", *_title(first), "  ", group_title([first, *others]) if others else in_brief(first))
+            cause = wording.group_title([first, *others]) if others else wording.in_brief(first)
+            printer.line("  ", *_title(first), "  ", cause)
 
 
 def _print_common_failure(printer: Printer, results: Results) -> None:
-    stderr = common_failure(results)
+    stderr = wording.common_failure(results)
     # One case that fails quietly, or one picked from a suite, is most likely a test of that very failure.
     if stderr is None or (len(results.cases) == 1 and not (stderr and results.complete)):
         return
     lines = [f"| {line}" for line in stderr.removesuffix("\n").split("\n")] if stderr else ["(nothing on stderr)"]
-    title = "the reference failed" + " alike in every case" * (len(results.cases) > 1)
+    title = "the reference failed alike in every case" if len(results.cases) > 1 else "the reference failed"
     printer.section(title, lines, "bold yellow")
     if results.suite.config is None:
         printer.line("  it runs in an empty sandbox: --file copies a file in, and a suite can set env and pass_env")
     else:
         printer.line("  it runs in an empty sandbox with a bare environment; the usual cures:")
-        for symptom, cure in CURES:
+        for symptom, cure in wording.CURES:
             _field(printer, symptom, cure, indent="    ")

@@ -21,7 +21,7 @@ def print_shrunk(printer: Printer, original: Case, result: CaseResult, suite: Su
 
 
 def _size(case: Case) -> str:
-    inputs = [it for step in case.steps for it in (step.stdin, *(fixture.content for fixture in step.fixtures))]
+    inputs = [data for step in case.steps for data in (step.stdin, *(fixture.content for fixture in step.fixtures))]
     lines = sum(len(read_content(content).splitlines()) for content in inputs)
     arguments = sum(len(step.argv) for step in case.steps)
     return f"{counted(len(case.steps), 'step')}, {counted(arguments, 'argument')} and {counted(lines, 'input line')}"

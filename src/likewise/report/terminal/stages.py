@@ -17,7 +17,7 @@ OUTCOMES = {0: "ok", 1: "FAILED", 2: "UNDECIDED", 130: "INTERRUPTED"}
 
 
 def print_stage(stage: Stage, out: TextIO) -> None:
-    """What it produced. A stage that has only a summary appears in the closing list alone."""
+    """Print what a stage produced. One that has only a summary appears in the closing list alone."""
     if stage.subject is None:
         return
     printer = Printer(out)

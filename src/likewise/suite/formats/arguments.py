@@ -11,7 +11,7 @@ _JSON_WORD = re.compile(r"true|false|null|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?
 
 
 def json_text(value: Any) -> str:
-    """An unquoted YAML scalar that is valid JSON is that JSON, as written; any other is a string."""
+    """A value as JSON. An unquoted YAML scalar that is valid JSON stays as written; any other is a string."""
     if type(value) is Plain and _JSON_WORD.fullmatch(value):
         return value
     if isinstance(value, list):

@@ -26,7 +26,7 @@ class Plain(str):
 
 
 class Mistakes:
-    """Gathers them, so that one run reports them all, each once and in the order of the files' lines."""
+    """The mistakes found so far. One run reports them all, each once and in the order of the files' lines."""
 
     def __init__(self) -> None:
         self._lines: dict[str, dict[str, int]] = {}
@@ -49,7 +49,7 @@ class Mistakes:
 
 
 class Parsed(NamedTuple):
-    """`line_of` gives the line of a key path, or of as much of it as exists."""
+    """A file's data. `line_of` gives the line of a key path, or of as much of it as exists."""
 
     data: Any
     line_of: Callable[[KeyPath], int | None]

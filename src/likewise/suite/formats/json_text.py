@@ -10,7 +10,7 @@ from likewise.core.errors import LikewiseError, Place
 from likewise.core.suite import Limits
 from likewise.suite.formats.document import KeyPath, Mistakes, Parsed, check_nesting, likely_cause, too_deep
 
-_GAP = re.compile(r"[ \t\n,:]*")
+_AFTER_GAP = re.compile(r"[^ \t\n,:]")
 _STRING_OR_BRACE = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[{}]')
 _SLIPS = (r"^\s*(//|/\*|#)", "JSON has no comments"), (r",\s*[]}]", "remove the comma after the last item")
 _value_at = json.JSONDecoder().raw_decode
@@ -23,7 +23,7 @@ def parse_json(text: str, file: str, limits: Limits, mistakes: Mistakes) -> Pars
 
 
 def parse_json_lines(text: str, file: str, limits: Limits, mistakes: Mistakes) -> Parsed:
-    """As if the lines were the items of `cases`."""
+    """Parse each line, as if they were the items of `cases`."""
     cases, numbers = [], []
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
@@ -101,8 +101,7 @@ class _Lines:
         return self.line_at(start)
 
     def _skip(self, offset: int) -> int:
-        gap = _GAP.match(self.text, offset)
-        return gap.end() if gap else offset
+        return found.start() if (found := _AFTER_GAP.search(self.text, offset)) else len(self.text)
 
     def _scan(self, opening: int) -> dict[str | int, tuple[int, int]]:
         """Where each member starts, and where its value does."""

@@ -28,7 +28,7 @@ def read_document(path: Path, suffix: str, limits: Limits, mistakes: Mistakes) -
     except LikewiseError as error:
         mistakes.absorb(file, error)
         return None
-    return Spot(Document(file, path.parent, parsed, mistakes))
+    return Spot(Document(file=file, folder=path.parent, parsed=parsed, mistakes=mistakes))
 
 
 def _read(path: Path, file: str, limits: Limits) -> str:

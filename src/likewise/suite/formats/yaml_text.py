@@ -39,9 +39,7 @@ def parse_yaml(text: str, file: str, limits: Limits, mistakes: Mistakes) -> Pars
     try:
         top = builder.build(_Parser(text))
     except yaml.MarkedYAMLError as error:
-        if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may meet its own limit first
-            raise too_deep(Place(file, _line_of(error)), limits.max_nesting) from None
-        raise _syntax_error(error, text, file) from None
+        raise _syntax_error(error, text, file, limits) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
         raise LikewiseError(
@@ -65,12 +63,10 @@ def parse_yaml(text: str, file: str, limits: Limits, mistakes: Mistakes) -> Pars
     return Parsed(data, line_of)
 
 
-def _line_of(error: yaml.MarkedYAMLError) -> int:
-    return error.problem_mark.line + 1 if error.problem_mark else 1
-
-
-def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> LikewiseError:
-    line = _line_of(error)
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str, limits: Limits) -> LikewiseError:
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may meet its own limit first
+        return too_deep(Place(file, line), limits.max_nesting)
     message = f"not valid YAML: {error.problem}"
     if error.context_mark and error.context_mark.line + 1 != line:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
