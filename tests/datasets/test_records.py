@@ -16,7 +16,7 @@ def read(folder, data):
     return list(read_records(folder / "data", "data"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("layout", ["\n{}\n \n  {}", "\n[{},\n\n{}\n]\n"])
 def test_files_as_people_save_them(tmp_path, encoding, newline, layout):
@@ -57,7 +57,6 @@ def test_a_pipe_is_read_as_it_fills():
         (b'[{\n"a": x}]', "2: not valid JSON: expecting value"),
         (b'{}\n{"a": "\xe9"}', "2: not valid UTF-8"),
         (b'[\n{"a": "\xe9"}]', "2: not valid UTF-8"),
-        ('{"a": 1}'.encode("utf-16-le"), "1: looks like UTF-16"),
         (b"[{},\n{}", "2: the file ends before"),
         (b"[{},]", "1: a comma after"),
         (b"[{} {}]", "1: expected a comma"),

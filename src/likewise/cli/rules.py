@@ -68,12 +68,10 @@ def _settings(old: str | None, new: str | None, corpus: str | None, config: Path
     if old is not None:
         if new is None or corpus is None:
             raise click.UsageError("give OLD, NEW and --corpus, or none of them to use the config's [rules]")
-        return RulesSettings(Path.cwd(), old, new, corpus)
+        return RulesSettings(folder=Path.cwd(), old=old, new=new, corpus=corpus)
     found = open_config(config)
     if not found.rules:
         raise LikewiseError(f"{found.path.name} has no [rules]; add it, or run `likewise rules OLD NEW --corpus FILE`")
-    return (
-        found.rules._replace(corpus=corpus if corpus == "builtin" else str(Path(corpus).absolute()))
-        if corpus
-        else found.rules
-    )
+    if not corpus:
+        return found.rules
+    return found.rules._replace(corpus=corpus if corpus == "builtin" else str(Path(corpus).absolute()))

@@ -29,7 +29,7 @@ class Rename(NamedTuple):
 
 
 class LedgerSettings(NamedTuple):
-    """`kinds` are those to list, narrowed or not; `left_out` are the others. A waiver's `subject` is its glob."""
+    """The config's `[ledger]`. `kinds` are those to list, `left_out` the others. A waiver's `subject` is its glob."""
 
     place: Place = Place("")
     configured: bool = False
@@ -43,7 +43,7 @@ class LedgerSettings(NamedTuple):
 
 
 class GenerateSettings(NamedTuple):
-    """`defaults` are case keys, as they were written."""
+    """The config's `[generate]`. `defaults` are case keys, as they were written."""
 
     place: Place
     parser: str
@@ -63,12 +63,12 @@ class ScopeEntry(NamedTuple):
 
 
 def bare_scope_entry(id: str | re.Pattern[str], place: Place) -> ScopeEntry:
-    """One that is only a glob or a pattern, with no reason or direction."""
-    return ScopeEntry(Declaration("scope", "", place, id if isinstance(id, str) else id.pattern), id)
+    """An entry that is only a glob or a pattern, with no reason or direction."""
+    return ScopeEntry(Declaration("scope", why="", place=place, subject=id if isinstance(id, str) else id.pattern), id)
 
 
 class RulesSettings(NamedTuple):
-    """Paths start at `folder`."""
+    """The config's `[rules]`, or the command's options. Paths start at `folder`."""
 
     folder: Path
     old: str

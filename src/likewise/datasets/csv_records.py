@@ -111,8 +111,8 @@ def _split(text: str, separator: str, shown: str) -> Iterator[_Line]:
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        fix = "" if "limit" in str(error) else "; close each double quote, and double those inside a value"
-        raise LikewiseError(f"{shown}:{line}: not valid CSV: {error}{fix}") from None
+        fix = "close each double quote, and double those inside a value"
+        raise LikewiseError(f"{shown}:{line}: not valid CSV: {error}; {fix}") from None
 
 
 def _fit(text: str, separator: str) -> int:
@@ -127,7 +127,7 @@ def _fit(text: str, separator: str) -> int:
 
 
 def _header_index(lines: list[_Line]) -> int:
-    """A title fills one cell, or under half of those that a usual row fills."""
+    """Which line is the header: the first that is no title, which fills one cell or under half of a usual row."""
     filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in lines[:_LINES_SAMPLED]]
     usual = sorted(filled)[len(filled) // 2] if filled else 0
     for index, count in enumerate(filled):

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
 from likewise.core.errors import LikewiseError
-from likewise.core.text import BYTE_ORDER_MARKS
 from likewise.datasets.csv_records import csv_records, is_csv
 
 Record = dict[str, Any]
 
 _CHUNK = 1 << 16
-_LONGEST_TOKEN = len("\\ud83d\\ude00")  # an error this near the end of a chunk may only be a token cut in two
+_KEEP_BYTES = "surrogateescape"  # a bad byte is refused once its line is known
+_CUT_TOKEN = re.compile(r'.{,12}|"(?:[^"\\]|\\.)*+\\?', re.DOTALL)  # a string, or at most two \uXXXX escapes
 _SPACE = " \t\n"
 _NOT_SPACE = re.compile(f"[^{_SPACE}]")
 _NOT_AN_OBJECT = "a record must be a JSON object, in { and }"
@@ -43,10 +43,10 @@ def read_records(path: Path, shown: str, keep_text: bool = False) -> Iterator[tu
 
 def _json_records(path: Path, shown: str) -> Iterator[tuple[int, Record]]:
     try:
-        with open(path, "rb") as data, _as_text(data) as file:
+        with open(path, "rb") as data, io.TextIOWrapper(data, json.detect_encoding(data.peek()), _KEEP_BYTES) as file:
             line = 1
             while (first := file.read(1)) and first in _SPACE:
-                line += first == "\n"
+                line += first.count("\n")
             if first == "[":
                 yield from _ListReader(file, shown, line).records()
             else:
@@ -55,14 +55,6 @@ def _json_records(path: Path, shown: str) -> Iterator[tuple[int, Record]]:
         raise LikewiseError(f"{shown}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError as error:
         raise LikewiseError(f"{shown}: not valid {error.encoding.upper()}; save the file as UTF-8") from None
-
-
-def _as_text(data: io.BufferedReader) -> TextIO:
-    start = data.peek(4)
-    for mark, encoding in BYTE_ORDER_MARKS:
-        if start.startswith(mark):
-            return io.TextIOWrapper(data, encoding)
-    return io.TextIOWrapper(data, "utf-8-sig", "surrogateescape")  # a bad byte is refused once its line is known
 
 
 def _require_utf8(text: str, shown: str, line: int) -> None:
@@ -78,8 +70,6 @@ def _cause(error: Exception) -> str:
         return "the record is nested too deeply"
     if not isinstance(error, json.JSONDecodeError):
         return "a number has too many digits"
-    if "\0" in error.doc[:4]:
-        return "looks like UTF-16 without a byte order mark; save the file as UTF-8"
     message = error.msg.removesuffix(" at").removesuffix(" starting")
     return f"not valid JSON: {message[0].lower()}{message[1:]}"
 
@@ -136,8 +126,7 @@ class _ListReader:
             try:
                 record, end = _decode(self.text, self.at)
             except json.JSONDecodeError as error:
-                cut = error.pos >= len(self.text) - _LONGEST_TOKEN or error.msg.startswith("Unterminated")
-                if not (cut and self._read_more()):
+                if not (_CUT_TOKEN.fullmatch(self.text, error.pos) and self._read_more()):
                     self._move_to(error.pos)
                     self._refuse(_cause(error))
             except (ValueError, RecursionError) as error:

@@ -1,5 +1,6 @@
 """Canonical JSON: one text for each value, so that equal values have equal hashes."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from json.encoder import encode_basestring
 from typing import Any
@@ -19,7 +20,7 @@ class _Refused(Exception):
 
 
 def canonicalize(value: object) -> str:
-    """One line without spaces, keys in UTF-16 order. Floats, sets, cycles and other objects are refused."""
+    """JSON on one line, with no spaces and keys in UTF-16 order. Floats, sets, cycles and objects are refused."""
     parts: list[str] = []
     # A stack in place of recursion, so that depth has no limit. Each entry is a container that is not yet closed.
     enclosing: dict[int, tuple[object, Any, Iterator[tuple[Any, object]], bool]] = {}
@@ -56,6 +57,10 @@ def canonicalize(value: object) -> str:
     except _Refused as cause:
         keys = [*(outer[1] for outer in enclosing.values()), key][1:]
         raise CanonicalizationError(f"${''.join(map(_step, keys))}: canonical JSON cannot hold {cause}") from None
+
+
+def hash_of(value: object) -> str:
+    return "sha256:" + hashlib.sha256(canonicalize(value).encode()).hexdigest()
 
 
 def _sorted_members(mapping: Any) -> Iterator[tuple[str, object]]:

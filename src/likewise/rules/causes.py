@@ -6,6 +6,7 @@ from likewise.rules.canonical import canonicalize
 from likewise.rules.protocol import Engine, Event, Outcome, Result
 
 Outcomes = tuple[Outcome, ...]
+_ByRule = dict[str, list[Outcome]]
 
 
 @lru_cache(maxsize=4096)
@@ -13,7 +14,7 @@ def changed_rules(old: Outcomes, new: Outcomes) -> dict[str, str]:
     """Each rule whose outcome differs, and how. That a rule which rejects was added or removed changes nothing."""
     before, after = _by_rule(old), _by_rule(new)
     return {
-        rule: f"{_described(before.get(rule))} -> {_described(after.get(rule))}"
+        rule: _change(before, after, rule)
         for rule in sorted(before | after)
         if before.get(rule) != after.get(rule)
         and ((rule in before and rule in after) or _admits(before.get(rule) or after[rule]))
@@ -21,7 +22,7 @@ def changed_rules(old: Outcomes, new: Outcomes) -> dict[str, str]:
 
 
 def cause_of(event: Event, engines: tuple[Engine, Engine], old: Result, new: Result) -> tuple[str, ...]:
-    """Only rules that admit on one side can have moved an event; where both admit, so can a rule's effects."""
+    """What moved an event: the rules that admit on one side only and, where both admit, those with other effects."""
     cause = _flips(old.outcomes, new.outcomes)
     if not (old.admitted and new.admitted):
         return cause
@@ -35,27 +36,18 @@ def cause_of(event: Event, engines: tuple[Engine, Engine], old: Result, new: Res
 
 
 def same_mutations(old: object, new: object) -> bool:
-    """`==` would take true for 1. Equal reprs settle it far sooner than canonical JSON does."""
+    """Whether their canonical JSON is equal; `==` would take true for 1. Equal reprs settle it far sooner."""
     return repr(old) == repr(new) or canonicalize(old) == canonicalize(new)
 
 
 @lru_cache(maxsize=4096)
 def _flips(old: Outcomes, new: Outcomes) -> tuple[str, ...]:
     before, after = _by_rule(old), _by_rule(new)
-    return tuple(
-        f"{rule}: {change}" if rule else change
-        for rule, change in changed_rules(old, new).items()
-        if _admits(before.get(rule, [])) != _admits(after.get(rule, []))
-    ) + tuple(
-        f"{rule}: {_described(before.get(rule))} -> {_described(after.get(rule))}"
-        for rule in sorted(before.keys() ^ after.keys())
-        if rule and rule not in changed_rules(old, new) and _vetoes(old, new)
-    )
-
-
-def _vetoes(old: Outcomes, new: Outcomes) -> bool:
-    """Whether an engine names only the rules that decided, as Cedar does: then one that rejects is a cause too."""
-    return not _by_rule(old).keys() & _by_rule(new).keys()
+    changed = changed_rules(old, new)
+    rules = [rule for rule in changed if _admits(before.get(rule, [])) != _admits(after.get(rule, []))]
+    if before.keys().isdisjoint(after):  # Cedar names only the rules that decided, so one that rejects is a cause too
+        rules += (rule for rule in sorted(before | after) if rule and rule not in changed)
+    return tuple(f"{rule}: {_change(before, after, rule)}" if rule else changed[rule] for rule in rules)
 
 
 @lru_cache(maxsize=4096)
@@ -63,8 +55,8 @@ def _admitting_in_both(old: Outcomes, new: Outcomes) -> tuple[str, ...]:
     return tuple(outcome.rule for outcome in old if outcome.admitted and outcome in new)
 
 
-def _by_rule(outcomes: Outcomes) -> dict[str, list[Outcome]]:
-    rules: dict[str, list[Outcome]] = {}
+def _by_rule(outcomes: Outcomes) -> _ByRule:
+    rules: _ByRule = {}
     for outcome in outcomes:
         rules.setdefault(outcome.rule, []).append(outcome)
     return rules
@@ -72,6 +64,10 @@ def _by_rule(outcomes: Outcomes) -> dict[str, list[Outcome]]:
 
 def _admits(outcomes: list[Outcome]) -> bool:
     return any(outcome.admitted for outcome in outcomes)
+
+
+def _change(before: _ByRule, after: _ByRule, rule: str) -> str:
+    return f"{_described(before.get(rule))} -> {_described(after.get(rule))}"
 
 
 def _described(outcomes: list[Outcome] | None) -> str:

@@ -51,11 +51,12 @@ def _events() -> Iterator[Event]:
             fields = {**_EVENT, **_STATE, **_CONTEXT, field: value}
             event = {"type": kind} | {name: fields[name] for name in _EVENT}
             state = {name: fields[name] for name in _STATE} | {"account": {"balance": fields["balance"]}}
-            yield Event(f"{area}/{kind}/{field}={label}", event, state, fields["rule_version"], fields["epoch"])
+            context = {name: fields[name] for name in _CONTEXT}
+            yield Event(id=f"{area}/{kind}/{field}={label}", event=event, state=state, **context)
 
 
-def _label(value: object) -> str:
-    return "max" if value == _MAX else "min" if value == _MIN else str(value).lower()
+def _label(value: Any) -> str:
+    return {_MAX: "max", _MIN: "min"}.get(value, str(value).lower())
 
 
 DEFAULT_CORPUS: tuple[Event, ...] = tuple(_events())

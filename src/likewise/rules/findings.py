@@ -1,11 +1,10 @@
-"""What a parity run found."""
+"""The report of a parity run, and its JSON."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from likewise.rules.canonical import canonicalize
+from likewise.rules.canonical import canonicalize, hash_of
 from likewise.rules.protocol import Event, Result
 
 BUCKETS = ("both_admit_same", "both_admit_diverge", "old_admit_new_reject", "old_reject_new_admit", "both_reject")
@@ -32,7 +31,7 @@ class Divergence(NamedTuple):
 
 @dataclass(frozen=True)
 class ParityReport:
-    """Event ids are in corpus order. `errors` and `never_admitted` have the keys `old` and `new`."""
+    """What a parity run found, with ids in corpus order. `errors` and `never_admitted` have the keys old and new."""
 
     both_admit_same: tuple[str, ...]
     both_admit_diverge: tuple[str, ...]
@@ -62,11 +61,7 @@ class ParityReport:
 
 
 def details_of(old: Result, new: Result) -> Details:
-    return Details(old, new, _hash_of(old), _hash_of(new))
-
-
-def _hash_of(result: Result) -> str:
-    return "sha256:" + hashlib.sha256(canonicalize(result.mutations).encode()).hexdigest()
+    return Details(old_result=old, new_result=new, old_hash=hash_of(old.mutations), new_hash=hash_of(new.mutations))
 
 
 def _details(details: Details) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from likewise.rules.scope import Scope
 
 
 class RulesVerdict(NamedTuple):
-    """`undecided` says why the report proves nothing. `allowed` are the engine errors that count as rejections."""
+    """A report, with why it proves nothing (`undecided`) and the engine errors that count as rejections (`allowed`)."""
 
     settings: RulesSettings
     report: ParityReport
@@ -37,8 +37,8 @@ def judge_rules(settings: RulesSettings, *, with_details: bool) -> RulesVerdict:
             )
         report = compare_engines(old, new, read_corpus(settings.corpus, folder), scope, with_details=with_details)
     reasons = sorted({reason for errors in report.errors.values() for reason in errors})
-    named = {glob: {it for it in reasons if it == glob or fnmatchcase(it, glob)} for glob in settings.allow_error}
-    allowed = set().union(*named.values())
+    allowed = {reason for reason in reasons if any(_allows(glob, reason) for glob in settings.allow_error)}
+    idle = [glob for glob in dict.fromkeys(settings.allow_error) if not any(_allows(glob, each) for each in allowed)]
     undecided = [
         f"engine error: {reason}; mend it, or allow it with --allow-error"
         for reason in reasons
@@ -46,5 +46,10 @@ def judge_rules(settings: RulesSettings, *, with_details: bool) -> RulesVerdict:
     ]
     if not (report.both_admit_same or report.divergences):
         undecided.append("neither ruleset admits any event, so the corpus tests nothing")
-    idle = [glob for glob, matches in named.items() if not matches]
-    return RulesVerdict(settings, report, scope.unused, allowed, idle, undecided)
+    return RulesVerdict(
+        settings, report, unused_scope=scope.unused, allowed=allowed, idle_allowances=idle, undecided=undecided
+    )
+
+
+def _allows(glob: str, reason: str) -> bool:
+    return reason == glob or fnmatchcase(reason, glob)

@@ -15,6 +15,7 @@ from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.settings import RulesSettings
 from likewise.core.text import read_user_text
 from likewise.datasets.records import read_records
+from likewise.rules.corpus import DEFAULT_CORPUS
 from likewise.rules.engines.builtin import engine_of
 from likewise.rules.language.ruleset import parse_ruleset
 from likewise.rules.protocol import Engine, Event
@@ -50,10 +51,7 @@ def _in_a_process(name: str, folder: Path) -> Iterator[Engine]:
         if name.startswith("probe:"):
             words = _words(name)
             probe = ProbeEngine(name, words, folder, pool)
-            files: list[str | Path] = [
-                probe.executable,
-                *(folder / word for word in words[1:] if os.path.isfile(folder / word)),
-            ]
+            files = [Path(probe.executable), *(folder / word for word in words[1:] if os.path.isfile(folder / word))]
         else:
             file, _, function = name.rpartition(":")
             path, words = Path(os.path.abspath(folder / file)), [function]
@@ -61,20 +59,18 @@ def _in_a_process(name: str, folder: Path) -> Iterator[Engine]:
                 raise LikewiseError(f"{os.path.relpath(path)}: no such file")
             argv = [sys.executable, "-P", "-m", "likewise.rules.engines.function_probe", str(path), function]
             probe = ProbeEngine(name, argv, folder, pool)
-            files = [path, *(loaded for loaded in probe.call("files")["value"] if loaded != str(path))]
+            files = [path, *(Path(loaded) for loaded in probe.call("files")["value"] if loaded != str(path))]
         words = [os.path.normpath(word) for word in words]
         yield Engine(probe.decide, digest_of([words, [content_of_file(file) for file in files]]))
 
 
 def files_of_rules(settings: RulesSettings) -> list[Path]:
-    """Every path that may be one of its inputs."""
-    names = [*_files_named(settings.old), *_files_named(settings.new), settings.corpus]
-    return [*(settings.folder / name for name in names), *(Path(it.declaration.place.file) for it in settings.scope)]
-
-
-def _files_named(name: str) -> list[str]:
-    """The words of a ruleset's name that may be files."""
-    return _words(name) if name.startswith("probe:") else [name, name.rpartition(":")[0]]
+    """Every path that a rule change may read."""
+    names = [settings.corpus]
+    for name in (settings.old, settings.new):
+        names += _words(name) if name.startswith("probe:") else [name, name.rpartition(":")[0]]
+    scope_files = [Path(entry.declaration.place.file) for entry in settings.scope]
+    return [settings.folder / name for name in names] + scope_files
 
 
 def _words(name: str) -> list[str]:
@@ -88,11 +84,7 @@ def _words(name: str) -> list[str]:
 
 
 def read_corpus(name: str, folder: Path) -> Iterable[Event]:
-    if name == "builtin":
-        from likewise.rules.corpus import DEFAULT_CORPUS
-
-        return DEFAULT_CORPUS
-    return _events(folder / name, os.path.relpath(folder / name))
+    return DEFAULT_CORPUS if name == "builtin" else _events(folder / name, os.path.relpath(folder / name))
 
 
 def _events(path: Path, shown: str) -> Iterator[Event]:
@@ -117,6 +109,6 @@ def _events(path: Path, shown: str) -> Iterator[Event]:
                 if nearest := did_you_mean(key, Event.__dataclass_fields__.keys() - record.keys()):
                     raise LikewiseError(f"{shown}:{line}: unknown key {key}{nearest}")
             keys.update(record)
-        yield Event(id, event, state, record.get("rule_version", ""), record.get("epoch", 0))
+        yield Event(id, event, state, rule_version=record.get("rule_version", ""), epoch=record.get("epoch", 0))
     if not seen:
         raise LikewiseError(f"{shown}: the corpus is empty, so nothing was compared")

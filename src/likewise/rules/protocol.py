@@ -9,7 +9,7 @@ Mutation = Mapping[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A field can be read as `event.state` or as `event["state"]`."""
+    """One input to a ruleset. A field can be read as `event.state` or as `event["state"]`."""
 
     id: str
     event: Mapping[str, Any]
@@ -50,12 +50,16 @@ class Result(NamedTuple):
 
     @property
     def errors(self) -> tuple[str, ...]:
-        """Also those of single rules, in an event that another rule admitted."""
+        """The engine errors, also those of single rules in an event that another rule admitted."""
         return tuple(outcome.reason for outcome in self.outcomes if outcome.error)
 
 
+def engine_error(reason: str) -> Result:
+    return Result(False, (), (Outcome("", False, reason, error=True),))
+
+
 class Engine(NamedTuple):
-    """`rules` names those that can admit an event, and `effects` gives one rule's mutations, if it can tell."""
+    """A ruleset that is ready to run. `rules` names those that can admit, and `effects` gives one rule's mutations."""
 
     decide: Callable[[Event], Result]
     version_hash: str

@@ -34,6 +34,8 @@ def _entry(entry: Declared, number: int) -> ScopeEntry:
 
 
 class Scope:
+    """The declared entries, and which of them no shift has used yet."""
+
     def __init__(self, entries: Sequence[ScopeEntry]) -> None:
         self._unused = dict(enumerate(entries))
         self._by_id: dict[str, list[tuple[int, str]]] = defaultdict(list)
@@ -45,10 +47,10 @@ class Scope:
                 self._tests.append((at, entry.direction, _test_of(entry)))
 
     def covers(self, event: Event, direction: str) -> bool:
-        """`direction` is what the new ruleset does: admit or reject."""
+        """Whether the event may shift in `direction`, which is what the new ruleset does: admit or reject."""
         allowed = ("any", direction)
-        hits = [at for at, its_direction in self._by_id.get(event.id, ()) if its_direction in allowed]
-        hits += [at for at, its_direction, test in self._tests if its_direction in allowed and test(event)]
+        hits = [at for at, declared in self._by_id.get(event.id, ()) if declared in allowed]
+        hits += [at for at, declared, test in self._tests if declared in allowed and test(event)]
         for at in hits:
             self._unused.pop(at, None)
         return bool(hits)

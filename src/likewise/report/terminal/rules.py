@@ -21,11 +21,6 @@ def bucket_counts(report: ParityReport) -> dict[str, int]:
 
 
 def rules_stage(verdict: RulesVerdict) -> Stage:
-    problems = tuple(verdict.undecided[-_MOST_PROBLEMS:])
-    return Stage("rules", verdict.exit_status, rules_summary(verdict), problems, verdict)
-
-
-def rules_summary(verdict: RulesVerdict) -> str:
     report = verdict.report
     shifted = len(report.old_admit_new_reject) + len(report.old_reject_new_admit)
     counts = {
@@ -35,23 +30,25 @@ def rules_summary(verdict: RulesVerdict) -> str:
         "unchanged": len(report.both_admit_same) + len(report.both_reject),
     }
     parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    return f"{counted(sum(counts.values()), 'event')}: {parts}" + "; undecided" * bool(verdict.undecided)
+    summary = f"{counted(sum(counts.values()), 'event')}: {parts}{'; undecided' if verdict.undecided else ''}"
+    problems = tuple(verdict.undecided[-_MOST_PROBLEMS:])
+    return Stage("rules", verdict.exit_status, summary, details=problems, subject=verdict)
 
 
 def group_title(group: Divergence) -> str:
-    label = "DECLARED" if group.in_scope else "DIVERGES" if group.bucket == BUCKETS[1] else "OUT OF SCOPE"
+    label = "DECLARED" if group.in_scope else "DIVERGES" if group.bucket == "both_admit_diverge" else "OUT OF SCOPE"
     return f"{label} {group.bucket}, {counted(len(group.events), 'event')}"
 
 
 def example_text(group: Divergence) -> str:
     event = group.example
-    fields = {name: event[name] for name in ("id", "event", "state", "rule_version", "epoch") if event[name]}
+    fields = {name: event[name] for name in event.__dataclass_fields__ if event[name]}
     text = json.dumps(fields, ensure_ascii=False, default=dict)
-    return text[:_LONGEST_EXAMPLE] + "..." * (len(text) > _LONGEST_EXAMPLE)
+    return f"{text[:_LONGEST_EXAMPLE]}..." if len(text) > _LONGEST_EXAMPLE else text
 
 
 def mutation_diff(group: Divergence) -> list[DiffLine]:
-    old, new = ("".join(canonicalize(it) + "\n" for it in result.mutations) for result in group.details[:2])
+    old, new = ("".join(f"{canonicalize(mutation)}\n" for mutation in side.mutations) for side in group.details[:2])
     return [line for line in diff_lines(to_bytes(old), to_bytes(new), _MOST_LISTED) if not is_position(line)]
 
 
@@ -68,7 +65,7 @@ def remarks(verdict: RulesVerdict) -> dict[str, list[str]]:
         "scope entries that nothing used": [f"{entry.place}: {entry.subject}" for entry in verdict.unused_scope],
         "allowed errors that never occurred": verdict.idle_allowances,
         "engine errors": [
-            f"{side}: {reason} ({counted(count, 'time')}{', allowed' * (reason in verdict.allowed)})"
+            f"{side}: {reason} ({counted(count, 'time')}{', allowed' if reason in verdict.allowed else ''})"
             for side, errors in report.errors.items()
             for reason, count in errors.items()
         ],

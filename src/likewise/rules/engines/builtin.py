@@ -9,7 +9,7 @@ from typing import Any
 
 from likewise.rules.canonical import canonicalize
 from likewise.rules.language.ruleset import Ruleset, evaluate
-from likewise.rules.protocol import Engine, Event, Outcome, Result
+from likewise.rules.protocol import Engine, Event, Outcome, Result, engine_error
 
 AnyRuleset = Ruleset | Engine | Callable[[Event], Result | Mapping[str, Any]]
 _ADMITS = (Outcome("", True),)
@@ -34,12 +34,8 @@ def _decide(function: Callable[[Event], Any], event: Event) -> Result:
     return result_of(value)
 
 
-def engine_error(reason: str) -> Result:
-    return Result(False, (), (Outcome("", False, reason, error=True),))
-
-
 def result_of(value: object) -> Result:
-    """From a Result or from `{admitted, mutations, reasons}`. Anything else is an error, never a rejection."""
+    """The Result of an answer: a Result or `{admitted, mutations, reasons}`. Any other is an error, not a rejection."""
     outcomes = value.outcomes if isinstance(value, Result) else ()
     if isinstance(value, Result):
         value = {"admitted": value.admitted, "mutations": value.mutations}

@@ -1,6 +1,5 @@
 """Cedar policies as an engine: `event` is the request, and `state.entities` the entities."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -8,8 +7,8 @@ from typing import Any
 
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.text import visible
-from likewise.rules.canonical import canonicalize
-from likewise.rules.protocol import Engine, Event, Outcome, Result
+from likewise.rules.canonical import hash_of
+from likewise.rules.protocol import Engine, Event, Outcome, Result, engine_error
 
 _REQUIRED = ("principal", "action", "resource")
 _REQUEST_KEYS = (*_REQUIRED, "context", "correlation_id")
@@ -47,7 +46,7 @@ def cedar_engine(text: str, shown: str) -> Engine:
     def decide(event: Event) -> Result:
         entities = event.state.get("entities", None if event.state else [])
         if problem := _input_problem(event.event, entities):
-            return Result(False, (), (Outcome("", False, problem, True),))
+            return engine_error(problem)
         try:
             answer = cedarpy.is_authorized(dict(event.event), policy_set, json.dumps(entities))
         except (KeyError, TypeError, ValueError, RecursionError) as error:
@@ -58,9 +57,8 @@ def cedar_engine(text: str, shown: str) -> Engine:
         # Cedar lists policies in an order that changes from run to run.
         return Result(answer.allowed, (), tuple(sorted(outcomes)) or (Outcome("", False, "no policy permits"),))
 
-    digest = hashlib.sha256(canonicalize({"cedarpy": version("cedarpy"), "policies": named}).encode())
     permits = tuple(name for name in sorted(named) if named[name]["effect"] == "permit")
-    return Engine(decide, f"sha256:{digest.hexdigest()}", permits)
+    return Engine(decide, hash_of({"cedarpy": version("cedarpy"), "policies": named}), permits)
 
 
 def _input_problem(request: Mapping[str, Any], entities: object) -> str:
@@ -79,7 +77,7 @@ def _error_outcome(message: str, names: Mapping[str, str]) -> Outcome:
         rule, message = names[found[1]], found[2]
     for pattern, replacement in _PARTICULARS:
         message = pattern.sub(replacement, message)
-    return Outcome(rule, False, " ".join(message.split()), True)
+    return Outcome(rule, False, " ".join(message.split()), error=True)
 
 
 def _parse_error(text: str) -> str:
@@ -93,15 +91,14 @@ def _parse_error(text: str) -> str:
 
 
 def _placed_error(text: str, shown: str, cause: str) -> str:
-    """cedarpy gives no position, so this finds the first bad policy, and in it the token that brings the error."""
+    """The error with its line and column, which cedarpy leaves out: the first bad policy's, or its faulty token's."""
     for tokens in _tokens_by_policy(text):
-        start = tokens[0].start()
-        if own_cause := _parse_error(text[start : tokens[-1].end()]):
-            if own_cause == "unexpected end of input":
-                at = tokens[-1].end()
-            else:
-                culprits = (token for token in tokens if _parse_error(text[start : token.end()]) == own_cause)
-                at = next(culprits).start() if "token" in own_cause else start
+        at, end = tokens[0].start(), tokens[-1].end()
+        if own_cause := _parse_error(text[at:end]):
+            if own_cause == _parse_error("permit"):  # it is only cut short
+                at = end
+            elif own_cause == _parse_error(f"{text[at:end]} ];"):  # only a syntax error outranks a later one
+                at = next(token for token in tokens if _parse_error(text[at : token.end()]) == own_cause).start()
             line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
             return f"{shown}:{line}:{column}: {visible(own_cause)}"
     return f"{shown}: {visible(cause)}"

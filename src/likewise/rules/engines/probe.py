@@ -13,8 +13,8 @@ from likewise.core.suite import Limits
 from likewise.observe.launch import find_on_path
 from likewise.observe.processes.supervisor import CutOff, Launch, Output, Supervisor
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.rules.engines.builtin import engine_error, result_of
-from likewise.rules.protocol import Event, Result
+from likewise.rules.engines.builtin import result_of
+from likewise.rules.protocol import Event, Result, engine_error
 from likewise.steps.call.probe import ProbeProcess, checked_reply, request_for
 from likewise.workers.pool import Pool
 
@@ -23,7 +23,7 @@ _running: list[tuple[ProbeProcess, Output]] = []
 
 
 class ProbeEngine:
-    """It runs in `folder`, in the caller's environment, for as long as `pool` lasts."""
+    """A probe that decides events. It runs in `folder`, in the caller's environment, while `pool` lasts."""
 
     def __init__(self, name: str, argv: Sequence[str], folder: Path, pool: Pool) -> None:
         self._name, self._pool = name, pool
@@ -31,7 +31,7 @@ class ProbeEngine:
         if executable is None:
             raise LikewiseError(f"{name}: {argv[0]} is not on PATH")
         self.executable = executable
-        pool.call(partial(_start, name), Launch(executable, argv, dict(os.environ), str(folder)))
+        pool.call(partial(_start, name), Launch(executable, argv, env=dict(os.environ), cwd=str(folder)))
 
     def call(self, name: str, *arguments: object) -> dict[str, Any]:
         call = Call(name, json.dumps(tagged(arguments)))
@@ -80,8 +80,8 @@ def untagged(value: dict[str, Any]) -> Any:
     if value.keys() == {"$tuple"}:
         return value["$tuple"]
     pairs = value.get("$dict") if len(value) == 1 else None
-    if isinstance(pairs, list) and all(
-        isinstance(it, list) and len(it) == 2 and isinstance(it[0], str) for it in pairs
-    ):
-        return dict(pairs)
-    return value
+    return dict(pairs) if isinstance(pairs, list) and all(map(_is_member, pairs)) else value
+
+
+def _is_member(pair: object) -> bool:
+    return isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], str)

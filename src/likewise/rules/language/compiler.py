@@ -9,18 +9,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, LiteralString, NamedTuple
 
 from likewise.rules.language import runtime
-from likewise.rules.language.runtime import FUNCTIONS, LARGEST, MAX_ARGUMENTS, MAX_CALL_DEPTH, MAX_VISITS, SMALLEST
-from likewise.rules.language.syntax import (
-    COMPARISONS,
-    Call,
-    Chain,
-    Expression,
-    Literal,
-    Rule,
-    Unary,
-    Variable,
-    nodes_of,
-)
+from likewise.rules.language.runtime import FUNCTIONS, MAX_ARGUMENTS, MAX_CALL_DEPTH, MAX_VISITS
+from likewise.rules.language.syntax import COMPARISONS, Call, Chain, Expression, Literal, Rule, Unary, Variable, nodes
 from likewise.rules.language.templates import expression, local, statements
 from likewise.rules.protocol import Event, Outcome, Result
 
@@ -72,26 +62,13 @@ _OPERATIONS: dict[str, LiteralString] = {
     ">": "LEFT > RIGHT",
     ">=": "LEFT >= RIGHT",
 }
-_NAMESPACE = {
-    "new": tuple.__new__,
-    "Outcome": Outcome,
-    "Result": Result,
-    "RuleError": runtime.RuleError,
-    "MISSING": runtime.MISSING,
-    "SMALLEST": SMALLEST,
-    "LARGEST": LARGEST,
-    "unusable": runtime.unusable,
-    "incomparable": runtime.incomparable,
-    "quotient": runtime.quotient,
-    "remainder": runtime.remainder,
-    "check_unicode": runtime.check_unicode,
-    "set_mutation": runtime.set_mutation,
-}
+_NAMESPACE = vars(runtime) | {"new": tuple.__new__, "Outcome": Outcome, "Result": Result}
 _TOO_MANY_VISITS = f"budget: more than {MAX_VISITS:,} node visits"
+_TOO_MANY_ARGUMENTS = f"budget: more than {MAX_ARGUMENTS} arguments"
 
 
 class _Value(NamedTuple):
-    """`code` is a slot or a constant. `kind` is None where only the event can tell."""
+    """Where an expression's value is: a slot or a constant. `kind` is None where only the event can tell."""
 
     code: ast.expr
     kind: type | None
@@ -131,17 +108,17 @@ class _Compiler:
         self._call_depth = 0
 
     def fetch_common_variables(self, rules: Sequence[Rule]) -> None:
-        """Those that several rules begin with are looked up once. Each use still checks what it gets."""
-        openings = nodes_of(*(guard.condition for rule in rules for guard in rule.guards[:1]))
+        """Looks up, once, the variables that several rules begin with. Each use still checks what it gets."""
+        openings = nodes(*(guard.condition for rule in rules for guard in rule.guards[:1]))
         for variable, uses in Counter(node for node in openings if isinstance(node, Variable)).items():
             if uses > 1:
                 self._common[variable] = self._fetch(variable, local(f"common{len(self._common)}"))
 
     def rule(self, rule: Rule, outcome: ast.Name) -> None:
-        """The loop runs once: `break` is the way out of a flat list of guards."""
+        """Emits one rule. Its loop runs once: `break` is the way out of a flat list of guards."""
         outer, self.block = self.block, []
-        nodes = nodes_of(*(guard.condition for guard in rule.guards), *rule.effects)
-        self._counts_visits = sum(map(_visits, nodes)) > MAX_VISITS
+        roots = [*(guard.condition for guard in rule.guards), *rule.effects]
+        self._counts_visits = sum(map(_visits, nodes(*roots))) > MAX_VISITS
         if self._counts_visits:
             self._emit("visits = 0")
         admission = self._shared(Outcome(rule.name, True))
@@ -183,7 +160,7 @@ class _Compiler:
         for effect in effects:
             self._visit(effect)
             if len(effect.arguments) > MAX_ARGUMENTS:
-                self._fail(f"budget: more than {MAX_ARGUMENTS} arguments")
+                self._fail(_TOO_MANY_ARGUMENTS)
                 break
             kind, (target, field, value) = effect
             self._emit(
@@ -230,7 +207,7 @@ class _Compiler:
             TEST=True if value.kind else expression(_UNUSABLE[wanted], VALUE=value.code),
             VALUE=value.code,
             VARIABLE=value.variable,
-            WANTED=wanted and local(wanted.__name__),
+            WANTED=local(wanted.__name__) if wanted else None,
             USER=user,
         )
         return value._replace(kind=wanted)
@@ -263,7 +240,7 @@ class _Compiler:
         if self._call_depth == MAX_CALL_DEPTH:
             return self._fail(f"budget: calls more than {MAX_CALL_DEPTH} deep")
         if len(node.arguments) > MAX_ARGUMENTS:
-            return self._fail(f"budget: more than {MAX_ARGUMENTS} arguments")
+            return self._fail(_TOO_MANY_ARGUMENTS)
         function = FUNCTIONS[node.function]
         self._call_depth += 1
         arguments = [

@@ -1,8 +1,9 @@
 """From text to a parse tree, or to the first syntax error in users' words."""
 
 from functools import cache
+from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from likewise.core.errors import did_you_mean
 from likewise.core.text import visible
@@ -62,7 +63,7 @@ _HINTS = {
 
 
 class Unparsable(Exception):
-    """Holds a line, a column and a message."""
+    """A syntax error: its line, its column and a message."""
 
 
 @cache
@@ -70,7 +71,7 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic", start=["ruleset", "expression"])
 
 
-def parse_tree(text: str, start: str) -> Tree[Token] | Token:
+def parse_tree(text: str, start: str) -> Any:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     try:
         return _parser().parse(text, start)

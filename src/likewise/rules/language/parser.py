@@ -1,6 +1,8 @@
 """From a parse tree to rules, with every mistake that the grammar lets through."""
 
 import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from lark import Token
@@ -24,27 +26,26 @@ class RuleSyntaxError(LikewiseError):
 
 
 def parse_rules(text: str, file: str) -> list[Rule]:
-    reader = _Reader()
-    tree = reader.tree(text, "ruleset")
-    rules = [] if tree is None else [reader.rule(*rule.children) for rule in tree.children]
-    if reader.problems:
-        raise RuleSyntaxError(*(f"{file}:{line}:{column}: {what}" for line, column, what in sorted(reader.problems)))
-    return rules
+    with _reading(lambda line, column: f"{file}:{line}:{column}") as reader:
+        return [reader.rule(*rule.children) for rule in parse_tree(text, "ruleset").children]
 
 
 def parse_condition(text: str, place: str) -> Expression:
-    """`place` is where the text stands in some other file, so positions within the text are spelt out."""
+    """One expression that stands at `place` in some other file, so positions within its text are spelt out."""
+    with _reading(lambda line, column: f"{place}: {f'line {line}, ' if line > 1 else ''}column {column}") as reader:
+        return reader.expression(parse_tree(text, "expression"), 0)
+
+
+@contextmanager
+def _reading(place_of: Callable[[int, int], str]) -> Iterator["_Reader"]:
+    """A reader whose problems are all raised when the block ends."""
     reader = _Reader()
-    tree = reader.tree(text, "expression")
-    condition = _PLACEHOLDER if tree is None else reader.expression(tree, 0)
+    try:
+        yield reader
+    except Unparsable as error:
+        reader.problems.append(error.args)
     if reader.problems:
-        raise RuleSyntaxError(
-            *(
-                f"{place}: {f'line {line}, ' if line > 1 else ''}column {column}: {what}"
-                for line, column, what in sorted(reader.problems)
-            )
-        )
-    return condition
+        raise RuleSyntaxError(*(f"{place_of(line, column)}: {what}" for line, column, what in sorted(reader.problems)))
 
 
 class _Reader:
@@ -53,27 +54,19 @@ class _Reader:
         self._rule_lines: dict[str, int] = {}
         self._too_deep = False
 
-    def tree(self, text: str, start: str) -> Any:
-        try:
-            return parse_tree(text, start)
-        except Unparsable as error:
-            self.problems.append(error.args)
-            return None
-
     def rule(self, category: Token | None, named: Any, guards: Any, effects: Any) -> Rule:
         (name,) = named.children
         self._too_deep = False
         if category and category not in CATEGORIES:
-            hint = did_you_mean(category.lower(), CATEGORIES) or f" (one of {', '.join(CATEGORIES)})"
-            self._refuse(category, f"unknown category {quoted(category)}{hint}")
+            self._refuse_unknown(category, "category", CATEGORIES, f" (one of {', '.join(CATEGORIES)})")
         if name.value in self._rule_lines:
             self._refuse(name, f"rule {name} is already defined on line {self._rule_lines[name.value]}")
         self._rule_lines.setdefault(name.value, name.line)
         return Rule(
-            name.value,
-            category.value if category else CATEGORIES[0],
-            tuple(self._guard(*guard.children) for guard in guards.children),
-            tuple(self._effect(*call.children) for call in effects.children) if effects else (),
+            name=name.value,
+            category=category.value if category else CATEGORIES[0],
+            guards=tuple(self._guard(*guard.children) for guard in guards.children),
+            effects=tuple(self._effect(*call.children) for call in effects.children) if effects else (),
         )
 
     def expression(self, tree: Any, depth: int) -> Expression:
@@ -102,6 +95,9 @@ class _Reader:
     def _refuse(self, token: Token, message: str) -> None:
         self.problems.append((token.line or 1, token.column or 1, message))
 
+    def _refuse_unknown(self, token: Token, what: str, known: Iterable[str], advice: str = "") -> None:
+        self._refuse(token, f"unknown {what} {quoted(token)}{did_you_mean(token.lower(), known) or advice}")
+
     def _guard(self, condition: Any, reason: Token | None = None) -> Guard:
         return Guard(
             None if condition == "else" else self.expression(condition, 0),
@@ -110,8 +106,7 @@ class _Reader:
 
     def _effect(self, name: Token, *arguments: Any) -> Call:
         if name not in EFFECTS:
-            hint = did_you_mean(name.lower(), EFFECTS) or f" (one of {', '.join(EFFECTS)})"
-            self._refuse(name, f"unknown effect {quoted(name)}{hint}")
+            self._refuse_unknown(name, "effect", EFFECTS, f" (one of {', '.join(EFFECTS)})")
         elif len(arguments) != 3 and len(arguments) <= MAX_ARGUMENTS:
             self._refuse(name, f"{name} takes 3 arguments (target, field, value), not {len(arguments)}")
         return Call(name.value, tuple(self.expression(argument, 0) for argument in arguments))
@@ -121,7 +116,7 @@ class _Reader:
         if name in EFFECTS:
             self._refuse(name, f"{name} is an effect and has no value")
         elif function is None:
-            self._refuse(name, f"unknown function {quoted(name)}{did_you_mean(name.lower(), FUNCTIONS)}")
+            self._refuse_unknown(name, "function", FUNCTIONS)
         elif given < function.fewest or function.most < given <= MAX_ARGUMENTS:
             span = f"{function.fewest} to " if function.fewest < function.most else ""
             self._refuse(name, f"{name} takes {span}{counted(function.most, 'argument')}, not {given}")
@@ -135,9 +130,8 @@ class _Reader:
             case "VARIABLE":
                 return self._variable(token)
             case "NAME":
-                hint = did_you_mean(token.lower(), ("true", "false", "else", "$epoch", "$rule_version"))
-                advice = hint or ": variables start with $, and strings take double quotes"
-                self._refuse(token, f"unknown name {quoted(token)}{advice}")
+                known = ("true", "false", "else", "$epoch", "$rule_version")
+                self._refuse_unknown(token, "name", known, ": variables start with $, and strings take double quotes")
         return Literal(bool, token == "true")
 
     def _integer(self, token: Token, sign: int) -> Literal:

@@ -10,8 +10,6 @@ from likewise.rules.language.syntax import CATEGORIES, Guard, Rule
 from likewise.rules.language.version import compute_version_hash
 from likewise.rules.protocol import Engine, Event, Mutation, Result
 
-__all__ = ["Execution", "Rule", "Ruleset", "compile_condition", "evaluate", "execute_ruleset", "parse_ruleset"]
-
 
 @dataclass(frozen=True, slots=True)
 class Ruleset:
@@ -34,7 +32,7 @@ class Ruleset:
 
 
 class Execution(NamedTuple):
-    """Each result is one rule's, which its only outcome names."""
+    """What a ruleset said of an event. Each result is that of one rule, which its only outcome names."""
 
     admitted: bool
     all_mutations: Sequence[Mutation]
@@ -64,7 +62,7 @@ def execute_ruleset(ruleset: Ruleset, event: Event) -> Execution:
 
 
 def compile_condition(text: str, place: str) -> Callable[[Event], bool]:
-    """An event on which the expression fails does not meet it."""
+    """A test of events, from an expression. An event on which the expression fails does not meet it."""
     from likewise.rules.language.parser import parse_condition
 
     decide = compile_rules([Rule("where", CATEGORIES[0], (Guard(parse_condition(text, place), None),))])

@@ -64,7 +64,7 @@ def _fitting(number: int, operation: str) -> int:
 
 
 def quotient(dividend: int, divisor: int) -> int:
-    """Toward zero, where Python rounds down."""
+    """Divides toward zero, where Python rounds down."""
     if divisor == 0:
         raise RuleError("division by zero")
     return dividend // divisor if (dividend < 0) == (divisor < 0) else -(-dividend // divisor)
@@ -74,14 +74,10 @@ def remainder(dividend: int, divisor: int) -> int:
     return dividend - quotient(dividend, divisor) * divisor
 
 
-def _abs(value: int) -> int:
-    return _fitting(abs(value), "abs")
-
-
 def _clamp(value: int, low: int, high: int) -> int:
     if low > high:
         raise RuleError("clamp with its lower bound above its upper bound")
-    return low if value < low else high if value > high else value
+    return min(max(value, low), high)
 
 
 def _isqrt(value: int) -> int:
@@ -117,7 +113,7 @@ def _hash(text: str) -> str:
 
 
 class Function(NamedTuple):
-    """`kind` is that of every argument and of the result."""
+    """A built-in function. `kind` is that of every argument and of the result."""
 
     apply: Callable[..., int | str]
     fewest: int
@@ -128,19 +124,19 @@ class Function(NamedTuple):
 FUNCTIONS = {
     "min": Function(min, 2, MAX_ARGUMENTS),
     "max": Function(max, 2, MAX_ARGUMENTS),
-    "abs": Function(_abs, 1, 1),
+    "abs": Function(lambda value: _fitting(abs(value), "abs"), 1, 1),
     "clamp": Function(_clamp, 3, 3),
     "isqrt": Function(_isqrt, 1, 1),
     "ilog2": Function(_ilog2, 1, 1),
     "bps_mul": Function(_bps_mul, 2, 2),
     "bps_div": Function(_bps_div, 2, 2),
     "decay": Function(_decay, 2, 2),
-    "hash": Function(_hash, 1, 1, str),
+    "hash": Function(_hash, fewest=1, most=1, kind=str),
 }
 
 
 def check_unicode(text: str, variable: str) -> None:
-    """JSON can spell half of a surrogate pair, which a mutation's hash cannot hold."""
+    """Refuses half of a surrogate pair, which JSON can spell and a mutation's hash cannot hold."""
     try:
         text.encode()
     except UnicodeEncodeError:

@@ -8,7 +8,7 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
 class Literal(NamedTuple):
-    """`kind` keeps `true` and `1` apart, which Python finds equal."""
+    """A constant. `kind` keeps `true` and `1` apart, which Python finds equal."""
 
     kind: type
     value: bool | int | str
@@ -44,7 +44,7 @@ Expression: TypeAlias = Literal | Variable | Unary | Chain | Call
 
 
 class Guard(NamedTuple):
-    """`else` has no condition, and `admit` no reason."""
+    """A condition and its verdict. `else` has no condition, and `admit` no reason."""
 
     condition: Expression | None
     reason: str | None
@@ -57,7 +57,7 @@ class Rule(NamedTuple):
     effects: tuple[Call, ...] = ()
 
 
-def nodes_of(*roots: Expression | None) -> Iterator[Expression]:
+def nodes(*roots: Expression | None) -> Iterator[Expression]:
     """Each node before its operands, from the left."""
     waiting = [root for root in reversed(roots) if root is not None]
     while waiting:

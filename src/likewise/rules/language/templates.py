@@ -2,9 +2,10 @@
 
 import ast
 from functools import cache
-from typing import Any, LiteralString
+from typing import Any, LiteralString, cast
 
 _POSITION = {"lineno": 1, "col_offset": 0}
+_parsed: Any = cache(ast.parse)
 
 
 def local(name: str) -> ast.Name:
@@ -12,20 +13,12 @@ def local(name: str) -> ast.Name:
 
 
 def statements(template: LiteralString, **holes: object) -> list[ast.stmt]:
-    """A hole is a name in the template. A list fills it with several statements or expressions."""
-    filled: list[ast.stmt] = _fill(_parsed(template, "exec"), holes)
-    return filled
+    """The template's statements, with its holes filled. A hole is a name; a list fills it with several nodes."""
+    return cast(list[ast.stmt], _fill(_parsed(template).body, holes))
 
 
 def expression(template: LiteralString, **holes: object) -> ast.expr:
-    filled: ast.expr = _fill(_parsed(template, "eval"), holes)
-    return filled
-
-
-@cache
-def _parsed(template: str, mode: str) -> Any:
-    tree: Any = ast.parse(template, mode=mode)
-    return tree.body
+    return cast(ast.expr, _fill(_parsed(template, mode="eval").body, holes))
 
 
 def _fill(node: Any, holes: dict[str, Any]) -> Any:

@@ -4,8 +4,8 @@ import hashlib
 import hmac
 from collections.abc import Iterable
 
-from likewise.rules.canonical import canonicalize
-from likewise.rules.language.syntax import Call, Chain, Expression, Literal, Rule, Unary, nodes_of
+from likewise.rules.canonical import hash_of
+from likewise.rules.language.syntax import Call, Chain, Expression, Literal, Rule, Unary, nodes
 
 # Users store version hashes. Raise this only when some rule would decide some event differently.
 ENGINE_VERSION = 1
@@ -21,11 +21,11 @@ def compute_version_hash(ruleset: Iterable[Rule]) -> str:
         }
         for rule in sorted(ruleset, key=lambda rule: rule.name)
     ]
-    return "sha256:" + hashlib.sha256(canonicalize({"engine": ENGINE_VERSION, "rules": rules}).encode()).hexdigest()
+    return hash_of({"engine": ENGINE_VERSION, "rules": rules})
 
 
 def verify_rule_version(expected: str | Iterable[Rule], actual: str | Iterable[Rule]) -> bool:
-    """The time it takes does not depend on where the two differ. A ruleset stands for its version hash."""
+    """Whether two version hashes, or rulesets, are equal, in a time that does not depend on where they differ."""
     return hmac.compare_digest(_digest(expected), _digest(actual))
 
 
@@ -35,8 +35,8 @@ def _digest(version: str | Iterable[Rule]) -> bytes:
 
 
 def _flattened(root: Expression | None) -> list[list[object]]:
-    """Prefix notation. Each node tells how many operands it has, so no two trees share one."""
-    return [_described(node) for node in nodes_of(root)]
+    """A tree in prefix notation. Each node tells how many operands it has, so no two trees share one."""
+    return [_described(node) for node in nodes(root)]
 
 
 def _described(node: Expression) -> list[object]:

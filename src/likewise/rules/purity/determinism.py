@@ -13,15 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from likewise.core.errors import LikewiseError
 from likewise.rules.purity.forbidden import kinds_of
-from likewise.rules.purity.python_names import (
-    COMPREHENSIONS,
-    FUNCTIONS,
-    Meaning,
-    Scope,
-    closure_of,
-    meaning_of,
-    package_of,
-)
+from likewise.rules.purity.names import COMPREHENSIONS, FUNCTIONS, Meaning, Scope, closure_of, meaning_of, package_of
 
 T = TypeVar("T")
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -30,7 +22,7 @@ _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 
 
 class Finding(NamedTuple):
-    """`kind` is clock, randomness, io, threads, async, float or set-iteration. `line` counts in `file`."""
+    """A source of nondeterminism. `kind` is clock, randomness, io, threads, async, float or set-iteration."""
 
     kind: str
     line: int
@@ -56,8 +48,8 @@ def inspect_forbidden(fn: Callable[..., Any]) -> list[Finding]:
         packages |= {package_of(value) for value in enclosed} - sys.stdlib_module_names
         for node, parent, scope in _nodes_of(function, owner):
             for kind in kinds_of(node, parent, scope):
-                text = ast.unparse(node).partition("\n")[0]
-                findings.add(Finding(kind, getattr(node, "lineno", 0), text, function.__code__.co_filename))
+                line, text = getattr(node, "lineno", 0), ast.unparse(node).partition("\n")[0]
+                findings.add(Finding(kind=kind, line=line, text=text, file=function.__code__.co_filename))
             pending += (target for target in _named_by(node, parent, scope) if package_of(target[0]) in packages)
     return sorted(findings, key=lambda finding: (finding.file, finding.line, finding))
 
@@ -67,7 +59,7 @@ def assert_deterministic(fn: Callable[..., T], args: Sequence[Any] = (), runs: i
     if runs < 2:
         raise ValueError("runs must be at least 2")
     if findings := inspect_forbidden(fn):
-        raise AssertionError("\n".join(f"{it.file}:{it.line}: {it.kind}: {it.text}" for it in findings))
+        raise AssertionError("\n".join(f"{file}:{line}: {kind}: {text}" for kind, line, text, file in findings))
     value = fn(*copy.deepcopy(args))
     first = _exact(value)
     for run in range(2, runs + 1):
@@ -115,23 +107,22 @@ def _functions_in(value: Any, owner: Meaning | None = None, whole_class: bool = 
 
 
 def _is_standard(function: FunctionType) -> bool:
-    return function.__code__.co_filename.startswith(("<frozen ", functools.__file__.removesuffix("functools.py"))) and (
-        package_of(function) in sys.stdlib_module_names
-    )
+    places = ("<frozen ", functools.__file__.removesuffix("functools.py"))
+    return function.__code__.co_filename.startswith(places) and package_of(function) in sys.stdlib_module_names
 
 
 def _is_generated(method: FunctionType) -> bool:
-    """Such as the methods that a dataclass or a named tuple is given."""
+    """Whether Python wrote the method, as it does for a dataclass or a named tuple."""
     made_up = method.__code__.co_filename == "<string>" and method.__name__.startswith("__")
     return made_up or _is_standard(method)
 
 
 def _named_by(node: ast.AST, parent: ast.AST | None, scope: Scope) -> Iterator[_Target]:
-    """A function that is only passed on or kept in a table counts too: something will call it."""
+    """The functions that a node names. One that is only passed on or kept in a table counts: something will call it."""
     if not isinstance(node, ast.Name | ast.Attribute):
         return
     owners = scope.meanings(node.value) if isinstance(node, ast.Attribute) else []
-    owner = next((it for it in owners if not inspect.ismodule(it.value)), None)
+    owner = next((meaning for meaning in owners if not inspect.ismodule(meaning.value)), None)
     for meaning in scope.meanings(node):
         value = meaning.value
         if isinstance(value, dict | list | tuple):
@@ -159,7 +150,7 @@ def _nodes_of(function: FunctionType, owner: Meaning | None) -> Iterator[tuple[a
 
 
 def _is_type_tested(node: ast.AST, parent: ast.AST) -> bool:
-    """Asking whether a value is a float does no arithmetic."""
+    """Whether a node is only the type in a test, which does no arithmetic even if it is `float`."""
     match parent:
         case ast.Call(func=ast.Name(id="isinstance" | "issubclass"), args=[_, types]):
             return node is types

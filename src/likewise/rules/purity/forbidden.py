@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from likewise.rules.purity.python_names import COMPREHENSIONS, Meaning, Scope
+from likewise.rules.purity.names import COMPREHENSIONS, Meaning, Scope
 
 # The first match of a dotted name, or of its leading parts, gives its kind. An empty kind is an exception.
 _NAMES = {

@@ -47,14 +47,12 @@ def rules_settings(keys: dict[str, Any], spot: Spot) -> RulesSettings:
     scope = _entries(keys.get("scope", ()), spot.at("scope"))
     if "scope_file" in keys:
         scope += read_scope(folder / keys["scope_file"])
-    allowed = tuple(keys.get("allow_error", ()))
-    return RulesSettings(
-        folder, keys["old"], keys["new"], keys["corpus"], scope, allowed, keys.get("allow_same", False)
-    )
+    given = {key: keys[key] for key in ("old", "new", "corpus", "allow_same") if key in keys}
+    return RulesSettings(folder=folder, scope=scope, allow_error=tuple(keys.get("allow_error", ())), **given)
 
 
 def read_scope(path: Path) -> tuple[ScopeEntry, ...]:
-    """YAML, JSON or TOML with a list, at the top or under `scope`; any other file has a glob on each line."""
+    """A file's entries: in YAML, JSON or TOML a list, at the top or under `scope`; otherwise a glob on each line."""
     suffix, mistakes = path.suffix.lower(), Mistakes()
     if suffix not in (".yaml", ".yml", ".json", ".toml"):
         lines = enumerate(map(str.strip, read_user_text(path, shown(path)).split("\n")), 1)
@@ -87,5 +85,6 @@ def _entries(given: Sequence[Any], spot: Spot) -> tuple[ScopeEntry, ...]:
 def _entry(given: str | dict[str, str], place: Place) -> ScopeEntry:
     if isinstance(given, str):
         return bare_scope_entry(given, place)
-    declaration = Declaration("scope", given["why"], place, given.get("id") or given["where"])
-    return ScopeEntry(declaration, given.get("id"), given.get("where"), given.get("direction", "any"))
+    id, where = given.get("id"), given.get("where")
+    declaration = Declaration("scope", why=given["why"], place=place, subject=id or given["where"])
+    return ScopeEntry(declaration, id=id, where=where, direction=given.get("direction", "any"))

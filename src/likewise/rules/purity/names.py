@@ -53,7 +53,7 @@ def package_of(function: FunctionType) -> str:
 
 
 class Scope:
-    """The order of statements is ignored: a name may mean anything that its scope ever assigns to it."""
+    """The names of a function or comprehension. Order is ignored: a name may mean anything ever assigned to it."""
 
     def __init__(self, function: FunctionType, node: ast.AST | None = None, parent: "Scope | None" = None) -> None:
         self.function, self.parent = function, parent
@@ -64,10 +64,9 @@ class Scope:
         own_nodes = list(_own_nodes(node)) if node else []
         for child in own_nodes:
             self._bind(child)
-        for name in (
-            name for child in own_nodes if isinstance(child, ast.Global | ast.Nonlocal) for name in child.names
-        ):
-            self.bindings.setdefault(name, []).extend(parent.meanings(ast.Name(name)) if parent else ())
+        for child in own_nodes:
+            for name in child.names if isinstance(child, ast.Global | ast.Nonlocal) else ():
+                self._add(name, *(parent.meanings(ast.Name(name)) if parent else ()))
 
     def meanings(self, node: ast.AST | None) -> list[Meaning]:
         match node:
@@ -104,9 +103,11 @@ class Scope:
             return []
         if name in self.bindings:
             self._resolving.add(name)
-            found = [[it] if isinstance(it, Meaning) else self.meanings(it) for it in self.bindings[name]]
+            found: list[Meaning] = []
+            for bound in self.bindings[name]:
+                found += [bound] if isinstance(bound, Meaning) else self.meanings(bound)
             self._resolving.remove(name)
-            return list({(it.name, id(it.value), it.instance): it for group in found for it in group}.values())
+            return list({(meaning.name, id(meaning.value), meaning.instance): meaning for meaning in found}.values())
         if self.parent:
             return self.parent._look_up(name)
         for space in (closure_of(self.function), self.function.__globals__, vars(builtins)):
@@ -167,7 +168,7 @@ class Scope:
                 self._assign(*pair)
 
     def _module(self, name: str) -> Meaning:
-        """Only the function's own package is imported, to follow calls into it. For others the name is enough."""
+        """What a module's name means. Only the function's own package is imported, to follow calls into it."""
         if name.partition(".")[0] != package_of(self.function):
             return Meaning(name)
         with suppress(ImportError):
@@ -198,5 +199,5 @@ def _result_of(callee: Meaning) -> list[Meaning]:
 
 
 def _is_view(node: ast.expr) -> bool:
-    """`a.keys() - b` is a set, though neither side is one."""
+    """Whether it is a view of a dict: `a.keys() - b` is a set, though neither side is one."""
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in ("keys", "items")
