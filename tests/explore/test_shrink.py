@@ -7,7 +7,7 @@ import string
 from support import sh
 
 from likewise.jobs.suites import open_suite
-from likewise.suite.cases.writing import case_as_data, write_cases
+from likewise.storage.case_files import case_as_data, write_cases
 
 STORE = 'case $1 in add) cat >> $TMPDIR/all;; list) cat $TMPDIR/all 2>/dev/null | {};; *) [ -n "$1" ] || exit {};; esac'
 

@@ -13,8 +13,8 @@ from likewise.core.suite import Suite
 from likewise.explore.job import Request, explore
 from likewise.explore.values import flag_by_hand
 from likewise.report.terminal.exploration import exploration_json, print_exploration
+from likewise.storage.case_files import write_cases
 from likewise.suite.adhoc import adhoc_suite
-from likewise.suite.cases.writing import write_cases
 
 _LONGEST = 86_400
 

@@ -11,7 +11,7 @@ from likewise.explore.shrink_failure import shrink_failure
 from likewise.jobs.suites import open_suite
 from likewise.report.terminal.printer import Printer
 from likewise.report.terminal.shrink import print_shrunk
-from likewise.suite.cases.writing import CASES_HEADER, case_as_data, write_cases
+from likewise.storage.case_files import CASES_HEADER, case_as_data, write_cases
 
 
 @click.command("shrink")

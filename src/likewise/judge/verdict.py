@@ -13,8 +13,8 @@ from likewise.core.verdict import Difference, Hidden, Status, Verdict
 from likewise.judge.channels import differences_between, pin_of
 from likewise.judge.checks import Failure, failed_checks, failed_shared_step
 from likewise.judge.comparators.table import Comparison
-from likewise.judge.masking import view_of
 from likewise.judge.sampled import judge_sampled
+from likewise.judge.views import view_of
 
 _SAME = Verdict(Status.SAME)
 _PLAIN = (Comparator(), None)

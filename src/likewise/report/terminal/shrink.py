@@ -7,7 +7,7 @@ from likewise.core.suite import Suite
 from likewise.core.text import counted
 from likewise.report.terminal.printer import Printer
 from likewise.report.terminal.results import print_verdict
-from likewise.suite.cases.writing import case_as_data, case_as_yaml
+from likewise.storage.case_files import case_as_data, case_as_yaml
 
 
 def print_shrunk(printer: Printer, original: Case, result: CaseResult, suite: Suite) -> None:
