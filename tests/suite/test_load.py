@@ -11,7 +11,7 @@ from likewise.core.case import Comparator, FileGlob, Fixture, Step, SymbolPatter
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.suite.cases.each import Each
-from likewise.suite.config import find_config
+from likewise.suite.discovery import find_config
 from likewise.suite.schema.json_schema import json_schema
 
 FULL = """\

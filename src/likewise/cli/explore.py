@@ -80,7 +80,7 @@ def command(
 def _what_to_explore(ref: str | None, port: str | None, config: Path | None) -> tuple[Suite, Case]:
     if ref is None and port is None:
         from likewise.explore.defaults import suite_and_blank
-        from likewise.suite.config import find_config
+        from likewise.suite.discovery import find_config
 
         return suite_and_blank(find_config(config))
     if ref is None or port is None or config:

@@ -7,6 +7,8 @@ from likewise.core.content import Content
 from likewise.core.declaration import Declaration, Ignore, Mask
 from likewise.core.errors import Place
 
+Jobs = TypeVar("Jobs", int, int | None)
+
 
 class Fixture(NamedTuple):
     """A thing written into the sandbox. `path` is normalized and starts with `cwd/` or `home/`.
@@ -40,7 +42,7 @@ KEY_BYTES = {
 
 
 class Call(NamedTuple):
-    """`args` and `kwargs` are JSON texts of one line, which keep each number as it was written."""
+    """A function and its arguments, as JSON texts of one line that keep each number as it was written."""
 
     name: str
     args: str = "[]"
@@ -49,9 +51,9 @@ class Call(NamedTuple):
 
 
 class Step(NamedTuple):
-    """`env` and `timeout` include the case's, and the first step's `fixtures` start with the case's.
+    """One thing that a side is made to do. `by` names the side that does it in both runs.
 
-    `by` names the side that does this step in both runs.
+    `env` and `timeout` include the case's, and the first step's `fixtures` start with the case's.
     """
 
     argv: tuple[str, ...] = ()
@@ -104,8 +106,8 @@ class Compare(NamedTuple):
 
     @property
     def channels_off(self) -> list[str]:
-        channels = ("stdout", "stderr", "exit", "files", "databases", "result")
-        return [name for name in channels if not getattr(self, name)]
+        """The channels that are compared by default, and not here."""
+        return [name for name, default in self._field_defaults.items() if default and not getattr(self, name)]
 
 
 class Check(NamedTuple):
@@ -126,7 +128,7 @@ class Check(NamedTuple):
 
     @property
     def query(self) -> str:
-        """Its key in `Observation.answers`."""
+        """The key of its answer in `Observation.answers`."""
         return f"{self.sql} -- in {self.database}" if self.database else self.sql
 
 
@@ -159,6 +161,15 @@ class Case(NamedTuple):
     min_pass: int = 1
 
     @property
+    def checks_port(self) -> bool:
+        return any(check.is_for("port") for check in self.checks)
+
+    @property
     def rules(self) -> list[Declaration]:
         """The declarations of its masks and ignores."""
         return [mask.declaration for mask in self.masks] + [ignore.declaration for ignore in self.compare.ignore]
+
+
+def rounds_of(cases: Sequence[Case], jobs: Jobs) -> list[tuple[list[Case], Jobs | int]]:
+    """The cases that may run together and then the serial ones, each with how many run at once."""
+    return [([case for case in cases if not case.serial], jobs), ([case for case in cases if case.serial], 1)]

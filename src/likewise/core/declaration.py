@@ -8,7 +8,7 @@ KNOWN_KINDS = ("gap", "intended", "ref-bug", "artefact")
 
 
 class Declaration(NamedTuple):
-    """`kind` is `mask`, `ignore`, `waiver`, `scope` or one of KNOWN_KINDS. A `shared` one comes from `defaults`.
+    """A user's reason for a `mask`, `ignore`, `waiver`, `scope` or one of KNOWN_KINDS. `shared` is from `defaults`.
 
     `subject` (the pattern, or what is ignored) tells two declarations on one line apart.
     """
@@ -33,7 +33,7 @@ class Mask(NamedTuple):
 
 class Ignore(NamedTuple):
     declaration: Declaration
-    what: Literal["file", "table", "column", "json"]
+    what: str
     target: str
 
 

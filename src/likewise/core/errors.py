@@ -15,6 +15,10 @@ class LikewiseError(Exception):
         return "\n".join(self.problems)
 
 
+class OtherFormat(LikewiseError):
+    """A file that another release of likewise wrote. It is not damaged, and must not be replaced."""
+
+
 class Place(NamedTuple):
     """Where the user wrote something. `file` is as it should be shown, relative to the caller's folder."""
 

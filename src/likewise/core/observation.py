@@ -5,12 +5,13 @@ from typing import Literal, NamedTuple
 from likewise.core.content import Content
 
 EntryKind = Literal["file", "dir", "link", "fifo", "socket", "device"]
+CutoffKind = Literal["timeout", "unprompted", "overflow", "died", "unanswered", "garbled"]
 
 
 class StepOutput(NamedTuple):
-    """`exit` is minus the signal's number if one ended the process, and None if the step was cut off.
+    """What one step printed and how it ended. A call has exit 0, and its `result` is the probe's reply.
 
-    A call has exit 0, and its `result` is the probe's reply.
+    `exit` is minus the signal's number if one ended the process, and None if the step was cut off.
     """
 
     stdout: Content = b""
@@ -34,11 +35,18 @@ class Real(NamedTuple):
     text: str
 
 
-Cell = int | Real | str | bytes | None
+class Integer(NamedTuple):
+    """An INTEGER cell whose digits were replaced, by a mask or by a secret's name."""
+
+    digits: str
+    type: str = "integer"  # or it would equal the Real of the same text
+
+
+Cell = int | Integer | Real | str | bytes | None
 
 
 class Table(NamedTuple):
-    """`rows` are in no meaningful order. `key` names the primary key's columns. `fault` says why it is unreadable.
+    """A table's rows, in no meaningful order. `key` names the primary key's columns, `fault` why it is unreadable.
 
     A full-text table has a `rowid` column, and `index_gaps` holds (state, term, rowid, column, offset) for each
     index entry that its rows do not account for: `missing` or `extra`. An index that agrees with them has none.
@@ -52,7 +60,7 @@ class Table(NamedTuple):
 
 
 class SchemaItem(NamedTuple):
-    """`kind` is table, index, trigger, view or pragma. `sql` is as SQLite stores it; for a pragma, its value."""
+    """A table, index, trigger, view or pragma. `sql` is as SQLite stores it; for a pragma, its value."""
 
     kind: str
     name: str
@@ -67,11 +75,16 @@ class Database(NamedTuple):
 
 
 class Cutoff(NamedTuple):
-    """A time-out, an overflow or a probe's failure. `reason` follows the side's name: "timed out after 5 s"."""
+    """Why a run ended early. `reason` follows the side's name in a sentence: "timed out after 5 s".
+
+    A pin holds no wording, but the `kind`, and what the program or its probe `said`.
+    """
 
     step: int
     reason: str
-    channel: Literal["exit", "result"] = "exit"
+    channel: str = "exit"
+    kind: CutoffKind = "timeout"
+    said: str = ""
 
 
 class Answer(NamedTuple):
@@ -82,7 +95,7 @@ class Answer(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """Paths are `cwd`, `home` and what lies under them, such as `cwd/a.txt`. A database is in `files` too.
+    """One side's run. Its paths are `cwd`, `home` and what lies under them. A database is in `files` too.
 
     `fault` says why this is no evidence at all, and follows the side's name: "could not be launched: …".
     """

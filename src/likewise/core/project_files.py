@@ -10,7 +10,7 @@ from likewise.core.text import read_user_text
 
 
 def read_stored(path: Path, shown: str, kind: str, format: int) -> dict[str, Any]:
-    """The file's other keys."""
+    """The keys of a stored file, less `kind` and `format`."""
     try:
         data = json.loads(read_user_text(path, shown))
     except json.JSONDecodeError as error:
@@ -22,7 +22,7 @@ def checked_header(data: Any, shown: str, kind: str, format: int) -> dict[str, A
     if not isinstance(data, dict) or data.get("kind") != kind:
         raise LikewiseError(f"{shown}: is not a file of kind {kind}")
     if data.get("format") != format:
-        raise LikewiseError(f"{shown}: has format {data.get('format')}, and this likewise reads format {format}")
+        raise OtherFormat(f"{shown}: has format {data.get('format')}, and this likewise reads format {format}")
     return {key: value for key, value in data.items() if key not in ("kind", "format")}
 
 

@@ -18,7 +18,7 @@ BYTE_ORDER_MARKS = (
 
 
 def to_text(data: bytes) -> str:
-    """Lossless: a byte that is not UTF-8 becomes a lone surrogate, which `to_bytes` turns back."""
+    """Bytes as text, without loss: a byte that is not UTF-8 becomes a lone surrogate, which `to_bytes` turns back."""
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -43,7 +43,7 @@ def _escape(char: str) -> str:
 
 
 def width_of(text: str) -> int:
-    """In the cells of a terminal."""
+    """How many cells of a terminal the text takes."""
     spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Me"))
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
 
@@ -66,7 +66,7 @@ def exit_text(status: int | None) -> str:
 
 
 def ended(status: int) -> str:
-    """It follows a program's name in a sentence."""
+    """How a program ended, in words that follow its name."""
     return f"exited with {status}" if status >= 0 else f"was {exit_text(status)}"
 
 
@@ -77,12 +77,9 @@ def read_user_text(path: str | os.PathLike[str], shown: str) -> str:
             data = file.read()
     except OSError as error:
         raise LikewiseError(f"{shown}: cannot be read: {error.strerror}") from None
-    encoding = next((name for mark, name in BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8-sig")
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise LikewiseError(f"{shown}:{line}: not valid {error.encoding.upper()}; save the file as UTF-8") from None
-    if "\0" in text[:2]:
-        raise LikewiseError(f"{shown}:1: looks like UTF-16 without a byte order mark; save the file as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -6,9 +6,6 @@ from typing import Literal, NamedTuple
 from likewise.core.content import Content
 from likewise.core.declaration import Declaration
 
-Channel = Literal["stdout", "stderr", "exit", "files", "databases", "result", "check"]
-
-
 class Status(StrEnum):
     SAME = "same"
     HOLDS = "holds"
@@ -28,7 +25,7 @@ _EXIT_STATUS = {Status.DIFFERS: 1, Status.UNSTABLE: 1, Status.XPASS: 1, Status.E
 
 
 class DiffLine(NamedTuple):
-    """`sign` is `-` (reference), `+` (port), a space (both), `!` (a screen's row that differs) or `@` (a remark).
+    """A line of a diff: `-` (reference), `+` (port), a space (both), `!` (a screen's differing row) or `@` (remark).
 
     `text` is printable, and `marks` are the (start, end) spans of it that changed.
     """
@@ -46,12 +43,14 @@ class Hint(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """`summary` is one line, empty if the diff says it all. `ref` and `port` are the masked values to diff.
+    """One place where the sides disagree. `ref` and `port` are the masked values to diff.
 
+    `summary` is one line, empty if the diff says it all. `kind` is `missing` or `extra` for a thing that the port
+    lacks or adds, and the Cutoff's kind for a run that ended early.
     The judge leaves `diff` and `hint` empty: explaining costs more than judging, and is done once, afterwards.
     """
 
-    channel: Channel
+    channel: str
     step: int | None = None
     path: str | None = None
     summary: str = ""
@@ -59,10 +58,12 @@ class Difference(NamedTuple):
     port: Content = b""
     diff: tuple[DiffLine, ...] = ()
     hint: Hint | None = None
+    kind: str = ""
 
     @property
     def text(self) -> str:
-        return "\n".join([self.summary] * bool(self.summary) + [line.sign + line.text for line in self.diff])
+        lines = [line.sign + line.text for line in self.diff]
+        return "\n".join([self.summary, *lines] if self.summary else lines)
 
 
 class Hidden(NamedTuple):
@@ -74,17 +75,18 @@ class Hidden(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Failures with one `cause` share an `id`."""
+    """The cause of a failure, and the id that all failures with that cause share."""
 
     id: str
     cause: str
 
 
 class Verdict(NamedTuple):
-    """`reason` says why it is `error`, `unstable`, `xpass` or `skipped`, or why a pin no longer holds.
+    """A case's status. `reason` explains `error`, `unstable`, `xpass`, `skipped`, and a pin that no longer holds.
 
-    `pin` digests both sides' whole masked values on the differing channels. `used` holds the masks and ignores
-    that matched. `notes` are for the reader. `ref_failure` is the start of the reference's stderr, if it failed at
+    `pin` digests both sides' whole masked values on the differing channels. `first_pin` is what the first release
+    would have pinned, where that is another digest. `used` holds the masks and ignores that matched.
+    `notes` are for the reader. `ref_failure` is the start of the reference's stderr, if it failed at
     every step. `passes` counts each side's good attempts at a sampled case, as in `2/3`. `symbols` are those
     that `symbols_from_stdout` found.
     """
@@ -101,3 +103,4 @@ class Verdict(NamedTuple):
     symbols: tuple[str, ...] = ()
     group: Group | None = None
     hidden: tuple[Hidden, ...] = ()
+    first_pin: str | None = None

@@ -15,14 +15,14 @@ from likewise.run.runner import Options, run_cases
 
 
 def open_config(config: Path | None) -> Config:
-    from likewise.suite.config import find_config
+    from likewise.suite.discovery import find_config
     from likewise.suite.load import load_config
 
     return load_config(find_config(config), comparator_options())
 
 
 def open_suite(config: Path | None, *, with_cases: bool = True) -> Suite:
-    from likewise.suite.config import find_config
+    from likewise.suite.discovery import find_config
     from likewise.suite.load import load_suite
 
     return load_suite(find_config(config), comparator_options(), with_cases=with_cases)

@@ -23,38 +23,33 @@ _QUOTED = 100
 
 
 class Failure(NamedTuple):
-    """`wanted` stays the same from run to run; `found` may not."""
+    """A condition that was not met, in words. `check` is None if the condition was that a step succeeds."""
 
     step: int | None
     wanted: str
     found: str
+    check: Check | None = None
 
     def __str__(self) -> str:
         return visible(f"{self.wanted}, but {self.found}")
 
 
-def failed_checks(case: Case, run: Observation, side: str) -> list[Failure]:
-    """Checks see the output as it was, before masks."""
-    failures = (_failure(check, case, run) for check in case.checks if check.is_for(side))
-    return [failure for failure in failures if failure]
+def failed_checks(tables: Tables, case: Case, run: Observation, side: str) -> list[Failure]:
+    """The checks that one side's run does not meet. They see its output as it was, before masks."""
+    failures = ((check, _failure(tables, check, case, run)) for check in case.checks if check.is_for(side))
+    return [failure._replace(check=check) for check, failure in failures if failure]
 
 
-def failed_shared_step(case: Case, run: Observation) -> Failure | None:
+def failed_shared_step(tables: Tables, case: Case, run: Observation) -> Failure | None:
     for at, (step, output) in enumerate(zip(case.steps, run.steps, strict=False)):
-        if step.by and (found := run.cutoff.reason if run.cutoff and run.cutoff.step == at else _mishap(output)):
-            return Failure(at, f"step {at}, by {step.by}, must succeed", f"it {found}")
+        if step.by:
+            cut_off = run.cutoff and run.cutoff.step == at and run.cutoff.reason
+            if found := cut_off or tables.kind_of(step).failure(output):
+                return Failure(at, f"step {at}, by {step.by}, must succeed", f"it {found}")
     return None
 
 
-def _mishap(output: StepOutput) -> str | None:
-    if output.exit:
-        stderr = to_text(read_content(output.stderr)).strip()
-        return ended(output.exit) + f": {stderr[-_QUOTED:]}" * bool(stderr)
-    reply = json.loads(read_content(output.result) or "{}", parse_int=str)
-    return f"raised {reply['error'].get('type')}" if "error" in reply else None
-
-
-def _failure(check: Check, case: Case, run: Observation) -> Failure | None:
+def _failure(tables: Tables, check: Check, case: Case, run: Observation) -> Failure | None:
     if check.kind == "sql":
         if check.query not in run.answers:
             raise LikewiseError(f"{check.place}: the query was not run")
@@ -63,7 +58,7 @@ def _failure(check: Check, case: Case, run: Observation) -> Failure | None:
     at = len(case.steps) - 1 if check.step is None else check.step
     output = run.steps[at]
     if check.kind == "exit":
-        status = 1 if output.result and _mishap(output) else output.exit  # a call that raised has failed
+        status = output.exit or int(bool(tables.kind_of(case.steps[at]).failure(output)))  # a call that raised has failed
         failure = Failure(at, f"the exit status should be {check.value}", f"it is {exit_text(status)}")
         return None if status == check.value else failure
     stream = check.kind.removesuffix("_regex")
@@ -78,7 +73,7 @@ def _failure(check: Check, case: Case, run: Observation) -> Failure | None:
 
 
 def _contradiction(check: Check, answer: Answer) -> str | None:
-    """A number is never compared with text, not even by `!=`: that would pass for the wrong reason."""
+    """What was found, if it fails the check. A number and a text fail even `!=`, which would hold by accident."""
     if answer.fault:
         return answer.fault
     cell: Any = float(answer.value.text) if isinstance(answer.value, Real) else answer.value
@@ -88,5 +83,5 @@ def _contradiction(check: Check, answer: Answer) -> str | None:
 
 def _shown(value: object) -> str:
     if isinstance(value, str):
-        return f'"{value[:_QUOTED]}"' + "..." * (len(value) > _QUOTED)
+        return f'"{value[:_QUOTED]}"...' if len(value) > _QUOTED else f'"{value}"'
     return "null" if value is None else "a blob" if isinstance(value, bytes) else str(value)

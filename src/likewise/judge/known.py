@@ -6,7 +6,7 @@ from likewise.core.verdict import Status, Verdict
 
 
 def apply_declarations(verdict: Verdict, case: Case, pin: Pin | None) -> Verdict:
-    """A pin is stricter than `expected_fail`, and wins over it. Nothing excuses `error` or `unstable`."""
+    """The verdict under the case's pin, or else its `expected_fail`. Nothing excuses `error` or `unstable`."""
     declared = pin.declaration if pin else case.expected_fail
     if declared is None:
         return verdict
@@ -15,6 +15,6 @@ def apply_declarations(verdict: Verdict, case: Case, pin: Pin | None) -> Verdict
         return verdict._replace(status=Status.XPASS, declared=declared, reason=reason)
     if verdict.status is not Status.DIFFERS:
         return verdict
-    if pin and pin.digest != verdict.pin:
+    if pin and pin.digest not in (verdict.pin, verdict.first_pin):
         return verdict._replace(reason=f"the difference has changed since it was accepted at {declared.place}")
     return verdict._replace(status=Status.KNOWN, declared=declared)

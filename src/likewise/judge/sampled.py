@@ -14,8 +14,8 @@ _TITLES = {"ref": "the reference", "port": "the port"}
 _PIN = digest_of({"check": "too few good attempts"})
 
 
-def judge_sampled(case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]) -> Verdict:
-    attempts = {side: _attempts(case, runs, side) for side, runs in (("ref", ref_runs), ("port", port_runs))}
+def judge_sampled(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]) -> Verdict:
+    attempts = {side: _attempts(tables, case, runs, side) for side, runs in (("ref", ref_runs), ("port", port_runs))}
     good = {side: failures.count([]) for side, failures in attempts.items()}
     verdict = Verdict(Status.HOLDS, passes={side: f"{count}/{case.attempts}" for side, count in good.items()})
     short = next((side for side, count in good.items() if count < case.min_pass), None)
@@ -32,20 +32,20 @@ def judge_sampled(case: Case, ref_runs: Sequence[Observation], port_runs: Sequen
     return verdict._replace(status=Status.UNSTABLE, differences=differences, reason=reason)
 
 
-def _attempts(case: Case, runs: Sequence[Observation], side: str) -> list[list[Failure]]:
-    failures = [_failures(case, run, side) for run in runs]
+def _attempts(tables: Tables, case: Case, runs: Sequence[Observation], side: str) -> list[list[Failure]]:
+    failures = [_failures(tables, case, run, side) for run in runs]
     if len(runs) != case.attempts:
         raise LikewiseError(f"{_TITLES[side]} made {len(runs)} of {case.attempts} attempts")
     return failures
 
 
-def _failures(case: Case, run: Observation, side: str) -> list[Failure]:
+def _failures(tables: Tables, case: Case, run: Observation, side: str) -> list[Failure]:
     if run.fault is not None:
         raise LikewiseError(f"{_TITLES[side]} {run.fault}")
-    if shared := failed_shared_step(case, run):
+    if shared := failed_shared_step(tables, case, run):
         return [shared]
     if not run.cutoff:
-        return failed_checks(case, run, side)
+        return failed_checks(tables, case, run, side)
     if side == "ref" and run.cutoff.channel == "result":
         raise LikewiseError(f"{_TITLES[side]} {run.cutoff.reason}")
     return [Failure(run.cutoff.step, "it should finish", f"it {run.cutoff.reason}")]

@@ -24,7 +24,8 @@ def with_found_symbols(
             return _undecided(verdict, wanted, "timed out; simplify it")
         if not names:
             return _undecided(verdict, wanted, "finds no name that both sides print")
-        found |= {wanted.prefix + name + f"#{wanted.facet}" * bool(wanted.facet) for name in names}
+        facet = f"#{wanted.facet}" if wanted.facet else ""
+        found |= {wanted.prefix + name + facet for name in names}
     return verdict._replace(symbols=tuple(sorted(found)))
 
 
@@ -39,5 +40,5 @@ def _names(wanted: SymbolPattern, case: Case, runs: Sequence[Observation]) -> se
         for run in runs
         for at, (step, output) in enumerate(zip(case.steps, run.steps, strict=False))
         if wanted.step in (None, at) and not step.by
-        for name in find_all(wanted.pattern, masker.text(to_text(read_content(output.stdout)), "stdout"))
+        for name in find_all(wanted.pattern, masker.text(to_text(read_content(output.stdout)), ("stdout",)))
     }

@@ -6,7 +6,7 @@ from likewise.core.content import read_content
 from likewise.core.suite import Limits
 from likewise.core.text import ended
 from likewise.observe.launch import find_on_path
-from likewise.observe.processes.supervisor import CutOff, Launch, Supervisor
+from likewise.observe.processes.supervisor import EarlyEnd, Launch, Supervisor
 from likewise.observe.sandbox.workspace import Workspace
 
 
@@ -19,11 +19,12 @@ class Helper(NamedTuple):
 
 
 class HelperOutput(NamedTuple):
-    """`failure` follows the command in a sentence ("exited with 2"), and is None after a success."""
+    """What a helper printed. `failure` follows its name in a sentence ("exited with 2"), and is None on success."""
 
     stdout: bytes
     stderr: bytes
     failure: str | None
+    timed_out: bool = False
 
 
 def run_helper(workspace: Workspace, helper: Helper) -> HelperOutput:
@@ -32,11 +33,11 @@ def run_helper(workspace: Workspace, helper: Helper) -> HelperOutput:
     if executable is None:
         return HelperOutput(b"", b"", f"could not be launched: {name} is not on PATH")
     supervisor = Supervisor(workspace.reaper, workspace.blobs, Limits().max_output_mb)
-    failure = None
+    failure, timed_out = None, False
     try:
-        supervisor.run(Launch(executable, helper.argv, helper.env, helper.cwd), helper.stdin, helper.timeout)
-    except CutOff as early:
-        failure = early.cutoff.reason
+        supervisor.run(Launch(executable, helper.argv, env=helper.env, cwd=helper.cwd), helper.stdin, helper.timeout)
+    except EarlyEnd as early:
+        failure, timed_out = early.cutoff.reason, early.cutoff.kind == "timeout"
     except OSError as error:
         failure = f"could not be launched: {error.strerror}"
     finally:
@@ -45,6 +46,6 @@ def run_helper(workspace: Workspace, helper: Helper) -> HelperOutput:
         failure = failure or late_cutoff.reason
     if not failure and step.exit:
         failure = ended(step.exit)
-    output = HelperOutput(read_content(step.stdout), read_content(step.stderr), failure)
+    output = HelperOutput(read_content(step.stdout), read_content(step.stderr), failure, timed_out=timed_out)
     workspace.drop_blobs()
     return output

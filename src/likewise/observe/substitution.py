@@ -25,40 +25,18 @@ class Substitution:
     def in_text(self, text: str) -> str:
         return to_text(self.in_bytes(to_bytes(text)))
 
-    def in_observation(self, seen: Observation, blobs: str) -> Observation:
-        def content(value: Content) -> Content:
-            return self._in_blob(value, blobs) if isinstance(value, Blob) else value and self.in_bytes(value)
+    def in_content(self, content: Content, blobs: str) -> Content:
+        return self._in_blob(content, blobs) if isinstance(content, Blob) else content and self.in_bytes(content)
 
-        steps = []
-        for step in seen.steps:
-            stdout, stderr, result = content(step.stdout), content(step.stderr), content(step.result)
-            unchanged = stdout is step.stdout and stderr is step.stderr and result is step.result
-            steps.append(step if unchanged else StepOutput(stdout, stderr, step.exit, result))
-        return Observation(
-            tuple(steps),
-            {
-                self._in_path(path): entry._replace(content=content(entry.content)) if entry.content else entry
-                for path, entry in seen.files.items()
-            },
-            {self._in_path(path): self._in_database(database) for path, database in seen.databases.items()},
-            seen.cutoff and seen.cutoff._replace(reason=self.in_text(seen.cutoff.reason)),
-            seen.fault and self.in_text(seen.fault),
-            {
-                query: Answer(self._in_cell(answer.value), answer.fault and self.in_text(answer.fault))
-                for query, answer in seen.answers.items()
-            },
-        )
+    def in_observation(self, tables: Tables, seen: Observation, blobs: str) -> Observation:
+        return tables.rewritten(seen, _Everywhere(self, blobs))
 
     def _may_occur_in(self, data: bytes) -> bool:
-        """Far quicker than the pattern, and nearly always false."""
+        """A test that is far quicker than the pattern, and nearly always false."""
         return any(map(data.__contains__, self._replacements))
 
     def _replacement(self, match: re.Match[bytes]) -> bytes:
         return self._replacements[match[0]]
-
-    def _in_path(self, path: str) -> str:
-        root, slash, rest = path.partition("/")
-        return root + slash + self.in_text(rest) if rest else path
 
     def _in_blob(self, blob: Blob, blobs: str) -> Content:
         tail = b""
@@ -82,31 +60,22 @@ class Substitution:
             data = data[max(done, undecided) :]
         yield self.in_bytes(data)
 
-    def _in_database(self, database: Database) -> Database:
-        text = self.in_text
-        return Database(
-            tuple(SchemaItem(item.kind, *map(text, item[1:])) for item in database.schema),
-            {text(name): self._in_table(table) for name, table in database.tables.items()},
-            database.fault and text(database.fault),
-        )
 
-    def _in_table(self, table: Table) -> Table:
-        return Table(
-            tuple(map(self.in_text, table.columns)),
-            tuple(tuple(map(self._in_cell, row)) for row in table.rows),
-            tuple(map(self.in_text, table.key)),
-            tuple(tuple(map(self._in_cell, row)) for row in table.index_gaps),
-            table.fault and self.in_text(table.fault),
-        )
+class _Everywhere(NamedTuple):
+    """A substitution as a text map. Large content that it changes goes to the folder `blobs`."""
 
-    def _in_cell(self, cell: Cell) -> Cell:
-        if isinstance(cell, str):
-            return self.in_text(cell)
-        return self.in_bytes(cell) if isinstance(cell, bytes) else cell
+    substitution: Substitution
+    blobs: str
+
+    def content(self, content: Content, on: tuple[str, ...] = (), where: str = "") -> Content:
+        return self.substitution.in_content(content, self.blobs)
+
+    def text(self, text: str, on: tuple[str, ...] = (), where: str = "") -> str:
+        return self.substitution.in_text(text)
 
 
 def naming(values: Mapping[str, bytes], boundary: bytes = b"") -> Substitution:
-    """Each value becomes `<name>`, by its first name. `boundary` is a pattern that must hold right after it.
+    """The substitution of `<name>` for each value. `boundary` is a pattern that must hold right after one.
 
     Different bytes stay different: where a program itself prints `<name>`, that becomes `<name (literal)>`.
     """

@@ -20,22 +20,21 @@ from likewise.suite.formats.document import Mistakes, shown
 
 Data = dict[str, Any]
 CASES_HEADER = {"format": 1, "kind": "cases"}
-_PLAIN_FIELDS = ("doc", "symbols", "tests", "pass_env", "secret_env", "serial", "sampled", "attempts", "min_pass")
-
-
 def case_as_data(case: Case) -> Data:
-    """It stands alone, but for the rules of the config's defaults, which would apply twice."""
+    """A case's keys. They stand alone, but for the rules of the config's defaults, which would apply twice."""
     steps = list(map(_step, case.steps))
     data = {
-        "id": case.id,
-        **(steps[0] if len(steps) == 1 else {"steps": steps}),
         "compare": _compare(case.compare),
         "normalize": [_mask(mask) for mask in case.masks if not _from_config(mask.declaration)],
         "checks": list(map(_check, case.checks)),
         "expected_fail": case.expected_fail and case.expected_fail.why,
-        **_changed(case, *_PLAIN_FIELDS),
     }
-    return {key: value for key, value in data.items() if value or key == "keys"}
+    return {
+        "id": case.id,
+        **(steps[0] if len(steps) == 1 else {"steps": steps}),
+        **{key: value for key, value in data.items() if value},
+        **written_fields(CASE_FIELDS, case),
+    }
 
 
 def case_as_yaml(data: Data) -> str:
@@ -49,7 +48,7 @@ def case_as_yaml(data: Data) -> str:
 
 
 def write_cases(path: Path, cases: Sequence[Case], *, append: bool) -> None:
-    """With `append`, it adds those that an existing file lacks, under ids that are free. Without, it refuses one."""
+    """Save cases. With `append`, a file that exists gets those that it lacks, under ids that are free."""
     suffix, name = path.suffix.lower(), shown(path)
     if suffix not in (".yaml", ".yml", ".json"):
         raise LikewiseError(f"{name}: cases are saved as .yaml or .json")
@@ -58,9 +57,9 @@ def write_cases(path: Path, cases: Sequence[Case], *, append: bool) -> None:
     document: Data = _read(path, suffix) if path.exists() else {**CASES_HEADER, "cases": []}
     old, new = document["cases"], list[Data]()
     for data in map(case_as_data, cases):
-        if not any(json_text(json.loads(json.dumps(data)) | {"id": it.get("id")}) == json_text(it) for it in old):
-            taken = {it.get("id") for it in old + new}
-            ids = (data["id"] + f".{number}" * (number > 1) for number in range(1, len(taken) + 2))
+        if not any(json_text(json.loads(json.dumps(data)) | {"id": one.get("id")}) == json_text(one) for one in old):
+            taken = {one.get("id") for one in old + new}
+            ids = [data["id"], *(f"{data['id']}.{number}" for number in range(2, len(taken) + 2))]
             new.append(data | {"id": next(id for id in ids if id not in taken)})
     if suffix == ".json":
         head = CASES_HEADER | {key: value for key, value in document.items() if key != "cases"}
@@ -95,78 +94,32 @@ def _flow(value: object) -> str:
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)
 
 
-def _changed(value: Any, *names: str) -> Data:
-    return {name: getattr(value, name) for name in names if getattr(value, name) != value._field_defaults[name]}
-
-
 def _from_config(rule: Declaration) -> bool:
     return rule.shared and rule.place.file.endswith(CONFIG_NAME)
 
 
 def _step(step: Step) -> Data:
-    data = _changed(step, "argv", "shell", "env", "timeout", "mode", "by")
-    if step.argv:
-        data["argv"] = list(step.argv)
-    if call := step.call:
-        given = {"args": json.loads(call.args), "kwargs": json.loads(call.kwargs), "keep": call.keep}
-        data |= {"call": call.name} | {key: value for key, value in given.items() if value}
-    if step.stdin:
-        data["stdin"] = _content(step.stdin)
-    if step.keys is not None:
-        data["keys"] = [{key.action: key.text} for key in step.keys]
+    data = TABLES.kind_of(step).write(step) | changed_fields(step, "env", "timeout", "by")
     for fixture in step.fixtures:
         root, _, name = fixture.path.partition("/")
-        data.setdefault("files" if root == "cwd" else "home_files", {})[name or "."] = _fixture(fixture)
+        data.setdefault("files" if root == "cwd" else "home_files", {})[name or "."] = fixture_as_data(fixture)
     return data
 
 
-def _content(content: Content) -> str | Data:
-    data = read_content(content)
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return {"base64": b64encode(data).decode()}
-
-
-def _fixture(fixture: Fixture) -> str | Data:
-    if fixture.kind == "link":
-        return {"link": to_text(read_content(fixture.content))}
-    given = {"dir": True} if fixture.kind == "dir" else _content(fixture.content)
-    if fixture.mode == (0o755 if fixture.kind == "dir" else 0o644):
-        return given
-    return {**({"text": given} if isinstance(given, str) else given), "mode": f"{fixture.mode:03o}"}
-
-
 def _compare(compare: Compare) -> Data:
-    data = _changed(compare, "stdout", "stderr", "exit", "files", "databases", "result", "errors")
-    for stream in data.keys() & {"stdout", "stderr"}:
-        options = data[stream] and _comparator(data[stream])
-        data[stream] = False if not options else options if len(options) > 1 else options["as"]
-    if isinstance(compare.files, tuple):
-        data["files"] = [glob._asdict() for glob in compare.files]
-    ignores = [it for it in compare.ignore if not _from_config(it.declaration)]
+    ignores = [ignore for ignore in compare.ignore if not _from_config(ignore.declaration)]
     more = {
-        "formats": [{"glob": it.glob, **_comparator(it.comparator)} for it in compare.formats],
-        "tolerance": compare.tolerance and _option(compare.tolerance),
-        "ignore": [{it.what: it.target, "why": it.declaration.why} for it in ignores],
+        "tolerance": option_as_data(compare.tolerance),
+        "ignore": [{ignore.what: ignore.target, "why": ignore.declaration.why} for ignore in ignores],
     }
-    return data | {key: value for key, value in more.items() if value}
-
-
-def _comparator(comparator: Comparator) -> Data:
-    options = {} if comparator.name == "screen" else comparator.options  # its size comes from the steps
-    return {"as": comparator.name} | {name: _option(value) for name, value in options.items()}
-
-
-def _option(value: object) -> object:
-    return {"abs": float(value.abs), "rel": float(value.rel)} if isinstance(value, Tolerance) else value
+    return written_fields(case_keys().compare, compare) | {key: value for key, value in more.items() if value}
 
 
 def _mask(mask: Mask) -> Data:
     rule = {"on": sorted(mask.on), "pattern": mask.pattern, "replace": mask.replace}
-    return rule | _changed(mask, "numbered", "dotall") | {"why": mask.declaration.why}
+    return rule | changed_fields(mask, "numbered", "dotall") | {"why": mask.declaration.why}
 
 
 def _check(check: Check) -> Data:
     value = {"value": check.value} if check.kind in ("exit", "sql") else {}
-    return {"kind": check.kind} | _changed(check, "step", "side", "pattern", "sql", "database", "op") | value
+    return {"kind": check.kind} | changed_fields(check, "step", "side", "pattern", "sql", "database", "op") | value

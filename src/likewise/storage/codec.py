@@ -29,7 +29,7 @@ def encode(value: Any, shelve: Shelve) -> Any:
 
 
 def decode(kind: type[T], data: Any, locate: Locate) -> T:
-    """Raises ValueError for data of another shape."""
+    """The value that `encode` gave this data for. Raises ValueError for data of another shape."""
     try:
         value: T = _codec_of(kind).decode(data, locate)  # type: ignore[arg-type]
     except (AttributeError, KeyError, TypeError) as error:
@@ -124,6 +124,8 @@ def _decode_content(data: Any, locate: Locate) -> Content:
 def _encode_cell(cell: Cell, _: Shelve) -> Any:
     if isinstance(cell, Real):
         return {"real": cell.text}
+    if isinstance(cell, Integer):
+        return {"integer": cell.digits}
     if isinstance(cell, str):
         return _encode_content(to_bytes(cell))
     return {"blob": cell.hex()} if isinstance(cell, bytes) else cell
@@ -133,6 +135,8 @@ def _decode_cell(data: Any, locate: Locate) -> Cell:
     if data is None or type(data) in (int, str):
         cell: Cell = data
         return cell
+    if isinstance(data, dict) and "integer" in data:
+        return Integer(data["integer"])
     if isinstance(data, dict) and "base64" not in data:
         return Real(data["real"]) if "real" in data else bytes.fromhex(data["blob"])
     return to_text(read_content(_decode_content(data, locate)))

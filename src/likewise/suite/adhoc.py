@@ -1,4 +1,4 @@
-"""The suite of `likewise try`, made from its options. It imports no parser and no validator, to start quickly."""
+"""Suites with no config: that of `try`, and that of `likewise.compare`. No parser is imported, to start quickly."""
 
 import os
 import shlex
@@ -15,6 +15,8 @@ from likewise.suite.cases.each import find_each
 from likewise.suite.formats.document import Mistakes
 from likewise.suite.schema import constraints
 
+CommandLine = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+Data = str | bytes
 _Copies = dict[str, tuple[Fixture, str]]  # by sandbox path: the fixture, and the path that it was copied from
 
 
@@ -34,7 +36,9 @@ def adhoc_suite(
     if timeout is not None and not 0 < timeout <= limits.max_timeout:
         mistakes.add(Place("--timeout"), f"should be more than 0 and at most {limits.max_timeout:g} s (max_timeout)")
     step = Step(tuple(argv), stdin=stdin, timeout=timeout or Step().timeout, mode="pty" if pty else "pipe")
-    shared: _Copies = {}
+    shared: CommandLine = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+Data = str | bytes
+_Copies = {}
     for path in files:
         _copy(path, shared, Place("--file"), mistakes)
     steps = {"try": step._replace(fixtures=_fixtures(shared))} if each is None else {}
@@ -65,7 +69,7 @@ def side_of(name: str, command: str, mistakes: Mistakes) -> Side:
 
 
 def _copy(source: str, copies: _Copies, option: Place, mistakes: Mistakes) -> str:
-    """Returns its name in the sandbox."""
+    """Add a file or folder to `copies`, and give its name in the sandbox."""
     name = os.path.normpath(source)
     if os.path.isabs(name) or name.split("/")[0] == "..":
         name = os.path.basename(os.path.abspath(source)) or "."
@@ -88,3 +92,50 @@ def _copy(source: str, copies: _Copies, option: Place, mistakes: Mistakes) -> st
 
 def _fixtures(copies: _Copies) -> tuple[Fixture, ...]:
     return tuple(copies[path][0] for path in sorted(copies) if path != "cwd")
+
+
+def suite_of_values(
+    ref: CommandLine,
+    port: CommandLine,
+    argv: Sequence[str | os.PathLike[str]],
+    stdin: Data,
+    files: Mapping[str, Data],
+    env: Mapping[str, str | None],
+    timeout: float,
+) -> Suite:
+    """The suite of one case that `likewise.compare` is given."""
+    if isinstance(argv, str | bytes):
+        raise TypeError("argv is a list of arguments, not one string")
+    mistakes, words = Mistakes(), tuple(map(os.fsdecode, argv))
+
+    def check(argument: str, texts: Sequence[str], *tests: Callable[[str], object]) -> None:
+        for text in texts:
+            try:
+                for test in (to_bytes, constraints.no_nul, *tests):
+                    test(text)
+            except ValueError as error:
+                mistakes.add(Place(argument), f"{text}: {error}")
+
+    check("argv", words)
+    check("files", list(files), constraints.not_blank, constraints.inside_sandbox)
+    check("env", list(env), constraints.variable_name)
+    check("env", [value for value in env.values() if value])
+    if not 0 < timeout <= Limits().max_timeout:
+        mistakes.add(Place("timeout"), f"should be more than 0 and at most {Limits().max_timeout:g} s")
+    sides = [
+        side_of(name, _line(side), mistakes)._replace(place=Place(name)) for name, side in (("ref", ref), ("port", port))
+    ]
+    mistakes.raise_any()
+    fixtures = sorted(Fixture(sandbox_path("cwd", name), content=_bytes(data)) for name, data in files.items())
+    step = Step(words, stdin=_bytes(stdin), env=dict(env), fixtures=tuple(fixtures), timeout=float(timeout))
+    return Suite(Path.cwd(), None, ref=sides[0], port=sides[1], cases=(Case("compare", Place(""), (step,)),))
+
+
+def _line(command: CommandLine) -> str:
+    if isinstance(command, str):
+        return command
+    return shlex.join(map(str, [command] if isinstance(command, os.PathLike) else command))
+
+
+def _bytes(data: Data) -> bytes:
+    return to_bytes(data) if isinstance(data, str) else bytes(memoryview(data))

@@ -1,4 +1,4 @@
-"""Which files the config's `cases` names."""
+"""Finding a suite's config, and the case files that it names."""
 
 import os
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from likewise.suite.formats.reading import PARSERS
 
 
 def find_case_files(entries: list[str], spot: Spot, config: Path) -> list[Path]:
-    """In the order of the entries, and by name within one. A file that is named twice counts once."""
+    """The case files, in the order of the entries and by name within one. One that is named twice counts once."""
     found: dict[str, Path] = {}
     for index, entry in enumerate(entries):
         try:
@@ -61,9 +61,26 @@ def _walk(folder: Path, seen: set[str]) -> Iterator[Path]:
 
 
 def _is_skipped(name: str) -> bool:
-    """Hidden names are editors' and tools' own files."""
+    """Whether it holds no cases. Hidden names are editors' and tools' own files."""
     return name == "fixtures" or name.startswith(".")
 
 
 def _is_case_file(path: Path) -> bool:
     return path.suffix.lower() in PARSERS and path.name not in (CONFIG_NAME, KNOWN_NAME)
+
+
+def find_config(given: Path | None) -> Path:
+    """The given file, the config in the given folder, or else the nearest one from the current folder upwards."""
+    if given is not None:
+        path = given / CONFIG_NAME if os.path.isdir(given) else given
+        if not os.path.lexists(path):
+            raise LikewiseError(f"{visible(str(path))}: no such file; `likewise init` writes a config")
+        return path.absolute()
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if os.path.lexists(folder / CONFIG_NAME):
+            return folder / CONFIG_NAME
+    raise LikewiseError(
+        f"no {CONFIG_NAME} in this folder or above it; start a suite with `likewise init --ref CMD --port CMD`, "
+        "or compare without one with `likewise try --ref CMD --port CMD`"
+    )

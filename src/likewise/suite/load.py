@@ -17,7 +17,6 @@ from likewise.suite.discovery import find_case_files
 from likewise.suite.formats.document import Mistakes, Spot, shown
 from likewise.suite.formats.reading import read_document
 from likewise.suite.known import load_pins
-from likewise.suite.schema import case_keys as tables
 from likewise.suite.schema.comparators import Comparators
 from likewise.suite.schema.shapes import ANYTHING, Rows, table
 from likewise.suite.schema.spellings import spellings
@@ -28,36 +27,37 @@ from likewise.suite.sections.ledger import generate_settings, ledger_settings
 from likewise.suite.sections.rules import rules_settings
 
 
-def load_config(config: Path, comparators: Comparators) -> Config:
+def load_config(config: Path, case_keys: CaseKeys) -> Config:
     config = config.parent.resolve() / config.name
-    top, keys = read_config(config, tables.default_rows(comparators), needs_sides=False)
+    top, keys = read_config(config, case_keys, needs_sides=False)
     top.document.mistakes.raise_any()
     rules = rules_settings(keys["rules"], top.at("rules")) if "rules" in keys else None
     layers = layers_settings(keys["layers"], top.at("layers")) if "layers" in keys else None
     top.document.mistakes.raise_any()
     has_sides = not (rules or layers) or bool(keys.keys() - {"rules", "layers", "jobs", "limits"})
-    return Config(config, has_sides, rules, layers)
+    return Config(config, has_sides, rules=rules, layers=layers)
 
 
-def read_config(config: Path, rows: Rows, *, needs_sides: bool) -> tuple[Spot, dict[str, Any]]:
+def read_config(config: Path, case_keys: CaseKeys, *, needs_sides: bool) -> tuple[Spot, dict[str, Any]]:
     mistakes = Mistakes()
     top = read_document(config, ".toml", Limits(), mistakes)
     if top is None:
         raise mistakes.as_error()
-    shape = tables.config_shape(table(rows), needs_sides=needs_sides)
+    shape = config_shape(case_keys.defaults, needs_sides=needs_sides)
     return top, Validator(shape, "the config").sound_keys(top.document.parsed.data, top)
 
 
-def load_suite(config: Path, comparators: Comparators, *, with_cases: bool = True) -> Suite:
-    """`comparators` has the options that each one takes. Raises one error that holds every mistake of every file."""
+def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) -> Suite:
+    """The suite of a config. Raises one error that holds every mistake of every file."""
     root = config.parent.resolve()
-    config, rows = root / config.name, tables.default_rows(comparators)
-    top, keys = read_config(config, rows, needs_sides=True)
+    config = root / config.name
+    top, keys = read_config(config, case_keys, needs_sides=True)
     mistakes = top.document.mistakes
     limits = Limits(**keys.get("limits", {}))
-    defaults = merge(Settings(), keys.get("defaults", {}), top.at("defaults"), limits, shared=True)
+    loading = Loading(case_keys, limits, Sources(limits.max_files))
+    defaults = merge(Settings(), keys.get("defaults", {}), top.at("defaults"), loading, shared=True)
     entries = keys.get("cases", [] if "cases" in top.document.parsed.data else ["cases"])
-    reader = _CaseReader(rows, defaults, limits)
+    reader = _CaseReader(defaults, loading)
     with _collector_paused():
         for path in find_case_files(entries, top.at("cases"), config) if with_cases else ():
             if file := read_document(path, path.suffix.lower(), limits, mistakes):
@@ -70,31 +70,30 @@ def load_suite(config: Path, comparators: Comparators, *, with_cases: bool = Tru
         raise LikewiseError(f"{shown(config)}: no cases were found (looked in: {', '.join(entries) or 'nothing'})")
     ref, port = (_side(name, keys[name], top) for name in ("ref", "port"))
     for side in (ref, port):
-        _require_what_cases_use(side, reader.cases.values(), mistakes)
+        _require_what_cases_use(case_keys.tables, side, reader.cases.values(), mistakes)
     mistakes.raise_any()
     return Suite(
-        root,
-        config,
-        ref,
-        port,
-        tuple(reader.cases.values()),
-        pins,
-        limits,
-        keys.get("jobs"),
-        ledger,
-        generate,
-        keys.get("contain", False),
+        root=root,
+        config=config,
+        ref=ref,
+        port=port,
+        cases=tuple(reader.cases.values()),
+        pins=pins,
+        limits=limits,
+        jobs=keys.get("jobs"),
+        ledger=ledger,
+        generate=generate,
+        contain=keys.get("contain", False),
     )
 
 
 class _CaseReader:
-    def __init__(self, rows: Rows, defaults: Settings, limits: Limits) -> None:
+    def __init__(self, defaults: Settings, loading: Loading) -> None:
         self.cases: dict[str, Case] = {}
-        self._defaults, self._limits = defaults, limits
-        self._sources = Sources(limits.max_files)
+        self._defaults, self._loading = defaults, loading
         # Cases are validated one by one, so that a mistake in one hides nothing in the others.
-        self._file = Validator(tables.case_file_shape(ANYTHING, table(rows)), "a case file")
-        self._case = Validator(tables.case_shape(rows), "a case")
+        self._file = Validator(loading.keys.file(ANYTHING), "a case file")
+        self._case = Validator(loading.keys.case, "a case")
 
     def read(self, top: Spot) -> None:
         data = top.document.parsed.data
@@ -104,11 +103,11 @@ class _CaseReader:
             top.refuse("a case file holds its list under the key cases")
             return
         file = self._file.sound_keys(data, top)
-        defaults = merge(self._defaults, file.get("defaults") or {}, top.at("defaults"), self._limits, shared=True)
+        defaults = merge(self._defaults, file.get("defaults") or {}, top.at("defaults"), self._loading, shared=True)
         for index, entry in enumerate(file.get("cases") or ()):
             spot = top.at("cases", index)
-            settings = merge(defaults, self._case.sound_keys(entry, spot), spot, self._limits)
-            for case in build_cases(settings, spot, self._limits, self._sources):
+            settings = merge(defaults, self._case.sound_keys(entry, spot), spot, self._loading)
+            for case in build_cases(settings, spot, self._loading):
                 first = self.cases.setdefault(case.id, case)
                 if first is not case:
                     spot.at("id").refuse(f"repeated id {case.id} (first at {first.place})")
@@ -120,27 +119,28 @@ def _side(name: str, keys: dict[str, Any], top: Spot) -> Side:
     return Side(
         name,
         top.at(written, next(key for key in ("command", "probe", "python") if key in keys)).place,
-        words_of(keys.get("command", ())),
-        keys.get("env", {}),
-        ("/bin/sh", "-c", build) if isinstance(build, str) else tuple(build),
-        tuple(keys.get("sources", ())),
-        VersionCheck(tuple(version.get("argv", ["--version"])), version["matches"]) if version else None,
-        words_of(keys.get("probe", ())),
-        python
+        command=words_of(keys.get("command", ())),
+        env=keys.get("env", {}),
+        build=("/bin/sh", "-c", build) if isinstance(build, str) else tuple(build),
+        sources=tuple(keys.get("sources", ())),
+        version=VersionCheck(tuple(version.get("argv", ["--version"])), version["matches"]) if version else None,
+        probe=words_of(keys.get("probe", ())),
+        python=python
         and PythonModule(python["module"], tuple(python.get("path", ())), words_of(python.get("interpreter", ()))),
     )
 
 
-def _require_what_cases_use(side: Side, cases: Collection[Case], mistakes: Mistakes) -> None:
-    for is_call, has, keys in ((False, side.command, "command"), (True, side.probe or side.python, "probe or python")):
-        steps = () if has else ((case, step) for case in cases for step in case.steps if step.by in (None, side.name))
-        if user := next((case for case, step in steps if bool(step.call) == is_call), None):
-            mistakes.add(side.place, f"{side.name} needs the key {keys}, for the case {user.id} ({user.place})")
+def _require_what_cases_use(tables: Tables, side: Side, cases: Collection[Case], mistakes: Mistakes) -> None:
+    for kind in tables.kinds:
+        if keys := kind.missing_keys(side):
+            steps = ((case, step) for case in cases for step in case.steps if step.by in (None, side.name))
+            if user := next((case for case, step in steps if tables.kind_of(step) is kind), None):
+                mistakes.add(side.place, f"{side.name} needs the key {keys}, for the case {user.id} ({user.place})")
 
 
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Loading makes many objects and no cycles, so looking for garbage meanwhile only costs time."""
+    """Pause the garbage collector: loading makes many objects and no cycles."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -148,3 +148,14 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def blank_case(suite: Suite, case_keys: CaseKeys) -> tuple[Case | None, bool]:
+    """A case that has nothing but the config's defaults, and whether the suite has case files yet."""
+    assert suite.config
+    top, keys = read_config(suite.config, case_keys, needs_sides=True)
+    loading = Loading(case_keys, suite.limits, Sources(suite.limits.max_files))
+    defaults = merge(Settings(), keys.get("defaults", {}), top.at("defaults"), loading, shared=True)
+    blanks = build_cases(merge(defaults, {"id": "explore"}, top, loading), top.at("defaults"), loading)
+    top.document.mistakes.raise_any()
+    return next(iter(blanks), None), bool("cases" in keys or find_case_files(["cases"], top, suite.config))

@@ -11,9 +11,34 @@ from likewise.core.text import counted, to_bytes, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.tolerance import within
 from likewise.judge.matching import unpaired, unpaired_namesakes
-from likewise.judge.view import Contents, Row, Rows
 
+Row = tuple[str, ...]
 Facts = tuple[str, list[tuple[str, str]], list[tuple[str, tuple[str, ...], list[Row]]]]
+
+
+class Rows(NamedTuple):
+    """A table with each cell as a literal that shows its type, such as `1`, `1.0` or `'1'`."""
+
+    columns: tuple[str, ...] = ()
+    rows: tuple[Row, ...] = ()
+    key: tuple[str, ...] = ()
+
+
+class Contents(NamedTuple):
+    """A database as text, keyed by what a report calls each thing: `table notes`, `index by_date`."""
+
+    path: str
+    schema: dict[str, str]
+    tables: dict[str, Rows]
+
+
+def contents_of(path: str, database: Database) -> Contents:
+    schema = {f"{item.kind} {item.name}": statement(item.sql) for item in database.schema}
+    tables = {
+        name: Rows(table.columns, tuple(tuple(map(literal, row)) for row in table.rows), table.key)
+        for name, table in database.tables.items()
+    }
+    return Contents(path, schema, tables)
 
 
 def database_differences(ref: list[Contents], port: list[Contents], tolerance: Tolerance | None) -> list[Difference]:
@@ -28,11 +53,11 @@ def database_differences(ref: list[Contents], port: list[Contents], tolerance: T
     for path in sorted(by_path):
         a, b = by_path[path]
         if len(a) > 1 or len(b) > 1:
-            a, b = unpaired_namesakes(a, b, lambda it: repr(_facts(it)), agree, visible(path))
+            a, b = unpaired_namesakes(a, b, lambda one: repr(_facts(one)), agree, visible(path))
         for pair in zip(a, b, strict=False):
             differences += _changes(*pair, tolerance)
-        differences += [_difference(path, "missing in the port: a database", _dump(it), "") for it in a[len(b) :]]
-        differences += [_difference(path, "only in the port: a database", "", _dump(it)) for it in b[len(a) :]]
+        differences += [_difference(path, "missing in the port: a database", _dump(one), "", "missing") for one in a[len(b) :]]
+        differences += [_difference(path, "only in the port: a database", "", _dump(one), "extra") for one in b[len(a) :]]
     return differences
 
 
@@ -48,7 +73,7 @@ def _facts(database: Contents) -> Facts:
 
 def _changes(ref: Contents, port: Contents, tolerance: Tolerance | None) -> Iterator[Difference]:
     for name in sorted({*ref.schema, *ref.tables, *port.schema, *port.tables}):
-        in_ref, in_port = (name in it.schema or name in it.tables for it in (ref, port))
+        in_ref, in_port = (name in side.schema or name in side.tables for side in (ref, port))
         a, b = ref.tables.get(name, Rows()), port.tables.get(name, Rows())
         if in_ref != in_port:
             where = "missing in the port" if in_ref else "only in the port"
@@ -68,8 +93,10 @@ def _changes(ref: Contents, port: Contents, tolerance: Tolerance | None) -> Iter
             yield _difference(ref.path, summary, _lines(a, missing), _lines(b, added))
 
 
-def _difference(path: str, summary: str, ref: str, port: str) -> Difference:
-    return Difference("databases", None, path, visible(summary), to_bytes(ref), to_bytes(port))
+def _difference(path: str, summary: str, ref: str, port: str, kind: str = "") -> Difference:
+    return Difference(
+        "databases", path=path, summary=visible(summary), ref=to_bytes(ref), port=to_bytes(port), kind=kind
+    )
 
 
 def _unmatched_rows(ref: Rows, port: Rows, tolerance: Tolerance | None, name: str) -> tuple[list[Row], list[Row]]:
@@ -114,7 +141,7 @@ def _not_close(ref: list[Row], port: list[Row], tolerance: Tolerance, name: str)
 
 
 def _lines(table: Rows, rows: Iterable[Row]) -> str:
-    """Sorted by the primary key first, so that a changed row is at the same place on both sides."""
+    """A line for each row, sorted by the primary key first, so that a changed row is at the same place on both."""
     order = sorted(range(len(table.columns)), key=lambda at: table.columns[at] not in table.key)
     labels = [f"{visible(column)}=" for column in table.columns]
 

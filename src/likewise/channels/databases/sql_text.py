@@ -14,21 +14,20 @@ _TOKEN = r"""(?sx)
 """
 
 
-def literal(cell: Cell, mask: Callable[[str], str]) -> str:
-    """Two cells have the same literal only if they have the same type and masked value. It is one line."""
-    if cell is None:
-        return "NULL"
+def literal(cell: Cell) -> str:
+    """A cell on one line. Two cells have the same literal only if they have the same type and value."""
+    if isinstance(cell, Real | Integer):
+        kind, shape = ("real", _REAL) if isinstance(cell, Real) else ("integer", _INTEGER)
+        return cell[0] if re.fullmatch(shape, cell[0]) else f"{kind}({_quoted(cell[0])})"
     if isinstance(cell, bytes):
         return f"x'{cell.hex()}'"
     if isinstance(cell, str):
-        return _quoted(mask(cell))
-    kind, shape, text = ("real", _REAL, cell.text) if isinstance(cell, Real) else ("integer", _INTEGER, str(cell))
-    masked = mask(text)
-    return masked if masked == text or re.fullmatch(shape, masked) else f"{kind}({_quoted(masked)})"
+        return _quoted(cell)
+    return "NULL" if cell is None else str(cell)
 
 
 def is_number(literal: str) -> bool:
-    """Whether it is a finite number."""
+    """Whether a literal is a finite number."""
     return literal[-1].isdigit()
 
 

@@ -29,7 +29,7 @@ _CONTENTLESS = re.compile(rf"""[(,]{_GAP}content\s*=\s*(?:''|""|``|\[])?{_GAP}[,
 
 
 def read_database(path: str, scratch: str) -> Database:
-    """Never raises: what cannot be read becomes the `fault` of the database or of one table."""
+    """The schema and rows of an SQLite file. What cannot be read becomes the `fault` of it or of one table."""
     try:
         with open_copy(path, scratch) as db:
             return _read(db)
@@ -90,7 +90,7 @@ def _read(db: sqlite3.Connection) -> Database:
 
 
 def _stand_in_for_collations(db: sqlite3.Connection, schema: list[SchemaItem]) -> None:
-    """SQLite will not open a table keyed by a collation that it lacks, although a plain scan never calls one."""
+    """Define the application's collations: SQLite opens no table keyed by one that it lacks, even to scan it."""
     for name in {_unquoted(found) for item in schema for found in _COLLATION.findall(item.sql)}:
         if name.isprintable() and name.upper() not in ("BINARY", "NOCASE", "RTRIM"):
             db.create_collation(name, lambda left, right: (left > right) - (left < right))
@@ -137,7 +137,7 @@ def _columns(db: sqlite3.Connection, name: str) -> list[tuple[str, int, int]]:
 
 
 def _check_pages(db: sqlite3.Connection, name: str) -> None:
-    """Reading the rows does not visit the table's indexes, which can be damaged too."""
+    """Raise if the table's indexes are damaged, which reading its rows would not show."""
     for (finding,) in db.execute(f"PRAGMA main.quick_check({_quoted(name)})").fetchall():
         if finding.startswith("***"):
             raise sqlite3.DatabaseError(f"database disk image is malformed: {finding.splitlines()[-1]}")
@@ -156,7 +156,7 @@ def _read_virtual(db: sqlite3.Connection, name: str, module: str, using: str) ->
 
 
 def _shadow_tables(db: sqlite3.Connection, name: str, using: str) -> set[str]:
-    """Found by making a twin. `PRAGMA table_list` goes by name alone, so it also claims a user's `NAME_content`."""
+    """A virtual table's own tables, found by making a twin: `table_list` also claims a user's `NAME_content`."""
     with _bounded_trial(db):
         db.execute(f"CREATE VIRTUAL TABLE main.{_SCRATCH_NAME} USING {using}")
         made = db.execute(f"SELECT name FROM sqlite_master WHERE name GLOB '{_SCRATCH_NAME}_*'").fetchall()

@@ -9,14 +9,22 @@ from likewise.core.text import counted, to_bytes, to_text, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.table import Comparison
 from likewise.judge.matching import unpaired_namesakes
-from likewise.judge.view import File
 
 _KINDS = {"dir": "folder", "fifo": "named pipe"}
 _NAMES_SHOWN = 3
 
 
+class File(NamedTuple):
+    """An item of the `files` channel. The content of one that `is_database` is left to that channel."""
+
+    path: str
+    entry: Entry
+    comparator: Comparator = Comparator()
+    is_database: bool = False
+
+
 class _Node(NamedTuple):
-    """`links` stands for the file's hard-link group, and is empty if it shares its content with no compared name."""
+    """A file and the name of its hard-link group, which is empty if no other compared name shares its content."""
 
     file: File
     links: str
@@ -38,7 +46,7 @@ def file_differences(comparison: Comparison, ref: list[File], port: list[File]) 
             a, b = unpaired_namesakes(a, b, identity, agree, visible(path))
         differences += filter(None, (_changed(comparison, *pair) for pair in zip(a, b, strict=False)))
         side, extra = (0, a[len(b) :]) if len(a) > len(b) else (1, b[len(a) :])
-        outer = next((it for it in _parents(path) if (side, it) in folders), None) if extra else None
+        outer = next((parent for parent in _parents(path) if (side, parent) in folders), None) if extra else None
         for file, _ in extra:
             content = _shown(comparison, file)
             if outer is not None:
@@ -88,7 +96,8 @@ def _changed(comparison: Comparison, ref: _Node, port: _Node) -> Difference | No
     path, a, b = ref.file.path, ref.file.entry, port.file.entry
     if a.kind != b.kind or ref.file.is_database != port.file.is_database:
         summary = _contrast(_described(ref.file), _described(port.file))
-        return Difference("files", None, path, summary, _shown(comparison, ref.file), _shown(comparison, port.file))
+        old, new = _shown(comparison, ref.file), _shown(comparison, port.file)
+        return Difference("files", path=path, summary=summary, ref=old, port=new)
     remarks = []
     if a.mode != b.mode:
         remarks.append("mode " + _contrast(f"{a.mode:03o}", f"{b.mode:03o}"))
@@ -101,14 +110,14 @@ def _changed(comparison: Comparison, ref: _Node, port: _Node) -> Difference | No
         remarks.append(_contrast(_described(ref.file), _described(port.file)))
     if mismatch:
         summary = "; ".join(filter(None, [*remarks, mismatch.summary]))
-        return Difference("files", None, path, summary, mismatch.ref, mismatch.port)
-    return Difference("files", None, path, "; ".join(remarks)) if remarks else None
+        return Difference("files", path=path, summary=summary, ref=mismatch.ref, port=mismatch.port)
+    return Difference("files", path=path, summary="; ".join(remarks)) if remarks else None
 
 
 def _one_sided(side: int, path: str, what: str, content: Content) -> Difference:
     if side == 0:
-        return Difference("files", None, path, f"missing in the port: {what}", ref=content)
-    return Difference("files", None, path, f"only in the port: {what}", port=content)
+        return Difference("files", path=path, summary=f"missing in the port: {what}", ref=content, kind="missing")
+    return Difference("files", path=path, summary=f"only in the port: {what}", port=content, kind="extra")
 
 
 def _shown(comparison: Comparison, file: File) -> Content:

@@ -23,13 +23,8 @@ _KINDS: dict[int, EntryKind] = {
     stat.S_IFSOCK: "socket",
 }
 _NEW_FOLDER = Entry("dir", FOLDER_MODE)
-_SQLITE_HEADER = b"SQLite format 3\0"
 _MEMORY_FOR_FILES = 16 * MB
 _ALWAYS_IN_MEMORY = 256
-
-
-class TreeOverflow(Exception):
-    """Its text follows the side's name."""
 
 
 class Extent(IntEnum):
@@ -48,39 +43,35 @@ def extent_of(case: Case) -> Extent:
     return Extent.FILES if needed else Extent.NOTHING
 
 
-def read_tree(
-    workspace: Workspace, touched: set[str], extent: Extent, limits: Limits
-) -> tuple[dict[str, Entry], dict[str, Database]]:
-    """Raises OSError where something cannot be read."""
-    if not touched:
-        return {"cwd": _NEW_FOLDER, "home": _NEW_FOLDER}, {}
-    if workspace.sandbox in touched:
+def read_tree(run: SideRun) -> dict[str, Entry]:
+    """Everything in cwd and home, by path. Raises EarlyEnd past a limit, and OSError where something is unreadable."""
+    workspace = run.workspace
+    if not run.touched:
+        return {"cwd": _NEW_FOLDER, "home": _NEW_FOLDER}
+    if workspace.sandbox in run.touched:
         workspace.regain_access()
-    reader = _TreeReader(workspace, limits)
+    reader = _TreeReader(run)
     for name, path in (("cwd", workspace.cwd), ("home", workspace.home)):
-        if path not in touched:
+        if path not in run.touched:
             reader.files[name] = _NEW_FOLDER
         elif os.path.lexists(path):
             for visit in walk(path):
                 reader.add(visit)
-    if extent < Extent.DATABASE_BYTES:
-        reader.drop_database_bytes()
-    return reader.sorted_files(), dict(sorted(reader.databases.items()))
+    return reader.sorted_files()
 
 
 class _TreeReader:
-    def __init__(self, workspace: Workspace, limits: Limits) -> None:
-        self._workspace, self._limits = workspace, limits
+    def __init__(self, run: SideRun) -> None:
+        self._workspace, self._limits, self._last_step = run.workspace, run.setup.limits, len(run.case.steps) - 1
         self.files: dict[str, Entry] = {}
-        self.databases: dict[str, Database] = {}
         self._inodes: dict[str, int] = {}
         self._count = self._bytes = 0
 
     def add(self, visit: Visit) -> None:
         self._count += bool(visit.parents)
         if self._count > self._limits.max_files:
-            raise TreeOverflow(f"left more than {self._limits.max_files:,} files (max_files)")
-        path = "/".join([*visit.parents, visit.name])
+            raise self._overflow(f"left more than {self._limits.max_files:,} files (max_files)")
+        path = visit.path
         kind = _KINDS.get(stat.S_IFMT(visit.info.st_mode), "device")
         mode = stat.S_IMODE(visit.info.st_mode)
         content: Content = b""
@@ -88,18 +79,9 @@ class _TreeReader:
             content, mode = os.fsencode(os.readlink(visit.name, dir_fd=visit.folder)), 0o777
         elif kind == "file":
             content = self._read_file(visit, path)
-            if read_content(content, len(_SQLITE_HEADER)) == _SQLITE_HEADER:
-                self.databases[path] = self._read_database(visit, path)
         self.files[path] = Entry(kind, mode, content)
         if kind != "dir" and visit.info.st_nlink > 1:
             self._inodes[path] = visit.info.st_ino
-
-    def drop_database_bytes(self) -> None:
-        for database in self.databases:
-            self.files[database] = self.files[database]._replace(content=_SQLITE_HEADER)
-            for path in (database + ending for ending in ("-wal", "-shm", "-journal")):
-                if path in self.files and self.files[path].kind == "file":
-                    self.files[path] = self.files[path]._replace(content=b"")
 
     def sorted_files(self) -> dict[str, Entry]:
         names_by_inode = Counter(self._inodes.values())
@@ -111,34 +93,17 @@ class _TreeReader:
 
     def _read_file(self, visit: Visit, path: str) -> Content:
         if visit.info.st_size > self._limits.max_file_mb * MB:
-            raise TreeOverflow(f"left {path} larger than {self._limits.max_file_mb:g} MB (max_file_mb)")
+            raise self._overflow(f"left {path} larger than {self._limits.max_file_mb:g} MB (max_file_mb)")
         self._bytes += visit.info.st_size
         memory_limit = MEMORY_LIMIT if self._bytes < _MEMORY_FOR_FILES else _ALWAYS_IN_MEMORY
-        with _readable(visit.folder, visit.name):
+        with readable(visit.folder, visit.name):
             descriptor = os.open(visit.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=visit.folder)
         try:
             return spooled(iter(lambda: os.read(descriptor, 65536), b""), self._workspace.blobs, memory_limit)
         finally:
             os.close(descriptor)
 
-    def _read_database(self, visit: Visit, path: str) -> Database:
-        from likewise.channels.databases.sqlite import read_database
-
-        with contextlib.ExitStack() as stack:
-            for ending in ("", "-wal", "-journal"):
-                with contextlib.suppress(OSError):
-                    stack.enter_context(_readable(visit.folder, visit.name + ending))
-            return read_database(f"{self._workspace.sandbox}/{path}", self._workspace.path)
+    def _overflow(self, reason: str) -> EarlyEnd:
+        return EarlyEnd(Cutoff(self._last_step, reason, kind="overflow"))
 
 
-@contextlib.contextmanager
-def _readable(folder: int, name: str) -> Iterator[None]:
-    mode = os.lstat(name, dir_fd=folder).st_mode
-    if not stat.S_ISREG(mode) or os.access(name, os.R_OK, dir_fd=folder):
-        yield
-        return
-    os.chmod(name, stat.S_IRUSR, dir_fd=folder)
-    try:
-        yield
-    finally:
-        os.chmod(name, stat.S_IMODE(mode), dir_fd=folder)

@@ -29,10 +29,6 @@ def _json(ref: Content, port: Content, options: Options, ignores: Ignores, *, li
     return Compared(*compare_json(ref, port, options["tolerance"], ignores, lines=lines))
 
 
-def _jsonl(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
-    return _json(ref, port, options, ignores, lines=True)
-
-
 def _unordered(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
     return Compared(_sorted_lines(read_content(ref)), _sorted_lines(read_content(port)))
 
@@ -64,7 +60,7 @@ def _screen(ref: Content, port: Content, options: Options, ignores: Ignores) -> 
 _BUILT_IN = {
     "bytes": Method(_bytes),
     "json": Method(_json, ("tolerance",)),
-    "jsonl": Method(_jsonl, ("tolerance",)),
+    "jsonl": Method(partial(_json, lines=True), ("tolerance",)),
     "unordered": Method(_unordered),
     "presence": Method(_presence),
     "screen": Method(_screen),
@@ -72,7 +68,7 @@ _BUILT_IN = {
 
 
 def _method(name: str) -> Method:
-    """Other packages are asked only for a name that is not built in: finding them is slow, and none may replace one."""
+    """A comparator by name. Built-in ones come first: finding plugins is slow, and none may replace one."""
     if name in _BUILT_IN:
         return _BUILT_IN[name]
     from likewise.judge.comparators import plugins
@@ -107,14 +103,14 @@ def comparator_options() -> Mapping[str, tuple[str, ...]]:
 class Comparison:
     """A case's `compare` at work. It collects the rules that matched and the notes for the reader."""
 
-    def __init__(self, compare: Compare) -> None:
-        self.compare = compare
+    def __init__(self, case: Case) -> None:
+        self.case, self.compare = case, case.compare
         self.used: set[Declaration] = set()
         self.notes: list[str] = []
-        self._json_ignores = tuple(ignore for ignore in compare.ignore if ignore.what == "json")
+        self.json_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what == "json")
 
     def mismatch(self, comparator: Comparator, ref: Content, port: Content, name: str) -> Compared | None:
-        if isinstance(ref, Blob) and not self._json_ignores and ref == port:
+        if isinstance(ref, Blob) and not self.json_ignores and ref == port:
             return None
         compared = self._run(comparator, ref, port)
         if compared.note:
@@ -125,8 +121,24 @@ class Comparison:
         """One side's content, without what the comparator disregards."""
         return self._run(comparator, content, content).ref
 
+    def tagged_texts(self, comparator: Comparator, content: Content) -> list[str]:
+        """The parts of content with tags that count, as its comparator sees them: JSON has its keys sorted, for one."""
+        if not isinstance(content, Tagged):
+            return []
+        if comparator.name == "bytes":
+            return [content.text]
+        if comparator.name == "unordered":
+            return content.text.split("\n")
+        return [to_text(read_content(self.canonical(comparator, bytes(content)))).translate(UNSPELL)]
+
+    def ignores(self, what: str, applies: Callable[[str], bool]) -> bool:
+        """Whether an ignore of this sort has a target that `applies`. Those that do count as used."""
+        hits = [ignore.declaration for ignore in self.compare.ignore if ignore.what == what and applies(ignore.target)]
+        self.used.update(hits)
+        return bool(hits)
+
     def _run(self, comparator: Comparator, ref: Content, port: Content) -> Compared:
         options = {"tolerance": self.compare.tolerance} | comparator.options
-        compared = _method(comparator.name).function(ref, port, options, self._json_ignores)
+        compared = _method(comparator.name).function(ref, port, options, self.json_ignores)
         self.used |= compared.used
         return compared

@@ -20,10 +20,33 @@ _SAMPLES = 3
 _LONGEST_SAMPLE = 200
 
 
-class Masker:
-    """`series` has each tag that was handed out, and the `replace` of the rules that it is counted among.
+# A comparator takes bytes, which cannot hold a tag: for that trip it is spelt in private-use characters.
+SPELL = {0xD800 + digit: 0x10F000 + digit for digit in range(0x400)}
+UNSPELL = {spelt: plain for plain, spelt in SPELL.items()}
 
-    `hidden` has the first few texts that each rule replaced.
+
+class Tagged(bytes):
+    """Masked content that still holds tags, which are real in `text` and spelt in the bytes."""
+
+    text: str
+
+
+class Filler(NamedTuple):
+    """The text map that puts numbers in place of tags."""
+
+    fill: Callable[[str], str]
+
+    def text(self, text: str, on: tuple[str, ...] = (), where: str = "") -> str:
+        return self.fill(text) if on else text
+
+    def content(self, content: Content, on: tuple[str, ...] = (), where: str = "") -> Content:
+        return to_bytes(self.fill(content.text)) if isinstance(content, Tagged) else content
+
+
+class Masker:
+    """The text map that applies masks. `hidden` has the first few texts that each one replaced.
+
+    `series` has each tag that was handed out, and the `replace` of the rules that it is counted among.
     """
 
     def __init__(self, masks: tuple[Mask, ...], used: set[Declaration]) -> None:
@@ -32,22 +55,23 @@ class Masker:
         self.series: dict[str, str] = {}
         self.hidden: dict[Declaration, dict[str, None]] = {}
 
-    def text(self, text: str, *channels: str) -> str:
+    def text(self, text: str, on: tuple[str, ...] = (), where: str = "") -> str:
         for mask in self._masks:
-            if not mask.on.isdisjoint(channels):
+            if not mask.on.isdisjoint(on):
                 text = self._apply(mask, text)
         return text
 
-    def content(self, content: Content, *channels: str) -> Content | str:
-        """It is left unread if no rule is on its channel, and is text only if it holds a tag."""
-        if all(mask.on.isdisjoint(channels) for mask in self._masks):
+    def content(self, content: Content, on: tuple[str, ...] = (), where: str = "") -> Content:
+        if all(mask.on.isdisjoint(on) for mask in self._masks):
             return content
         text = to_text(read_content(content))
-        masked = self.text(text, *channels)
+        masked = self.text(text, on)
         try:
             return content if masked == text else to_bytes(masked)
         except UnicodeEncodeError:
-            return masked
+            tagged = Tagged(to_bytes(masked.translate(SPELL)))
+            tagged.text = masked
+            return tagged
 
     def _apply(self, mask: Mask, text: str) -> str:
         import regex
@@ -72,7 +96,7 @@ class Masker:
             samples |= {visible(re.sub(TAG, "", match[0][:_LONGEST_SAMPLE])): None for match in islice(matches, room)}
 
     def _tagged(self, mask: Mask, match: "regex.Match[str]") -> str:
-        """The number goes inside `<…>` or a closing quote, so that masked JSON still parses."""
+        """The replacement with its tag, which goes inside `<…>` or a closing quote, so that masked JSON still parses."""
         key = (mask.replace, match[0])
         tag = self._tags.get(key)
         if tag is None:

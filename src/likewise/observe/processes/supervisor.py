@@ -28,7 +28,7 @@ class Launch(NamedTuple):
     cwd: str
 
 
-class CutOff(Exception):
+class EarlyEnd(Exception):
     """Ends a side's run early."""
 
     def __init__(self, cutoff: Cutoff) -> None:
@@ -60,7 +60,7 @@ class Supervisor:
         self._poll.register(reaper.wakeup, select.POLLIN)
 
     def run(self, launch: Launch, stdin: Content, timeout: float) -> None:
-        """Run a step on pipes. Raises OSError if it cannot be launched, and CutOff."""
+        """Run a step on pipes. Raises OSError if it cannot be launched, and EarlyEnd."""
         deadline = time.monotonic() + timeout
         output = self.next_output()
         their_stdin, our_stdin = os.pipe()
@@ -72,7 +72,7 @@ class Supervisor:
         pid = self.spawn(launch, (their_stdin, their_stdout, their_stderr))
         exits, readers = self.reaper.exits, self._readers
         if not self.serve_until(lambda: exits[pid] is not None, deadline):
-            raise CutOff(Cutoff(output.step, f"timed out after {timeout:g} s"))
+            raise EarlyEnd(Cutoff(output.step, f"timed out after {timeout:g} s"))
         output.exit = exits[pid]
         if stdout in readers or stderr in readers:
             late = time.monotonic() + LATE_OUTPUT_SECONDS
@@ -113,7 +113,7 @@ class Supervisor:
             spool.finish()
             setattr(output, stream, Spool(self._blobs))  # its head proves nothing, and is not worth storing
             reason = f"printed more than {self._max_output_mb:g} MB on {stream} (max_output_mb)"
-            raise CutOff(Cutoff(output.step, reason))
+            raise EarlyEnd(Cutoff(output.step, reason, kind="overflow", said=stream))
 
     def feed(self, descriptor: int, content: Content) -> None:
         """Write `content` to an empty pipe as fast as it is read, then close it."""
@@ -145,15 +145,15 @@ class Supervisor:
             self._close(descriptor)
 
     def is_served(self, descriptor: int) -> bool:
-        """False once its input has ended, or all that was to be sent on it has been."""
+        """Whether input may still come on it, or something is still to be sent on it."""
         return descriptor in self._readers or descriptor in self._writers
 
     def serve_ready(self) -> bool:
-        """Without waiting. False if nothing was ready."""
+        """Serve what is ready, without waiting. False if nothing was."""
         return self._serve(0)
 
     def serve_until(self, done: Callable[[], object], deadline: float) -> bool:
-        """False if the deadline came first."""
+        """Serve until `done` holds. False if the deadline came first."""
         while not done():
             remaining = deadline - time.monotonic()
             self._serve(max(remaining, 0))
@@ -162,17 +162,17 @@ class Supervisor:
         return True
 
     def finish(self) -> tuple[tuple[StepOutput, ...], Cutoff | None]:
-        """The cutoff is that of a stream which overflowed only now, while it was drained."""
+        """Kill what is left, and give each step's output and the cutoff of a stream that overflowed only now."""
         self.reaper.sweep()
         cutoff = None
         try:
             while self._readers and self._serve(0):
                 pass
-        except CutOff as late:
+        except EarlyEnd as late:
             cutoff = late.cutoff
         for descriptor in (*self._readers, *self._writers):
             self._close(descriptor)
-        steps = [StepOutput(out.stdout.finish(), out.stderr.finish(), out.exit, out.result) for out in self._outputs]
+        steps = [StepOutput(stdout=out.stdout.finish(), stderr=out.stderr.finish(), exit=out.exit, result=out.result) for out in self._outputs]
         return tuple(steps), cutoff
 
     def _start(self, launch: Launch, actions: list[Any], **grouping: Any) -> int:

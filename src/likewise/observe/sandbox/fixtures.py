@@ -10,11 +10,11 @@ from likewise.observe.sandbox.workspace import FIXED_TIMES
 
 
 class FixtureError(Exception):
-    """Its text follows the side's name."""
+    """A fixture could not be written. The message follows the side's name in a sentence."""
 
 
 def write_fixtures(sandbox: str, fixtures: Sequence[Fixture], *, first_step: bool) -> None:
-    """Folders that an earlier step may have used keep their real times."""
+    """Write them with fixed times. Folders that an earlier step may have used keep their real ones."""
     new_folders = {f"{sandbox}/cwd", f"{sandbox}/home"} if first_step else set()
     folder_modes = {}
     for fixture in fixtures:

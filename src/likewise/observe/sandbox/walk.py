@@ -9,12 +9,16 @@ OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 class Visit(NamedTuple):
-    """`folder` is an open descriptor and `parents` its names from the top; both hold only until the next visit."""
+    """A name in the open `folder`, whose own names from the top are `parents`. Both hold until the next visit."""
 
     folder: int
     parents: list[str]
     name: str
     info: os.stat_result
+
+    @property
+    def path(self) -> str:
+        return "/".join([*self.parents, self.name])
 
 
 def walk(path: str) -> Iterator[Visit]:
@@ -65,3 +69,17 @@ def _move(folder: int, name: str) -> int:
     target = os.open(name, OPEN_FOLDER, dir_fd=folder)
     os.close(folder)
     return target
+
+
+@contextlib.contextmanager
+def readable(folder: int, name: str) -> Iterator[None]:
+    """Lets the owner read a file for a while, whatever its mode."""
+    mode = os.lstat(name, dir_fd=folder).st_mode
+    if not stat.S_ISREG(mode) or os.access(name, os.R_OK, dir_fd=folder):
+        yield
+        return
+    os.chmod(name, stat.S_IRUSR, dir_fd=folder)
+    try:
+        yield
+    finally:
+        os.chmod(name, stat.S_IMODE(mode), dir_fd=folder)

@@ -11,7 +11,7 @@ from likewise.core.case import Call, Step
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Limits
 from likewise.observe.launch import find_on_path
-from likewise.observe.processes.supervisor import CutOff, Launch, Output, Supervisor
+from likewise.observe.processes.supervisor import EarlyEnd, Launch, Output, Supervisor
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.rules.engines.builtin import result_of
 from likewise.rules.protocol import Event, Result, engine_error
@@ -59,7 +59,7 @@ def _ask(name: str, workspace: Workspace, call: Call) -> bytes:
     process, output = _running[0]
     try:
         return checked_reply(process.ask(request_for(call), output, Step().timeout), call)
-    except CutOff as failure:
+    except EarlyEnd as failure:
         raise LikewiseError(f"{name} {failure.cutoff.reason}") from None
     except ValueError as error:
         raise LikewiseError(f"{name} {error}") from None

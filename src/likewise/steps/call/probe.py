@@ -15,7 +15,7 @@ from likewise.core.observation import Cutoff
 from likewise.core.suite import Limits
 from likewise.core.text import ended, to_text
 from likewise.observe.processes.spool import spooled
-from likewise.observe.processes.supervisor import LATE_OUTPUT_SECONDS, CutOff, Launch, Output, Supervisor
+from likewise.observe.processes.supervisor import LATE_OUTPUT_SECONDS, EarlyEnd, Launch, Output, Supervisor
 from likewise.observe.sandbox.workspace import Workspace
 
 _STDERR_KEPT = 4096
@@ -54,7 +54,7 @@ class ProbeProcess:
         self._pid = self._supervisor.spawn(launch._replace(env={**launch.env, "LIKEWISE_REPLY": self._fifo}), theirs)
 
     def ask(self, request: bytes, output: Output, timeout: float) -> bytes:
-        """Raises CutOff unless exactly one line comes back in time."""
+        """Send a request and give its reply. Raises EarlyEnd unless exactly one line comes back in time."""
         supervisor, requests = self._supervisor, self._requests
         assert requests is not None
         self._output, self._timeout, self._awaited = output, timeout, True
@@ -65,7 +65,7 @@ class ProbeProcess:
         )
         if not in_time:
             unended = ", with a reply that lacks its newline" if self._awaited and self._reply else ""
-            raise self.failure(f"timed out after {timeout:g} s{unended}", "exit")
+            raise self.failure(f"timed out after {timeout:g} s{unended}", "timeout")
         self._drain()
         if self._awaited or supervisor.is_served(requests):
             raise self._death("before it replied")
@@ -78,7 +78,7 @@ class ProbeProcess:
         supervisor = self._supervisor
         self._close_stdin()
         if not supervisor.serve_until(lambda: self._status is not None, time.monotonic() + self._timeout):
-            raise self.failure(f"timed out after {self._timeout:g} s: its probe did not exit when stdin ended", "exit")
+            raise self.failure(f"timed out after {self._timeout:g} s: its probe did not exit when stdin ended", "timeout", "at its end")
         late = time.monotonic() + LATE_OUTPUT_SECONDS
         supervisor.serve_until(lambda: not any(map(supervisor.is_served, self._streams)), late)
         self._drain()
@@ -86,13 +86,14 @@ class ProbeProcess:
             raise self._death("after its last reply")
 
     def close(self) -> None:
-        """Call it once the supervisor has finished."""
+        """Remove what it left, once the supervisor has finished."""
         self._close_stdin()
         with contextlib.suppress(OSError):
             os.unlink(self._fifo)
 
-    def failure(self, reason: str, channel: Literal["exit", "result"] = "result") -> CutOff:
-        return CutOff(Cutoff(self._output.step, reason, channel))
+    def failure(self, reason: str, kind: CutoffKind, said: str = "") -> EarlyEnd:
+        channel = "exit" if kind == "timeout" else "result"
+        return EarlyEnd(Cutoff(self._output.step, reason, channel=channel, kind=kind, said=said))
 
     @property
     def _status(self) -> int | None:
@@ -123,35 +124,36 @@ class ProbeProcess:
             self._awaited = not newline
             if len(self._reply) > self._max_output_mb * MB:
                 self._reply.clear()
-                raise self.failure(f"replied with more than {self._max_output_mb:g} MB (max_output_mb)")
+                raise self.failure(f"replied with more than {self._max_output_mb:g} MB (max_output_mb)", "overflow")
         if data.strip():
-            raise self.failure("sent more than one reply to a call")
+            raise self.failure("sent more than one reply to a call", "garbled")
 
-    def _death(self, when: str) -> CutOff:
+    def _death(self, when: str) -> EarlyEnd:
         whole_lines = self._stderr.partition(b"\n")[2] if len(self._stderr) == _STDERR_KEPT else self._stderr
-        return self.failure(f"lost its probe, which {ended(self._status or 0)} {when}{_quoted(to_text(whole_lines))}")
+        return self.failure(f"lost its probe, which {ended(self._status or 0)} {when}{_quoted(to_text(whole_lines))}", "died", str(self._status))
 
 
 class Probes:
-    """A case's probes, one for the side's own calls, and one for those `by` each side."""
+    """The driver of calls. It has one probe for the side's own calls, and one for those `by` each side."""
 
-    def __init__(self, supervisor: Supervisor, workspace: Workspace, limits: Limits) -> None:
-        self._supervisor, self._workspace, self._limits = supervisor, workspace, limits
-        self._processes: dict[str, ProbeProcess] = {}
+    def __init__(self, run: SideRun) -> None:
+        self._run, self._supervisor, self._workspace = run, run.supervisor, run.workspace
+        self._processes: dict[str | None, ProbeProcess] = {}
 
-    def call(self, whose: str, launch: Callable[[], Launch], step: Step) -> None:
+    def run(self, step: Step) -> None:
         assert step.call
         output = self._supervisor.next_output()
-        process = self._processes.get(whose)
+        process = self._processes.get(step.by)
         if process is None:
             fifo = f"{self._workspace.path}/reply-{len(self._processes)}"
-            process = self._processes[whose] = ProbeProcess(self._supervisor, fifo, self._limits.max_output_mb)
-            process.start(launch())
+            process = ProbeProcess(self._supervisor, fifo, self._run.setup.limits.max_output_mb)
+            self._processes[step.by] = process
+            process.start(self._run.launch(step, self._run.doer(step).probe))
         line = process.ask(request_for(step.call), output, step.timeout)
         try:
             reply = checked_reply(line, step.call)
         except ValueError as error:
-            raise process.failure(str(error)) from None
+            raise process.failure(str(error), "unanswered", to_text(line)) from None
         output.exit = 0
         output.result = reply if len(reply) <= MEMORY_LIMIT else spooled([reply], self._workspace.blobs)
 

@@ -12,7 +12,6 @@ from likewise.core.verdict import Difference
 from likewise.judge.comparators.json_text import IGNORED, parse, scalar_text
 from likewise.judge.comparators.json_values import compare_json, without_ignored
 from likewise.judge.comparators.table import Comparison
-from likewise.judge.view import Reply
 
 _LABELS = {"value": b"returned ", "error": b"raised ", "args": b"args became ", "kwargs": b"kwargs became "}
 _UNORDERED = ("$set", "$dict")
@@ -20,7 +19,7 @@ _FLOAT_NAMES = {"nan": "NaN", "inf": "Infinity", "infinity": "Infinity", "-inf":
 
 
 def parts_of(comparison: Comparison, result: Content, other: Content, side: str) -> dict[str, bytes]:
-    """What masks see. They get each part by itself, so that none can turn an error into a value."""
+    """A reply's parts in one spelling. Masks get each by itself, so that none can turn an error into a value."""
     compare = comparison.compare
     try:
         reply = parse(read_content(result))
@@ -28,8 +27,8 @@ def parts_of(comparison: Comparison, result: Content, other: Content, side: str)
         raise LikewiseError(f"{side} gave a result that cannot be compared: {error}") from None
     loose, classes = compare.result == "loose", b'"$class"' in read_content(other)
     parts = {str(name): _normal(part, loose, classes) for name, part in reply.items()}
-    if "value" in parts and (ignores := tuple(ignore for ignore in compare.ignore if ignore.what == "json")):
-        parts["value"] = without_ignored(parts["value"], ignores, comparison.used)
+    if "value" in parts and comparison.json_ignores:
+        parts["value"] = without_ignored(parts["value"], comparison.json_ignores, comparison.used)
     if "error" in parts and compare.errors is not True:
         parts["error"] = {"type": parts["error"]["type"]} if compare.errors == "type" else "an error"
     return {name: _spelt(parts[name]) for name in _LABELS if name in parts}
@@ -69,7 +68,7 @@ def by_order(text: bytes, tag: str) -> tuple[list[str], list[str]]:
     return ordered, unordered
 
 
-def result_difference(ref: Reply, port: Reply, tolerance: Tolerance | None, step: int, name: str) -> Difference | None:
+def result_difference(ref: dict[str, bytes], port: dict[str, bytes], tolerance: Tolerance | None, step: int, name: str) -> Difference | None:
     shown, summaries = [b"", b""], []
     for part, label in _LABELS.items():
         texts = [reply.get(part) for reply in (ref, port)]
@@ -89,11 +88,12 @@ def result_difference(ref: Reply, port: Reply, tolerance: Tolerance | None, step
             shown[side] += b"" if text is None else label + text.removesuffix(b"\n") + b"\n"
     if shown[0] == shown[1] and not summaries:
         return None
-    return Difference("result", step, None, (name and f"{name}: ") + "; ".join(summaries), shown[0], shown[1])
+    summary = (f"{name}: " if name else "") + "; ".join(summaries)
+    return Difference("result", step, summary=summary, ref=shown[0], port=shown[1])
 
 
 def _normal(value: Any, loose: bool, classes: bool) -> Any:
-    """`classes` is false if the other side names none, which leaves only the fields of an object to compare."""
+    """A value in its one form. Without `classes`, which the other side does not name, only fields are compared."""
     if isinstance(value, list):
         return [_normal(item, loose, classes) for item in value]
     if isinstance(value, Decimal) and not value.is_finite():
@@ -128,7 +128,7 @@ def _has_plain_keys(pairs: Any) -> bool:
 
 
 def _rank(value: Any) -> tuple[int, Any]:
-    """Numbers go by value, so that those within a tolerance face each other."""
+    """A sort key in which numbers go by value, so that those within a tolerance face each other."""
     if isinstance(value, dict):
         return 3, [(str(key), _rank(value[key])) for key in sorted(value)]
     if isinstance(value, list):

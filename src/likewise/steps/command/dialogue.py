@@ -10,7 +10,7 @@ from likewise.core.case import KEY_BYTES, Key, Step
 from likewise.core.content import Content, open_content
 from likewise.core.observation import Cutoff
 from likewise.core.text import to_bytes, visible
-from likewise.observe.processes.supervisor import LATE_OUTPUT_SECONDS, CutOff, Launch, Supervisor
+from likewise.observe.processes.supervisor import LATE_OUTPUT_SECONDS, EarlyEnd, Launch, Supervisor
 from likewise.steps.command.readiness import PATIENCE_SECONDS, Watch, has_input
 from likewise.steps.command.terminal import Terminal
 from likewise.steps.command.transcript import Transcript
@@ -20,7 +20,7 @@ _TYPED_AT_ONCE = 1024
 
 
 def run_dialogue(supervisor: Supervisor, launch: Launch, step: Step) -> None:
-    """Raises OSError if the step cannot be launched, and CutOff."""
+    """Run the step and type at it. Raises OSError if it cannot be launched, and EarlyEnd."""
     dialogue = _Dialogue(supervisor, step)
     if step.mode == "pty":
         dialogue.on_terminal(launch)
@@ -93,7 +93,7 @@ class _Dialogue:
                 if key.action == "line":  # on its own, or a line editor would take the whole for a paste
                     self._type(self._terminal, KEY_BYTES["enter"])
             elif self._until_ready(lambda: self._is_ready(unseen=True)):
-                self._pipe(_bytes_of(key) + b"\n" * (key.action == "line"))
+                self._pipe(_bytes_of(key) + (b"\n" if key.action == "line" else b""))
 
     def _pipe(self, content: Content) -> None:
         descriptor = self._input
@@ -120,7 +120,7 @@ class _Dialogue:
         return not has_input(terminal.slave) and self._is_ready(unseen=terminal.is_raw)
 
     def _is_ready(self, unseen: bool) -> bool:
-        """Where typing is `unseen`, it may go ahead in the end: some programs look for input without ever blocking."""
+        """Whether to type now. `unseen` typing goes ahead in the end: some programs poll for input, and never block."""
         settled, reading = self._watch.look()
         quiet = reading is None and time.monotonic() - self._last_output >= PATIENCE_SECONDS
         return settled and bool(reading or ((unseen or quiet) and self._watch.has_waited))
@@ -141,12 +141,13 @@ class _Dialogue:
             if not self._until(matches, awaiting, wake=lambda: transcript.is_due):
                 self._drain()
                 if not transcript.advance_past(pattern):
-                    raise CutOff(Cutoff(self._output.step, f"timed out{awaiting}: it ended without printing that"))
+                    reason = f"timed out{awaiting}: it ended without printing that"
+                    raise EarlyEnd(Cutoff(self._output.step, reason, kind="unprompted", said=pattern))
         except TimeoutError:
-            raise CutOff(Cutoff(self._output.step, f"timed out{awaiting}: the pattern is too slow")) from None
+            raise EarlyEnd(Cutoff(self._output.step, f"timed out{awaiting}: the pattern is too slow")) from None
 
     def _until(self, done: Callable[[], bool], awaiting: str, wake: Callable[[], bool] = bool) -> bool:
-        """False if the program ended first. No event tells of a thread that blocks, so this looks again and again."""
+        """Wait for `done`; false if the program ended first. No event tells of a thread that blocks, so this polls."""
         pause = _SHORTEST_PAUSE
         while not self._has_ended():
             if done():
@@ -179,8 +180,8 @@ class _Dialogue:
             os.close(self._input)
             self._input = None
 
-    def _timed_out(self, awaiting: str) -> CutOff:
-        return CutOff(Cutoff(self._output.step, f"timed out after {self._step.timeout:g} s{awaiting}"))
+    def _timed_out(self, awaiting: str) -> EarlyEnd:
+        return EarlyEnd(Cutoff(self._output.step, f"timed out after {self._step.timeout:g} s{awaiting}"))
 
 
 def _bytes_of(key: Key) -> bytes:

@@ -13,36 +13,15 @@ from likewise.suite.cases.fixtures import Sources
 from likewise.suite.cases.steps import build_step, step_settings
 from likewise.suite.formats.document import Spot
 
-# The keys that become the field of Case with the same name.
-_FIELDS: dict[str, Any] = {
-    "pass_env": tuple,
-    "secret_env": tuple,
-    "serial": bool,
-    "doc": str,
-    "symbols": tuple,
-    "symbols_from_stdout": lambda given: tuple(SymbolPattern(**one) for one in given),
-    "tests": tuple,
-}
-
-
-def build_cases(settings: Settings, spot: Spot, limits: Limits, sources: Sources) -> list[Case]:
+def build_cases(settings: Settings, spot: Spot, loading: Loading) -> list[Case]:
     values = settings.values
-    steps = step_settings(settings, spot, limits)
-    compare = _with_screen_size(settings.compare, steps, spot)
-    fields = {key: _FIELDS[key](values[key]) for key in values.keys() & _FIELDS}
+    steps = step_settings(settings, spot, loading)
+    compare = _with_screen_size(settings.compare, [step for _, step in steps], spot)
+    fields = read_fields(CASE_FIELDS, values)
     if values.get("expected_fail"):
         fields["expected_fail"] = Declaration("gap", values["expected_fail"], settings.spot_of("expected_fail").place)
     if not values.keys().isdisjoint(("checks", "sampled", "attempts", "min_pass")):
-        fields |= check_fields(settings, spot, len(steps), limits)
-    if steps and all("by" in step.values for step in steps):
-        spot.refuse("every step has by, so the two sides would do the same; add a step without it")
-    if not (compare.stdout or compare.stderr or compare.exit or compare.files or compare.databases) and not (
-        any(check.is_for("port") for check in fields.get("checks", ()))
-        or (compare.result and any("call" in step.values for step in steps))
-    ):
-        settings.spot_of("compare").refuse(
-            "compare: every channel is off and no check is for the port, so nothing would be compared"
-        )
+        fields |= check_fields(settings, spot, len(steps), loading.limits)
     for index, symbols in enumerate(fields.get("symbols_from_stdout", ())):
         if symbols.step is not None and symbols.step >= len(steps) > 0:
             at = settings.spot_of("symbols_from_stdout").at(index, "step")
@@ -50,9 +29,15 @@ def build_cases(settings: Settings, spot: Spot, limits: Limits, sources: Sources
     cases = []
     for each in _matches(settings):
         links: set[str] = set()
-        built = tuple([build_step(step, each, limits, sources, links) for step in steps])
+        built = tuple([build_step(kind, step, each, loading, links) for kind, step in steps])
         name = values.get("id", "") + (f"/{visible(each.path)}" if each else "")
-        cases.append(Case(name, spot.place, built, compare, settings.masks, **fields))
+        cases.append(Case(name, spot.place, built, compare=compare, masks=settings.masks, **fields))
+    if steps and all("by" in step.values for _, step in steps):
+        spot.refuse("every step has by, so the two sides would do the same; add a step without it")
+    elif cases and steps and not (cases[0].checks_port or loading.keys.tables.channels_compared(cases[0])):
+        settings.spot_of("compare").refuse(
+            "compare: every channel is off and no check is for the port, so nothing would be compared"
+        )
     return cases if "id" in values else []
 
 
@@ -68,7 +53,7 @@ def _matches(settings: Settings) -> list[Each] | list[None]:
 
 
 def _with_screen_size(compare: Compare, steps: list[Settings], spot: Spot) -> Compare:
-    """A screen is drawn at the size of the terminal that the steps had."""
+    """`compare` with a screen's size, which is that of the terminal that the steps have."""
     if not (compare.stdout and compare.stdout.name == "screen"):
         return compare
     envs = [step.values.get("env", {}) for step in steps]

@@ -20,7 +20,7 @@ def check_fields(settings: Settings, spot: Spot, step_count: int, limits: Limits
         for key in ("attempts", "min_pass"):
             if settings.owners.get(key) is spot and values[key] != 1:
                 spot.at(key).refuse(f"{key} needs sampled: true")
-        return {"checks": checks}
+        return {"checks": checks, "attempts": 1, "min_pass": 1}
     attempts, min_pass = values.get("attempts", 1), values.get("min_pass", 1)
     if attempts > limits.max_attempts:
         settings.spot_of("attempts").refuse(f"attempts: more than {limits.max_attempts} (limits.max_attempts)")
@@ -29,7 +29,7 @@ def check_fields(settings: Settings, spot: Spot, step_count: int, limits: Limits
     unchecked = [side for side in ("ref", "port") if not any(check.is_for(side) for check in checks)]
     if unchecked and (checks or not spot.document.mistakes):  # a faulty check has been reported already
         spot.refuse(f"a sampled case compares no output, so it needs a check for {' and '.join(unchecked)}")
-    return {"checks": checks, "sampled": True, "attempts": attempts, "min_pass": min_pass}
+    return {"checks": checks}
 
 
 def _check(given: dict[str, Any], spot: Spot, step_count: int) -> Check:

@@ -9,13 +9,12 @@ from likewise.suite.cases.comparing import masks_of, merge_compare
 from likewise.suite.cases.fixtures import ROOTS
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema.spellings import IGNORED_TABLES_WHY
-from likewise.suite.schema.step_keys import ACTIONS
 
 _MERGED_TABLES = ("env", *ROOTS)
 
 
 class Settings(NamedTuple):
-    """`owners` has the spot of the table that last set each key. In `values`, a file is (content, its spot)."""
+    """Keys laid over each other. `owners` has the table that last set each, and a file is (content, its spot)."""
 
     values: dict[str, Any] = {}
     owners: dict[str, Spot] = {}
@@ -26,13 +25,22 @@ class Settings(NamedTuple):
         return self.owners[key].at(key)
 
 
-def merge(base: Settings, keys: dict[str, Any], spot: Spot, limits: Limits, *, shared: bool = False) -> Settings:
+class Loading(NamedTuple):
+    """What building any case of a suite needs."""
+
+    keys: CaseKeys
+    limits: Limits
+    sources: Sources
+
+
+def merge(base: Settings, keys: dict[str, Any], spot: Spot, loading: Loading, *, shared: bool = False) -> Settings:
+    limits = loading.limits
     values = base.values | keys
     compare, masks = base.compare, base.masks
-    if actions := keys.keys() & ACTIONS:
+    if actions := keys.keys() & loading.keys.actions:
         if len(actions) > 1:
             spot.at(max(actions)).refuse(f"a step has only one of {' and '.join(sorted(actions))}")
-        for other in ACTIONS.keys() - actions:
+        for other in loading.keys.actions - actions:
             values.pop(other, None)
     for key in keys.keys() & _MERGED_TABLES:
         own = {name: (given, spot.at(key, name)) for name, given in keys[key].items()} if key in ROOTS else keys[key]
@@ -45,7 +53,7 @@ def merge(base: Settings, keys: dict[str, Any], spot: Spot, limits: Limits, *, s
     if "compare" in keys:
         values["compare"] = base.values.get("compare", {}) | keys["compare"]
         why = values["compare"].get(IGNORED_TABLES_WHY)
-        compare = merge_compare(compare, keys["compare"], spot.at("compare"), shared, why)
+        compare = merge_compare(loading.keys.compare, compare, keys["compare"], spot.at("compare"), shared, why)
     if "normalize" in keys:
         masks += masks_of(keys["normalize"], spot.at("normalize"), shared)
-    return Settings(values, base.owners | dict.fromkeys(keys, spot), compare, masks)
+    return Settings(values, base.owners | dict.fromkeys(keys, spot), compare=compare, masks=masks)

@@ -1,5 +1,6 @@
 """`stdin`, `files` and `home_files` as content and fixtures."""
 
+from base64 import b64encode
 import os
 from typing import Any
 
@@ -38,7 +39,7 @@ class Sources:
                 return []
         path = sandbox_path(root, name)
         given = {"text": given} if isinstance(given, str) else given
-        fixtures = [Fixture(path + inner, *rest) for inner, *rest in self._read(given, spot, each)]  # type: ignore[arg-type]
+        fixtures = [inner._replace(path=path + inner.path) for inner in self._read(given, spot, each)]
         if fixtures and "mode" in given:
             fixtures[0] = fixtures[0]._replace(mode=int(given["mode"], 8))
         if fixtures and path == root:
@@ -48,7 +49,7 @@ class Sources:
         return fixtures
 
     def _read(self, given: dict[str, Any], spot: Spot, each: Each | None) -> list[Fixture]:
-        """With paths that are still to be put after the fixture's own."""
+        """The fixtures that one entry gives, with paths that are still to be put after its own."""
         if "text" in given:
             return [Fixture("", "file", given["text"].encode())]
         if "base64" in given:
@@ -85,3 +86,22 @@ def lay_out(placed: list[tuple[Fixture, Spot]], links: set[str]) -> tuple[Fixtur
             elif parent in by_path and by_path[parent][0].kind == "file":
                 spot.refuse(f"{name} cannot be written, since {parent.partition('/')[2]} is a file")
     return tuple(by_path[path][0] for path in sorted(by_path))
+
+
+def content_as_data(content: Content) -> str | dict[str, Any]:
+    data = read_content(content)
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return {"base64": b64encode(data).decode()}
+
+
+def fixture_as_data(fixture: Fixture) -> str | dict[str, Any]:
+    if fixture.kind == "link":
+        return {"link": to_text(read_content(fixture.content))}
+    given = {"dir": True} if fixture.kind == "dir" else content_as_data(fixture.content)
+    if fixture.mode == (0o755 if fixture.kind == "dir" else 0o644):
+        return given
+    return {**({"text": given} if isinstance(given, str) else given), "mode": f"{fixture.mode:03o}"}
+
+

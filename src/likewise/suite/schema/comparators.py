@@ -1,5 +1,6 @@
 """How a comparator is written. All of them are listed only for a message or the JSON Schema, since that is slow."""
 
+from decimal import Decimal
 import math
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
@@ -71,3 +72,42 @@ def _value(value: Any, option: str) -> Any:
 
 def _described_late(shape: Shape, amend: Callable[[dict[str, Any]], dict[str, Any]]) -> Shape:
     return {**shape, "metadata": {"pydantic_js_functions": [lambda schema, describe: amend(describe(schema))]}}
+
+
+def comparator_field(comparators: Comparators) -> Field:
+    """The key of a channel that is off, compared as bytes, or compared by a comparator."""
+    shape = either("true, false or a comparator", flag=FLAG, text=name(comparators), table=with_options(comparators, {}))
+    return Field(shape, "true (bytes), false, or a comparator.", read=_read, write=_write)
+
+
+def _read(given: bool | str | dict[str, Any]) -> Comparator | None:
+    if isinstance(given, bool):
+        return Comparator() if given else None
+    return Comparator(given) if isinstance(given, str) else comparator_of(given)
+
+
+def _write(comparator: Comparator | None) -> object:
+    if comparator is None:
+        return False
+    data = comparator_as_data(comparator)
+    return data if len(data) > 1 else comparator.name
+
+
+def comparator_of(keys: dict[str, Any]) -> Comparator:
+    options = {option: value for option, value in keys.items() if option not in ("as", "glob")}
+    if "tolerance" in options:
+        options["tolerance"] = tolerance_of(options["tolerance"])
+    return Comparator(keys["as"], options)
+
+
+def comparator_as_data(comparator: Comparator) -> dict[str, Any]:
+    options = {} if comparator.name == "screen" else comparator.options  # its size comes from the steps
+    return {"as": comparator.name} | {option: option_as_data(value) for option, value in options.items()}
+
+
+def tolerance_of(bounds: dict[str, float], base: Tolerance | None = None) -> Tolerance:
+    return (base or Tolerance())._replace(**{key: Decimal(repr(bound)) for key, bound in bounds.items()})
+
+
+def option_as_data(value: object) -> object:
+    return {"abs": float(value.abs), "rel": float(value.rel)} if isinstance(value, Tolerance) else value

@@ -117,24 +117,6 @@ def json_path(text: str) -> None:
         raise ValueError(f"is not a JSONPath: {str(error).splitlines()[0]}") from None
 
 
-def table_column(text: str) -> None:
-    table, _, column = text.rpartition(".")
-    if not table or not column:
-        raise ValueError("should be TABLE.COLUMN")
-
-
-def signal_name(text: str) -> str:
-    name = "SIG" + text.upper().removeprefix("SIG")
-    if name not in signal.Signals.__members__:
-        raise ValueError(f"{text} is not the name of a signal, such as INT, TERM or HUP")
-    return name
-
-
-def kept_name(text: str) -> None:
-    if not text.replace("-", "_").isidentifier():
-        raise ValueError("should be a name of letters, digits and _")
-
-
 def check_keys(check: dict[str, Any]) -> None:
     kind = check["kind"]
     needed, optional = CHECK_KEYS[kind]

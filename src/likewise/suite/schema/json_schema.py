@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from likewise.suite.schema import case_keys as tables
 from likewise.suite.schema.comparators import Comparators
 from likewise.suite.schema.shapes import table
 from likewise.suite.schema.spellings import spellings
@@ -26,13 +25,12 @@ class _Generator(GenerateJsonSchema):
         return described
 
 
-def json_schema(which: Literal["config", "cases"], comparators: Comparators) -> dict[str, Any]:
-    rows = tables.default_rows(comparators)
+def json_schema(which: Literal["config", "cases"], keys: CaseKeys) -> dict[str, Any]:
     extra = {}
     if which == "config":
         sides = {"required": ["ref"], "anyOf": [{"required": [name]} for name in spellings("port")]}
         extra = {"anyOf": [sides, {"required": ["rules"]}, {"required": ["layers"]}]}
-        title, shape = "likewise.toml", tables.config_shape(table(rows))
+        title, shape = "likewise.toml", config_shape(keys.defaults)
     else:
-        title, shape = "likewise case file", tables.case_file_shape(tables.case_shape(rows), table(rows))
+        title, shape = "likewise case file", keys.file(keys.case)
     return {"$schema": _Generator.schema_dialect, "title": title, **_Generator(by_alias=False).generate(shape), **extra}

@@ -15,7 +15,7 @@ from likewise.suite.formats.document import Plain
 from likewise.suite.schema.spellings import TODAYS_WORD, spellings
 
 Shape = Any
-Rows = dict[str, tuple[Shape, str]]  # each key's shape, and its description for editors
+Rows = Mapping[str, tuple[Shape, str]]  # each key's shape, and its description for editors
 
 _WORDS = {
     spelling: value
@@ -25,6 +25,42 @@ _WORDS = {
 } | {"": None}
 _KINDS: dict[type, str] = {str: "text", Plain: "text", list: "list", dict: "table"}
 _NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def as_data(value: Any) -> Any:
+    """A core value as a user would write it: a record as its fields that are set, and a tuple as a list."""
+    if hasattr(value, "_fields"):
+        return changed_fields(value, *value._fields)
+    return [as_data(item) for item in value] if isinstance(value, tuple) else value
+
+
+def changed_fields(record: Any, *names: str) -> dict[str, Any]:
+    defaults, values = record._field_defaults, ((name, getattr(record, name)) for name in names)
+    return {name: as_data(value) for name, value in values if name not in defaults or value != defaults[name]}
+
+
+class Field(NamedTuple):
+    """A key that fills the field of the same name in a core record, and that is written back from it."""
+
+    shape: Shape
+    description: str
+    read: Callable[[Any], Any] = lambda given: tuple(given) if isinstance(given, list) else given
+    write: Callable[[Any], Any] = as_data
+
+
+Fields = dict[str, Field]
+
+
+def rows_of(fields: Fields) -> Rows:
+    return {key: (field.shape, field.description) for key, field in fields.items()}
+
+
+def read_fields(fields: Fields, given: dict[str, Any]) -> dict[str, Any]:
+    return {key: fields[key].read(given[key]) for key in given.keys() & fields.keys()}
+
+
+def written_fields(fields: Fields, record: Any) -> dict[str, Any]:
+    return {key: fields[key].write(getattr(record, key)) for key in changed_fields(record, *fields)}
 
 
 def typed(value: Any) -> Any:

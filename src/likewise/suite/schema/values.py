@@ -19,7 +19,30 @@ WORDS = checked(list_of(WORD), constraints.command_words)
 COMMAND = either("text or a list of words", text=text(constraints.no_nul, constraints.command_line), list=WORDS)
 SIDE_NAME = choice(["ref", "port"])
 ENV = mapping(VARIABLE, or_null(ARGUMENT))
+_SOURCE: Rows = {
+    "text": (TEXT, "Text, written as UTF-8."),
+    "base64": (text(constraints.decode_base64), "Any bytes, in base64."),
+    "from": (PATH, "A file or folder, relative to this file."),
+}
+_FILE: Rows = {
+    **_SOURCE,
+    "link": (PATH, "Makes a symbolic link to this target."),
+    "dir": (only(True, "can only be true"), "Makes a folder."),
+    "mode": (text(constraints.octal_mode), 'Permissions in octal, such as "755".'),
+}
+CONTENT = either("text, or a table such as {from: PATH}", text=TEXT, table=checked(table(_SOURCE), one_of(*_SOURCE)))
+FILES = mapping(
+    SANDBOX_PATH,
+    either(
+        "text, or a table such as {from: PATH}",
+        text=TEXT,
+        table=checked(table(_FILE), one_of(*_SOURCE, "link", "dir"), constraints.file_options),
+    ),
+)
+
 
 
 def words_of(command: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(shlex.split(command) if isinstance(command, str) else command)
+
+

@@ -1,0 +1,48 @@
+"""Which tables and columns of a database are compared."""
+
+from likewise.core.text import visible
+
+_SEQUENCES = "sqlite_sequence"
+_GAP_COLUMNS = ("state", "term", "rowid", "column", "offset")
+
+
+def compared_part(comparison: Comparison, database: Database, shown: str) -> Database:
+    """The database less what is ignored, with its tables under the names that a report gives them."""
+    if database.fault is not None:
+        raise LikewiseError(f"{shown} could not be read: {visible(database.fault)}")
+    schema = tuple(
+        item
+        for item in database.schema
+        if item.kind == "pragma" or not (_ignored(comparison, "table", item.table) or item.name == _SEQUENCES)
+    )
+    tables = {}
+    for name, table in database.tables.items():
+        if _ignored(comparison, "table", name):
+            continue
+        if table.fault is not None:
+            raise LikewiseError(f"table {visible(name)} of {shown} could not be read: {visible(table.fault)}")
+        if name == _SEQUENCES:
+            rows = tuple(row for row in table.rows if not _ignored(comparison, "table", str(row[0])))
+            if not rows:  # SQLite may have made it for an ignored table alone
+                continue
+            table = table._replace(rows=rows)
+        ignored = {column for column in table.columns if _ignored(comparison, "column", f"{name}.{column}")}
+        tables[f"table {name}"] = _without(table, ignored)
+        if gaps := tuple(gap for gap in table.index_gaps if gap[3] not in ignored):
+            tables[f"full-text index of {name}"] = _without(Table(_GAP_COLUMNS, gaps), ignored & {"rowid"})
+    return Database(schema, tables)
+
+
+def _without(table: Table, columns: set[str]) -> Table:
+    if not columns:
+        return table
+    kept = [at for at, column in enumerate(table.columns) if column not in columns]
+    rows = tuple(tuple(row[at] for at in kept) for row in table.rows)
+    return Table(tuple(table.columns[at] for at in kept), rows, table.key)
+
+
+def _ignored(comparison: Comparison, what: str, name: str) -> bool:
+    folded = to_bytes(name).lower()  # like SQLite, this folds ASCII letters only
+    return comparison.ignores(what, lambda target: to_bytes(target).lower() == folded)
+
+

@@ -1,0 +1,85 @@
+"""The channels `stdout`, `stderr` and `exit`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from likewise.core.case import Case, Comparator
+from likewise.core.channel import Channel, Passage, TextMap
+from likewise.core.content import Content
+from likewise.core.observation import Observation
+from likewise.core.text import exit_text
+from likewise.core.verdict import Difference
+from likewise.judge.comparators.table import Comparison
+
+if TYPE_CHECKING:
+    from likewise.suite.schema.comparators import Comparators
+    from likewise.suite.schema.shapes import Fields
+
+Printed = tuple[int, Content]  # a step's number, and what it printed
+_PLAIN = (Comparator(), None)
+
+
+class Stream(Channel[Printed]):
+    by_step = True
+    ignores = ("json",)
+
+    def __init__(self, name: str) -> None:
+        self.name, self.masks = name, (name,)
+
+    def keys(self, comparators: "Comparators") -> "Fields":
+        from likewise.suite.schema.comparators import comparator_field
+
+        return {self.name: comparator_field(comparators)}
+
+    def items(self, seen: Observation) -> list[Printed]:
+        return [(at, getattr(step, self.name)) for at, step in enumerate(seen.steps)]
+
+    def with_items(self, seen: Observation, items: list[Printed]) -> Observation:
+        changes: list[dict[str, Any]] = [{self.name: content} for _, content in items]
+        return seen._replace(steps=tuple(step._replace(**new) for step, new in zip(seen.steps, changes, strict=True)))
+
+    def mapped(self, item: Printed, texts: TextMap) -> Printed:
+        at, content = item
+        return at, texts.content(content, self.masks, f"step {at}")
+
+    def is_plain(self, case: Case, seen: Observation) -> bool:
+        return getattr(case.compare, self.name) in _PLAIN
+
+    def passages(self, comparison: Comparison, item: Printed) -> Iterator[Passage]:
+        (at, content), comparator = item, getattr(comparison.compare, self.name)
+        for text in comparison.tagged_texts(comparator, content):
+            yield Passage(f"\0{at}\0{self.name}\0{text}") if comparator.name == "unordered" else Passage(text, (0, at))
+
+    def differences(self, comparison: Comparison, ref: list[Printed], port: list[Printed]) -> Iterator[Difference]:
+        for (at, old), (_, new) in zip(ref, port, strict=True):
+            name = f"{self.name} of step {at}" if len(ref) > 1 else self.name
+            if found := comparison.mismatch(getattr(comparison.compare, self.name), old, new, name):
+                yield Difference(self.name, at, summary=found.summary, ref=found.ref, port=found.port)
+
+    def pinned(self, comparison: Comparison, items: list[Printed]) -> list[Content]:
+        return [comparison.canonical(getattr(comparison.compare, self.name), content) for _, content in items]
+
+
+class Exit(Channel[int | None]):
+    name = "exit"
+    by_step = True
+
+    def keys(self, comparators: "Comparators") -> "Fields":
+        from likewise.suite.schema.shapes import FLAG, Field, choice, either
+
+        shape = either("true, false or success", flag=FLAG, text=choice(["success"]))
+        return {"exit": Field(shape, "true, false, or success to compare only whether it is zero.")}
+
+    def items(self, seen: Observation) -> list[int | None]:
+        return [step.exit for step in seen.steps]
+
+    def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
+        return seen
+
+    def differences(self, comparison: Comparison, ref: list[int | None], port: list[int | None]) -> Iterator[Difference]:
+        for at, (old, new) in enumerate(zip(ref, port, strict=True)):
+            if self.pinned(comparison, [old]) != self.pinned(comparison, [new]):
+                yield Difference("exit", at, summary=f"{exit_text(old)} in the reference, {exit_text(new)} in the port")
+
+    def pinned(self, comparison: Comparison, items: list[int | None]) -> object:
+        return [status == 0 for status in items] if comparison.compare.exit == "success" else items

@@ -1,0 +1,99 @@
+"""The row of the `result` channel: what each call returned or raised."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from likewise.core.channel import Channel, Passage, TextMap
+from likewise.core.content import Content, read_content
+from likewise.core.observation import Observation
+from likewise.core.verdict import Difference
+from likewise.judge.comparators.table import Comparison
+from likewise.judge.masks.masker import SPELL, TAG, UNSPELL, Tagged
+
+if TYPE_CHECKING:
+    from likewise.suite.schema.comparators import Comparators
+    from likewise.suite.schema.shapes import Fields
+
+
+class Reply(NamedTuple):
+    """A step's reply: as one part when observed, and as its value, error, args and kwargs when compared."""
+
+    step: int
+    parts: dict[str, Content]
+
+
+class Replies(Channel[Reply]):
+    name = "result"
+    by_step = True
+    masks = ("result",)
+    ignores = ("json",)
+
+    def keys(self, comparators: "Comparators") -> "Fields":
+        from likewise.suite.schema.shapes import FLAG, Field, choice, either, only
+
+        errors = {"flag": only(True, "cannot be false; try presence"), "text": choice(["type", "presence"])}
+        return {
+            "result": Field(
+                either("true, false or loose", flag=FLAG, text=choice(["loose"])),
+                "true, false, or loose to let tuples equal lists and 1.0 equal 1.",
+            ),
+            "errors": Field(
+                either("true, type or presence", **errors),
+                "How much of a raised error counts: true (type and message), type or presence.",
+            ),
+        }
+
+    def items(self, seen: Observation) -> list[Reply]:
+        return [Reply(at, {"": step.result}) for at, step in enumerate(seen.steps) if step.result]
+
+    def with_items(self, seen: Observation, items: list[Reply]) -> Observation:
+        steps = list(seen.steps)
+        for at, parts in items:
+            steps[at] = steps[at]._replace(result=parts[""])
+        return seen._replace(steps=tuple(steps))
+
+    def mapped(self, item: Reply, texts: TextMap) -> Reply:
+        where = f"step {item.step}"
+        return Reply(item.step, {name: texts.content(part, self.masks, where) for name, part in item.parts.items()})
+
+    def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Reply]:
+        replies = [Reply(at, {}) for at in range(len(seen.steps))]
+        for at, whole in self.items(seen):
+            from likewise.steps.call.replies import parts_of
+
+            theirs = other.steps[at].result if at < len(other.steps) else b""
+            replies[at].parts.update(parts_of(comparison, whole[""], theirs, side))
+        return replies
+
+    def passages(self, comparison: Comparison, item: Reply) -> Iterator[Passage]:
+        from likewise.steps.call.replies import by_order
+
+        for name, part in item.parts.items():
+            if isinstance(part, Tagged):
+                ordered, unordered = by_order(bytes(part), TAG.translate(SPELL))
+                yield from (Passage(_unspelt(text), (1, item.step)) for text in ordered)
+                yield from (Passage(f"\0{item.step}\0{name}\0{_unspelt(text)}") for text in unordered)
+
+    def differences(self, comparison: Comparison, ref: list[Reply], port: list[Reply]) -> Iterator[Difference]:
+        for old, new in zip(ref, port, strict=True):
+            if old != new:
+                from likewise.steps.call.replies import result_difference
+
+                call, tolerance = comparison.case.steps[old.step].call, comparison.compare.tolerance
+                parts = _settled(comparison, old), _settled(comparison, new)
+                if found := result_difference(*parts, tolerance, old.step, call.name if call else ""):
+                    yield found
+
+    def pinned(self, comparison: Comparison, items: list[Reply]) -> object:
+        return [_settled(comparison, reply) or None for reply in items]
+
+
+def _unspelt(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode().translate(UNSPELL)  # no lone surrogate passes for a tag
+
+
+def _settled(comparison: Comparison, reply: Reply) -> dict[str, bytes]:
+    from likewise.steps.call.replies import settled
+
+    parts = {name: read_content(part) for name, part in reply.parts.items()}
+    return {name: settled(part) for name, part in parts.items()} if comparison.case.rules else parts

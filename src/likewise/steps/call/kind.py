@@ -1,0 +1,79 @@
+"""The row of the `call` step kind."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from likewise.core.case import Call, Step
+from likewise.core.content import read_content
+from likewise.core.observation import StepOutput
+from likewise.core.step_kind import Driver, StepKind
+from likewise.core.suite import Side
+from likewise.observe.side import SideRun
+
+if TYPE_CHECKING:
+    from likewise.suite.cases.defaults import Settings
+    from likewise.suite.cases.each import Each
+    from likewise.suite.cases.fixtures import Sources
+    from likewise.suite.schema.shapes import Rows
+
+
+class CallKind(StepKind):
+    name = "call"
+    actions = ("call",)
+    channels = ("stdout", "stderr", "result")
+
+    def keys(self) -> "Rows":
+        from likewise.suite.schema.shapes import ANYTHING, list_of, mapping, text
+        from likewise.suite.schema.values import NAME, TEXT
+
+        return {
+            "call": (NAME, "A function to call through the side's probe, or a method of a kept object."),
+            "args": (list_of(ANYTHING), "The call's arguments."),
+            "kwargs": (mapping(TEXT, ANYTHING), "The call's keyword arguments."),
+            "keep": (text(_kept_name), "Holds the returned object under this name, uncompared."),
+        }
+
+    def build(self, settings: "Settings", each: "Each | None", sources: "Sources") -> dict[str, Any]:
+        from likewise.suite.formats.arguments import json_text
+
+        values, texts = settings.values, {}
+        for key in sorted(values.keys() & {"args", "kwargs"}):
+            try:
+                texts[key] = json_text(values[key])
+            except ValueError as error:
+                settings.spot_of(key).refuse(f"{key}: {error}")
+        return {"call": Call(values["call"], keep=values.get("keep"), **texts)}
+
+    def check(self, steps: Sequence["Settings"]) -> None:
+        for step in steps:
+            if step.values.get("env", {}) != steps[0].values.get("env", {}):
+                step.spot_of("call").refuse("one probe serves all of a case's calls, so they need the same env")
+                break
+
+    def write(self, step: Step) -> dict[str, Any]:
+        assert step.call
+        given = {"args": json.loads(step.call.args), "kwargs": json.loads(step.call.kwargs), "keep": step.call.keep}
+        return {"call": step.call.name} | {key: value for key, value in given.items() if value}
+
+    def owns(self, step: Step) -> bool:
+        return step.call is not None
+
+    def missing_keys(self, side: Side) -> str | None:
+        return None if side.probe or side.python else "probe or python"
+
+    def driver(self, run: SideRun) -> Driver:
+        from likewise.steps.call.probe import Probes
+
+        return Probes(run)
+
+    def failure(self, output: StepOutput) -> str | None:
+        reply = json.loads(read_content(output.result) or "{}", parse_int=str)
+        return f"raised {reply['error'].get('type')}" if "error" in reply else None
+
+
+def _kept_name(text: str) -> None:
+    if not text.replace("-", "_").isidentifier():
+        raise ValueError("should be a name of letters, digits and _")
+
+

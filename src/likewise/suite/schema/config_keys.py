@@ -1,0 +1,52 @@
+"""The keys of the config."""
+
+from likewise.suite.schema import constraints
+
+_VERSION = table(
+    {
+        "argv": (list_of(WORD), "Arguments that print the version; --version if left out."),
+        "matches": (PATTERN, "A regular expression that the output must hold."),
+    },
+    required=["matches"],
+)
+_PYTHON = table(
+    {
+        "module": (NAME, "The module whose functions are called."),
+        "path": (list_of(PATH), "Folders to import from."),
+        "interpreter": (COMMAND, "The Python to use; the one that runs likewise if left out."),
+    },
+    required=["module"],
+)
+_SIDE = table(
+    {
+        "command": (COMMAND, "The program: a list of words, or text that is split as a shell would."),
+        "probe": (COMMAND, "A program that answers calls."),
+        "python": (_PYTHON, "A Python module that answers calls through the built-in probe."),
+        "build": (either("text or a list of words", text=PATH, list=WORDS), "Runs once first, in this folder."),
+        "sources": (list_of(PATH), "Globs of the files that the program is made from."),
+        "env": (ENV, "Environment variables for this side alone."),
+        "version": (_VERSION, "Refuses a program whose version text does not match."),
+    },
+)
+_LIMITS = table(
+    {
+        key: (whole_number(1) if Limits.__annotations__[key] is int else number(gt=0), f"{default:,} if left out.")
+        for key, default in Limits._field_defaults.items()
+    }
+)
+
+
+def config_shape(defaults: Shape, *, needs_sides: bool = False) -> Shape:
+    rows: Rows = {
+        "cases": (list_of(PATH), "Case files, folders or globs; the folder cases if left out."),
+        "jobs": (whole_number(1), "How many cases run at once; the usable cores if left out."),
+        "contain": (FLAG, "Keeps the sides from writing outside the sandbox, and from the network."),
+        "ref": (checked(_SIDE, constraints.side_keys), "The original."),
+        "port": (checked(_SIDE, constraints.side_keys), "The replacement."),
+        "defaults": (defaults, "Keys that every case starts from."),
+        "limits": (_LIMITS, "Bounds on time and size."),
+        **ledger_rows(defaults),
+        **RULES_ROWS,
+        **LAYERS_ROWS,
+    }
+    return table(rows, required=["ref", "port"] if needs_sides else [])
