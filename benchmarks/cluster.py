@@ -11,7 +11,8 @@ from measure import Figure, Unmeasurable, main, suite_job
 
 from likewise.jobs.suites import open_suite
 from likewise.run.cluster import dispatch as cluster
-from likewise.run.runner import Options, run_cases
+from likewise.run.plan import Options
+from likewise.run.runner import run_cases
 
 CASES, BATCHES = 2000, 200
 MILLION, THREADS, CASE_SECONDS = 1_000_000, 100 * 8, 0.1

@@ -1,14 +1,17 @@
 """Short ways to write the cases and observations that the judge takes."""
 
 from decimal import Decimal
+from functools import partial
 
 from likewise.core.case import Case, Compare, Step, Tolerance
 from likewise.core.content import Blob, sha256_of
 from likewise.core.declaration import Declaration, Ignore, Mask
 from likewise.core.errors import Place
 from likewise.core.observation import Database, Entry, Observation, SchemaItem, StepOutput, Table
-from likewise.judge.verdict import judge
+from likewise.judge import verdict as judging
+from likewise.table import TABLES
 
+judge = partial(judging.judge, TABLES)
 PLACE = Place("cases.yaml", 3)
 FOLDER = Entry("dir", 0o755)
 

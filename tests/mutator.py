@@ -14,7 +14,7 @@ from typing import NamedTuple
 from likewise.core.errors import LikewiseError
 from likewise.jobs.case_runner import CaseRunner
 from likewise.jobs.suites import open_suite
-from likewise.run.runner import Options
+from likewise.run.plan import Options
 
 SWAPS = {
     ast.Eq: ast.NotEq,

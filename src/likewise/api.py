@@ -10,15 +10,16 @@ from functools import partial
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
-from likewise.core.file_names import CONFIG_NAME
+from likewise.core.project_files import CONFIG_NAME
 from likewise.core.results import CaseResult, Results
-from likewise.core.suite import Suite
-from likewise.programs.origin import setup_of
-from likewise.programs.prepare import unstamped_programs
+from likewise.core.suite import Program, Suite
+from likewise.programs.query import setup_of
+from likewise.programs.resolve import resolve_command
 from likewise.report.terminal.results import print_failure, print_results
-from likewise.run.runner import Options, run_cases
-from likewise.run.trial import Plan, run_case
-from likewise.suite.given import Command, Data, given_suite
+from likewise.run.plan import Options, plan_for
+from likewise.run.runner import run_cases
+from likewise.run.trial import run_case
+from likewise.suite.adhoc import CommandLine, Data, suite_of_values
 from likewise.workers.pool import Pool
 
 _idle: list[tuple[int, Pool]] = []  # at most one, with the process that it belongs to
@@ -35,7 +36,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`status` is one of the statuses, such as `same`, `differs`, `unstable` or `error`."""
+    """What came of one case. `status` is one of the statuses, such as `same`, `differs`, `unstable` or `error`."""
 
     id: str
     status: str
@@ -57,7 +58,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class SuiteResults:
-    """`exit_status` is what `likewise run` would exit with."""
+    """What came of a suite. `exit_status` is what `likewise run` would exit with."""
 
     cases: tuple[Verdict, ...]
     counts: Mapping[str, int]
@@ -76,8 +77,8 @@ class SuiteResults:
 
 
 def compare(
-    ref: Command,
-    port: Command,
+    ref: CommandLine,
+    port: CommandLine,
     argv: Sequence[str | os.PathLike[str]] = (),
     stdin: Data = b"",
     files: Mapping[str, Data] | None = None,
@@ -90,15 +91,17 @@ def compare(
 
     Raises LikewiseError for bad input, or a command that cannot start.
     """
-    suite = given_suite(ref, port, argv, stdin, files or {}, env or {}, timeout)
+    suite = suite_of_values(ref, port, argv, stdin, files or {}, env or {}, timeout)
     setup, (case,) = setup_of(suite), suite.cases
-    plan = Plan(setup, *unstamped_programs(suite, setup, allow_same=allow_same), "", suite.limits.max_diff_lines)
+    # The verdict is not stored, so stamping the programs would only cost time.
+    programs = (Program(side, resolve_command(side.command, side, suite, setup)) for side in (suite.ref, suite.port))
+    plan = plan_for(suite, Options(allow_same=allow_same), *programs)
     pool = _take_pool(suite.root)
     try:
         outcome = pool.call(partial(run_case, plan), (case, None))
     finally:
         _return_pool(pool)
-    return _verdict(CaseResult(case, *outcome[:3]), suite)
+    return _verdict(outcome.result(case, plan), suite)
 
 
 def run_suite(path: str | os.PathLike[str] = ".", *, jobs: int | None = None, replay: bool = False) -> SuiteResults:
@@ -112,13 +115,17 @@ def run_suite(path: str | os.PathLike[str] = ".", *, jobs: int | None = None, re
     if results.interrupted:
         raise KeyboardInterrupt
     counts = {str(status): count for status, count in results.counts.items()}
-    return SuiteResults(tuple(_verdict(it, suite) for it in results.cases), counts, results.exit_status, results)
+    return SuiteResults(
+        tuple(_verdict(result, suite) for result in results.cases), counts, results.exit_status, results
+    )
 
 
 def _verdict(result: CaseResult, suite: Suite) -> Verdict:
     verdict = result.verdict
-    differences = tuple(Difference(it.channel, it.step, it.path, it.text) for it in verdict.differences)
-    return Verdict(result.case.id, str(verdict.status), differences, verdict.reason, (result, suite))
+    differences = tuple(
+        Difference(channel=each.channel, step=each.step, path=each.path, diff=each.text) for each in verdict.differences
+    )
+    return Verdict(result.case.id, str(verdict.status), differences, reason=verdict.reason, _source=(result, suite))
 
 
 def _take_pool(project: Path) -> Pool:

@@ -17,7 +17,7 @@ from likewise.core.verdict import Status
 from likewise.jobs.case_runner import CaseRunner
 from likewise.jobs.suites import open_suite
 from likewise.report.terminal.results import print_failure
-from likewise.run.runner import Options
+from likewise.run.plan import Options
 
 
 class Plugin:

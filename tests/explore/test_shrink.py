@@ -6,8 +6,9 @@ import string
 
 from support import sh
 
+from likewise.core.digest import digest_of
 from likewise.jobs.suites import open_suite
-from likewise.storage.case_files import case_as_data, write_cases
+from likewise.storage.case_files import write_cases
 
 STORE = 'case $1 in add) cat >> $TMPDIR/all;; list) cat $TMPDIR/all 2>/dev/null | {};; *) [ -n "$1" ] || exit {};; esac'
 
@@ -63,10 +64,10 @@ def test_a_case_that_is_written_back_loads_as_itself(project):
         "normalize": [{"on": ["stdout"], "pattern": r"\d", "numbered": True, "why": "ids"}],
         "checks": [{"kind": "sql", "sql": "select 1", "value": "1"}, {"kind": "exit", "step": 0}],
         "symbols": ["flag:-x"],
+        "symbols_from_stdout": [{"prefix": "cmd:", "pattern": "(x)", "step": 0}],
     }
     (original,) = open_suite(project.pair("true", cases=[case]).root / "likewise.toml").cases
     for name in ("b.yaml", "b.yaml", "c.json"):
         write_cases(project.root / "cases" / name, [original._replace(id=name)], append=True)
     copies = open_suite(project.root / "likewise.toml").cases[1:]
-    assert [copy.steps for copy in copies] == [original.steps] * 2
-    assert [case_as_data(copy._replace(id="c0")) for copy in copies] == [case_as_data(original)] * 2
+    assert [digest_of(copy._replace(id="c0")) for copy in copies] == [digest_of(original)] * 2

@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from judging import PLACE, blob, case, database, ignore, mask, run, status, stored, summaries, table, verdict
+from judging import PLACE, blob, case, database, ignore, judge, mask, run, status, stored, summaries, table, verdict
 
 from likewise.core.case import Comparator
 from likewise.core.content import Blob
@@ -11,7 +11,6 @@ from likewise.core.digest import digest_of
 from likewise.core.observation import Cutoff, Entry, Observation, Real, StepOutput
 from likewise.core.verdict import Status, Verdict
 from likewise.judge.known import apply_declarations
-from likewise.judge.verdict import judge
 
 HUNG = run(b"x", exit=None, cutoff=Cutoff(0, "timed out after 5 s"))
 BROKEN = Observation(fault="could not be launched: no such file")
@@ -85,7 +84,7 @@ def test_ref_failure():
 
 
 def test_the_plain_case_imports_nothing_heavy():
-    script = "import sys, likewise.judge.verdict; print({'regex', 'jsonpath', 'sqlite3', 'rapidfuzz'} & {*sys.modules})"
+    script = "import sys, likewise.judge.verdict, likewise.table; print({'regex', 'jsonpath', 'sqlite3', 'rapidfuzz'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script]) == b"set()\n"
 
 

@@ -5,8 +5,8 @@ import pytest
 from support import sh, wait_for
 
 from likewise.jobs import suites
-from likewise.run.runner import Options
-from likewise.run.shards import shard_of
+from likewise.run.plan import Options
+from likewise.run.selection import shard_of
 
 
 def mask(pattern):

@@ -13,7 +13,7 @@ SEEN = Observation(
     {"cwd/db": Database((SchemaItem("table", "t", "t", "create table t(a)"),), {"t": Table(("a",), (ROW,))})},
     Cutoff(1, "timed out"),
 )
-# Stored files hold this shape, so it may only grow.
+# PastVerdict files hold this shape, so it may only grow.
 STORED = {
     "steps": [
         {"stdout": "é\n", "stderr": {"base64": "/w=="}, "exit": -9},

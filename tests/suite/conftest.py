@@ -3,6 +3,8 @@ from support import write_files
 
 from likewise.core.errors import LikewiseError
 from likewise.suite.load import load_suite
+from likewise.suite.schema.case_keys import CaseKeys
+from likewise.table import TABLES
 
 SIDES = '[ref]\ncommand = "a"\n[port]\ncommand = "b"\n'
 
@@ -24,7 +26,7 @@ def load(tmp_path, comparators):
     def run(yaml=None, config="", files=()):
         cases = {} if yaml is None else {"cases/a.yaml": yaml}
         write_files(tmp_path, {"likewise.toml": SIDES + config, **cases, **dict(files)})
-        return load_suite(tmp_path / "likewise.toml", comparators)
+        return load_suite(tmp_path / "likewise.toml", CaseKeys(TABLES, comparators))
 
     return run
 

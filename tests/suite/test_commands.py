@@ -8,7 +8,9 @@ from support import write_files
 from likewise.core.errors import LikewiseError
 from likewise.suite.adhoc import adhoc_suite
 from likewise.suite.load import load_suite
+from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.starter import write_starter
+from likewise.table import TABLES
 
 
 def test_try_copies_files(tmp_path):
@@ -41,7 +43,7 @@ def test_try_reports_every_mistake(tmp_path):
 def test_starter_loads_with_any_command(tmp_path, comparators):
     words = ("a", "\"'\\ {x} é😀\x7f\r\n\t#")
     config, _ = write_starter(tmp_path, shlex.join(words), "b")
-    suite = load_suite(config, comparators)
+    suite = load_suite(config, CaseKeys(TABLES, comparators))
     assert (suite.ref.command, len(suite.cases)) == (words, 1)
 
 

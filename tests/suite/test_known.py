@@ -2,7 +2,7 @@ import pytest
 
 from likewise.core.declaration import Declaration, Pin
 from likewise.core.errors import LikewiseError, Place
-from likewise.core.file_names import KNOWN_NAME
+from likewise.core.project_files import KNOWN_NAME
 from likewise.suite.known import save_pins
 
 

@@ -12,7 +12,9 @@ from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.suite.cases.each import Each
 from likewise.suite.discovery import find_config
+from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.schema.json_schema import json_schema
+from likewise.table import TABLES
 
 FULL = """\
 cases:
@@ -60,7 +62,9 @@ def test_every_key(load):
 
 
 def test_schemas_accept_and_refuse_like_the_loader(comparators):
-    cases, config = (jsonschema.Draft202012Validator(json_schema(one, comparators)) for one in ("cases", "config"))
+    cases, config = (
+        jsonschema.Draft202012Validator(json_schema(one, CaseKeys(TABLES, comparators))) for one in ("cases", "config")
+    )
     cases.check_schema(cases.schema)
     cases.validate(yaml.safe_load(FULL))
     config.validate({"ref": {"command": "a"}, "cpp": {"command": ["b"]}, "limits": {"max_steps": 3}})
@@ -295,7 +299,8 @@ def test_heavy_modules_wait_until_needed(load):
 import sys, pathlib, likewise.suite.adhoc
 assert not {"pydantic_core", "yaml", "tomllib"} & set(sys.modules)
 from likewise.suite.load import load_suite
-load_suite(pathlib.Path("likewise.toml"), {"bytes": ()})
+from likewise.table import case_keys
+load_suite(pathlib.Path("likewise.toml"), case_keys())
 assert not {"pydantic", "yaml", "regex", "jsonpath"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

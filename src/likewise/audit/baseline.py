@@ -5,17 +5,15 @@ from typing import NamedTuple
 
 from likewise.core.case import Case
 from likewise.core.observation import Observation
-from likewise.core.suite import Program
-from likewise.core.verdict import Status, Verdict
-from likewise.judge.verdict import judge
-from likewise.observe.launch import Setup
+from likewise.core.verdict import Status
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.observe.side import observe
-from likewise.run.trial import Plan
+from likewise.run.plan import Plan
+from likewise.run.reference import attempts_of
+from likewise.run.trial import against_itself
 
 
 class Baseline(NamedTuple):
-    """Only a sampled case has more than one attempt."""
+    """A run of the reference. Only a sampled case has more than one attempt."""
 
     attempts: list[Observation]
     sandbox: str
@@ -36,24 +34,11 @@ def baseline_of(plan: Plan, workspace: Workspace, case: Case) -> Baseline:
     started = time.monotonic()
     attempts = attempts_of(workspace, plan.setup, plan.ref, case)
     ended = time.monotonic()
-    return Baseline(attempts, workspace.sandbox, ended - started, ended)
-
-
-def attempts_of(workspace: Workspace, setup: Setup, program: Program, case: Case) -> list[Observation]:
-    return [observe(workspace, setup, program, case) for _ in range(case.attempts)]
-
-
-def against_itself(case: Case, first: list[Observation], second: list[Observation]) -> Verdict:
-    """The reference stands in for the port, so is not held to the port's own checks."""
-    return judge(case._replace(checks=tuple(it for it in case.checks if it.side != "port")), first, second)
+    return Baseline(attempts, workspace.sandbox, seconds=ended - started, ended=ended)
 
 
 def agree(case: Case, first: Observation, second: Observation) -> bool:
     return against_itself(case, [first], [second]).status is Status.SAME
-
-
-def redacted(plan: Plan, workspace: Workspace, seen: Observation) -> Observation:
-    return plan.redaction.hide.in_observation(seen, workspace.blobs) if plan.redaction else seen
 
 
 def claims_of(case: Case, *kinds: str) -> list[tuple[str, str, str]]:

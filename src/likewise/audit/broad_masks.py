@@ -3,22 +3,17 @@
 from collections.abc import Iterator
 from functools import cache
 
-from likewise.audit.baseline import against_itself, agree
+from likewise.audit.baseline import agree
 from likewise.audit.faults import Fault, faults_in, json_comparator, one_of, spread, texts_of, words_of
 from likewise.audit.findings import Remark
 from likewise.core.case import Case
 from likewise.core.declaration import Ignore, Mask
 from likewise.core.observation import Observation
 from likewise.core.text import counted, visible
+from likewise.run.trial import against_itself
+from likewise.table import TABLES
 
 _MOST_FAULTS, _MOST_TEXTS, _FAULTS_IN_A_FILE, _EXAMPLES = 40, 400, 12, 3
-_REACH = {
-    "file": {"files", "databases"},
-    "table": {"databases"},
-    "column": {"databases"},
-    "json": {"stdout", "stderr", "files", "result"},
-}
-
 _Rule = Mask | Ignore
 
 
@@ -27,9 +22,13 @@ def broad_masks(case: Case, seen: Observation, other: Observation) -> Iterator[R
     case = case._replace(checks=())
     used = against_itself(case, [seen], [seen]).used
     rules: list[_Rule] = [it for it in _rules(case) if it.declaration in used]
-    for channel in ("stdout", "stderr", "result", "files", "paths", "databases"):
-        if suspects := [it for it in rules if channel in (it.on if isinstance(it, Mask) else _REACH[it.what])]:
-            yield from _in_channel(case, seen, other, channel, suspects)
+    for channel in TABLES.channels:
+        for word in channel.masks:
+            ignores = channel.ignores if word == channel.name else ()
+            if suspects := [
+                rule for rule in rules if (word in rule.on if isinstance(rule, Mask) else rule.what in ignores)
+            ]:
+                yield from _in_channel(case, seen, other, word, suspects)
 
 
 def _in_channel(

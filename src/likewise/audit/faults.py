@@ -9,9 +9,10 @@ from likewise.audit.shapes import SHAPES
 from likewise.channels.files.scope import matches
 from likewise.core.case import Case
 from likewise.core.content import MB, Content, read_content
-from likewise.core.observation import Observation, Real
+from likewise.core.observation import Observation
 from likewise.core.patterns import compile_pattern
 from likewise.core.text import to_bytes, to_text
+from likewise.table import TABLES
 
 Item = TypeVar("Item")
 
@@ -51,58 +52,38 @@ def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
     return [items[at] for at in sorted({int(step * 0.6180339887 % 1 * len(items)) for step in range(most)})]
 
 
-def texts_of(case: Case, seen: Observation, channel: str) -> Iterator[Text]:
-    """Of large content, only the start."""
+class _Planter:
+    """The text map that lists the texts which a mask's word reaches, and may put `new` in place of one of them."""
 
-    def start_of(where: str, content: Content, put: Callable[[bytes], Observation]) -> Text:
-        return Text(
-            where, to_text(read_content(content, MB)), lambda new: put(to_bytes(new) + read_content(content)[MB:])
-        )
+    def __init__(self, word: str, at: int = -1, new: str = "") -> None:
+        self._word, self._at, self._new = word, at, new
+        self.found: list[tuple[str, str]] = []
 
-    def in_step(at: int, data: bytes) -> Observation:
-        step = seen.steps[at]._replace(**{channel: data})  # type: ignore[arg-type]
-        return seen._replace(steps=(*seen.steps[:at], step, *seen.steps[at + 1 :]))
+    def text(self, text: str, on: tuple[str, ...] = (), where: str = "") -> str:
+        if self._word not in on:
+            return text
+        self.found.append((where, text))
+        return self._new if len(self.found) - 1 == self._at else text
 
-    def in_file(path: str, data: bytes) -> Observation:
-        return seen._replace(files=seen.files | {path: seen.files[path]._replace(content=data)})
-
-    def in_name(path: str, name: str) -> Observation:
-        renamed = f"{path.rpartition('/')[0]}/{name}"
-        return seen._replace(files={renamed if it == path else it: entry for it, entry in seen.files.items()})
-
-    if channel == "databases":
-        yield from _cells(seen)
-    elif channel in ("files", "paths"):
-        for path, entry in sorted(seen.files.items()):
-            if channel == "paths" and "/" in path:
-                yield Text(path, path.rpartition("/")[2], partial(in_name, path))
-            elif entry.kind in ("file", "link") and path not in seen.databases:
-                yield start_of(path, entry.content, partial(in_file, path))
-    else:
-        for at, step in enumerate(seen.steps):
-            if not case.steps[at].by:
-                where = f"step {at}" if seen.steps[1:] else channel
-                yield start_of(where, getattr(step, channel), partial(in_step, at))
+    def content(self, content: Content, on: tuple[str, ...] = (), where: str = "") -> Content:
+        if self._word not in on:
+            return content
+        start = to_text(read_content(content, MB))
+        new = self.text(start, on, where)
+        return content if new is start else to_bytes(new) + read_content(content)[MB:]
 
 
-def _cells(seen: Observation) -> Iterator[Text]:
-    def put(path: str, name: str, at: int, column: int, text: str) -> Observation:
-        database = seen.databases[path]
-        rows = database.tables[name].rows
-        old = rows[at][column]
-        is_integer = isinstance(old, int) and re.fullmatch(r"-?\d+", text)
-        is_real = isinstance(old, Real) and re.fullmatch(r"-?\d+\.\d+", text)
-        cell = int(text) if is_integer else Real(text) if is_real else text
-        row = (*rows[at][:column], cell, *rows[at][column + 1 :])
-        tables = database.tables | {name: database.tables[name]._replace(rows=(*rows[:at], row, *rows[at + 1 :]))}
-        return seen._replace(databases=seen.databases | {path: database._replace(tables=tables)})
+def texts_of(case: Case, seen: Observation, word: str) -> Iterator[Text]:
+    """The texts that a mask with this word in `on` reaches. Of large content, only the start."""
 
-    for path, database in sorted(seen.databases.items()):
-        for name, table in database.tables.items():
-            for at in spread(range(len(table.rows)), _MOST_ROWS):
-                for column, cell in enumerate(table.rows[at]):
-                    text = cell.text if isinstance(cell, Real) else cell.hex() if isinstance(cell, bytes) else str(cell)
-                    yield Text(f"{name}.{table.columns[column]}", text, partial(put, path, name, at, column))
+    def put(at: int, new: str) -> Observation:
+        return TABLES.rewritten(seen, _Planter(word, at, new))
+
+    TABLES.rewritten(seen, lister := _Planter(word))
+    uncompared = {f"step {at}" for at, step in enumerate(case.steps) if step.by}
+    for at, (where, text) in enumerate(lister.found):
+        if where not in uncompared:
+            yield Text(word if where == "step 0" and len(seen.steps) == 1 else where, text, partial(put, at))
 
 
 def json_comparator(case: Case, channel: str, where: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from likewise.audit.baseline import Baseline, attempts_of, claims_of
+from likewise.audit.baseline import Baseline, claims_of
 from likewise.audit.findings import Remark
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
@@ -15,7 +15,8 @@ from likewise.core.suite import Suite
 from likewise.core.text import some_of
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.programs.fingerprint import source_files
-from likewise.run.trial import Plan
+from likewise.run.plan import Plan
+from likewise.run.reference import attempts_of
 from likewise.surface.source.python import parse_python, python_definitions
 
 _KINDS = ("function", "method")

@@ -11,7 +11,7 @@ from likewise.audit.findings import Remark
 from likewise.core.case import Case, Step
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
-from likewise.run.trial import Plan
+from likewise.run.plan import Plan
 
 _SHELL_WORD = r"""(?:[^\s'"\\;&|<>()`]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<=\$)\([^()]*\))+"""
 _GAP = r"(?:[ \t]|\\\n)+"

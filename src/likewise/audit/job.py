@@ -5,21 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from likewise.audit.baseline import Baseline, against_itself, agree, baseline_of, redacted
+from likewise.audit.baseline import Baseline, agree, baseline_of
 from likewise.audit.broad_masks import broad_masks
 from likewise.audit.findings import Audit, Remark
 from likewise.audit.idle_claims import Sources, idle_claims, sources_of
 from likewise.audit.idle_flags import idle_flags
 from likewise.audit.noise import noise
 from likewise.audit.vacuous import vacuous
-from likewise.core.case import Case
+from likewise.core.case import Case, rounds_of
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.run.runner import Options, plan_of
-from likewise.run.secrets import redacted_verdict
-from likewise.run.trial import Plan
+from likewise.run.plan import Options, Plan, plan_of
+from likewise.run.trial import against_itself, redacted_verdict
 from likewise.workers.pool import Pool, usable_cores
 from likewise.workers.worker import Lost
 
@@ -53,9 +52,9 @@ def audit(suite: Suite, cases: Sequence[Case], jobs: int | None) -> Audit:
         sources = sources_of(suite, cases)
 
         def sweep(task: _Task, ids: list[str], jobs: int) -> None:
-            for serial in (False, True):
-                due = [dossiers[it] for it in ids if dossiers[it].case.serial == serial and not dossiers[it].failed]
-                for at, result in pool.map(partial(_guarded, task), due, 1 if serial else jobs):
+            for chosen, width in rounds_of([dossiers[id].case for id in ids if not dossiers[id].failed], jobs):
+                due = [dossiers[case.id] for case in chosen]
+                for at, result in pool.map(partial(_guarded, task), due, width):
                     dossier = due[at].plus(Remark("error", result.reason)) if isinstance(result, Lost) else result
                     dossiers[dossier.case.id] = dossier
 
@@ -85,8 +84,8 @@ def _run_again(plan: Plan, workspace: Workspace, dossier: _Dossier) -> _Dossier:
     if verdict.status in (Status.SAME, Status.HOLDS):
         return dossier._replace(runs=(*dossier.runs, run))
     if plan.redaction:
-        shown = [redacted(plan, workspace, seen) for seen in run.attempts]
-        verdict = redacted_verdict(verdict, case, shown, shown)
+        shown = [plan.redacted(seen, workspace) for seen in run.attempts]
+        verdict = redacted_verdict(verdict, against_itself(case, shown, shown))
     raise LikewiseError(verdict.reason or verdict.differences[0].summary)
 
 
@@ -100,7 +99,7 @@ def _examine(plan: Plan, sources: Sources, workspace: Workspace, dossier: _Dossi
     def remarks() -> Iterator[Remark]:
         yield from vacuous(plan, workspace, case, last)
         if case.rules and not case.sampled:
-            yield from broad_masks(case, *(redacted(plan, workspace, run.seen) for run in (last, first)))
+            yield from broad_masks(case, *(plan.redacted(run.seen, workspace) for run in (last, first)))
         yield from idle_flags(plan, workspace, case, last)
         yield from idle_claims(plan, workspace, case, last, sources)
 
@@ -110,4 +109,4 @@ def _examine(plan: Plan, sources: Sources, workspace: Workspace, dossier: _Dossi
 def _explain_noise(plan: Plan, workspace: Workspace, dossier: _Dossier) -> _Dossier:
     runs = _run_again(plan, workspace, dossier).runs
     pairs = [(a.seen, b.seen) for at, a in enumerate(runs) for b in runs[at + 1 :] if a.sandbox == b.sandbox]
-    return dossier.plus(*noise(dossier.case, pairs, partial(redacted, plan, workspace)))
+    return dossier.plus(*noise(dossier.case, pairs, partial(plan.redacted, workspace=workspace)))

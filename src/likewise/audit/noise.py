@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from likewise.audit.baseline import against_itself, agree
+from likewise.audit.baseline import agree
 from likewise.audit.faults import json_comparator, texts_of
 from likewise.audit.findings import Remark
 from likewise.audit.shapes import SHAPES, Shape
@@ -17,6 +17,7 @@ from likewise.core.patterns import compile_pattern
 from likewise.core.text import to_text, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.json_text import parse, scalar_text
+from likewise.run.trial import against_itself
 
 _MOST_OF_A_KIND = 12
 _WORD = re.compile(r"(\d+\.\d+(?:e-\d+)?|[^\W_]+)")

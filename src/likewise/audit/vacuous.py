@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from likewise.audit.baseline import Baseline, attempts_of
+from likewise.audit.baseline import Baseline
 from likewise.audit.findings import Remark
 from likewise.core.case import Case
 from likewise.core.suite import Command, Program
@@ -10,7 +10,9 @@ from likewise.core.verdict import Status
 from likewise.judge.symbols import with_found_symbols
 from likewise.judge.verdict import judge
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.run.trial import Plan
+from likewise.run.plan import Plan
+from likewise.run.reference import attempts_of
+from likewise.table import TABLES
 
 _EXIT = Command("/bin/sh", ("/bin/sh", "-c", "exit 0", "nothing"))
 _ANSWER_NULL = Command(
@@ -25,7 +27,7 @@ def vacuous(plan: Plan, workspace: Workspace, case: Case, baseline: Baseline) ->
     if any(step.by == "port" for step in case.steps):
         ref_runs = attempts_of(workspace, setup, plan.ref, hurried)
     port_runs = attempts_of(workspace, setup, nothing, hurried)
-    verdict = judge(case, ref_runs, port_runs)
+    verdict = judge(TABLES, case, ref_runs, port_runs)
     if case.symbols_from_stdout:
         verdict = with_found_symbols(verdict, case, ref_runs, port_runs)
     if verdict.status in (Status.SAME, Status.HOLDS):

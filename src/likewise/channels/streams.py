@@ -76,7 +76,9 @@ class Exit(Channel[int | None]):
     def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
         return seen
 
-    def differences(self, comparison: Comparison, ref: list[int | None], port: list[int | None]) -> Iterator[Difference]:
+    def differences(
+        self, comparison: Comparison, ref: list[int | None], port: list[int | None]
+    ) -> Iterator[Difference]:
         for at, (old, new) in enumerate(zip(ref, port, strict=True)):
             if self.pinned(comparison, [old]) != self.pinned(comparison, [new]):
                 yield Difference("exit", at, summary=f"{exit_text(old)} in the reference, {exit_text(new)} in the port")

@@ -9,15 +9,14 @@ import click
 from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
 from likewise.core.errors import LikewiseError
-from likewise.core.file_names import KNOWN_NAME, LEDGER_NAME, PAGE_NAME
-from likewise.core.project_files import json_by_line
-from likewise.core.settings import Config
+from likewise.core.project_files import KNOWN_NAME, LEDGER_NAME, PAGE_NAME, json_by_line
 from likewise.jobs.check import Gate, check
 from likewise.jobs.suites import open_config, open_suite
 from likewise.report.stage import exit_status_of
 from likewise.report.terminal.stages import print_outcomes, print_stage
 from likewise.rules.loading import files_of_rules
-from likewise.run.runner import Options
+from likewise.run.plan import Options
+from likewise.suite.discovery import Config
 
 _KEPT_FILES = (KNOWN_NAME, LEDGER_NAME, PAGE_NAME)
 

@@ -12,6 +12,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.explore.job import Request, explore
 from likewise.explore.values import flag_by_hand
+from likewise.jobs.suites import open_for_exploring
 from likewise.report.terminal.exploration import exploration_json, print_exploration
 from likewise.storage.case_files import write_cases
 from likewise.suite.adhoc import adhoc_suite
@@ -79,10 +80,7 @@ def command(
 
 def _what_to_explore(ref: str | None, port: str | None, config: Path | None) -> tuple[Suite, Case]:
     if ref is None and port is None:
-        from likewise.explore.defaults import suite_and_blank
-        from likewise.suite.discovery import find_config
-
-        return suite_and_blank(find_config(config))
+        return open_for_exploring(config)
     if ref is None or port is None or config:
         raise LikewiseError("give both --ref and --port, or neither and a config")
     suite = adhoc_suite(ref, port, (), b"", (), None, None)

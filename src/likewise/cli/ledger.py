@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from likewise.cli import shared
-from likewise.core.file_names import STORE_FOLDER
+from likewise.core.project_files import STORE_FOLDER
 from likewise.core.text import counted
 from likewise.jobs.ledger import publish, survey
 from likewise.jobs.suites import open_suite

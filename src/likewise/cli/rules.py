@@ -7,7 +7,7 @@ import click
 from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
 from likewise.core.errors import LikewiseError, Place
-from likewise.core.file_names import CONFIG_NAME
+from likewise.core.project_files import CONFIG_NAME
 from likewise.core.settings import RulesSettings, bare_scope_entry
 from likewise.core.text import to_bytes
 from likewise.jobs.suites import open_config

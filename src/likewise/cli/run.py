@@ -1,6 +1,7 @@
 """`likewise run`."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,9 @@ from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
 from likewise.cli.running import run_and_report
 from likewise.core.errors import LikewiseError
-from likewise.core.results import INTERRUPTED
 from likewise.jobs.suites import open_suite
-from likewise.run.runner import Options
+from likewise.run.plan import Options
 from likewise.run.selection import select_cases
-from likewise.storage.verdicts import Store
 
 
 def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -54,32 +53,15 @@ def command(
     if watch and failed:
         raise click.UsageError("--failed does not go with --watch, which runs the failed cases first and then all")
     if watch:
-        return _watch(config, case_files, texts, Options(**options), outputs)
+        from likewise.jobs.watch import watch_suite
+
+        def refused(refusal: LikewiseError) -> None:
+            shared.print_problems(refusal.problems)
+            outputs.report_refusal("run", refusal)
+
+        run = partial(run_and_report, options=Options(**options), outputs=outputs)
+        choose = partial(select_cases, files=case_files, texts=texts, failed=False)
+        return watch_suite(config, choose, run, refused, filter(None, outputs), outputs.stream)
     suite = open_suite(config)
     cases = select_cases(suite, case_files, texts, failed=failed)
     return run_and_report(suite, cases, Options(**options), outputs).exit_status
-
-
-def _watch(
-    config: Path | None, files: tuple[str, ...], texts: tuple[str, ...], options: Options, outputs: Outputs
-) -> int:
-    from likewise.jobs.watch import Watcher
-
-    watcher = Watcher(open_suite(config), filter(None, outputs))
-    while True:
-        try:
-            watcher.follow(suite := open_suite(config))
-            cases, statuses = select_cases(suite, files, texts, failed=False), Store(suite.root).statuses()
-            failed = [case for case in cases if case.id in statuses and statuses[case.id].exit_status]
-            for round in [failed, cases] if 0 < len(failed) < len(cases) else [cases]:
-                if run_and_report(suite, round, options, outputs).interrupted:
-                    return INTERRUPTED
-                outputs.stream.flush()
-        except LikewiseError as refusal:  # the next save may mend it
-            shared.print_problems(refusal.problems)
-            outputs.report_refusal("run", refusal)
-        print("\nwatching for changes; Ctrl-C stops", file=outputs.stream, flush=True)
-        try:
-            watcher.wait()
-        except KeyboardInterrupt:  # no run was cut short, so the last one's reports stand
-            return INTERRUPTED

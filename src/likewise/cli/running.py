@@ -9,7 +9,7 @@ from likewise.core.results import Results
 from likewise.core.suite import Suite
 from likewise.jobs.suites import run_stage, run_with_progress
 from likewise.report.terminal.results import print_results
-from likewise.run.runner import Options
+from likewise.run.plan import Options
 from likewise.storage.results import results_json
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import click
 
-from likewise.judge.comparators.table import comparator_options
+from likewise.table import case_keys
 
 
 @click.command("schema")
@@ -14,4 +14,4 @@ def command(which: Literal["cases", "config"]) -> None:
     """Print the JSON Schema of case files (the default) or of the config."""
     from likewise.suite.schema.json_schema import json_schema
 
-    click.echo(json.dumps(json_schema(which, comparator_options()), indent=2))
+    click.echo(json.dumps(json_schema(which, case_keys()), indent=2))

@@ -10,7 +10,7 @@ from likewise.cli.outputs import Outputs, output_options
 from likewise.cli.running import run_and_report
 from likewise.core.content import Content, content_of_file
 from likewise.core.errors import LikewiseError
-from likewise.run.runner import Options
+from likewise.run.plan import Options
 from likewise.suite.adhoc import adhoc_suite
 
 

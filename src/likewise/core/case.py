@@ -1,7 +1,8 @@
 """A case, with its defaults merged and its content read: all that observing and judging need."""
 
+from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from likewise.core.content import Content
 from likewise.core.declaration import Declaration, Ignore, Mask

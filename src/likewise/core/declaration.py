@@ -1,6 +1,6 @@
 """A difference is excused only by a declaration with a reason."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from likewise.core.errors import Place
 

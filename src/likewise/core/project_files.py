@@ -1,12 +1,19 @@
-"""Files that likewise writes to read them later. Each such file states its `kind` and its `format`."""
+"""likewise's files in a project: their names, and the `kind` and `format` that each one it writes states."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, OtherFormat
 from likewise.core.text import read_user_text
+
+CONFIG_NAME = "likewise.toml"
+KNOWN_NAME = "likewise.known.yaml"
+LEDGER_NAME = "likewise.ledger.json"
+PAGE_NAME = "PARITY.md"
+RECORDINGS_FOLDER = "recordings"
+STORE_FOLDER = ".likewise"
 
 
 def read_stored(path: Path, shown: str, kind: str, format: int) -> dict[str, Any]:

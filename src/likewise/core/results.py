@@ -1,6 +1,7 @@
 """The evidence from one run. Every report is a view of it."""
 
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 from likewise.core.case import Case
@@ -95,3 +96,16 @@ class Results(NamedTuple):
         if not statuses:
             return 0 if self.shard and self.suite.cases else 2  # the other shards may compare something
         return max(int(bool(self.orphan_pins)), *(status.exit_status for status in statuses))
+
+
+class RecordOutcome(NamedTuple):
+    """What `record` did. A `same` case has a recording now; `written` are those whose file was made or changed."""
+
+    cases: list[CaseResult]
+    written: list[str]
+    orphans: list[Path]
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {result.verdict.status for result in self.cases} - {Status.SKIPPED}
+        return max((status.exit_status for status in statuses), default=2)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from likewise.core.declaration import Declaration
 from likewise.core.errors import Place
-from likewise.suite.sections.layer_settings import LayersSettings
 
 CODE_KINDS = ("class", "function", "method")
 
@@ -77,12 +76,3 @@ class RulesSettings(NamedTuple):
     scope: tuple[ScopeEntry, ...] = ()
     allow_error: tuple[str, ...] = ()
     allow_same: bool = False
-
-
-class Config(NamedTuple):
-    """The parts of a config that need no sides."""
-
-    path: Path
-    has_sides: bool
-    rules: RulesSettings | None = None
-    layers: LayersSettings | None = None

@@ -49,6 +49,10 @@ class StepKind:
         """The keys that would build this step."""
         raise NotImplementedError
 
+    def words(self, step: Step) -> list[str]:
+        """The texts that the step hands its side, apart from stdin, files and variables."""
+        raise NotImplementedError
+
     def owns(self, step: Step) -> bool:
         raise NotImplementedError
 

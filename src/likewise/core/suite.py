@@ -73,17 +73,18 @@ class Command(NamedTuple):
 
 
 class Program(NamedTuple):
-    """A side, built and found on this machine."""
+    """A side, built and found on this machine. `module_file` is what a `python` side imports."""
 
     side: Side
     command: Command | None = None
     probe: Command | None = None
     fingerprint: str = ""
     runtime: str = ""
+    module_file: str = ""
 
 
 class Suite(NamedTuple):
-    """`root` is the config's real folder. A suite made by `likewise try` has no `config`, and stores nothing."""
+    """Two sides and their cases. `root` is the config's real folder; one without a `config` stores nothing."""
 
     root: Path
     config: Path | None

@@ -1,6 +1,6 @@
 """Between bytes and text, without losing a byte and without letting one act on a terminal."""
 
-import codecs
+import json
 import os
 import signal
 import unicodedata
@@ -9,12 +9,6 @@ from collections.abc import Sequence
 from likewise.core.errors import LikewiseError
 
 _NAMED_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
-BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def to_text(data: bytes) -> str:

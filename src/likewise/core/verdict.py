@@ -1,10 +1,11 @@
 """What the judge says of a case."""
 
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from likewise.core.content import Content
 from likewise.core.declaration import Declaration
+
 
 class Status(StrEnum):
     SAME = "same"

@@ -10,6 +10,7 @@ from likewise.core.content import read_content
 from likewise.core.digest import digest_of
 from likewise.core.text import to_text
 from likewise.core.verdict import Difference, Group, Verdict
+from likewise.table import TABLES
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _NUMBER = re.compile(r"-?\d[\d,]*")
@@ -53,9 +54,8 @@ def _vocabulary(case: Case) -> set[str]:
     for step in case.steps:
         contents = [step.stdin, *(fixture.content for fixture in step.fixtures)]
         texts += [to_text(read_content(content, _INPUT_READ)) for content in contents]
-        texts += [*step.argv, step.shell or "", *(fixture.path for fixture in step.fixtures)]
-        texts += [*filter(None, step.env.values()), *(key.text for key in step.keys or ())]
-        texts += [step.call.args, step.call.kwargs] if step.call else []
+        texts += [*TABLES.kind_of(step).words(step), *filter(None, step.env.values())]
+        texts += [fixture.path for fixture in step.fixtures]
     return set(_TOKEN.findall("\n".join(texts).lower()))
 
 
@@ -76,7 +76,7 @@ def _cause(difference: Difference, given: set[str]) -> str:
     if difference.hint:
         return f"{head}: {difference.hint.cause}"
     summary = _general(difference.summary, given)
-    if summary.startswith(("only in", "missing in")):
+    if difference.kind in ("missing", "extra"):
         return f"{head}: {summary.partition(':')[0]}"
     return ": ".join(filter(None, [head, summary, _change(difference, given)]))
 

@@ -12,7 +12,8 @@ from likewise.explore.search import Attempt, Search
 from likewise.explore.shrink import shrink
 from likewise.explore.values import Use
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.run.trial import Plan, explained, try_case
+from likewise.run.plan import Plan
+from likewise.run.trial import explained, try_case
 
 _CONFIRMATIONS = 5
 _WITNESSES = 3

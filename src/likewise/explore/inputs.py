@@ -8,6 +8,7 @@ from typing import NamedTuple
 from likewise.core.case import Case, Fixture
 from likewise.core.content import Content
 from likewise.explore.values import VALUE_FILE, VALUE_FOLDER, Use, names_a_file, values_for
+from likewise.table import is_command_line
 
 _PLAIN = b"pear 10 b,x:1\nApple 9 a,z:3\napple 9 c,y:2\n\nfig\t-2\tB\nfig\t-2\tB\n banana  100 a\n"
 _SORTED = b"a\na\nb\nc\n"
@@ -103,7 +104,7 @@ def suite_inputs(cases: Sequence[Case], paths: Sequence[tuple[str, ...]], chance
     inputs = []
     for case in chance.sample(cases, min(len(cases), _MOST_FROM_SUITE)):
         case = case._replace(checks=(), symbols=(), symbols_from_stdout=(), tests=(), doc="")
-        direct = [at for at, step in enumerate(case.steps) if not (step.shell or step.call or step.by or step.keys)]
+        direct = [at for at, step in enumerate(case.steps) if is_command_line(step) and not (step.by or step.keys)]
         for at in direct[-1:]:
             step = case.steps[at]
             path = max((path for path in paths if step.argv[: len(path)] == path), key=len)

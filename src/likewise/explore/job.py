@@ -19,8 +19,7 @@ from likewise.explore.reading import read
 from likewise.explore.search import Search, Subject
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.programs.query import ask
-from likewise.run.runner import Options, plan_of
-from likewise.run.trial import Plan
+from likewise.run.plan import Options, Plan, plan_of
 from likewise.surface.help.reader import Flag, Help, survey_help
 from likewise.workers.pool import Pool, usable_cores
 from likewise.workers.worker import Lost
@@ -157,7 +156,7 @@ def _require_evidence(search: Search) -> None:
 def _to_keep(finding: Finding, blank: Case) -> Case:
     """With an id that stays the same between runs, and with the short time-out only if that is the finding."""
     case = finding.case
-    if not any("timed out" in difference.summary for difference in finding.verdict.differences):
+    if not any(difference.kind == "timeout" for difference in finding.verdict.differences):
         case = case._replace(steps=tuple(step._replace(timeout=blank.steps[0].timeout) for step in case.steps))
     words = [re.sub(r"[^\w-]+", "-", claim.removeprefix("flag:")).strip("-") for claim in case.symbols]
     ending = digest_of([Step(it.argv, it.shell, it.stdin, fixtures=it.fixtures) for it in case.steps])[-6:]

@@ -13,7 +13,9 @@ from likewise.core.text import to_text
 from likewise.core.verdict import Difference, Status
 from likewise.judge.verdict import judge
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.run.trial import Plan, Trial, try_case
+from likewise.run.plan import Plan
+from likewise.run.trial import Trial, try_case
+from likewise.table import TABLES
 
 ASPECTS = ("files", "success", "stdout", "exit", "stderr")  # the gravest first
 _ASPECT_OF_CHANNEL = {"databases": "files", "result": "stdout", "check": "stdout"}
@@ -78,7 +80,7 @@ def _reading_of(case: Case, trial: Trial) -> Reading:
         traits[aspect] = traits.get(aspect, "") + _trait(difference, aspect, case, ref_ok)
     if "success" in traits and not any(it.path for it in verdict.differences):
         traits = {"success": traits["success"]}
-    unstable = refs[-1] != refs[0] and judge(case, refs[:1], refs[-1:]).status is not Status.SAME
+    unstable = refs[-1] != refs[0] and judge(TABLES, case, refs[:1], refs[-1:]).status is not Status.SAME
     return Reading(_behaviour(case, refs[0]), ref_ok, port_ok, traits, cut_off, unstable)
 
 
@@ -90,7 +92,7 @@ def _behaviour(case: Case, run: Observation) -> str:
     if case.masks or case.compare.ignore or case.compare.channels_off:
         # A pin digests the masked values, so pin the run against one that did nothing.
         idle = Observation(tuple(step._replace(stdout=b"", stderr=b"", exit=0) for step in run.steps))
-        return judge(case, [seen], [idle]).pin or digest_of(seen)
+        return judge(TABLES, case, [seen], [idle]).pin or digest_of(seen)
     return digest_of(seen)
 
 

@@ -13,7 +13,7 @@ from likewise.explore.inputs import Input
 from likewise.explore.reading import Reading, own_kind, read
 from likewise.explore.values import Use, uses_of
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.run.trial import Plan
+from likewise.run.plan import Plan
 from likewise.surface.help.reader import Flag
 from likewise.workers.pool import Pool
 from likewise.workers.worker import Lost

@@ -9,8 +9,8 @@ from likewise.core.suite import Suite
 from likewise.core.verdict import Status
 from likewise.explore.shrink import shrink
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.run.runner import Options, plan_of
-from likewise.run.trial import Plan, Trial, explained, try_case
+from likewise.run.plan import Options, Plan, plan_of
+from likewise.run.trial import Trial, explained, try_case
 from likewise.workers.pool import Pool
 
 

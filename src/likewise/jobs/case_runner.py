@@ -6,13 +6,14 @@ from likewise.core.atomic import locked
 from likewise.core.case import Case
 from likewise.core.results import CaseResult
 from likewise.core.suite import Suite
-from likewise.run.runner import Options, outcomes_of, plan_of
+from likewise.run.plan import Options, plan_of
+from likewise.run.runner import outcomes_of
 from likewise.storage.verdicts import Store
 from likewise.workers.pool import Pool
 
 
 class CaseRunner(contextlib.ExitStack):
-    """Several may run at once, in other processes. On closing, it stores its verdicts for `show` and `accept`."""
+    """Runs one case at a time, beside others like it. On closing, it stores its verdicts for `show` and `accept`."""
 
     def __init__(self, suite: Suite, options: Options, *, build: bool) -> None:
         super().__init__()
@@ -32,4 +33,4 @@ class CaseRunner(contextlib.ExitStack):
         with locked(self._turns, shared=not case.serial):
             ((_, outcome),) = outcomes_of(self._plan, self._suite, [case], self._options, self._pool)
         self._lines[case.id] = outcome.line
-        return CaseResult(case, *outcome[:4], replayed=self._options.replay)
+        return outcome.result(case, self._plan)

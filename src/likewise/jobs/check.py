@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from likewise.core.errors import LikewiseError
-from likewise.core.file_names import LEDGER_NAME
+from likewise.core.project_files import LEDGER_NAME
 from likewise.core.results import INTERRUPTED
-from likewise.core.settings import Config, RulesSettings
+from likewise.core.settings import RulesSettings
 from likewise.core.suite import Suite
 from likewise.core.text import counted
 from likewise.jobs.ledger import Survey, publish, survey
@@ -21,7 +21,8 @@ from likewise.report.terminal.layers import layers_summary
 from likewise.report.terminal.ledger import LedgerView, ledger_summary
 from likewise.report.terminal.rules import rules_stage
 from likewise.rules.job import judge_rules
-from likewise.run.runner import Options
+from likewise.run.plan import Options
+from likewise.suite.discovery import Config
 from likewise.suite.sections.layer_settings import LayersSettings
 from likewise.workers.pool import Pool
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from likewise.core.atomic import write_atomically
 from likewise.core.errors import LikewiseError
-from likewise.core.file_names import LEDGER_NAME, PAGE_NAME
+from likewise.core.project_files import LEDGER_NAME, PAGE_NAME
 from likewise.core.suite import Program, Suite
 from likewise.core.text import to_bytes
 from likewise.ledger.evidence import Evidence, read_evidence

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from likewise.core.atomic import write_atomically
 from likewise.core.case import Case
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
@@ -14,14 +15,15 @@ from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Program, Suite
 from likewise.core.text import counted, some_of
 from likewise.core.verdict import Status, Verdict
-from likewise.run.shards import shard_of
+from likewise.run.selection import shard_of
 from likewise.storage.results import FORMAT, results_json_with, terms_of
+from likewise.storage.verdicts import Store
 
 _MOST_MISSING_NAMED = 10
 
 
 class Merged(NamedTuple):
-    """The verdicts in `results` have what a summary needs. `entries` have the rest, as the shards wrote it."""
+    """A whole run. `results` has what a summary needs, and `entries` the cases as the shards wrote them."""
 
     results: Results
     entries: list[dict[str, Any]]
@@ -31,7 +33,7 @@ class Merged(NamedTuple):
 
 
 class _ShardFile(NamedTuple):
-    """`shared` must be alike in every shard. Its keys are as a refusal names them."""
+    """One shard's results. `shared` must be alike in every shard; its keys are as a refusal names them."""
 
     name: str
     number: int
@@ -49,7 +51,10 @@ def merge_shards(suite: Suite, files: Sequence[str]) -> Merged:
         raise LikewiseError(*problems)
     found = {id: pair for shard in shards for id, pair in shard.cases.items()}
     results = Results(suite, *shards[0].programs, tuple(found[id][0] for id in cases), len(cases))
-    return Merged(results, [found[id][1] for id in cases])
+    merged, folder = Merged(results, [found[id][1] for id in cases]), Store(suite.root).made()
+    write_atomically(folder / "results.json", merged.json())
+    (folder / "times.json").unlink(missing_ok=True)  # they are an earlier run's
+    return merged
 
 
 def _read(name: str, suite: Suite, cases: dict[str, tuple[Case, str]], terms: dict[str, str]) -> _ShardFile:
@@ -71,18 +76,23 @@ def _read(name: str, suite: Suite, cases: dict[str, tuple[Case, str]], terms: di
             if theirs[key] != terms[key]:
                 raise LikewiseError(f"{name}: was run with {what}, not as here; run and merge at one commit")
         ref, port = (
-            Program(side, None, None, data["sides"][side.name]["fingerprint"], data["sides"][side.name]["runtime"])
+            Program(
+                side, fingerprint=data["sides"][side.name]["fingerprint"], runtime=data["sides"][side.name]["runtime"]
+            )
             for side in (suite.ref, suite.port)
         )
         shared: dict[str, object] = {"the number of shards": count, "the options": " ".join(extra["flags"]) or "none"}
         for stamp in ("fingerprint", "runtime"):
-            shared |= {f"the {it.side.title}'s {stamp}": getattr(it, stamp) for it in (ref, port)}
-        found = {it["id"]: (_result(it, *cases[it["id"]], extra["used"].get(it["id"], ())), it) for it in data["cases"]}
+            shared |= {f"the {each.side.title}'s {stamp}": getattr(each, stamp) for each in (ref, port)}
+        found = {
+            each["id"]: (_result(each, *cases[each["id"]], extra["used"].get(each["id"], ())), each)
+            for each in data["cases"]
+        }
         if len(found) < len(data["cases"]) or any(shard_of(id, count) != number for id in found):
             raise ValueError(f"its cases are not those of shard {number}/{count}")
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise LikewiseError(f"{name}: is damaged ({type(error).__name__}: {error}); run its shard again") from None
-    return _ShardFile(name, number, count, (ref, port), shared, found)
+    return _ShardFile(name, number, count, programs=(ref, port), shared=shared, cases=found)
 
 
 def _result(entry: dict[str, Any], case: Case, digest: str, used: Sequence[int]) -> CaseResult:
@@ -112,7 +122,7 @@ def _gaps_and_repeats(shards: Sequence[_ShardFile]) -> Iterator[str]:
         if shard.number in seen:
             yield f"{shard.name}: shard {shard.number}/{count} is repeated: {seen[shard.number]} has it too"
         seen.setdefault(shard.number, shard.name)
-    for number in islice((it for it in range(1, count + 1) if it not in seen), _MOST_MISSING_NAMED):
+    for number in islice((each for each in range(1, count + 1) if each not in seen), _MOST_MISSING_NAMED):
         yield f"shard {number}/{count} is missing"
     if (more := count - len(seen) - _MOST_MISSING_NAMED) > 0:
         yield f"and {more:,} more"

@@ -5,18 +5,22 @@ from pathlib import Path
 
 from likewise.core.case import Case
 from likewise.core.declaration import Declaration, Pin
-from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError, Place, did_you_mean
-from likewise.core.file_names import KNOWN_NAME
+from likewise.core.observation import Observation
+from likewise.core.project_files import KNOWN_NAME
+from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Program, Suite
 from likewise.core.verdict import Status
+from likewise.judge.known import apply_declarations
 from likewise.programs.origin import program_if_installed
-from likewise.storage.verdicts import Store, Stored, stamps_of
+from likewise.run.guards import stale_verdict
+from likewise.run.trial import explained
+from likewise.storage.verdicts import PastVerdict, Store
 from likewise.suite.known import save_pins
 from likewise.workers.pool import Pool
 
 
-def newest_verdicts(suite: Suite, ids: Sequence[str]) -> list[tuple[Case, Stored]]:
+def newest_verdicts(suite: Suite, ids: Sequence[str]) -> list[tuple[Case, PastVerdict]]:
     cases = {case.id: case for case in suite.cases}
     stored = Store(suite.root).load(set(ids))
     problems = [
@@ -39,18 +43,24 @@ def current_programs(suite: Suite) -> tuple[Program, Program]:
         return program_if_installed(suite.ref, suite, pool), program_if_installed(suite.port, suite, pool)
 
 
-def staleness(case: Case, stored: Stored, ref: Program, port: Program) -> str | None:
-    if stored.digest != digest_of(case):
-        return "the case has changed since it ran"
-    if stored.stamps != stamps_of(ref, port):
-        return "a program has changed since the case ran"
-    return None
+def newest_result(suite: Suite, id: str) -> tuple[Results, dict[str, Observation], int]:
+    """A case's newest verdict with whole diffs, what the sides did, and the exit status that it calls for."""
+    ((case, stored),) = newest_verdicts(suite, [id])
+    ref, port = current_programs(suite)
+    verdict = apply_declarations(stored.verdict, case, suite.pins.get(id))  # it may have been accepted since
+    verdict = explained(verdict, case, ref, port, None)
+    if stale := stale_verdict(stored, case, ref, port):
+        verdict = verdict._replace(notes=(*verdict.notes, f"this verdict is stale: {stale}"))
+    results = Results(suite, ref, port, cases=(CaseResult(case, stored.digest, verdict),), selected=1)
+    return results, stored.observations, verdict.status.exit_status or (2 if stale else 0)
 
 
 def members_of(suite: Suite, group: str) -> list[str]:
     """The cases that differ for this cause, by their newest verdicts."""
     stored = Store(suite.root).load({case.id for case in suite.cases}).values()
-    groups = {it.id: it.verdict.group.id for it in stored if it.verdict.group and it.verdict.status is Status.DIFFERS}
+    groups = {
+        one.id: one.verdict.group.id for one in stored if one.verdict.group and one.verdict.status is Status.DIFFERS
+    }
     if group not in groups.values():
         raise LikewiseError(f"{group}: no case that differs is in this group{did_you_mean(group, groups.values())}")
     return [id for id, its_group in groups.items() if its_group == group]
@@ -63,7 +73,7 @@ def accept(suite: Suite, ids: Sequence[str], kind: str, why: str) -> Path:
     pins, problems = [], []
     for case, stored in newest_verdicts(suite, ids):
         status, digest = stored.verdict.status, stored.verdict.pin
-        if stale := staleness(case, stored, ref, port):
+        if stale := stale_verdict(stored, case, ref, port):
             problems.append(f"{case.id}: its verdict is stale: {stale}; `likewise run` renews it")
         elif status in (Status.ERROR, Status.UNSTABLE):
             problems.append(f"{case.id}: is {status}, which nothing excuses: {stored.verdict.reason}")

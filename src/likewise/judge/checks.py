@@ -1,15 +1,15 @@
 """Conditions on one side's run: a case's `checks`, and that each step with `by` succeeded."""
 
-import json
 import operator
 from typing import Any, NamedTuple
 
 from likewise.core.case import Case, Check
 from likewise.core.content import read_content
 from likewise.core.errors import LikewiseError
-from likewise.core.observation import Answer, Observation, Real, StepOutput
+from likewise.core.observation import Answer, Observation, Real
 from likewise.core.patterns import compile_pattern, seconds_allowed
-from likewise.core.text import ended, exit_text, to_text, visible
+from likewise.core.step_kind import Tables
+from likewise.core.text import exit_text, to_text, visible
 
 _OPERATORS: dict[str, Any] = {
     "==": operator.eq,
@@ -58,7 +58,9 @@ def _failure(tables: Tables, check: Check, case: Case, run: Observation) -> Fail
     at = len(case.steps) - 1 if check.step is None else check.step
     output = run.steps[at]
     if check.kind == "exit":
-        status = output.exit or int(bool(tables.kind_of(case.steps[at]).failure(output)))  # a call that raised has failed
+        status = output.exit or int(
+            bool(tables.kind_of(case.steps[at]).failure(output))
+        )  # a call that raised has failed
         failure = Failure(at, f"the exit status should be {check.value}", f"it is {exit_text(status)}")
         return None if status == check.value else failure
     stream = check.kind.removesuffix("_regex")

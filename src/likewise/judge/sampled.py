@@ -6,6 +6,7 @@ from likewise.core.case import Case
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.observation import Observation
+from likewise.core.step_kind import Tables
 from likewise.core.verdict import Difference, Status, Verdict
 from likewise.judge.checks import Failure, failed_checks, failed_shared_step
 
@@ -14,7 +15,9 @@ _TITLES = {"ref": "the reference", "port": "the port"}
 _PIN = digest_of({"check": "too few good attempts"})
 
 
-def judge_sampled(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]) -> Verdict:
+def judge_sampled(
+    tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]
+) -> Verdict:
     attempts = {side: _attempts(tables, case, runs, side) for side, runs in (("ref", ref_runs), ("port", port_runs))}
     good = {side: failures.count([]) for side, failures in attempts.items()}
     verdict = Verdict(Status.HOLDS, passes={side: f"{count}/{case.attempts}" for side, count in good.items()})

@@ -55,4 +55,6 @@ def differences_between(comparison: Comparison, ref: View, port: View) -> list[D
 def pin_of(comparison: Comparison, names: set[str], ref: View, port: View) -> str:
     """The digest of {channel: [the reference's whole value, the port's]}. Users commit it: it must never change."""
     channels = [channel for channel in ref.items if channel.name in names]
-    return digest_of({each.name: [each.pinned(comparison, view.items[each]) for view in (ref, port)] for each in channels})
+    return digest_of(
+        {each.name: [each.pinned(comparison, view.items[each]) for view in (ref, port)] for each in channels}
+    )

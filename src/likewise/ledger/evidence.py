@@ -11,6 +11,7 @@ from likewise.core.project_files import read_stored
 from likewise.core.suite import Program, Suite
 from likewise.core.text import some_of
 from likewise.core.verdict import Status
+from likewise.run.guards import changed_programs
 from likewise.storage import results as results_file
 from likewise.storage.verdicts import Store, stamps_of
 
@@ -58,12 +59,7 @@ def read_evidence(suite: Suite, ref: Program, port: Program) -> Evidence:
 def _staleness(results: dict[str, Any], ran: dict[str, Any], suite: Suite, programs: list[Program]) -> tuple[str, ...]:
     if results["complete"] is not True:
         return ("the results are of a partial run",)
-    reasons = [
-        f"the {program.side.title} has changed since the run"
-        for program in programs
-        if [results["sides"][program.side.name][key] for key in ("fingerprint", "runtime", "build")]
-        != [program.fingerprint, program.runtime, list(program.side.build)]
-    ]
+    reasons = changed_programs(results["sides"], programs)
     if changed := [case.id for case in suite.cases if case.id in ran and ran[case.id]["digest"] != digest_of(case)]:
         reasons.append(f"cases have changed since the run: {some_of(changed)}")
     if added := [case.id for case in suite.cases if case.id not in ran]:

@@ -15,9 +15,8 @@ from likewise.core.suite import Side, Suite
 from likewise.core.text import read_user_text
 from likewise.ledger.symbols import Symbol
 from likewise.programs.fingerprint import source_files
-from likewise.programs.origin import setup_of
 from likewise.programs.prepare import find_programs
-from likewise.programs.query import ask
+from likewise.programs.query import ask, setup_of
 from likewise.surface.help.reader import survey_help
 from likewise.surface.source.definitions import module_name, outline_of
 from likewise.surface.source.names import Names, folded, names_in
@@ -94,7 +93,7 @@ def _offered(side: Side, suite: Suite, pool: Pool) -> Iterator[Symbol]:
 
 def _asker(side: Side, suite: Suite, pool: Pool) -> Callable[..., str]:
     setup = setup_of(suite)
-    return partial(ask, pool, suite, setup, find_programs([side], suite, setup, pool)[0])
+    return partial(ask, pool, suite, setup, find_programs([side], suite, pool)[0])
 
 
 def _extracted(extractor: Extractor, side: Side, suite: Suite, pool: Pool) -> list[str]:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
-from likewise.core.file_names import LEDGER_NAME
-from likewise.core.project_files import json_by_line, read_stored
+from likewise.core.project_files import LEDGER_NAME, json_by_line, read_stored
 from likewise.core.verdict import Status
 from likewise.ledger.ledger import Ledger, Line, Proof
 

@@ -2,15 +2,13 @@
 
 import os
 import re
-import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from likewise.core.case import Case, Fixture, Step
-from likewise.core.suite import Limits, Program
-from likewise.core.text import to_bytes
+from likewise.core.case import Case, Step
+from likewise.core.step_kind import Tables
+from likewise.core.suite import Command, Limits, Program, Side
 from likewise.observe.processes.supervisor import Launch
-from likewise.observe.sandbox.fixtures import write_fixtures
 from likewise.observe.sandbox.workspace import Workspace
 
 _PLACEHOLDER = re.compile(r"\{(root|cwd|home|tmp|path)\}")

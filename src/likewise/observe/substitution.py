@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from typing import NamedTuple
 
 from likewise.core.content import Blob, Content, chunks_of
-from likewise.core.observation import Answer, Cell, Database, Observation, SchemaItem, StepOutput, Table
+from likewise.core.observation import Observation
+from likewise.core.step_kind import Tables
 from likewise.core.text import to_bytes, to_text
 from likewise.observe.processes.spool import spooled
 

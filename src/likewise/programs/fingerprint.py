@@ -7,15 +7,15 @@ from pathlib import Path
 
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
-from likewise.core.file_names import STORE_FOLDER
 from likewise.core.globs import find_files
+from likewise.core.project_files import STORE_FOLDER
 from likewise.core.suite import Command, Program, Side
 
 _BY_PRODUCTS = {"__pycache__", STORE_FOLDER, ".git"}
 
 
 def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}) -> Program:
-    """`fingerprint` is the same in any checkout of the project; `runtime` is this machine's executables.
+    """The program with its `fingerprint`, the same in any checkout, and `runtime`, this machine's executables.
 
     `package` has the files that a `python` side imports.
     """
@@ -46,7 +46,7 @@ def source_files(side: Side, root: Path) -> list[Path]:
 
 
 def _named_files(command: Command, side: Side, root: Path) -> Iterator[str]:
-    """An interpreter that is installed elsewhere is no project file, even when a link in the project names it."""
+    """The files that a command names, less an interpreter installed elsewhere that a link in the project leads to."""
     executable, *arguments = command.executable, *command.argv[1:]
     leaves_the_project = os.path.islink(executable) and not Path(executable).resolve().is_relative_to(root)
     if executable.startswith(f"{root}/") and not leaves_the_project and os.path.isfile(executable):

@@ -1,8 +1,11 @@
-"""Asking a side something outside any case, such as its version or its help."""
+"""Running a side once outside any case, to learn something such as its version or its help."""
 
+import json
+import os
 import shlex
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from likewise.core.case import Case, Compare, Step
 from likewise.core.content import read_content
@@ -12,25 +15,52 @@ from likewise.core.text import to_bytes, to_text
 from likewise.observe.launch import Setup
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
+from likewise.table import TABLES
 from likewise.workers.pool import Pool
+
+_STREAMS_ONLY = Compare(files=False, databases=False)
+
+
+def setup_of(suite: Suite) -> Setup:
+    names = {name for case in suite.cases for name in case.pass_env + case.secret_env}
+    inherited = {name: os.environ[name] for name in names if name in os.environ}
+    return Setup(
+        TABLES, root=str(suite.root), path=os.environ.get("PATH", os.defpath), inherited=inherited, limits=suite.limits
+    )
+
+
+def run_once(pool: Pool, setup: Setup, program: Program, step: Step, failing: str) -> tuple[bytes, bytes]:
+    """A side's stdout and stderr in a sandbox, with the inherited variables. A refusal starts with `failing`."""
+    case = Case("", program.side.place, (step,), compare=_STREAMS_ONLY, pass_env=tuple(setup.inherited))
+    return pool.call(partial(_streams, setup, program, failing), case)
 
 
 def ask(pool: Pool, suite: Suite, setup: Setup, program: Program, argv: Sequence[str], stdin: str = "") -> str:
-    """Its stdout and then its stderr, whatever its exit status. It runs in a sandbox, as a case would."""
-    side = program.side
+    """What a side prints for these arguments, stdout first, whatever its exit status."""
+    side, words = program.side, shlex.join(argv)
     if not program.command:
-        raise LikewiseError(f"{side.place}: the {side.title} has no `command` here to run with {shlex.join(argv)}")
+        raise LikewiseError(f"{side.place}: the {side.title} has no `command` here to run with {words}")
     step = Step(tuple(argv), stdin=to_bytes(stdin), timeout=setup.limits.default_timeout)
-    pass_env = tuple(sorted({name for case in suite.cases for name in case.pass_env}))
-    case = Case("", side.place, (step,), Compare(files=False, databases=False), pass_env=pass_env)
-    return pool.call(partial(_answer, setup, program), case)
+    passed = {name for case in suite.cases for name in case.pass_env}  # no secret may reach the answer
+    setup = setup._replace(inherited={name: value for name, value in setup.inherited.items() if name in passed})
+    streams = run_once(pool, setup, program, step, f"{side.place}: run with {words}, the {side.title}")
+    return to_text(b"\n".join(filter(None, streams)))
 
 
-def _answer(setup: Setup, program: Program, workspace: Workspace, case: Case) -> str:
+def report_of(pool: Pool, setup: Setup, program: Program, step: Step, failing: str) -> Any:
+    """The report of a script of likewise's own. It is JSON in hex on the last line, safe from what imports print."""
+    stdout, stderr = run_once(pool, setup, program, step, failing)
+    try:
+        return json.loads(bytes.fromhex(stdout.split(b"\n")[-1].decode()))
+    except ValueError:
+        last_words = to_text(stderr).strip().split("\n")[-1]
+        raise LikewiseError(f"{failing} {last_words or 'its interpreter ended early'}") from None
+
+
+def _streams(setup: Setup, program: Program, failing: str, workspace: Workspace, case: Case) -> tuple[bytes, bytes]:
     seen = observe(workspace, setup, program, case)
     if failure := seen.fault or (seen.cutoff and seen.cutoff.reason):
-        side = program.side
-        raise LikewiseError(f"{side.place}: run with {shlex.join(case.steps[0].argv)}, the {side.title} {failure}")
-    streams = [read_content(seen.steps[0].stdout), read_content(seen.steps[0].stderr)]
+        raise LikewiseError(f"{failing} {failure}")
+    streams = read_content(seen.steps[0].stdout), read_content(seen.steps[0].stderr)
     workspace.drop_blobs()
-    return to_text(b"\n".join(filter(None, streams)))
+    return streams

@@ -63,7 +63,7 @@ def _why_it_cannot_run(executable: str, path: str) -> str | None:
 
 
 def _missing_script(argv: list[str], suite: Suite) -> str | None:
-    """`python3 new.py` starts even without new.py, and would fail in every case."""
+    """Why the command's script is not there: `python3 new.py` starts without it, and would fail in every case."""
     script = next((word for word in argv[1:] if not word.startswith("-")), "")
     if not _SCRIPT_NAME.fullmatch(script) or os.path.exists(suite.root / script) or "{" in script or "-m" in argv:
         return None

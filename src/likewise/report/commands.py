@@ -9,7 +9,7 @@ from pathlib import Path
 
 from likewise.core.case import Case, Compare, Fixture, Step
 from likewise.core.content import content_of_file, read_content
-from likewise.core.file_names import CONFIG_NAME
+from likewise.core.project_files import CONFIG_NAME
 from likewise.core.results import CaseResult
 from likewise.core.suite import Limits, Suite
 from likewise.core.text import to_bytes, to_text

@@ -5,51 +5,33 @@ import os
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from likewise.core.atomic import write_atomically
-from likewise.core.case import Case
-from likewise.core.content import chunks_of, content_of_file
+from likewise.core.case import Case, rounds_of
+from likewise.core.content import content_of_file
 from likewise.core.declaration import Pin
 from likewise.core.errors import LikewiseError
-from likewise.core.file_names import RECORDINGS_FOLDER
 from likewise.core.results import CaseResult, Results, Shard
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status, Verdict
 from likewise.observe.sandbox.walk import remove_tree
-from likewise.observe.sandbox.workspace import Workspace, private_path
-from likewise.programs.origin import origin_of, program_if_installed, secrets_hidden, setup_of
-from likewise.programs.prepare import prepare_programs, prepare_sides
-from likewise.run.trial import Outcome, Plan, Replay, outcome_without_running, run_case
-from likewise.storage.recordings import Recordings, needs_live_reference
+from likewise.observe.sandbox.workspace import Workspace
+from likewise.run.plan import Options, Plan, plan_of
+from likewise.run.selection import cases_in_shard
+from likewise.run.trial import Outcome, outcome_without_running, run_case
 from likewise.storage.results import save_results
-from likewise.storage.verdicts import Store, stamps_of
+from likewise.storage.verdicts import Store
 from likewise.workers.pool import Pool, usable_cores
 from likewise.workers.worker import Lost
-
-
-class Options(NamedTuple):
-    jobs: int | None = None
-    keep: bool = False
-    allow_same: bool = False
-    whole_diffs: bool = False
-    no_sampled: bool = False
-    replay: bool = False
-    allow_skipped: bool = False
-    shard: tuple[int, int] | None = None
-    cluster: str | None = None
 
 
 def run_cases(
     suite: Suite, cases: Sequence[Case], options: Options, on_result: Callable[[CaseResult], None] = lambda _: None
 ) -> Results:
-    """After Ctrl-C this returns, and stores, the results so far."""
+    """Run the cases and store their results. After Ctrl-C, those are the results so far."""
     if options.cluster is not None and options.keep:
         raise LikewiseError("--keep does not go with --cluster: the sandboxes would be on other machines")
     shard = None
     if options.shard:
-        from likewise.run.shards import cases_in_shard
-
         cases, shard = cases_in_shard(cases, *options.shard), Shard(*options.shard, _verdict_flags(options))
     store = Store(suite.root) if suite.config else None
     finished: dict[str, CaseResult] = {}
@@ -61,32 +43,14 @@ def run_cases(
             with contextlib.suppress(KeyboardInterrupt), contextlib.closing(outcomes):
                 for case, outcome in outcomes:
                     lines[case.id] = outcome.line
-                    finished[case.id] = CaseResult(case, *outcome[:4], replayed=options.replay)
+                    finished[case.id] = outcome.result(case, plan)
                     on_result(finished[case.id])
         in_order = tuple(finished[case.id] for case in cases if case.id in finished)
-        results = Results(suite, plan.ref, plan.port, in_order, len(cases), shard)
+        results = Results(suite, plan.ref, plan.port, cases=in_order, selected=len(cases), shard=shard)
         if store:
             store.save(lines, keep_others=not results.complete)
             save_results(results, store.folder)
     return results
-
-
-def plan_of(suite: Suite, options: Options, pool: Pool, store: Store | None = None) -> Plan:
-    """Builds and finds the programs."""
-    setup, replay = setup_of(suite), None
-    with secrets_hidden(suite) as redaction:
-        if options.replay:
-            (port,) = prepare_sides([suite.port], suite, setup, pool)
-            ref = program_if_installed(suite.ref, suite, pool)
-            replay = Replay(Recordings(suite.root / RECORDINGS_FOLDER), origin_of(suite, ref))
-        else:
-            ref, port = prepare_programs(suite, setup, pool, allow_same=options.allow_same)
-    setup = setup._replace(programs={"ref": ref, "port": port})
-    keep_in = None
-    if options.keep:
-        os.mkdir(keep_in := private_path(suite.root), 0o700)
-    diff_lines = None if options.whole_diffs else suite.limits.max_diff_lines
-    return Plan(setup, ref, port, stamps_of(ref, port), diff_lines, redaction, store, keep_in, replay)
 
 
 def outcomes_of(
@@ -94,7 +58,7 @@ def outcomes_of(
 ) -> Generator[tuple[Case, Outcome], None, None]:
     to_run = []
     for case in cases:
-        if verdict := _left_out(case, options):
+        if verdict := _left_out(case, plan, options):
             yield case, outcome_without_running(plan, case, verdict)
         else:
             to_run.append(case)
@@ -104,26 +68,24 @@ def outcomes_of(
 
         yield from outcomes_on_cluster(options.cluster, run, plan, suite, to_run, options.jobs or suite.jobs)
         return
-    jobs = options.jobs or suite.jobs or usable_cores()
-    for serial in (False, True):
-        tasks = [(case, suite.pins.get(case.id)) for case in to_run if case.serial == serial]
-        for index, outcome in pool.map(partial(run, plan), tasks, 1 if serial else jobs):
-            case, _ = tasks[index]
+    for due, jobs in rounds_of(to_run, options.jobs or suite.jobs or usable_cores()):
+        for index, outcome in pool.map(partial(run, plan), [(case, suite.pins.get(case.id)) for case in due], jobs):
+            case = due[index]
             if isinstance(outcome, Lost):
                 outcome = outcome_without_running(plan, case, Verdict(Status.ERROR, reason=outcome.reason))
             yield case, outcome
 
 
 def _run_contained(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
-    """What is to last is first written in the workspace, and is taken out once no program runs."""
+    """Run a case where only the workspace can be written. What is to last is taken out once no program runs."""
     shelf, keep_in = (f"{workspace.path}/{os.urandom(8).hex()}" for _ in range(2))
     store = Store(Path(shelf))
     outcome = run_case(plan._replace(store=plan.store and store, keep_in=plan.keep_in and keep_in), workspace, task)
     kept = None
     with workspace.uncontained():
-        for blob in store.folder.glob("blobs/*"):
+        for blob in store.blobs.files():
             assert plan.store
-            write_atomically(plan.store.folder / "blobs" / blob.name, chunks_of(content_of_file(blob)))
+            plan.store.blobs.put(content_of_file(blob))
         if outcome.kept and os.path.isdir(outcome.kept) and os.path.realpath(outcome.kept) == outcome.kept:
             os.rename(outcome.kept, kept := f"{plan.keep_in}/{os.path.basename(outcome.kept)}")
     remove_tree(shelf)
@@ -136,10 +98,10 @@ def _verdict_flags(options: Options) -> tuple[str, ...]:
     return tuple(flag for flag, on in given.items() if on)
 
 
-def _left_out(case: Case, options: Options) -> Verdict | None:
+def _left_out(case: Case, plan: Plan, options: Options) -> Verdict | None:
     if case.sampled and options.no_sampled:
         return Verdict(Status.SKIPPED, reason="sampled, and --no-sampled was given")
-    if not (options.replay and (why := needs_live_reference(case))):
+    if not (why := plan.reference.why_not(case)):
         return None
     if options.allow_skipped:
         return Verdict(Status.SKIPPED, reason=f"needs the live reference: {why}")

@@ -1,7 +1,8 @@
 """Which cases of a suite to run."""
 
+import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from likewise.storage.verdicts import Store
 
 
 def select_cases(suite: Suite, files: Sequence[str], texts: Sequence[str], *, failed: bool) -> list[Case]:
-    """Selecting nothing is an error: a run that compares nothing must not pass."""
+    """The cases that the options choose. Choosing none is an error: an empty run must not pass."""
     cases = _from_files(suite, files) if files else list(suite.cases)
     for text in texts:
         if not any(id_matches(case.id, text) for case in cases):
@@ -46,3 +47,14 @@ def _from_files(suite: Suite, files: Sequence[str]) -> list[Case]:
     if problems:
         raise LikewiseError(*problems)
     return [case for case in suite.cases if case.place.file in chosen]
+
+
+def shard_of(id: str, count: int) -> int:
+    """A case's shard, from 1. It depends on the id alone, so adding a case moves no other."""
+    return int.from_bytes(hashlib.sha256(id.encode(errors="surrogatepass")).digest()[:8]) % count + 1
+
+
+def cases_in_shard(cases: Iterable[Case], number: int, count: int) -> list[Case]:
+    if not 1 <= number <= count:
+        raise LikewiseError(f"there is no shard {number}/{count}: the first number is from 1 to the second")
+    return [case for case in cases if shard_of(case.id, count) == number]

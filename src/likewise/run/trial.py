@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from likewise.core.case import Case
@@ -9,42 +10,23 @@ from likewise.core.declaration import Pin
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.observation import Observation
-from likewise.core.results import Cost
+from likewise.core.results import CaseResult, Cost
 from likewise.core.suite import Program
-from likewise.core.verdict import Status, Verdict
-from likewise.explain.groups import group_of
+from likewise.core.verdict import Difference, Status, Verdict
 from likewise.judge.known import apply_declarations
 from likewise.judge.symbols import with_found_symbols
 from likewise.judge.verdict import judge
-from likewise.observe.launch import Setup
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.observe.side import observe
-from likewise.run.secrets import Redaction, redacted_verdict
-from likewise.storage.recordings import Origin, Recordings, outdated
-from likewise.storage.verdicts import Store, Stored
+from likewise.run.plan import Plan
+from likewise.run.reference import attempts_of
+from likewise.storage.verdicts import PastVerdict
+from likewise.table import TABLES
 
-
-class Replay(NamedTuple):
-    recordings: Recordings
-    reference: Origin
-
-
-class Plan(NamedTuple):
-    """What all the cases of a run share. `keep_in` is the folder for sandboxes that are to stay."""
-
-    setup: Setup
-    ref: Program
-    port: Program
-    stamps: str
-    diff_lines: int | None
-    redaction: Redaction | None = None
-    store: Store | None = None
-    keep_in: str | None = None
-    replay: Replay | None = None
+_HIDDEN_REASON = "the cause lies in a secret's value, and is not shown"
 
 
 class Trial(NamedTuple):
-    """Redacted, and before declarations. Its large content lasts until the workspace drops its blobs."""
+    """A verdict before declarations, and its redacted runs, whose large content lasts as long as the blobs do."""
 
     verdict: Verdict
     ref_runs: list[Observation]
@@ -53,7 +35,7 @@ class Trial(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`line` is the case's entry for the store."""
+    """What a worker sends back of a case. `line` is its entry for the store."""
 
     digest: str
     verdict: Verdict
@@ -61,29 +43,58 @@ class Outcome(NamedTuple):
     kept: str | None = None
     line: bytes = b""
 
+    def result(self, case: Case, plan: Plan) -> CaseResult:
+        replayed = not plan.reference.is_live
+        return CaseResult(case, self.digest, self.verdict, costs=self.costs, kept=self.kept, replayed=replayed)
+
 
 def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = None) -> Trial:
-    """Raises LikewiseError if a recording cannot be used."""
-    workspace.reaper.take_peak_memory()
+    """Observe both sides and judge them. Raises LikewiseError if a recording cannot be used."""
+    setup, peak_memory = plan.setup, workspace.reaper.take_peak_memory
+    peak_memory()
     started = time.perf_counter()
-    ref_runs = [_recorded(plan.replay, case)] if plan.replay else _runs(plan, workspace, plan.ref, case, kept)
+    ref_runs = plan.reference.runs(workspace, setup, case, kept)
     between = time.perf_counter()
-    ref_cost = Cost() if plan.replay else Cost(between - started, *workspace.reaper.take_peak_memory())
+    ref_cost = Cost(between - started, *peak_memory()) if plan.reference.is_live else Cost()
     undecidable = ref_runs[-1].fault or (ref_runs[-1].cutoff and not case.sampled)
-    port_runs = [] if undecidable else _runs(plan, workspace, plan.port, case, kept)
-    costs = ref_cost, Cost(time.perf_counter() - between, *workspace.reaper.take_peak_memory())
-    if plan.redaction and plan.replay:
-        ref_runs = [plan.redaction.reveal.in_observation(seen, workspace.blobs) for seen in ref_runs]
-    verdict = judge(case, ref_runs, port_runs)
-    if verdict.status == Status.DIFFERS and not (case.sampled or plan.replay):
-        ref_runs += _runs(plan, workspace, plan.ref, case, None)
-        verdict = judge(case, ref_runs, port_runs)
+    port_runs = [] if undecidable else attempts_of(workspace, setup, plan.port, case, kept)
+    costs = ref_cost, Cost(time.perf_counter() - between, *peak_memory())
+    verdict = judge(setup.tables, case, ref_runs, port_runs)
+    if verdict.status is Status.DIFFERS and not case.sampled:
+        reruns = plan.reference.rerun(workspace, setup, case)
+        if reruns:
+            ref_runs += reruns
+            verdict = judge(setup.tables, case, ref_runs, port_runs)
     if plan.redaction:
-        hide = plan.redaction.hide
-        ref_runs = [hide.in_observation(seen, workspace.blobs) for seen in ref_runs]
-        port_runs = [hide.in_observation(seen, workspace.blobs) for seen in port_runs]
-        verdict = redacted_verdict(verdict, case, ref_runs, port_runs)
-    return Trial(verdict, ref_runs, port_runs, costs)
+        ref_runs, port_runs = ([plan.redacted(seen, workspace) for seen in runs] for runs in (ref_runs, port_runs))
+        verdict = redacted_verdict(verdict, judge(setup.tables, case, ref_runs, port_runs))
+    return Trial(verdict, ref_runs=ref_runs, port_runs=port_runs, costs=costs)
+
+
+def against_itself(case: Case, first: Sequence[Observation], second: Sequence[Observation]) -> Verdict:
+    """The verdict on two runs of the reference. Both are held to its checks, and neither to the port's."""
+    checks = tuple(check._replace(side=None) for check in case.checks if check.side != "port")
+    return judge(TABLES, case._replace(checks=checks), first, second)
+
+
+def redacted_verdict(verdict: Verdict, shown: Verdict) -> Verdict:
+    """The status of the real observations, with the details of the verdict on the redacted ones.
+
+    Redacting the details themselves would miss a secret that a mask or a parser has already altered.
+    """
+    differences: list[Difference] = []
+    for channel, step in dict.fromkeys((each.channel, each.step) for each in verdict.differences):
+        details = [each for each in shown.differences if (each.channel, each.step) == (channel, step)]
+        differences += details or [Difference(channel, step, summary="differs only where a secret is")]
+    return verdict._replace(
+        differences=tuple(differences),
+        reason=shown.reason if shown.status == verdict.status else verdict.reason and _HIDDEN_REASON,
+        pin=verdict.pin and (shown.pin or verdict.pin),
+        first_pin=verdict.first_pin and (shown.first_pin or verdict.first_pin),
+        notes=shown.notes,
+        hidden=shown.hidden,
+        ref_failure=shown.ref_failure,
+    )
 
 
 def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
@@ -99,6 +110,8 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
     verdict = apply_declarations(verdict, case, pin)
     shown = explained(verdict, case, plan.ref, plan.port, plan.diff_lines) if verdict.differences else verdict
     if verdict.differences or verdict.status is Status.ERROR:
+        from likewise.explain.groups import group_of
+
         group = group_of(shown, case)
         verdict, shown = verdict._replace(group=group), shown._replace(group=group)
     line = b""
@@ -106,33 +119,20 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
         observations = {"ref": ref_runs[0]}
         if port_runs and port_runs[0] != ref_runs[0]:
             observations["port"] = port_runs[0]
-        line = plan.store.line_for(Stored(case.id, digest, plan.stamps, verdict, observations))
+        line = plan.store.line_for(
+            PastVerdict(case.id, digest, plan.stamps, verdict=verdict, observations=observations)
+        )
     workspace.drop_blobs()
-    return Outcome(digest, shown, costs, kept, line)
-
-
-def _runs(plan: Plan, workspace: Workspace, program: Program, case: Case, kept: str | None) -> list[Observation]:
-    """One for each attempt, or up to one that is no evidence. Only the first one's sandbox is kept."""
-    runs = [observe(workspace, plan.setup, program, case, kept and f"{kept}/{program.side.name}")]
-    while len(runs) < case.attempts and not runs[-1].fault:
-        runs.append(observe(workspace, plan.setup, program, case))
-    return runs
-
-
-def _recorded(replay: Replay, case: Case) -> Observation:
-    try:
-        recording = replay.recordings.load(case.id)
-    except LikewiseError as error:
-        raise LikewiseError(f"{error}; `likewise record` makes it again") from None
-    cause = outdated(recording, case, replay.reference) if recording else "it has no recording"
-    if cause or not recording:
-        raise LikewiseError(f"{cause}; run `likewise record` where the reference is installed")
-    return recording.observation
+    return Outcome(digest, shown, costs=costs, kept=kept, line=line)
 
 
 def outcome_without_running(plan: Plan, case: Case, verdict: Verdict) -> Outcome:
     digest = digest_of(case)
-    line = plan.store.line_for(Stored(case.id, digest, plan.stamps, verdict, {})) if plan.store else b""
+    line = (
+        plan.store.line_for(PastVerdict(case.id, digest, plan.stamps, verdict=verdict, observations={}))
+        if plan.store
+        else b""
+    )
     return Outcome(digest, verdict, line=line)
 
 

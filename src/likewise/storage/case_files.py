@@ -1,25 +1,29 @@
 """Cases back into the case format, and into a file."""
 
 import json
-from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from likewise.core.atomic import write_atomically
-from likewise.core.case import Case, Check, Comparator, Compare, Fixture, Step, Tolerance
-from likewise.core.content import Content, read_content
+from likewise.core.case import Case, Check, Compare, Step
 from likewise.core.declaration import Declaration, Mask
 from likewise.core.errors import LikewiseError
-from likewise.core.file_names import CONFIG_NAME
-from likewise.core.project_files import json_by_line
+from likewise.core.project_files import CONFIG_NAME, json_by_line
 from likewise.core.suite import Limits
-from likewise.core.text import read_user_text, to_text
+from likewise.core.text import read_user_text
+from likewise.suite.cases.fixtures import fixture_as_data
 from likewise.suite.formats.arguments import json_text
 from likewise.suite.formats.document import Mistakes, shown
+from likewise.suite.schema.case_keys import CASE_FIELDS
+from likewise.suite.schema.comparators import option_as_data
+from likewise.suite.schema.shapes import changed_fields, written_fields
+from likewise.table import TABLES, case_keys
 
 Data = dict[str, Any]
 CASES_HEADER = {"format": 1, "kind": "cases"}
+
+
 def case_as_data(case: Case) -> Data:
     """A case's keys. They stand alone, but for the rules of the config's defaults, which would apply twice."""
     steps = list(map(_step, case.steps))

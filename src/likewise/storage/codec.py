@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 from likewise.core.content import Blob, Content, read_content
-from likewise.core.observation import Cell, Real
+from likewise.core.observation import Cell, Integer, Real
 from likewise.core.text import to_bytes, to_text
 
 T = TypeVar("T")

@@ -19,7 +19,7 @@ def results_json(results: Results) -> Iterator[bytes]:
 
 
 def results_json_with(results: Results, cases: Iterable[dict[str, Any]]) -> Iterator[bytes]:
-    """For cases whose entries are already made."""
+    """The results, with cases whose entries are already made."""
     known = {result.case.id: result.digest for result in results.cases}
     head = {
         "format": FORMAT,
@@ -43,7 +43,7 @@ def terms_of(suite: Suite) -> dict[str, str]:
 
 
 def _for_merging(results: Results, shard: Shard) -> dict[str, Any]:
-    """`used` has the positions, among each case's rules, of those that matched."""
+    """What `merge` needs besides. `used` has the positions, among each case's rules, of those that matched."""
     used = {
         result.case.id: [at for at, rule in enumerate(result.case.rules) if rule in result.verdict.used]
         for result in results.cases
@@ -53,7 +53,7 @@ def _for_merging(results: Results, shard: Shard) -> dict[str, Any]:
 
 
 def save_results(results: Results, folder: Path) -> None:
-    """Times vary from run to run, so they have a file of their own."""
+    """Write the results, and the times, which vary from run to run and so have a file of their own."""
     suffix = "" if results.complete else "-partial"
     write_atomically(folder / f"results{suffix}.json", results_json(results))
     cases = {

@@ -2,14 +2,14 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from likewise.core.case import Case, Fixture, Step
 from likewise.core.content import Content
 from likewise.core.errors import Place
 from likewise.core.suite import Limits, Side, Suite
-from likewise.core.text import visible
+from likewise.core.text import to_bytes, visible
 from likewise.suite.cases.copying import copy_of, parents_of, sandbox_path
 from likewise.suite.cases.each import find_each
 from likewise.suite.formats.document import Mistakes
@@ -36,9 +36,7 @@ def adhoc_suite(
     if timeout is not None and not 0 < timeout <= limits.max_timeout:
         mistakes.add(Place("--timeout"), f"should be more than 0 and at most {limits.max_timeout:g} s (max_timeout)")
     step = Step(tuple(argv), stdin=stdin, timeout=timeout or Step().timeout, mode="pty" if pty else "pipe")
-    shared: CommandLine = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-Data = str | bytes
-_Copies = {}
+    shared: _Copies = {}
     for path in files:
         _copy(path, shared, Place("--file"), mistakes)
     steps = {"try": step._replace(fixtures=_fixtures(shared))} if each is None else {}
@@ -123,7 +121,8 @@ def suite_of_values(
     if not 0 < timeout <= Limits().max_timeout:
         mistakes.add(Place("timeout"), f"should be more than 0 and at most {Limits().max_timeout:g} s")
     sides = [
-        side_of(name, _line(side), mistakes)._replace(place=Place(name)) for name, side in (("ref", ref), ("port", port))
+        side_of(name, _line(side), mistakes)._replace(place=Place(name))
+        for name, side in (("ref", ref), ("port", port))
     ]
     mistakes.raise_any()
     fixtures = sorted(Fixture(sandbox_path("cwd", name), content=_bytes(data)) for name, data in files.items())

@@ -3,11 +3,25 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from likewise.core.file_names import CONFIG_NAME, KNOWN_NAME
+from likewise.core.errors import LikewiseError
 from likewise.core.globs import find_files, has_wildcard, split_glob
+from likewise.core.project_files import CONFIG_NAME, KNOWN_NAME
+from likewise.core.settings import RulesSettings
+from likewise.core.text import visible
 from likewise.suite.formats.document import Spot, shown
 from likewise.suite.formats.reading import PARSERS
+from likewise.suite.sections.layer_settings import LayersSettings
+
+
+class Config(NamedTuple):
+    """The parts of a config that need no sides."""
+
+    path: Path
+    has_sides: bool
+    rules: RulesSettings | None = None
+    layers: LayersSettings | None = None
 
 
 def find_case_files(entries: list[str], spot: Spot, config: Path) -> list[Path]:

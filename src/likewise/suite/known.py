@@ -8,7 +8,7 @@ from typing import Any
 
 from likewise.core.atomic import locked, write_atomically
 from likewise.core.declaration import KNOWN_KINDS, Declaration, Pin
-from likewise.core.file_names import KNOWN_NAME
+from likewise.core.project_files import KNOWN_NAME
 from likewise.core.suite import Limits
 from likewise.core.text import read_user_text
 from likewise.suite.formats.document import Document, Mistakes, Parsed, Spot, shown

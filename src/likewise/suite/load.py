@@ -8,17 +8,18 @@ from typing import Any
 
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
-from likewise.core.settings import Config
+from likewise.core.step_kind import Tables
 from likewise.core.suite import Limits, PythonModule, Side, Suite, VersionCheck
 from likewise.suite.cases.build import build_cases
-from likewise.suite.cases.defaults import Settings, merge
+from likewise.suite.cases.defaults import Loading, Settings, merge
 from likewise.suite.cases.fixtures import Sources
-from likewise.suite.discovery import find_case_files
+from likewise.suite.discovery import Config, find_case_files
 from likewise.suite.formats.document import Mistakes, Spot, shown
 from likewise.suite.formats.reading import read_document
 from likewise.suite.known import load_pins
-from likewise.suite.schema.comparators import Comparators
-from likewise.suite.schema.shapes import ANYTHING, Rows, table
+from likewise.suite.schema.case_keys import CaseKeys
+from likewise.suite.schema.config_keys import config_shape
+from likewise.suite.schema.shapes import ANYTHING
 from likewise.suite.schema.spellings import spellings
 from likewise.suite.schema.validate import Validator
 from likewise.suite.schema.values import words_of
@@ -150,7 +151,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def blank_case(suite: Suite, case_keys: CaseKeys) -> tuple[Case | None, bool]:
+def blank_case(suite: Suite, case_keys: CaseKeys) -> tuple[Case, bool]:
     """A case that has nothing but the config's defaults, and whether the suite has case files yet."""
     assert suite.config
     top, keys = read_config(suite.config, case_keys, needs_sides=True)
@@ -158,4 +159,4 @@ def blank_case(suite: Suite, case_keys: CaseKeys) -> tuple[Case | None, bool]:
     defaults = merge(Settings(), keys.get("defaults", {}), top.at("defaults"), loading, shared=True)
     blanks = build_cases(merge(defaults, {"id": "explore"}, top, loading), top.at("defaults"), loading)
     top.document.mistakes.raise_any()
-    return next(iter(blanks), None), bool("cases" in keys or find_case_files(["cases"], top, suite.config))
+    return blanks[0], bool("cases" in keys or find_case_files(["cases"], top, suite.config))

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError, Place
-from likewise.core.file_names import CONFIG_NAME
+from likewise.core.project_files import CONFIG_NAME
 from likewise.suite.adhoc import side_of
 from likewise.suite.formats.document import Mistakes, shown
 

@@ -1,22 +1,18 @@
 """The reference's argparse parser or click command, as a child process describes it."""
 
-import json
 import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from likewise.core.case import Case, Compare, Fixture, Step
-from likewise.core.content import read_content
+from likewise.core.case import Fixture, Step
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Program, Suite
-from likewise.core.text import to_text
-from likewise.observe.launch import Setup, expand
-from likewise.observe.sandbox.workspace import Workspace
-from likewise.observe.side import observe
-from likewise.programs.origin import setup_of
+from likewise.observe.launch import expand
+from likewise.programs.query import report_of, setup_of
 from likewise.programs.resolve import resolve_command
+from likewise.programs.secrets import secrets_hidden
 from likewise.workers.pool import Pool
 
 _INSPECTOR = str(Path(__file__).with_name("parser_inspector.py"))
@@ -77,11 +73,12 @@ def inspect_parser(suite: Suite, pool: Pool) -> Parser:
         timeout=suite.limits.default_timeout,
         fixtures=(Fixture("cwd/sample.txt", content=b""), Fixture("cwd/sample-folder/.keep", content=b"")),
     )
-    case = Case("inspect", settings.place, (step,), Compare(files=False, databases=False))
-    report = pool.call(_inspect, (setup, Program(side, python), case))
+    failing = f"{settings.place}: cannot inspect {settings.parser}:"
+    with secrets_hidden(suite):
+        report = report_of(pool, setup, Program(side, python), step, failing)
     if "failure" in report:
         cause = report["failure"].replace(setup.root + os.sep, "")
-        raise LikewiseError(f"{settings.place}: cannot inspect {settings.parser}: {cause}")
+        raise LikewiseError(f"{failing} {cause}")
     return _parser_of(report)
 
 
@@ -94,17 +91,6 @@ def _flag_names(parser: Parser, path: str) -> Iterator[str]:
     yield from (path + spelling for argument in parser.arguments for spelling in argument.spellings)
     for command in parser.commands:
         yield from _flag_names(command, f"{path}{command.names[0]}/")
-
-
-def _inspect(workspace: Workspace, task: tuple[Setup, Program, Case]) -> dict[str, Any]:
-    seen = observe(workspace, *task)
-    if cause := seen.fault or (seen.cutoff and seen.cutoff.reason):
-        return {"failure": cause}
-    try:
-        return dict(json.loads(bytes.fromhex(read_content(seen.steps[0].stdout).split(b"\n")[-1].decode())))
-    except (ValueError, TypeError):
-        last_words = to_text(read_content(seen.steps[0].stderr)).strip().split("\n")[-1]
-        return {"failure": "its interpreter ended early" + (f": {last_words}" if last_words else "")}
 
 
 def _parser_of(report: dict[str, Any]) -> Parser:

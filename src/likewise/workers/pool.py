@@ -31,7 +31,7 @@ def usable_cores() -> int:
 
 
 def allow_forking() -> None:
-    """For likewise's own process. A fork is quick, but in another's it would copy threads' locks and much memory."""
+    """Start keepers by forking, which is quick. In another's process it would copy threads' locks and much memory."""
     global _may_fork
     _may_fork = True
 
@@ -77,7 +77,7 @@ class _Worker:
 
 
 class Pool:
-    """Workers start when they are needed. On leaving the `with`, every process and workspace is gone.
+    """Workers, which start when they are needed. After the `with`, every process and workspace is gone.
 
     With `contain`, tasks and their programs can write only in the workspace, and reach no network or process outside.
     Where that cannot be had, the first task raises a LikewiseError instead of running.
@@ -134,7 +134,7 @@ class Pool:
             self._stop([worker for worker in busy.values() if worker in self._workers])
 
     def _collect(self, worker: _Worker) -> Generator[tuple[int, Any], None, bool]:
-        """Returns whether the worker is through with its batch."""
+        """Yield a worker's new results, and return whether it is through with its batch."""
         try:
             messages = worker.inbox.receive()
         except EOFError:

@@ -16,6 +16,7 @@ from likewise.observe.launch import Setup
 from likewise.observe.sandbox.walk import remove_tree
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
+from likewise.table import TABLES
 
 NOBODY = 65534
 SHELL = Program(Side("ref", Place(""), ("sh",)), Command("/bin/sh", ("sh", "-c")))
@@ -51,7 +52,7 @@ def observed(outside, *cases):
                 workspace, seen = Workspace(f"{outside}/workspace"), []
                 for steps in cases:
                     case = Case("c", Place(""), (Step((steps,)),) if isinstance(steps, str) else tuple(steps))
-                    seen.append(observe(workspace, Setup("/project", "/usr/bin:/bin"), SHELL, case))
+                    seen.append(observe(workspace, Setup(TABLES, "/project", "/usr/bin:/bin"), SHELL, case))
                 remove_tree(workspace.path)
                 pickle.dump(seen, file)
             except BaseException as error:

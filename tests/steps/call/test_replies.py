@@ -1,12 +1,12 @@
 from decimal import Decimal
 
 import pytest
+from judging import judge
 
 from likewise.core.case import Call, Case, Compare, Step, Tolerance
 from likewise.core.declaration import Declaration, Ignore, Mask
 from likewise.core.errors import Place
 from likewise.core.observation import Observation, StepOutput
-from likewise.judge.verdict import judge
 from likewise.steps.call.replies import result_difference
 
 RULE = Declaration("mask", "it varies", Place(""))

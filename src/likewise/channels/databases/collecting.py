@@ -1,14 +1,19 @@
 """Reading the databases that a side left, and answering its SQL checks, so that judging needs no database."""
 
+import contextlib
 import sqlite3
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from likewise.channels.databases.sqlite import open_copy
+from likewise.channels.databases.channel import SQLITE_HEADER
+from likewise.channels.databases.sqlite import open_copy, read_database
+from likewise.channels.files.tree import Extent, extent_of
 from likewise.core.case import Check
 from likewise.core.globs import glob_matches
-from likewise.core.observation import Answer, Real
+from likewise.core.observation import Answer, Database, Observation, Real
+from likewise.observe.sandbox.walk import Visit, readable, walk
 from likewise.observe.sandbox.workspace import Workspace
+from likewise.observe.side import SideRun
 
 _SECONDS_ALLOWED = 10
 

@@ -4,9 +4,11 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from typing import NamedTuple
 
-from likewise.channels.databases.sql_text import is_number
+from likewise.channels.databases.sql_text import is_number, literal, statement
 from likewise.core.case import Tolerance
+from likewise.core.observation import Database
 from likewise.core.text import counted, to_bytes, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.tolerance import within
@@ -56,8 +58,12 @@ def database_differences(ref: list[Contents], port: list[Contents], tolerance: T
             a, b = unpaired_namesakes(a, b, lambda one: repr(_facts(one)), agree, visible(path))
         for pair in zip(a, b, strict=False):
             differences += _changes(*pair, tolerance)
-        differences += [_difference(path, "missing in the port: a database", _dump(one), "", "missing") for one in a[len(b) :]]
-        differences += [_difference(path, "only in the port: a database", "", _dump(one), "extra") for one in b[len(a) :]]
+        differences += [
+            _difference(path, "missing in the port: a database", _dump(one), "", "missing") for one in a[len(b) :]
+        ]
+        differences += [
+            _difference(path, "only in the port: a database", "", _dump(one), "extra") for one in b[len(a) :]
+        ]
     return differences
 
 

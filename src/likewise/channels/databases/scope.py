@@ -1,6 +1,9 @@
 """Which tables and columns of a database are compared."""
 
-from likewise.core.text import visible
+from likewise.core.errors import LikewiseError
+from likewise.core.observation import Database, Table
+from likewise.core.text import to_bytes, visible
+from likewise.judge.comparators.table import Comparison
 
 _SEQUENCES = "sqlite_sequence"
 _GAP_COLUMNS = ("state", "term", "rowid", "column", "offset")
@@ -44,5 +47,3 @@ def _without(table: Table, columns: set[str]) -> Table:
 def _ignored(comparison: Comparison, what: str, name: str) -> bool:
     folded = to_bytes(name).lower()  # like SQLite, this folds ASCII letters only
     return comparison.ignores(what, lambda target: to_bytes(target).lower() == folded)
-
-

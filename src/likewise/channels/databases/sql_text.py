@@ -1,9 +1,8 @@
 """One spelling for a cell, and one for a statement."""
 
 import re
-from collections.abc import Callable
 
-from likewise.core.observation import Cell, Real
+from likewise.core.observation import Cell, Integer, Real
 
 _INTEGER = r"-?[0-9]+"
 _REAL = r"-?(?:[0-9]+(?:\.[0-9]+(?:e[-+][0-9]{1,3})?|e[-+][0-9]{1,3})|inf)"

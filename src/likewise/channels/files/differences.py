@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from likewise.core.case import Comparator
 from likewise.core.content import Content, read_content, sha256_of
+from likewise.core.observation import Entry
 from likewise.core.text import counted, to_bytes, to_text, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.table import Comparison

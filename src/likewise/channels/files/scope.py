@@ -1,11 +1,13 @@
 """Which files of an observation are compared."""
 
 from likewise.core.case import FileGlob
+from likewise.core.channel import TextMap
 from likewise.core.errors import LikewiseError
 from likewise.core.globs import glob_matches, has_wildcard
-from likewise.core.observation import Database, Entry, Observation, Table
-from likewise.core.text import to_bytes, visible
+from likewise.core.observation import Entry, Observation
+from likewise.core.text import visible
 from likewise.judge.comparators.table import Comparison
+
 
 def matches(glob: str, path: str) -> bool:
     """Whether a glob, which is relative to cwd or home, matches the path. It never matches those two."""
@@ -33,7 +35,7 @@ def compared_files(comparison: Comparison, run: Observation, other: Observation)
     for path, entry in run.files.items():
         if is_ignored(comparison, path):
             continue
-        if compare.files is not True and not any(_names(wanted, path) for wanted in compare.files):
+        if isinstance(compare.files, tuple) and not any(_names(wanted, path) for wanted in compare.files):
             continue
         owner, _, suffix = path.rpartition("-")
         is_journal = entry.kind == "file" and suffix in ("wal", "shm", "journal") and owner in run.databases
@@ -54,5 +56,3 @@ def is_ignored(comparison: Comparison, path: str) -> bool:
 def mapped_path(path: str, texts: TextMap) -> str:
     root, slash, relative = path.partition("/")
     return f"{root}/{texts.text(relative, ('paths',), path)}" if slash else root
-
-

@@ -1,19 +1,18 @@
 """Reading what a side left in its cwd and home."""
 
-import contextlib
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterator
 from enum import IntEnum
 
 from likewise.core.case import Case
-from likewise.core.content import MB, MEMORY_LIMIT, Content, read_content
-from likewise.core.observation import Database, Entry, EntryKind
-from likewise.core.suite import Limits
+from likewise.core.content import MB, MEMORY_LIMIT, Content
+from likewise.core.observation import Cutoff, Entry, EntryKind
 from likewise.observe.processes.spool import spooled
-from likewise.observe.sandbox.walk import Visit, walk
-from likewise.observe.sandbox.workspace import FOLDER_MODE, Workspace
+from likewise.observe.processes.supervisor import EarlyEnd
+from likewise.observe.sandbox.walk import Visit, readable, walk
+from likewise.observe.sandbox.workspace import FOLDER_MODE
+from likewise.observe.side import SideRun
 
 _KINDS: dict[int, EntryKind] = {
     stat.S_IFREG: "file",
@@ -105,5 +104,3 @@ class _TreeReader:
 
     def _overflow(self, reason: str) -> EarlyEnd:
         return EarlyEnd(Cutoff(self._last_step, reason, kind="overflow"))
-
-

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from likewise.core.case import Comparator, Compare
+from likewise.core.case import Case, Comparator
 from likewise.core.content import Blob, Content, read_content
 from likewise.core.declaration import Declaration, Ignore
 from likewise.core.text import counted, to_text, visible
 from likewise.judge.comparators.compared import Compared
+from likewise.judge.masks.masker import UNSPELL, Tagged
 
 Options = dict[str, Any]
 Ignores = tuple[Ignore, ...]

@@ -1,9 +1,10 @@
 """Applying `normalize` rules to one side."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from likewise.core.content import Content, read_content
 from likewise.core.declaration import Declaration, Mask
@@ -96,7 +97,7 @@ class Masker:
             samples |= {visible(re.sub(TAG, "", match[0][:_LONGEST_SAMPLE])): None for match in islice(matches, room)}
 
     def _tagged(self, mask: Mask, match: "regex.Match[str]") -> str:
-        """The replacement with its tag, which goes inside `<…>` or a closing quote, so that masked JSON still parses."""
+        """The replacement with its tag, inside `<…>` or a closing quote, so that masked JSON still parses."""
         key = (mask.replace, match[0])
         tag = self._tags.get(key)
         if tag is None:

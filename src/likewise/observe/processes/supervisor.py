@@ -172,7 +172,10 @@ class Supervisor:
             cutoff = late.cutoff
         for descriptor in (*self._readers, *self._writers):
             self._close(descriptor)
-        steps = [StepOutput(stdout=out.stdout.finish(), stderr=out.stderr.finish(), exit=out.exit, result=out.result) for out in self._outputs]
+        steps = [
+            StepOutput(stdout=out.stdout.finish(), stderr=out.stderr.finish(), exit=out.exit, result=out.result)
+            for out in self._outputs
+        ]
         return tuple(steps), cutoff
 
     def _start(self, launch: Launch, actions: list[Any], **grouping: Any) -> int:

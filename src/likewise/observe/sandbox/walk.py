@@ -1,5 +1,6 @@
 """Visiting and removing a tree of any depth and any permissions, without following a link."""
 
+import contextlib
 import os
 import stat
 from collections.abc import Iterator

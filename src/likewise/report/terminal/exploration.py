@@ -15,7 +15,7 @@ from likewise.explore.job import STATES, Exploration
 from likewise.report.commands import printf_command, shell_line, try_line
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.report.terminal.results import print_difference, print_legend
-from likewise.suite.cases.writing import case_as_data
+from likewise.storage.case_files import case_as_data
 
 _CAUSES = {
     "files": "files differ",

@@ -4,16 +4,16 @@ import os
 from collections import Counter
 from typing import TextIO
 
+from likewise.core.results import RecordOutcome
 from likewise.core.suite import Suite
 from likewise.core.text import counted
 from likewise.core.verdict import Status
-from likewise.jobs.record import Recorded
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.report.terminal.results import print_verdict
 from likewise.report.wording import CONTAINED
 
 
-def print_recorded(recorded: Recorded, suite: Suite, out: TextIO) -> None:
+def print_recorded(recorded: RecordOutcome, suite: Suite, out: TextIO) -> None:
     printer, written = Printer(out), set(recorded.written)
     counts, skipped = Counter[str](), []
     for result in recorded.cases:

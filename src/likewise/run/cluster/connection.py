@@ -26,7 +26,7 @@ _ROLL_CALL_SECONDS = 1.0
 
 
 class _Sent(NamedTuple):
-    """Dask drops a task when its future is dropped."""
+    """A task under way, with its futures: Dask drops a task when its future is dropped."""
 
     label: Any
     worker: str
@@ -78,9 +78,9 @@ class Connection:
         return [f"worker {some_of(names)}: {line}" for lines, names in workers.items() for line in lines]
 
     def send(self, label: object, function: Callable[..., Any], *arguments: object, blobs: Sequence[Blob]) -> None:
-        """The blobs' bytes follow the arguments. Each is a task, since scattered data would die with its worker."""
+        """Submit a task. The blobs follow the arguments, each a task too: scattered data would die with its worker."""
         # Left to itself, Dask would pile all the batches that share a blob on the worker that has it.
-        worker = min(self._threads, key=lambda it: self._load[it] / self._threads[it])
+        worker = min(self._threads, key=lambda name: self._load[name] / self._threads[name])
         placing = {"pure": False, "workers": [worker], "allow_other_workers": True}
         contents = {blob.sha256: read_content(blob) for blob in blobs if blob.sha256 not in self._blobs}
         with self._reachable(), warnings.catch_warnings():
@@ -89,7 +89,7 @@ class Connection:
             needed = {blob.sha256: self._blobs[blob.sha256] for blob in blobs}
             future = self._client.submit(function, *arguments, *needed.values(), **placing)
             fetch = asyncio.run_coroutine_threadsafe(_result_of(future), self._client.loop.asyncio_loop)
-        self._sent[fetch] = _Sent(label, worker, future, needed)
+        self._sent[fetch] = _Sent(label, worker, future=future, blobs=needed)
         self._load[worker] += 1
         self._blob_users.update(needed.keys())
         fetch.add_done_callback(self._arrived.put)

@@ -6,17 +6,17 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from likewise.core.atomic import write_atomically
-from likewise.core.case import Case
+from likewise.core.case import Case, rounds_of
 from likewise.core.content import MB, Blob
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status, Verdict
-from likewise.programs.origin import secrets_hidden
+from likewise.programs.secrets import secrets_hidden
 from likewise.run.cluster import worker as cluster_worker
 from likewise.run.cluster.connection import Connection, connected
-from likewise.run.cluster.messages import Batch, Delivery, RunCase, packed, packed_order, recording_files
-from likewise.run.trial import Outcome, Plan, outcome_without_running
+from likewise.run.cluster.messages import Batch, Delivery, RunCase, packed, packed_order
+from likewise.run.plan import Plan
+from likewise.run.trial import Outcome, outcome_without_running
 from likewise.workers.worker import Lost
 
 # Long enough that a batch's own cost is small, and short enough that little is lost with a worker.
@@ -39,15 +39,15 @@ def outcomes_on_cluster(
     address: str, run_case: RunCase, plan: Plan, suite: Suite, cases: Sequence[Case], jobs: int | None
 ) -> Iterator[tuple[Case, Outcome]]:
     with secrets_hidden(suite), connected(address) as connection:
-        run = _Run(connection, os.urandom(16).hex(), packed_order(run_case, plan, suite), plan, suite)
+        run = _Run(connection, os.urandom(16).hex(), packed_order(run_case, plan, suite), plan=plan, suite=suite)
         try:
             problems = connection.ask_all(
                 cluster_worker.check, cluster_worker.VERSION, run.id, run.order, seconds=_CHECK_SECONDS
             )
             if problems:
                 raise LikewiseError(*problems)
-            yield from _outcomes(run, deque(case for case in cases if not case.serial), jobs)
-            yield from _outcomes(run, deque(case for case in cases if case.serial), 1)
+            for due, width in rounds_of(cases, jobs):
+                yield from _outcomes(run, deque(due), width)
         finally:
             with contextlib.suppress(LikewiseError):  # workers also clean up unasked, a little later
                 connection.cancel()
@@ -57,9 +57,7 @@ def outcomes_on_cluster(
 def _outcomes(run: _Run, waiting: deque[Case], jobs: int | None) -> Iterator[tuple[Case, Outcome]]:
     connection, size = run.connection, 1
     while waiting or connection.in_flight:
-        slots = (
-            jobs or 2 * connection.threads
-        )  # a second batch keeps a thread busy while the first one's results travel
+        slots = jobs or 2 * connection.threads  # a second batch keeps a thread busy while results travel
         while waiting and connection.in_flight < slots:
             _send(run, _take(waiting, min(size, len(waiting) // slots)))
         cases, delivery = connection.receive()
@@ -68,14 +66,14 @@ def _outcomes(run: _Run, waiting: deque[Case], jobs: int | None) -> Iterator[tup
         if delivery is None:
             waiting.extendleft(reversed(cases))
         elif isinstance(delivery, Lost):
-            yield from _kept(run.plan, cases, Delivery([delivery] * len(cases), {}, 0))
+            yield from _kept(run.plan, cases, Delivery([delivery] * len(cases), [], 0))
         else:
             size = min(int(BATCH_SECONDS * len(cases) / delivery.seconds), max(size, 4 * len(cases)), LARGEST_BATCH)
             yield from _kept(run.plan, cases, delivery)
 
 
 def _take(waiting: deque[Case], most: int) -> list[Case]:
-    """At least one. Content that cases share weighs once."""
+    """The next batch, of at least one case. Content that cases share weighs once."""
     cases, seen, weight = list[Case](), set[int](), 0
     while waiting and (not cases or (len(cases) < most and weight < _HEAVIEST_BATCH)):
         cases.append(waiting.popleft())
@@ -92,16 +90,16 @@ def _send(run: _Run, cases: list[Case]) -> None:
     def stand_in(blob: Blob) -> tuple[int, str]:
         return blobs.setdefault(blob.sha256, (len(blobs), blob))[0], blob.sha256
 
-    recordings = recording_files(run.plan.replay.recordings, cases) if run.plan.replay else {}
-    batch = packed(Batch([(case, run.suite.pins.get(case.id)) for case in cases], recordings), stand_in)
+    tasks = [(case, run.suite.pins.get(case.id)) for case in cases]
+    batch = packed(Batch(tasks, run.plan.reference.luggage(cases)), stand_in)
     arguments = (cluster_worker.VERSION, run.id, run.order, batch)
     run.connection.send(cases, cluster_worker.run_batch, *arguments, blobs=[blob for _, blob in blobs.values()])
 
 
 def _kept(plan: Plan, cases: list[Case], delivery: Delivery) -> Iterator[tuple[Case, Outcome]]:
-    for name, data in delivery.blobs.items():
+    for data in delivery.blobs:
         assert plan.store
-        write_atomically(plan.store.folder / "blobs" / name, [data])
+        plan.store.blobs.put(data)
     for case, outcome in zip(cases, delivery.outcomes, strict=True):
         if isinstance(outcome, Lost):
             outcome = outcome_without_running(plan, case, Verdict(Status.ERROR, reason=outcome.reason))

@@ -15,14 +15,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from likewise.core.atomic import write_atomically
-from likewise.core.content import Blob, chunks_of
+from likewise.core.content import Blob
 from likewise.core.errors import LikewiseError
-from likewise.core.file_names import RECORDINGS_FOLDER
 from likewise.programs.prepare import find_programs
 from likewise.run.cluster.messages import Batch, Delivery, Order, unpacked
-from likewise.run.trial import Plan
-from likewise.storage.recordings import Recordings
+from likewise.run.plan import Plan
 from likewise.storage.verdicts import Store
 from likewise.workers.pool import Pool
 
@@ -73,7 +70,7 @@ async def check(version: str, run_id: str, order: bytes) -> LikewiseError | None
 
 
 def run_batch(version: str, run_id: str, order: bytes, batch: bytes, *blobs: bytes) -> Delivery | LikewiseError | None:
-    """None if it was cut short."""
+    """Run a batch. None if it was cut short."""
     import distributed
 
     dask: Any = distributed
@@ -108,7 +105,7 @@ def _bench(version: str, run_id: str, order: bytes, cancelled: Callable[[], bool
     if version != VERSION:
         raise LikewiseError(f"it has likewise {VERSION}, and this machine has {version}")
     with _lock:
-        bench = next((it for it in _benches if it.run_id == run_id and not (it.busy or it.ended)), None)
+        bench = next((one for one in _benches if one.run_id == run_id and not (one.busy or one.ended)), None)
         if not bench:
             _benches.append(bench := _Bench(run_id, unpacked(order, bytes)))
             bench.watcher.start()
@@ -126,30 +123,28 @@ def _plan_here(order: Order) -> Plan:
     _, plan, suite = order
     if not suite.root.is_dir():
         raise LikewiseError(f"it does not have the project at {suite.root}")
-    setup = plan.setup._replace(path=os.environ.get("PATH", os.defpath), programs={})
-    expected = [plan.port] if plan.replay else [plan.ref, plan.port]
+    setup = plan.setup._replace(path=os.environ.get("PATH", os.defpath))
+    expected = [plan.ref, plan.port] if plan.reference.is_live else [plan.port]
     with Pool(suite.root) as pool:
-        found = find_programs([program.side for program in expected], suite, setup, pool)
+        found = find_programs([program.side for program in expected], suite, pool, setup)
     for theirs, ours in zip(expected, found, strict=True):
         for stamp in ("fingerprint", "runtime"):
             if getattr(theirs, stamp) != getattr(ours, stamp):
                 raise LikewiseError(f"its {ours.side.title} has a different {stamp} from this machine's")
     programs = plan.setup.programs | {program.side.name: program for program in found}
-    return plan._replace(setup=setup._replace(programs=programs), ref=programs["ref"], port=programs["port"])
+    return plan._replace(setup=setup._replace(programs=programs))
 
 
 def _deliver(bench: _Bench, plan: Plan, folder: Path, parcel: bytes, blobs: tuple[bytes, ...]) -> Delivery | None:
     for at, data in enumerate(blobs):
         (folder / str(at)).write_bytes(data)
-    batch: Batch = unpacked(parcel, lambda it: Blob(it[1], len(blobs[it[0]]), f"{folder}/{it[0]}"))
-    recordings, store = Recordings(folder / RECORDINGS_FOLDER), Store(folder)
-    for name, content in batch.recordings.items():
-        write_atomically(recordings.folder / name, chunks_of(content))
-    plan = plan._replace(store=plan.store and store, replay=plan.replay and plan.replay._replace(recordings=recordings))
+    batch: Batch = unpacked(parcel, lambda key: Blob(key[1], len(blobs[key[0]]), f"{folder}/{key[0]}"))
+    reference, store = plan.reference.arrived(batch.luggage, folder / "luggage"), Store(folder)
+    plan = plan._replace(store=plan.store and store, reference=reference)
     started, outcomes = time.perf_counter(), {}
     for index, outcome in bench.pool.map(partial(bench.order.run, plan), batch.tasks, 1):
         if bench.ended:
             return None
         outcomes[index] = outcome
-    kept = {path.name: path.read_bytes() for path in store.folder.glob("blobs/[0-9a-f]*")}
+    kept = [path.read_bytes() for path in store.blobs.files()]
     return Delivery([outcomes[index] for index in range(len(batch.tasks))], kept, time.perf_counter() - started)

@@ -56,6 +56,9 @@ class CallKind(StepKind):
         given = {"args": json.loads(step.call.args), "kwargs": json.loads(step.call.kwargs), "keep": step.call.keep}
         return {"call": step.call.name} | {key: value for key, value in given.items() if value}
 
+    def words(self, step: Step) -> list[str]:
+        return [step.call.args, step.call.kwargs] if step.call else []
+
     def owns(self, step: Step) -> bool:
         return step.call is not None
 
@@ -75,5 +78,3 @@ class CallKind(StepKind):
 def _kept_name(text: str) -> None:
     if not text.replace("-", "_").isidentifier():
         raise ValueError("should be a name of letters, digits and _")
-
-

@@ -5,18 +5,16 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Literal
 
 from likewise.core.case import Call, Step
 from likewise.core.content import MB, MEMORY_LIMIT
-from likewise.core.observation import Cutoff
-from likewise.core.suite import Limits
+from likewise.core.observation import Cutoff, CutoffKind
 from likewise.core.text import ended, to_text
 from likewise.observe.processes.spool import spooled
 from likewise.observe.processes.supervisor import LATE_OUTPUT_SECONDS, EarlyEnd, Launch, Output, Supervisor
-from likewise.observe.sandbox.workspace import Workspace
+from likewise.observe.side import SideRun
 
 _STDERR_KEPT = 4096
 _LONGEST_QUOTE = 500
@@ -78,7 +76,9 @@ class ProbeProcess:
         supervisor = self._supervisor
         self._close_stdin()
         if not supervisor.serve_until(lambda: self._status is not None, time.monotonic() + self._timeout):
-            raise self.failure(f"timed out after {self._timeout:g} s: its probe did not exit when stdin ended", "timeout", "at its end")
+            raise self.failure(
+                f"timed out after {self._timeout:g} s: its probe did not exit when stdin ended", "timeout", "at its end"
+            )
         late = time.monotonic() + LATE_OUTPUT_SECONDS
         supervisor.serve_until(lambda: not any(map(supervisor.is_served, self._streams)), late)
         self._drain()
@@ -130,7 +130,11 @@ class ProbeProcess:
 
     def _death(self, when: str) -> EarlyEnd:
         whole_lines = self._stderr.partition(b"\n")[2] if len(self._stderr) == _STDERR_KEPT else self._stderr
-        return self.failure(f"lost its probe, which {ended(self._status or 0)} {when}{_quoted(to_text(whole_lines))}", "died", str(self._status))
+        return self.failure(
+            f"lost its probe, which {ended(self._status or 0)} {when}{_quoted(to_text(whole_lines))}",
+            "died",
+            str(self._status),
+        )
 
 
 class Probes:

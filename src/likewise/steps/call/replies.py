@@ -1,7 +1,6 @@
 """The `result` channel: from a probe's reply to one spelling of each of its parts, and where two replies differ."""
 
 import re
-from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -9,7 +8,7 @@ from likewise.core.case import Tolerance
 from likewise.core.content import Content, read_content
 from likewise.core.errors import LikewiseError
 from likewise.core.verdict import Difference
-from likewise.judge.comparators.json_text import IGNORED, parse, scalar_text
+from likewise.judge.comparators.json_text import parse, scalar_text, spelt
 from likewise.judge.comparators.json_values import compare_json, without_ignored
 from likewise.judge.comparators.table import Comparison
 
@@ -31,13 +30,13 @@ def parts_of(comparison: Comparison, result: Content, other: Content, side: str)
         parts["value"] = without_ignored(parts["value"], comparison.json_ignores, comparison.used)
     if "error" in parts and compare.errors is not True:
         parts["error"] = {"type": parts["error"]["type"]} if compare.errors == "type" else "an error"
-    return {name: _spelt(parts[name]) for name in _LABELS if name in parts}
+    return {name: _as_bytes(parts[name]) for name in _LABELS if name in parts}
 
 
 def settled(text: bytes) -> bytes:
     """A part after masks, which may have changed the order that a set is written in."""
     try:
-        return _spelt(_normal(parse(text), loose=False, classes=True))
+        return _as_bytes(_normal(parse(text), loose=False, classes=True))
     except ValueError:
         return text
 
@@ -55,9 +54,9 @@ def by_order(text: bytes, tag: str) -> tuple[list[str], list[str]]:
         else:
             for key, item in sorted(value.items(), key=lambda member: member[0]):
                 if key in _UNORDERED and isinstance(item, list):
-                    unordered.extend(f"{path}\0{_text(member)}" for member in item)
+                    unordered.extend(f"{path}\0{spelt(member, valid=True)}" for member in item)
                 elif re.search(tag, key):
-                    unordered.append(f"{path}\0{key}\0{_text(item)}")
+                    unordered.append(f"{path}\0{key}\0{spelt(item, valid=True)}")
                 else:
                     sort_out(item, f"{path}\0{key}")
 
@@ -68,7 +67,9 @@ def by_order(text: bytes, tag: str) -> tuple[list[str], list[str]]:
     return ordered, unordered
 
 
-def result_difference(ref: dict[str, bytes], port: dict[str, bytes], tolerance: Tolerance | None, step: int, name: str) -> Difference | None:
+def result_difference(
+    ref: dict[str, bytes], port: dict[str, bytes], tolerance: Tolerance | None, step: int, name: str
+) -> Difference | None:
     shown, summaries = [b"", b""], []
     for part, label in _LABELS.items():
         texts = [reply.get(part) for reply in (ref, port)]
@@ -117,7 +118,7 @@ def _normal(value: Any, loose: bool, classes: bool) -> Any:
     if tag == "$dict" and _has_plain_keys(body):
         return dict(body)
     if tag in _UNORDERED and isinstance(body, list):
-        return {tag: sorted(body, key=lambda item: (_rank(item), _text(item)))}
+        return {tag: sorted(body, key=lambda item: (_rank(item), spelt(item, valid=True)))}
     return value
 
 
@@ -136,22 +137,5 @@ def _rank(value: Any) -> tuple[int, Any]:
     return (1, value) if isinstance(value, Decimal) else (0, scalar_text(value))
 
 
-def _spelt(value: Any) -> bytes:
-    return _text(value).encode("utf-8", "backslashreplace")
-
-
-def _text(value: Any, indent: str = "") -> str:
-    """JSON with a value a line, so that a mask's `.*` stops at the end of one."""
-    if value is IGNORED:
-        return '{"$ignored": true}'
-    if not isinstance(value, dict | list):
-        return scalar_text(value)
-    opening, closing = "{}" if isinstance(value, dict) else "[]"
-    lines = ",\n".join(_items(value, indent + "  "))
-    return f"{opening}\n{lines}\n{indent}{closing}" if value else opening + closing
-
-
-def _items(value: dict[str, Any] | list[Any], indent: str) -> Iterator[str]:
-    if isinstance(value, dict):
-        return (f"{indent}{scalar_text(key)}: {_text(value[key], indent)}" for key in sorted(value))
-    return (indent + _text(item, indent) for item in value)
+def _as_bytes(value: Any) -> bytes:
+    return spelt(value, valid=True).encode("utf-8", "backslashreplace")

@@ -19,7 +19,6 @@ def _signal_name(text: str) -> str:
     return name
 
 
-
 _KEY: Rows = {
     "wait": (PATTERN, "Waits until stdout has this, after the previous match."),
     "line": (TEXT, "Types this and a newline."),

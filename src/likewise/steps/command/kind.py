@@ -48,6 +48,9 @@ class CommandKind(StepKind):
 
         return keys_of(step)
 
+    def words(self, step: Step) -> list[str]:
+        return [*step.argv, step.shell or "", *(key.text for key in step.keys or ())]
+
     def missing_keys(self, side: Side) -> str | None:
         return None if side.command else "command"
 

@@ -1,17 +1,16 @@
 """One entry of `cases`, with its defaults merged, as the cases that it stands for."""
 
-from typing import Any
-
-from likewise.core.case import Case, Comparator, Compare, SymbolPattern
+from likewise.core.case import Case, Comparator, Compare
 from likewise.core.declaration import Declaration
-from likewise.core.suite import Limits
 from likewise.core.text import visible
 from likewise.suite.cases.checks import check_fields
-from likewise.suite.cases.defaults import Settings
+from likewise.suite.cases.defaults import Loading, Settings
 from likewise.suite.cases.each import Each, find_each
-from likewise.suite.cases.fixtures import Sources
 from likewise.suite.cases.steps import build_step, step_settings
 from likewise.suite.formats.document import Spot
+from likewise.suite.schema.case_keys import CASE_FIELDS
+from likewise.suite.schema.shapes import read_fields
+
 
 def build_cases(settings: Settings, spot: Spot, loading: Loading) -> list[Case]:
     values = settings.values

@@ -1,11 +1,12 @@
 """`compare` and `normalize` as core types."""
 
-from decimal import Decimal
 from typing import Any
 
-from likewise.core.case import Comparator, Compare, FileGlob, Format, Tolerance
+from likewise.core.case import Compare
 from likewise.core.declaration import Declaration, Ignore, Mask
 from likewise.suite.formats.document import Spot
+from likewise.suite.schema.comparators import tolerance_of
+from likewise.suite.schema.shapes import Fields, read_fields
 from likewise.suite.schema.spellings import IGNORED_TABLES, IGNORED_TABLES_WHY
 
 
@@ -23,7 +24,9 @@ def masks_of(rules: list[dict[str, Any]], spot: Spot, shared: bool) -> tuple[Mas
     )
 
 
-def merge_compare(fields: Fields, base: Compare, keys: dict[str, Any], spot: Spot, shared: bool, tables_why: str | None) -> Compare:
+def merge_compare(
+    fields: Fields, base: Compare, keys: dict[str, Any], spot: Spot, shared: bool, tables_why: str | None
+) -> Compare:
     """`base` with these keys laid over it. `tables_why` is the reason for tables ignored in the older spelling."""
     changes = read_fields(fields, keys)
     if "tolerance" in keys:
@@ -40,5 +43,3 @@ def merge_compare(fields: Fields, base: Compare, keys: dict[str, Any], spot: Spo
 def _ignore(rule: dict[str, Any], spot: Spot, shared: bool) -> Ignore:
     (what,) = rule.keys() - {"why"}
     return Ignore(Declaration("ignore", rule["why"], spot.place, subject=rule[what], shared=shared), what, rule[what])
-
-

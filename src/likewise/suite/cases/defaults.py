@@ -6,8 +6,9 @@ from likewise.core.case import Compare
 from likewise.core.declaration import Mask
 from likewise.core.suite import Limits
 from likewise.suite.cases.comparing import masks_of, merge_compare
-from likewise.suite.cases.fixtures import ROOTS
+from likewise.suite.cases.fixtures import ROOTS, Sources
 from likewise.suite.formats.document import Spot
+from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.schema.spellings import IGNORED_TABLES_WHY
 
 _MERGED_TABLES = ("env", *ROOTS)

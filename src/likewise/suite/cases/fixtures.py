@@ -1,11 +1,12 @@
 """`stdin`, `files` and `home_files` as content and fixtures."""
 
-from base64 import b64encode
 import os
+from base64 import b64encode
 from typing import Any
 
 from likewise.core.case import Fixture
-from likewise.core.content import Content
+from likewise.core.content import Content, read_content
+from likewise.core.text import to_text
 from likewise.suite.cases.copying import copy_of, parents_of, sandbox_path
 from likewise.suite.cases.each import Each
 from likewise.suite.formats.document import Spot
@@ -103,5 +104,3 @@ def fixture_as_data(fixture: Fixture) -> str | dict[str, Any]:
     if fixture.mode == (0o755 if fixture.kind == "dir" else 0o644):
         return given
     return {**({"text": given} if isinstance(given, str) else given), "mode": f"{fixture.mode:03o}"}
-
-

@@ -1,29 +1,32 @@
 """The keys of a case file, with those that the step kinds and channels add."""
 
-from likewise.core.suite import Limits
+from likewise.core.case import SymbolPattern
+from likewise.core.step_kind import Tables
 from likewise.suite.formats.arguments import scalar
 from likewise.suite.schema import constraints
-from likewise.suite.schema.comparators import Comparators
+from likewise.suite.schema.comparators import TOLERANCE, Comparators
 from likewise.suite.schema.shapes import (
     ANYTHING,
     FLAG,
+    Field,
+    Fields,
     Rows,
     Shape,
     checked,
     choice,
-    either,
     list_of,
     number,
     one_of,
-    only,
     or_null,
+    rows_of,
     table,
     text,
     whole_number,
 )
+from likewise.suite.schema.spellings import IGNORED_TABLES, IGNORED_TABLES_WHY
 from likewise.suite.schema.values import (
-    COMMAND,
     ENV,
+    FILES,
     NAME,
     PATH,
     PATTERN,
@@ -32,12 +35,7 @@ from likewise.suite.schema.values import (
     SIDE_NAME,
     TEXT,
     VARIABLE,
-    WORD,
-    WORDS,
 )
-from likewise.suite.sections.layers import LAYERS_ROWS
-from likewise.suite.sections.ledger import ledger_rows
-from likewise.suite.sections.rules import RULES_ROWS
 
 _CHECK = table(
     {

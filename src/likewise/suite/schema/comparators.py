@@ -1,14 +1,15 @@
 """How a comparator is written. All of them are listed only for a message or the JSON Schema, since that is slow."""
 
-from decimal import Decimal
 import math
 from collections.abc import Callable, Collection, Mapping
+from decimal import Decimal
 from typing import Any
 
 from pydantic_core import core_schema as core
 
+from likewise.core.case import Comparator, Tolerance
 from likewise.core.errors import LikewiseError, did_you_mean
-from likewise.suite.schema.shapes import Rows, Shape, checked, number, table, text, typed
+from likewise.suite.schema.shapes import FLAG, Field, Rows, Shape, checked, either, number, table, text, typed
 
 Comparators = Mapping[str, Collection[str]]
 
@@ -76,7 +77,9 @@ def _described_late(shape: Shape, amend: Callable[[dict[str, Any]], dict[str, An
 
 def comparator_field(comparators: Comparators) -> Field:
     """The key of a channel that is off, compared as bytes, or compared by a comparator."""
-    shape = either("true, false or a comparator", flag=FLAG, text=name(comparators), table=with_options(comparators, {}))
+    shape = either(
+        "true, false or a comparator", flag=FLAG, text=name(comparators), table=with_options(comparators, {})
+    )
     return Field(shape, "true (bytes), false, or a comparator.", read=_read, write=_write)
 
 

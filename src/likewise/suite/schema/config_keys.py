@@ -1,6 +1,12 @@
 """The keys of the config."""
 
+from likewise.core.suite import Limits
 from likewise.suite.schema import constraints
+from likewise.suite.schema.shapes import FLAG, Rows, Shape, checked, either, list_of, number, table, whole_number
+from likewise.suite.schema.values import COMMAND, ENV, NAME, PATH, PATTERN, WORD, WORDS
+from likewise.suite.sections.layers import LAYERS_ROWS
+from likewise.suite.sections.ledger import ledger_rows
+from likewise.suite.sections.rules import RULES_ROWS
 
 _VERSION = table(
     {

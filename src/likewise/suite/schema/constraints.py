@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import signal
 from typing import Any
 
 from likewise.core.patterns import compile_pattern

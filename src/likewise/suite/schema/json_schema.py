@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from likewise.suite.schema.comparators import Comparators
-from likewise.suite.schema.shapes import table
+from likewise.suite.schema.case_keys import CaseKeys
+from likewise.suite.schema.config_keys import config_shape
 from likewise.suite.schema.spellings import spellings
 
 

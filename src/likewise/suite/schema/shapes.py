@@ -5,8 +5,8 @@ A check is a function that raises ValueError with the cause, which is printed af
 
 import math
 import re
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple
 
 from pydantic_core import core_schema as core
 

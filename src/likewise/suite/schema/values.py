@@ -4,7 +4,20 @@ import shlex
 from collections.abc import Sequence
 
 from likewise.suite.schema import constraints
-from likewise.suite.schema.shapes import checked, choice, either, for_editors, list_of, mapping, or_null, text
+from likewise.suite.schema.shapes import (
+    Rows,
+    checked,
+    choice,
+    either,
+    for_editors,
+    list_of,
+    mapping,
+    one_of,
+    only,
+    or_null,
+    table,
+    text,
+)
 
 TEXT = text()
 NAME = text(constraints.not_blank, constraints.one_line)
@@ -41,8 +54,5 @@ FILES = mapping(
 )
 
 
-
 def words_of(command: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(shlex.split(command) if isinstance(command, str) else command)
-
-

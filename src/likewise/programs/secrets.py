@@ -1,24 +1,23 @@
 """Keeping the values of `secret_env` out of all that is stored or shown."""
 
 import binascii
+import contextlib
 import json
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote
 
-from likewise.core.case import Case
-from likewise.core.observation import Observation
+from likewise.core.errors import LikewiseError
+from likewise.core.suite import Suite
 from likewise.core.text import to_bytes
-from likewise.core.verdict import Difference, Verdict
-from likewise.judge.verdict import judge
 from likewise.observe.substitution import Substitution, naming, unnaming
 
 _SHORTEST_PART = 8
-_HIDDEN_REASON = "the cause lies in a secret's value, and is not shown"
 
 
 class Redaction(NamedTuple):
-    """`reveal` puts today's values into a recording, so that it is judged as a live run would be."""
+    """Hides secrets, and reveals today's values in a recording, so that it is judged as a live run would be."""
 
     hide: Substitution
     reveal: Substitution
@@ -52,23 +51,11 @@ def _spellings(value: str) -> dict[str, str]:
     return spellings | {suffix: part for suffix, part in parts.items() if len(part) >= _SHORTEST_PART}
 
 
-def redacted_verdict(
-    verdict: Verdict, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]
-) -> Verdict:
-    """The status of the real observations, with the details of the redacted ones that are given.
-
-    Redacting the details themselves would miss a secret that a mask or a parser has already altered.
-    """
-    shown = judge(case, ref_runs, port_runs)
-    differences: list[Difference] = []
-    for channel, step in dict.fromkeys((each.channel, each.step) for each in verdict.differences):
-        details = [each for each in shown.differences if (each.channel, each.step) == (channel, step)]
-        differences += details or [Difference(channel, step, summary="differs only where a secret is")]
-    return verdict._replace(
-        differences=tuple(differences),
-        reason=shown.reason if shown.status == verdict.status else verdict.reason and _HIDDEN_REASON,
-        pin=verdict.pin and (shown.pin or verdict.pin),
-        notes=shown.notes,
-        hidden=shown.hidden,
-        ref_failure=shown.ref_failure,
-    )
+@contextlib.contextmanager
+def secrets_hidden(suite: Suite) -> Iterator[Redaction | None]:
+    """The suite's redaction. It is also applied to a refusal from within, which may quote a build's output."""
+    secrets = redaction({name: os.environ.get(name, "") for case in suite.cases for name in case.secret_env})
+    try:
+        yield secrets
+    except LikewiseError as refusal:
+        raise LikewiseError(*map(secrets.hide.in_text if secrets else str, refusal.problems)) from None
