@@ -84,7 +84,8 @@ def test_ref_failure():
 
 
 def test_the_plain_case_imports_nothing_heavy():
-    script = "import sys, likewise.judge.verdict, likewise.table; print({'regex', 'jsonpath', 'sqlite3', 'rapidfuzz'} & {*sys.modules})"
+    script = "import sys, likewise.judge.verdict, likewise.table;"
+    script += "print({'regex', 'jsonpath', 'sqlite3', 'rapidfuzz'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script]) == b"set()\n"
 
 
@@ -95,7 +96,7 @@ def test_the_pin_recipe_is_fixed():
     ref = run(b'{"b": [1.50, "\\u00e9"], "a": 1e30}', b"b\na\n", 0, files, {"a.db": database(t=rows)})
     result = verdict(ref, run(b"{}", exit=-9), stdout=Comparator("json"), stderr=Comparator("unordered"))
     assert result.pin == "sha256:c34bd0e965334908439db4d79b4574e82d38a68ceb80375c65fbd075d3af56c3"
-    assert verdict(run(), HUNG).pin == "sha256:6e59fc99b361041ecaa459145529301d0aeac0a0f9df3adba73e057d0c51a447"
+    assert verdict(run(), HUNG).first_pin == "sha256:6e59fc99b361041ecaa459145529301d0aeac0a0f9df3adba73e057d0c51a447"
 
 
 def test_a_pin_covers_whole_values_and_nothing_else(tmp_path):

@@ -12,12 +12,21 @@ import click
 from likewise import __version__
 from likewise.cli import workflow
 from likewise.core.errors import LikewiseError, did_you_mean
+from likewise.core.log import log
 from likewise.core.text import visible
 from likewise.workers.pool import allow_forking
 
 # A command's module is imported only when it runs: start-up time is most of what `try` costs.
 _NAMES = "try init run show accept explore shrink audit record generate ledger check rules layers merge schema"
 _MODULES = {name: name for name in _NAMES.split()} | {"try": "try_"}
+_RUN_NO_PROGRAM = ("init", "schema")
+_VERBOSE = click.Option(
+    ["--verbose"],
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, option, given: log.start() if given else None,
+    help="Log how each side was found, and every launch, to stderr.",
+)
 _UNDECIDED = 2
 _INTERRUPTED = 130
 
@@ -29,6 +38,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _MODULES:
             command: click.Command = importlib.import_module(f"likewise.cli.{_MODULES[cmd_name]}").command
+            if cmd_name not in _RUN_NO_PROGRAM and _VERBOSE not in command.params:
+                command.params.append(_VERBOSE)
             return command
         if ctx.resilient_parsing:
             return None

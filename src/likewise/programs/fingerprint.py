@@ -8,6 +8,7 @@ from pathlib import Path
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.globs import find_files
+from likewise.core.log import log
 from likewise.core.project_files import STORE_FOLDER
 from likewise.core.suite import Command, Program, Side
 
@@ -29,6 +30,7 @@ def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}) -> P
         files |= {f"import {name}": _hash_of(path) for name, path in package.items()}
     except OSError as error:
         raise LikewiseError(f"{side.place}: {error.filename} cannot be read: {error.strerror}") from None
+    log(f"the {side.title}'s fingerprint covers %s; its runtime covers %s", list(files) or executables, executables)
     runtime = hashes[0] if len(hashes) == 1 else digest_of(hashes)
     calls = {key: value for key, value in {"probe": side.probe, "python": side.python}.items() if value}
     fingerprint = digest_of({"command": side.command, "env": side.env, "files": files or runtime, **calls})

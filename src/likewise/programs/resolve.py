@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
+from likewise.core.log import log
 from likewise.core.suite import Command, Side, Suite
 from likewise.core.text import to_text
 from likewise.observe.launch import Setup, expand, find_on_path
@@ -31,6 +32,7 @@ def resolve_command(words: Sequence[str], side: Side, suite: Suite, setup: Setup
         cause = _missing_script(argv, suite)
     if cause or executable is None:
         raise LikewiseError(f"{side.place}: the {side.title} cannot start: {cause}")
+    log(f"the {side.title}'s %s is %s, run as %s", words, [executable], argv)
     return Command(executable, tuple(argv))
 
 

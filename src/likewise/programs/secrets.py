@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from likewise.core.errors import LikewiseError
+from likewise.core.log import log
 from likewise.core.suite import Suite
 from likewise.core.text import to_bytes
 from likewise.observe.substitution import Substitution, naming, unnaming
@@ -55,6 +56,7 @@ def _spellings(value: str) -> dict[str, str]:
 def secrets_hidden(suite: Suite) -> Iterator[Redaction | None]:
     """The suite's redaction. It is also applied to a refusal from within, which may quote a build's output."""
     secrets = redaction({name: os.environ.get(name, "") for case in suite.cases for name in case.secret_env})
+    log.hide = secrets.hide.in_text if secrets else str
     try:
         yield secrets
     except LikewiseError as refusal:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from likewise.core.errors import LikewiseError
+from likewise.core.log import Event, log
 from likewise.observe.sandbox.workspace import Workspace, private_path
 from likewise.workers.worker import Inbox, Lost, keep, send
 
@@ -140,6 +141,9 @@ class Pool:
         except EOFError:
             messages = [[Lost("its worker died")]]
         for message in messages:
+            if isinstance(message, Event):
+                log(message.message, *message.words)
+                continue
             if not message:
                 worker.batch_size = 1 if len(worker.batch) > worker.batch_size // 2 else worker.batch_size * 2
                 worker.batch_size = min(worker.batch_size, _LARGEST_BATCH)

@@ -13,9 +13,11 @@ import select
 import signal
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from likewise.core.errors import LikewiseError
+from likewise.core.log import log
 from likewise.observe.processes.reaper import Reaper
 from likewise.observe.sandbox.walk import remove_tree
 from likewise.observe.sandbox.workspace import Workspace
@@ -120,6 +122,7 @@ def _work(path: str, tasks: int, replies: int, contain: bool) -> NoReturn:
         workspace = Workspace(path, contain)
         _handle_stop_signals(_exit)
         gc.enable()
+        log.sink = log.sink and partial(send, replies)
         inbox = Inbox(tasks)
         while True:
             for function, items in inbox.receive():

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from likewise.core.content import MB, Content, chunks_of
+from likewise.core.log import log
 from likewise.core.observation import Cutoff, StepOutput
 from likewise.observe.processes.reaper import Reaper
 from likewise.observe.processes.spool import Spool
@@ -179,6 +180,9 @@ class Supervisor:
         return tuple(steps), cutoff
 
     def _start(self, launch: Launch, actions: list[Any], **grouping: Any) -> int:
+        if log.sink:
+            changed = [f"{name}={value}" for name, value in launch.env.items() if os.environ.get(name) != value]
+            log("launch %s in %s; changed variables: %s", launch.argv, [launch.cwd], changed)
         os.chdir(launch.cwd)
         pid = os.posix_spawn(
             launch.executable,
