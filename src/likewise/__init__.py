@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Every command imports this module, so what it offers is loaded on first use."""
+        """Load what the package offers on first use, since every command imports this module."""
         if name not in __all__:
             raise AttributeError(f"module 'likewise' has no attribute {name!r}")
         return getattr(importlib.import_module(f"likewise.{_HOMES.get(name, 'api')}"), name)

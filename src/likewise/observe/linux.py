@@ -18,34 +18,24 @@ _DEV_TTY = os.makedev(5, 0)
 _MOST_WATCHED = 65536
 
 # The system calls in which a thread may wait for input. An `opaque` one does not show what it waits for.
-_WAITING_CALLS = {
-    "x86_64": {
-        "read": (0, 19, 275, 327),
-        "sendfile": (40,),
-        "select": (23, 270),
-        "poll": (7, 271),
-        "epoll": (232, 281, 441),
-        "opaque": (219, 426),
-    },
-    "aarch64": {
-        "read": (63, 65, 76, 286),
-        "sendfile": (71,),
-        "select": (72,),
-        "poll": (73,),
-        "epoll": (22, 441),
-        "opaque": (128, 426),
-    },
+_WAITING_CALLS: dict[str, dict[str, tuple[int, ...]]] = {
+    "read": {"x86_64": (0, 19, 275, 327), "aarch64": (63, 65, 76, 286)},
+    "sendfile": {"x86_64": (40,), "aarch64": (71,)},
+    "select": {"x86_64": (23, 270), "aarch64": (72,)},
+    "poll": {"x86_64": (7, 271), "aarch64": (73,)},
+    "epoll": {"x86_64": (232, 281, 441), "aarch64": (22, 441)},
+    "opaque": {"x86_64": (219, 426), "aarch64": (128, 426)},
 }
 
 
 class Thread(NamedTuple):
-    """`switches` changes whenever it has run. `cpu_seconds` is its whole process's, on the main thread alone."""
+    """A thread at one moment, as its `folder` in /proc shows it."""
 
     folder: str
     state: str
-    switches: tuple[bytes, ...]
-    terminal: int
-    cpu_seconds: float
+    switches: tuple[bytes, ...] = ()  # changes whenever it has run
+    terminal: int = 0
+    cpu_seconds: float = 0  # its whole process's, on the main thread alone
 
 
 def adopt_orphans() -> bool:
@@ -58,22 +48,14 @@ def adopt_orphans() -> bool:
 
 
 def children_of(pid: int) -> list[int]:
-    try:
-        children: list[int] = []
-        for thread in os.listdir(f"/proc/{pid}/task"):
-            with open(f"/proc/{pid}/task/{thread}/children", "rb") as file:
-                children += map(int, file.read().split())
-        return children
-    except OSError:  # a kernel may be built without that file
-        return _children_by_search(pid)
-
-
-def _children_by_search(pid: int) -> list[int]:
+    tasks = f"/proc/{pid}/task"
+    with contextlib.suppress(OSError):  # a kernel may be built without that file
+        return [int(child) for thread in os.listdir(tasks) for child in _read(f"{tasks}/{thread}/children").split()]
     children = []
-    for name in filter(str.isdigit, os.listdir("/proc") if IS_LINUX else ()):
-        with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
-            if int(file.read().rpartition(b")")[2].split()[1]) == pid:
-                children.append(int(name))
+    for other in map(int, filter(str.isdigit, os.listdir("/proc") if IS_LINUX else ())):
+        with contextlib.suppress(OSError, IndexError):
+            if int(_stat_fields(other)[1]) == pid:
+                children.append(other)
     return children
 
 
@@ -85,23 +67,23 @@ def extended_attributes(descriptor: int) -> list[str]:
 
 
 def threads_under(pids: Iterable[int]) -> list[Thread]:
-    """Those of these processes and of all their descendants. One that ends meanwhile counts as running."""
+    """The threads of these processes and of all their descendants. One that ends meanwhile counts as running."""
     threads, pending = [], list(pids) if IS_LINUX else []
     while pending:
         pid = pending.pop()
         try:
-            fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+            fields = _stat_fields(pid)
             seconds = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
             for name in os.listdir(f"/proc/{pid}/task"):
                 folder = f"/proc/{pid}/task/{name}"
                 state, *switches = re.findall(rb"(?m)^(?:State|\w+_switches):\s+(\w+)", _read(f"{folder}/status"))
-                own_seconds = seconds if name == str(pid) else 0
-                threads.append(Thread(folder, state.decode(), tuple(switches), int(fields[4]), own_seconds))
+                thread = Thread(folder, state.decode(), switches=tuple(switches), terminal=int(fields[4]))
+                threads.append(thread._replace(cpu_seconds=seconds) if name == str(pid) else thread)
             pending += children_of(pid)
         except (FileNotFoundError, ProcessLookupError):
-            threads.append(Thread(f"/proc/{pid}", "R", (), 0, 0))
+            threads.append(Thread(f"/proc/{pid}", "R"))
         except PermissionError:
-            threads.append(Thread(f"/proc/{pid}", "S", (), 0, 0))
+            threads.append(Thread(f"/proc/{pid}", "S"))
     return threads
 
 
@@ -121,12 +103,12 @@ def waits_to_read(thread: Thread, source: os.stat_result) -> bool | None:
 
 
 def _awaited_descriptors(folder: str) -> Iterable[int]:
-    """Raises LookupError for a call that cannot be understood."""
+    """The descriptors that a blocked thread waits to read. Raises LookupError for a call that cannot be understood."""
     number, *words = _read(f"{folder}/syscall").split()
     if number in (b"running", b"-1"):
         return ()
     first, second, *_, stack, _ = (int(word, 16) for word in words)
-    kind = next((kind for kind, numbers in _WAITING_CALLS[os.uname().machine].items() if int(number) in numbers), None)
+    kind = next((kind for kind, calls in _WAITING_CALLS.items() if int(number) in calls[os.uname().machine]), None)
     if kind == "opaque" or stack < 2**32:  # a 32-bit program numbers its calls otherwise
         raise LookupError(number)
     first &= 0xFFFFFFFF if kind != "poll" else -1  # the upper half of an int's register is arbitrary
@@ -149,6 +131,10 @@ def _epoll_descriptors(folder: str, epoll: int, depth: int = 4) -> Iterator[int]
                 yield int(descriptor)
                 if depth:  # one event loop may watch another
                     yield from _epoll_descriptors(folder, int(descriptor), depth - 1)
+
+
+def _stat_fields(pid: int) -> list[bytes]:
+    return _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
 
 
 def _memory(folder: str, address: int, size: int) -> bytes:

@@ -44,18 +44,19 @@ def _start_keeper(path: str, lifeline: int, tasks: int, replies: int, contain: b
     free = max(pipes) + 1
     actions = [(os.POSIX_SPAWN_DUP2, descriptor, free + at) for at, descriptor in enumerate(pipes)]
     arguments = json.dumps([list(map(str, sys.path)), [path, free, free + 1, free + 2, contain]])
-    return os.posix_spawn(
-        sys.executable, [sys.executable, "-P", "-c", _KEEPER, arguments], os.environ, file_actions=actions
-    )
+    command = [sys.executable, "-P", "-c", _KEEPER, arguments]
+    return os.posix_spawn(sys.executable, command, os.environ, file_actions=actions)
 
 
 class _Worker:
+    """This end of a worker: its keeper, its pipes, and the items that it is working on."""
+
     def __init__(self, project: Path, contain: bool) -> None:
         path = private_path(project)
-        (lifeline, self._lifeline), (tasks, self.tasks), (replies, their_replies) = os.pipe(), os.pipe(), os.pipe()
+        (lifeline, self.lifeline), (tasks, self.tasks), (replies, their_replies) = os.pipe(), os.pipe(), os.pipe()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         try:
-            self._keeper = _start_keeper(path, lifeline, tasks, their_replies, contain)
+            self.keeper = _start_keeper(path, lifeline, tasks, their_replies, contain)
         finally:
             for descriptor in (lifeline, tasks, their_replies):
                 os.close(descriptor)
@@ -63,18 +64,6 @@ class _Worker:
         self.inbox = Inbox(replies)
         self.batch: deque[int] = deque()
         self.batch_size = 1
-
-    def dismiss(self) -> None:
-        for descriptor in (self._lifeline, self.tasks, self.inbox.descriptor):
-            os.close(descriptor)
-
-    def interrupt(self) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(self._keeper, signal.SIGTERM)
-
-    def wait(self) -> None:
-        with contextlib.suppress(ChildProcessError):  # the caller may be ignoring SIGCHLD
-            os.waitpid(self._keeper, 0)
 
 
 class Pool:
@@ -98,9 +87,10 @@ class Pool:
         self._stop(self._workers)
 
     def interrupt(self) -> None:
-        """For another thread: ends every worker and its programs, so that a waiting `map` wakes with a Lost."""
+        """End every worker and its programs from another thread, so that a waiting `map` wakes with a Lost."""
         for worker in self._workers:
-            worker.interrupt()
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(worker.keeper, signal.SIGTERM)
 
     def call(self, function: Callable[[Workspace, Item], Result], item: Item) -> Result:
         ((_, result),) = self.map(function, [item], jobs=1)
@@ -145,8 +135,8 @@ class Pool:
                 log(message.message, *message.words)
                 continue
             if not message:
-                worker.batch_size = 1 if len(worker.batch) > worker.batch_size // 2 else worker.batch_size * 2
-                worker.batch_size = min(worker.batch_size, _LARGEST_BATCH)
+                fell_behind = len(worker.batch) > worker.batch_size // 2
+                worker.batch_size = 1 if fell_behind else min(worker.batch_size * 2, _LARGEST_BATCH)
                 return True
             (result,) = message
             if isinstance(result, LikewiseError):
@@ -172,6 +162,8 @@ class Pool:
     def _stop(self, workers: list[_Worker]) -> None:
         self._workers = [worker for worker in self._workers if worker not in workers]
         for worker in workers:
-            worker.dismiss()
+            for descriptor in (worker.lifeline, worker.tasks, worker.inbox.descriptor):
+                os.close(descriptor)
         for worker in workers:
-            worker.wait()
+            with contextlib.suppress(ChildProcessError):  # the caller may be ignoring SIGCHLD
+                os.waitpid(worker.keeper, 0)

@@ -48,8 +48,7 @@ class Inbox:
 
     def receive(self) -> list[Any]:
         """The messages that one read completes. Raises EOFError once the sender is gone."""
-        data = os.read(self.descriptor, 65536)
-        if not data:
+        if not (data := os.read(self.descriptor, 65536)):
             raise EOFError
         buffer, messages = self._buffer, []
         buffer += data
@@ -93,7 +92,7 @@ def keep(path: str, lifeline: int, tasks: int, replies: int, contain: bool) -> N
 
 
 def _keep_only(*descriptors: int) -> list[int]:
-    """Programs must inherit nothing of the caller's, and no worker may hold another's lifeline open."""
+    """Close all other descriptors: programs must inherit none, and no worker may hold another's lifeline open."""
     kept = [fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 3) for descriptor in descriptors]
     null = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
@@ -116,7 +115,7 @@ def _exit(*_: object) -> NoReturn:
 
 
 def _work(path: str, tasks: int, replies: int, contain: bool) -> NoReturn:
-    """Answers each batch with a list of one result per task that it ran, and then an empty list."""
+    """Answer each batch with a list of one result per task that it ran, and then an empty list."""
     workspace = None
     try:
         workspace = Workspace(path, contain)
@@ -136,8 +135,7 @@ def _work(path: str, tasks: int, replies: int, contain: bool) -> NoReturn:
                         break
                 send(replies, [])
     except LikewiseError as refusal:
-        with contextlib.suppress(OSError):
-            send(replies, [refusal])
+        send(replies, [refusal])
     finally:
         with contextlib.suppress(BaseException):  # in case it is the keeper that died
             if workspace:

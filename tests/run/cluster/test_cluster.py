@@ -14,6 +14,8 @@ from support import is_running, sh, wait_for, why_uncontained
 from likewise import __version__
 from likewise.run.cluster import worker as cluster_worker
 
+pytestmark = pytest.mark.slow
+
 
 def local_cluster(workers, folder):
     return LocalCluster(

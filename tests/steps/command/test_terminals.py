@@ -135,6 +135,7 @@ def test_time_outs_name_their_cause(project):
     ]
 
 
+@pytest.mark.slow
 def test_a_wait_finds_the_end_of_a_large_output(project):
     case = {"keys": [{"wait": r"^\d+ left$"}, {"line": "a"}], "timeout": 30}
     assert project.pair("seq 2000000; echo 0 left; read x", cases=[case]).outcomes() == ["same"]

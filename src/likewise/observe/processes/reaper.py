@@ -21,12 +21,8 @@ class Reaper:
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
-        self.exits: dict[int, int | None] = {}
+        self.exits: dict[int, int | None] = {}  # by leader of a process group; its starter enters it with None
         self._peak = self._own_peak = 0
-
-    def expect(self, pid: int) -> None:
-        """Note a child that leads a process group. Its exit status will appear in `exits`."""
-        self.exits[pid] = None
 
     def reap(self) -> bool:
         """Collect the children that have ended. False if no child is left."""

@@ -9,9 +9,7 @@ from likewise.core.content import MEMORY_LIMIT, Blob, Content
 
 
 class Spool:
-    """Past `memory_limit` the bytes go to a file in `folder`, which ends up named by their hash."""
-
-    __slots__ = ("_chunks", "_file", "_folder", "_hash", "_memory_limit", "size")
+    """Collects bytes. Past `memory_limit` they go to a file in `folder`, which ends up named by their hash."""
 
     def __init__(self, folder: str, memory_limit: int = MEMORY_LIMIT) -> None:
         self._folder, self._memory_limit = folder, memory_limit

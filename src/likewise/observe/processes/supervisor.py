@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from likewise.core.content import MB, Content, chunks_of
+from likewise.core.content import MB, MEMORY_LIMIT, Content, chunks_of
 from likewise.core.log import log
 from likewise.core.observation import Cutoff, StepOutput
 from likewise.observe.processes.reaper import Reaper
@@ -39,8 +39,6 @@ class EarlyEnd(Exception):
 class Output:
     """One step's streams. A process that the step left behind may still add to them."""
 
-    __slots__ = ("exit", "result", "stderr", "stdout", "step")
-
     def __init__(self, step: int, stdout: Spool, stderr: Spool) -> None:
         self.step, self.stdout, self.stderr = step, stdout, stderr
         self.exit: int | None = None
@@ -65,27 +63,28 @@ class Supervisor:
         deadline = time.monotonic() + timeout
         output = self.next_output()
         their_stdin, our_stdin = os.pipe()
-        self.feed(our_stdin, stdin)
-        stdout, their_stdout = os.pipe()
-        stderr, their_stderr = os.pipe()
-        self.listen(stdout, partial(self.add, output, "stdout"))
-        self.listen(stderr, partial(self.add, output, "stderr"))
-        pid = self.spawn(launch, (their_stdin, their_stdout, their_stderr))
-        exits, readers = self.reaper.exits, self._readers
+        os.set_blocking(our_stdin, False)
+        self.send(our_stdin, stdin, then_close=True)
+        pid, streams = self.spawn_on_pipes(launch, their_stdin, partial(self.add, output))
+        exits = self.reaper.exits
         if not self.serve_until(lambda: exits[pid] is not None, deadline):
             raise EarlyEnd(Cutoff(output.step, f"timed out after {timeout:g} s"))
         output.exit = exits[pid]
-        if stdout in readers or stderr in readers:
-            late = time.monotonic() + LATE_OUTPUT_SECONDS
-            self.serve_until(lambda: stdout not in readers and stderr not in readers, late)
+        self.await_late_output(streams)
 
     def next_output(self) -> Output:
-        if self._received < _MEMORY_FOR_OUTPUT:
-            output = Output(len(self._outputs), Spool(self._blobs), Spool(self._blobs))
-        else:
-            output = Output(len(self._outputs), Spool(self._blobs, _READ_SIZE), Spool(self._blobs, _READ_SIZE))
-        self._outputs.append(output)
-        return output
+        limit = MEMORY_LIMIT if self._received < _MEMORY_FOR_OUTPUT else _READ_SIZE
+        self._outputs.append(Output(len(self._outputs), Spool(self._blobs, limit), Spool(self._blobs, limit)))
+        return self._outputs[-1]
+
+    def spawn_on_pipes(
+        self, launch: Launch, stdin: int, receive: Callable[[str, bytes], None]
+    ) -> tuple[int, tuple[int, ...]]:
+        """Start a process whose stdout and stderr go, by those names, to `receive`. Gives its pid and the two pipes."""
+        (stdout, their_stdout), (stderr, their_stderr) = os.pipe(), os.pipe()
+        self.listen(stdout, partial(receive, "stdout"))
+        self.listen(stderr, partial(receive, "stderr"))
+        return self.spawn(launch, (stdin, their_stdout, their_stderr)), (stdout, stderr)
 
     def spawn(self, launch: Launch, streams: Sequence[int]) -> int:
         """Start a process with `streams` as its stdin, stdout and stderr, and close them here."""
@@ -116,34 +115,15 @@ class Supervisor:
             reason = f"printed more than {self._max_output_mb:g} MB on {stream} (max_output_mb)"
             raise EarlyEnd(Cutoff(output.step, reason, kind="overflow", said=stream))
 
-    def feed(self, descriptor: int, content: Content) -> None:
-        """Write `content` to an empty pipe as fast as it is read, then close it."""
-        if isinstance(content, bytes) and len(content) <= select.PIPE_BUF:
-            os.write(descriptor, content)
-            os.close(descriptor)
-        else:
-            os.set_blocking(descriptor, False)
-            self._writers[descriptor] = (memoryview(b""), chunks_of(content), True)
-            self._poll.register(descriptor, select.POLLOUT)
-
-    def send(self, descriptor: int, content: Content) -> None:
-        """Like `feed`, for a non-blocking descriptor that stays the caller's. One content at a time."""
-        if isinstance(content, bytes):
-            try:  # nearly always it all fits at once
-                content = content[os.write(descriptor, content) :]
-            except OSError:
-                pass
-            else:
-                if not content:
-                    return
-        self._writers[descriptor] = (memoryview(b""), chunks_of(content), False)
-        self._poll.register(descriptor, select.POLLOUT)
-        self._write(descriptor)
+    def send(self, descriptor: int, content: Content, then_close: bool = False) -> None:
+        """Write `content` to a non-blocking descriptor as fast as it is read. One content at a time."""
+        first, rest = (content, iter(())) if isinstance(content, bytes) else (b"", chunks_of(content))
+        self._write(descriptor, memoryview(first), rest, then_close)
 
     def stop_sending(self, descriptor: int) -> None:
         """Drop what `send` has not yet written."""
-        if descriptor in self._writers:
-            self._close(descriptor)
+        if self._writers.pop(descriptor, None):
+            self._poll.unregister(descriptor)
 
     def is_served(self, descriptor: int) -> bool:
         """Whether input may still come on it, or something is still to be sent on it."""
@@ -162,6 +142,10 @@ class Supervisor:
                 return bool(done())
         return True
 
+    def await_late_output(self, streams: Sequence[int]) -> None:
+        """Give the streams of a process that has ended a moment to end too."""
+        self.serve_until(lambda: self._readers.keys().isdisjoint(streams), time.monotonic() + LATE_OUTPUT_SECONDS)
+
     def finish(self) -> tuple[tuple[StepOutput, ...], Cutoff | None]:
         """Kill what is left, and give each step's output and the cutoff of a stream that overflowed only now."""
         self.reaper.sweep()
@@ -171,8 +155,9 @@ class Supervisor:
                 pass
         except EarlyEnd as late:
             cutoff = late.cutoff
-        for descriptor in (*self._readers, *self._writers):
-            self._close(descriptor)
+        for descriptor in (*self._readers, *(pipe for pipe, (*_, then_close) in self._writers.items() if then_close)):
+            os.close(descriptor)
+        self._readers, self._writers = {}, {}
         steps = [
             StepOutput(stdout=out.stdout.finish(), stderr=out.stderr.finish(), exit=out.exit, result=out.result)
             for out in self._outputs
@@ -193,7 +178,7 @@ class Supervisor:
             setsigmask=(),
             **grouping,
         )
-        self.reaper.expect(pid)
+        self.reaper.exits[pid] = None
         return pid
 
     def _serve(self, seconds: float) -> bool:
@@ -202,7 +187,7 @@ class Supervisor:
             if descriptor in self._readers:
                 self._read(descriptor)
             elif descriptor in self._writers:
-                self._write(descriptor)
+                self._write(descriptor, *self._writers[descriptor])
             else:
                 os.read(descriptor, 256)
                 self.reaper.reap()
@@ -220,21 +205,20 @@ class Supervisor:
         if data:
             self._readers[descriptor](data)
         else:
-            self._close(descriptor)
+            self._poll.unregister(descriptor)
+            del self._readers[descriptor]
+            os.close(descriptor)
 
-    def _write(self, descriptor: int) -> None:
-        pending, rest, owned = self._writers[descriptor]
+    def _write(self, descriptor: int, pending: memoryview, rest: Iterator[bytes], then_close: bool) -> None:
         try:
             while pending := pending or memoryview(next(rest, b"")):
                 pending = pending[os.write(descriptor, pending) :]
         except BlockingIOError:
-            self._writers[descriptor] = (pending, rest, owned)
+            self._writers[descriptor] = (pending, rest, then_close)
+            self._poll.register(descriptor, select.POLLOUT)
             return
         except BrokenPipeError:  # a program need not read its input
             pass
-        self._close(descriptor)
-
-    def _close(self, descriptor: int) -> None:
-        self._poll.unregister(descriptor)
-        if self._readers.pop(descriptor, None) or self._writers.pop(descriptor)[2]:
+        self.stop_sending(descriptor)
+        if then_close:
             os.close(descriptor)

@@ -46,7 +46,7 @@ def isolate_children() -> None:
 
 
 class Containment:
-    """Made by the child that follows `isolate_children`. From then on, it can write only in the folder `writable`."""
+    """Lets its maker, the child that follows `isolate_children`, write only in the folder `writable`."""
 
     def __init__(self, writable: str) -> None:
         with _needing("mount and network namespaces"):
@@ -77,7 +77,7 @@ class Containment:
 
     @contextlib.contextmanager
     def lifted(self) -> Iterator[None]:
-        """The caller alone sees the mounts as they are outside. It must start no program meanwhile."""
+        """Show the caller alone the mounts as they are outside. It must start no program meanwhile."""
         _call("setns", self._outside, _NEW_MOUNTS)
         try:
             yield
@@ -95,7 +95,7 @@ def _needing(what: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _every_id_mapped() -> Iterator[None]:
-    """Root must still reach other users' files. Only a process that stays outside can map more than one id."""
+    """Map every id, so that root still reaches other users' files. Only a process that stays outside can."""
     (wait, done), pid = os.pipe(), os.getpid()
     if not (mapper := os.fork()):
         try:
@@ -139,7 +139,7 @@ def _bound_sockets() -> set[bytes]:
 
 
 def _cover(sockets: set[bytes]) -> None:
-    """A read-only mount does not stop a connection to a socket on it."""
+    """Hide these sockets, since a read-only mount does not stop a connection to a socket on it."""
     for path in sockets:
         with contextlib.suppress(OSError):  # it is gone, or out of this user's reach anyway
             if stat.S_ISSOCK(os.stat(path).st_mode):
@@ -147,7 +147,7 @@ def _cover(sockets: set[bytes]) -> None:
 
 
 def _refuse_outside_sockets(writable: str) -> None:
-    """Where Landlock can do it, this also holds for those that `_cover` could not know of."""
+    """Refuse the sockets that `_cover` could not know of, where Landlock can."""
     try:
         if _call("syscall", _LANDLOCK_CREATE, None, 0, 1) < _LANDLOCK_WITH_SOCKETS:
             return
@@ -174,13 +174,13 @@ def _bind(source: int, path: str, lifting: int) -> None:
 
 
 def _set_flags(path: str, add: int = 0, remove: int = 0) -> None:
-    """On every mount at and under `path`. They also become private, so that none made outside later appears here."""
+    """Change the mounts at and under `path`, and make them private, so that none made outside later appears here."""
     change = struct.pack("4Q", add, remove, _PRIVATE, 0)
     _call("syscall", _MOUNT_SETATTR, _AT_FDCWD, os.fsencode(path), _AT_RECURSIVE, change, len(change))
 
 
 def _call(name: str, *arguments: int | bytes | None) -> int:
-    result: int = getattr(_libc, name)(*(ctypes.c_long(it) if isinstance(it, int) else it for it in arguments))
+    result: int = getattr(_libc, name)(*(ctypes.c_long(word) if isinstance(word, int) else word for word in arguments))
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result

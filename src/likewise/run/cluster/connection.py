@@ -7,7 +7,7 @@ import math
 import re
 import time
 import warnings
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
@@ -35,13 +35,16 @@ class _Sent(NamedTuple):
 
 
 class Connection:
-    def __init__(self, address: str, dask: Any, client: Any) -> None:
+    """A client of a scheduler, with the tasks that it has under way."""
+
+    def __init__(self, address: str, dask: Any) -> None:
+        try:
+            client = dask.Client(address.rstrip("/"), timeout=_CONNECT_SECONDS, set_as_default=False, name="likewise")
+        except Exception as error:
+            raise LikewiseError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         self._address, self._dask, self._client = address, dask, client
         self._threads: dict[str, int] = {}
         self._counted_at = -math.inf
-        self._load = Counter[str]()
-        self._blobs: dict[str, Any] = {}
-        self._blob_users = Counter[str]()
         self._sent: dict[object, _Sent] = {}
         self._arrived: SimpleQueue[Any] = SimpleQueue()
 
@@ -80,18 +83,18 @@ class Connection:
     def send(self, label: object, function: Callable[..., Any], *arguments: object, blobs: Sequence[Blob]) -> None:
         """Submit a task. The blobs follow the arguments, each a task too: scattered data would die with its worker."""
         # Left to itself, Dask would pile all the batches that share a blob on the worker that has it.
-        worker = min(self._threads, key=lambda name: self._load[name] / self._threads[name])
+        load = Counter(sent.worker for sent in self._sent.values())
+        worker = min(self._threads, key=lambda name: load[name] / self._threads[name])
         placing = {"pure": False, "workers": [worker], "allow_other_workers": True}
-        contents = {blob.sha256: read_content(blob) for blob in blobs if blob.sha256 not in self._blobs}
+        there = ChainMap({}, *(sent.blobs for sent in self._sent.values()))
+        contents = {blob.sha256: read_content(blob) for blob in blobs if blob.sha256 not in there}
         with self._reachable(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            self._blobs |= {name: self._client.submit(bytes, data, **placing) for name, data in contents.items()}
-            needed = {blob.sha256: self._blobs[blob.sha256] for blob in blobs}
+            there.update({name: self._client.submit(bytes, data, **placing) for name, data in contents.items()})
+            needed = {blob.sha256: there[blob.sha256] for blob in blobs}
             future = self._client.submit(function, *arguments, *needed.values(), **placing)
             fetch = asyncio.run_coroutine_threadsafe(_result_of(future), self._client.loop.asyncio_loop)
-        self._sent[fetch] = _Sent(label, worker, future=future, blobs=needed)
-        self._load[worker] += 1
-        self._blob_users.update(needed.keys())
+        self._sent[fetch] = _Sent(label=label, worker=worker, future=future, blobs=needed)
         fetch.add_done_callback(self._arrived.put)
 
     def receive(self) -> tuple[Any, Any]:
@@ -103,11 +106,6 @@ class Connection:
             with contextlib.suppress(Empty):
                 fetch = self._arrived.get(timeout=_ROLL_CALL_SECONDS)
         sent = self._sent.pop(fetch)
-        self._load[sent.worker] -= 1
-        self._blob_users.subtract(sent.blobs.keys())
-        for name in sent.blobs:
-            if not self._blob_users[name]:
-                del self._blobs[name]
         with self._reachable():
             try:
                 return sent.label, fetch.result()
@@ -118,6 +116,10 @@ class Connection:
         with self._reachable():
             if futures := [sent.future for sent in self._sent.values()]:
                 self._client.sync(self._client.cancel, futures, callback_timeout=_CONNECT_SECONDS)
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):
+            self._client.close(timeout=_CONNECT_SECONDS)
 
     @contextlib.contextmanager
     def _reachable(self) -> Iterator[None]:
@@ -140,20 +142,11 @@ def connected(address: str) -> Iterator[Connection]:
         import distributed
     except ImportError:
         raise LikewiseError("--cluster needs Dask; install likewise with its extra `cluster`") from None
-    dask: Any = distributed
     log = logging.getLogger("distributed.client")
     log.addFilter(silence := lambda _: False)  # what matters comes back as a refusal
     try:
-        try:
-            client = dask.Client(address.rstrip("/"), timeout=_CONNECT_SECONDS, set_as_default=False, name="likewise")
-        except Exception as error:
-            raise LikewiseError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-        try:
-            connection = Connection(address, dask, client)
+        with contextlib.closing(Connection(address, distributed)) as connection:
             connection.count_workers(_FIRST_WORKER_SECONDS)
             yield connection
-        finally:
-            with contextlib.suppress(Exception):
-                client.close(timeout=_CONNECT_SECONDS)
     finally:
         log.removeFilter(silence)

@@ -1,4 +1,4 @@
-"""Running cases in batches on a Dask cluster that someone else has started."""
+"""Cutting a run into batches for a cluster, and taking in what comes back."""
 
 import contextlib
 import os
@@ -12,7 +12,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status, Verdict
 from likewise.programs.secrets import secrets_hidden
-from likewise.run.cluster import worker as cluster_worker
+from likewise.run.cluster import worker
 from likewise.run.cluster.connection import Connection, connected
 from likewise.run.cluster.messages import Batch, Delivery, RunCase, packed, packed_order
 from likewise.run.plan import Plan
@@ -41,17 +41,14 @@ def outcomes_on_cluster(
     with secrets_hidden(suite), connected(address) as connection:
         run = _Run(connection, os.urandom(16).hex(), packed_order(run_case, plan, suite), plan=plan, suite=suite)
         try:
-            problems = connection.ask_all(
-                cluster_worker.check, cluster_worker.VERSION, run.id, run.order, seconds=_CHECK_SECONDS
-            )
-            if problems:
+            if problems := connection.ask_all(worker.check, worker.VERSION, run.id, run.order, seconds=_CHECK_SECONDS):
                 raise LikewiseError(*problems)
             for due, width in rounds_of(cases, jobs):
                 yield from _outcomes(run, deque(due), width)
         finally:
             with contextlib.suppress(LikewiseError):  # workers also clean up unasked, a little later
                 connection.cancel()
-                connection.ask_all(cluster_worker.finish, run.id, seconds=_FINISH_SECONDS)
+                connection.ask_all(worker.finish, run.id, seconds=_FINISH_SECONDS)
 
 
 def _outcomes(run: _Run, waiting: deque[Case], jobs: int | None) -> Iterator[tuple[Case, Outcome]]:
@@ -66,7 +63,7 @@ def _outcomes(run: _Run, waiting: deque[Case], jobs: int | None) -> Iterator[tup
         if delivery is None:
             waiting.extendleft(reversed(cases))
         elif isinstance(delivery, Lost):
-            yield from _kept(run.plan, cases, Delivery([delivery] * len(cases), [], 0))
+            yield from _kept(run.plan, cases, Delivery(outcomes=[delivery] * len(cases), blobs=[], seconds=0))
         else:
             size = min(int(BATCH_SECONDS * len(cases) / delivery.seconds), max(size, 4 * len(cases)), LARGEST_BATCH)
             yield from _kept(run.plan, cases, delivery)
@@ -92,8 +89,8 @@ def _send(run: _Run, cases: list[Case]) -> None:
 
     tasks = [(case, run.suite.pins.get(case.id)) for case in cases]
     batch = packed(Batch(tasks, run.plan.reference.luggage(cases)), stand_in)
-    arguments = (cluster_worker.VERSION, run.id, run.order, batch)
-    run.connection.send(cases, cluster_worker.run_batch, *arguments, blobs=[blob for _, blob in blobs.values()])
+    arguments = (worker.VERSION, run.id, run.order, batch)
+    run.connection.send(cases, worker.run_batch, *arguments, blobs=[blob for _, blob in blobs.values()])
 
 
 def _kept(plan: Plan, cases: list[Case], delivery: Delivery) -> Iterator[tuple[Case, Outcome]]:

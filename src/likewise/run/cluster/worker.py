@@ -71,10 +71,9 @@ async def check(version: str, run_id: str, order: bytes) -> LikewiseError | None
 
 def run_batch(version: str, run_id: str, order: bytes, batch: bytes, *blobs: bytes) -> Delivery | LikewiseError | None:
     """Run a batch. None if it was cut short."""
-    import distributed
+    from distributed import get_worker
 
-    dask: Any = distributed
-    worker = dask.get_worker()
+    worker: Any = get_worker()
     task = worker.state.tasks.get(worker.get_current_task())
     try:
         with (
@@ -87,7 +86,7 @@ def run_batch(version: str, run_id: str, order: bytes, batch: bytes, *blobs: byt
 
 
 async def finish(run_id: str) -> None:
-    """Returns once all of the run's processes and sandboxes here are gone."""
+    """Wait until all of the run's processes and sandboxes here are gone."""
     with _lock:
         ending = [bench for bench in _benches if bench.run_id == run_id]
         for bench in ending:
@@ -135,16 +134,16 @@ def _plan_here(order: Order) -> Plan:
     return plan._replace(setup=setup._replace(programs=programs))
 
 
-def _deliver(bench: _Bench, plan: Plan, folder: Path, parcel: bytes, blobs: tuple[bytes, ...]) -> Delivery | None:
+def _deliver(bench: _Bench, plan: Plan, folder: Path, sent: bytes, blobs: tuple[bytes, ...]) -> Delivery | None:
     for at, data in enumerate(blobs):
         (folder / str(at)).write_bytes(data)
-    batch: Batch = unpacked(parcel, lambda key: Blob(key[1], len(blobs[key[0]]), f"{folder}/{key[0]}"))
+    batch: Batch = unpacked(sent, lambda key: Blob(key[1], len(blobs[key[0]]), f"{folder}/{key[0]}"))
     reference, store = plan.reference.arrived(batch.luggage, folder / "luggage"), Store(folder)
     plan = plan._replace(store=plan.store and store, reference=reference)
-    started, outcomes = time.perf_counter(), {}
-    for index, outcome in bench.pool.map(partial(bench.order.run, plan), batch.tasks, 1):
+    started, outcomes = time.perf_counter(), []
+    for _, outcome in bench.pool.map(partial(bench.order.run, plan), batch.tasks, jobs=1):  # so in order
         if bench.ended:
             return None
-        outcomes[index] = outcome
+        outcomes.append(outcome)
     kept = [path.read_bytes() for path in store.blobs.files()]
-    return Delivery([outcomes[index] for index in range(len(batch.tasks))], kept, time.perf_counter() - started)
+    return Delivery(outcomes, kept, time.perf_counter() - started)

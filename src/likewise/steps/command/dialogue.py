@@ -10,22 +10,24 @@ from likewise.core.case import KEY_BYTES, Key, Step
 from likewise.core.content import Content, open_content
 from likewise.core.observation import Cutoff
 from likewise.core.text import to_bytes, visible
-from likewise.observe.processes.supervisor import LATE_OUTPUT_SECONDS, EarlyEnd, Launch, Supervisor
+from likewise.observe.processes.supervisor import EarlyEnd, Launch, Supervisor
 from likewise.steps.command.readiness import PATIENCE_SECONDS, Watch, has_input
 from likewise.steps.command.terminal import Terminal
 from likewise.steps.command.transcript import Transcript
 
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.001, 0.02
 _TYPED_AT_ONCE = 1024
+_UNREAD = " with input left unread"
 
 
 def run_dialogue(supervisor: Supervisor, launch: Launch, step: Step) -> None:
     """Run the step and type at it. Raises OSError if it cannot be launched, and EarlyEnd."""
     dialogue = _Dialogue(supervisor, step)
-    if step.mode == "pty":
-        dialogue.on_terminal(launch)
-    else:
-        dialogue.on_pipes(launch)
+    try:
+        (dialogue.on_terminal if step.mode == "pty" else dialogue.on_pipes)(launch)
+        dialogue.finish()
+    finally:
+        dialogue.close_input()
 
 
 class _Dialogue:
@@ -38,45 +40,44 @@ class _Dialogue:
         self._input: int | None = None  # the descriptor held for typing
         self._streams: tuple[int, ...] = ()
         self._last_output = 0.0
-        self._drained = False
 
     def on_terminal(self, launch: Launch) -> None:
         terminal = self._terminal = Terminal(launch.env)
         self._input, self._streams = terminal.slave, (terminal.master,)
-        self._supervisor.listen(terminal.master, self._receive)
-        try:
-            self._watch = Watch(terminal.slave, self._streams)
-            self._pid = self._supervisor.spawn_on_terminal(launch, terminal.path)
-            self._type(terminal, self._step.stdin)
-            self._follow_keys()
-            if self._step.keys is None:
-                self._type(terminal, terminal.end_of_file(), awaiting="")
-            self._finish()
-        finally:
-            self._close_input()
+        self._supervisor.listen(terminal.master, partial(self._receive, "stdout"))
+        self._watch = Watch(terminal.slave)
+        self._pid = self._supervisor.spawn_on_terminal(launch, terminal.path)
+        self._type(terminal, self._step.stdin)
+        self._follow_keys()
+        if self._step.keys is None:
+            self._type(terminal, terminal.end_of_file(), awaiting="")
 
     def on_pipes(self, launch: Launch) -> None:
         their_stdin, self._input = os.pipe()
-        stdout, their_stdout = os.pipe()
-        stderr, their_stderr = os.pipe()
-        self._streams = (stdout, stderr)
-        self._supervisor.listen(stdout, self._receive)
-        self._supervisor.listen(stderr, partial(self._supervisor.add, self._output, "stderr"))
-        try:
-            os.set_blocking(self._input, False)
-            self._watch = Watch(their_stdin, self._streams)
-            self._pid = self._supervisor.spawn(launch, (their_stdin, their_stdout, their_stderr))
-            self._pipe(self._step.stdin)
-            self._follow_keys()
-            self._close_input()
-            self._finish()
-        finally:
-            self._close_input()
+        os.set_blocking(self._input, False)
+        self._watch = Watch(their_stdin)
+        self._pid, self._streams = self._supervisor.spawn_on_pipes(launch, their_stdin, self._receive)
+        self._pipe(self._step.stdin)
+        self._follow_keys()
+        self.close_input()
 
-    def _receive(self, data: bytes) -> None:
-        self._supervisor.add(self._output, "stdout", data)
-        self._transcript.add(data)
-        self._last_output = time.monotonic()
+    def finish(self) -> None:
+        if not self._supervisor.serve_until(self._has_ended, self._deadline):
+            raise self._timed_out("")
+        self._output.exit = self._supervisor.reaper.exits[self._pid]
+        self._drain()
+
+    def close_input(self) -> None:
+        if self._input is not None:
+            self._supervisor.stop_sending(self._input)
+            os.close(self._input)
+            self._input = None
+
+    def _receive(self, stream: str, data: bytes) -> None:
+        self._supervisor.add(self._output, stream, data)
+        if stream == "stdout":
+            self._transcript.add(data)
+            self._last_output = time.monotonic()
         if self._terminal and self._step.keys:
             self._terminal.note_output(data)
 
@@ -99,11 +100,9 @@ class _Dialogue:
         descriptor = self._input
         assert descriptor is not None
         self._supervisor.send(descriptor, content)
-        self._until(lambda: not self._supervisor.is_served(descriptor), " with input left unread")
+        self._until(lambda: not self._supervisor.is_served(descriptor), _UNREAD)
 
-    def _type(
-        self, terminal: Terminal, content: Content, is_key: bool = False, awaiting: str = " with input left unread"
-    ) -> None:
+    def _type(self, terminal: Terminal, content: Content, is_key: bool = False, awaiting: str = _UNREAD) -> None:
         with open_content(content) as file:
             while data := file.readline(_TYPED_AT_ONCE):
                 while data:
@@ -116,16 +115,16 @@ class _Dialogue:
 
     def _can_type(self, terminal: Terminal, key: bytes) -> bool:
         if terminal.signal_of(key):  # it needs no reader, unless the program has just claimed the key for itself
-            return self._watch.look().settled and terminal.signal_of(key) is not None
+            return self._watch.look(self._streams).settled and terminal.signal_of(key) is not None
         return not has_input(terminal.slave) and self._is_ready(unseen=terminal.is_raw)
 
     def _is_ready(self, unseen: bool) -> bool:
         """Whether to type now. `unseen` typing goes ahead in the end: some programs poll for input, and never block."""
-        settled, reading = self._watch.look()
+        settled, reading = self._watch.look(self._streams)
         quiet = reading is None and time.monotonic() - self._last_output >= PATIENCE_SECONDS
         return settled and bool(reading or ((unseen or quiet) and self._watch.has_waited))
 
-    def _until_ready(self, is_ready: Callable[[], bool], awaiting: str = " with input left unread") -> bool:
+    def _until_ready(self, is_ready: Callable[[], bool], awaiting: str = _UNREAD) -> bool:
         self._watch.restart()
         self._until(is_ready, awaiting)
         self._supervisor.reaper.reap()  # a program that has just ended looks idle too
@@ -133,12 +132,9 @@ class _Dialogue:
 
     def _wait_for(self, pattern: str) -> None:
         transcript, awaiting = self._transcript, f" waiting for `{visible(pattern)}`"
-
-        def matches() -> bool:
-            return transcript.is_due and transcript.advance_past(pattern)
-
+        is_due = transcript.is_due
         try:
-            if not self._until(matches, awaiting, wake=lambda: transcript.is_due):
+            if not self._until(lambda: is_due() and transcript.advance_past(pattern), awaiting, wake=is_due):
                 self._drain()
                 if not transcript.advance_past(pattern):
                     reason = f"timed out{awaiting}: it ended without printing that"
@@ -161,24 +157,10 @@ class _Dialogue:
     def _has_ended(self) -> bool:
         return self._supervisor.reaper.exits[self._pid] is not None
 
-    def _finish(self) -> None:
-        if not self._supervisor.serve_until(self._has_ended, self._deadline):
-            raise self._timed_out("")
-        self._output.exit = self._supervisor.reaper.exits[self._pid]
-        self._drain()
-
     def _drain(self) -> None:
-        self._close_input()
-        if not self._drained:
-            late = time.monotonic() + LATE_OUTPUT_SECONDS
-            self._supervisor.serve_until(lambda: not any(map(self._supervisor.is_served, self._streams)), late)
-            self._drained = True
-
-    def _close_input(self) -> None:
-        if self._input is not None:
-            self._supervisor.stop_sending(self._input)
-            os.close(self._input)
-            self._input = None
+        self.close_input()
+        self._supervisor.await_late_output(self._streams)
+        self._streams = ()  # so that they are awaited only once
 
     def _timed_out(self, awaiting: str) -> EarlyEnd:
         return EarlyEnd(Cutoff(self._output.step, f"timed out after {self._step.timeout:g} s{awaiting}"))

@@ -12,20 +12,17 @@ PATIENCE_SECONDS = 1.0
 
 
 class Activity(NamedTuple):
-    """`settled`: nothing runs and all output is in, or it has computed for so long that it may never stop.
+    """What a program is doing."""
 
-    `reading`: a thread waits for input, or None if that cannot be told.
-    """
-
-    settled: bool
-    reading: bool | None
+    settled: bool  # nothing runs and all output is in, or it has computed for so long that it may never stop
+    reading: bool | None  # a thread waits for input; None if that cannot be told
 
 
 class Watch:
-    """Made just before a step starts, so that it leaves out what earlier steps left running."""
+    """Watches the processes that start after it is made, so not those that earlier steps left running."""
 
-    def __init__(self, source: int, outputs: Sequence[int]) -> None:
-        self._source, self._outputs = os.fstat(source), outputs
+    def __init__(self, source: int) -> None:
+        self._source = os.fstat(source)
         self._earlier = set(linux.children_of(os.getpid()))
         self.restart()
 
@@ -37,7 +34,7 @@ class Watch:
     def has_waited(self) -> bool:
         return time.monotonic() - self._started >= PATIENCE_SECONDS
 
-    def look(self) -> Activity:
+    def look(self, outputs: Sequence[int]) -> Activity:
         threads = self._threads()
         if not threads:
             return Activity(self.has_waited, None)
@@ -50,14 +47,14 @@ class Watch:
         answers = {linux.waits_to_read(thread, self._source) for thread in threads}
         reading = True if True in answers else None if None in answers else False
         # Threads are read one by one, so only a second, equal reading shows that all were asleep at once.
-        return Activity(busy or (not any(map(has_input, self._outputs)) and self._threads() == threads), reading)
+        return Activity(busy or (not any(map(has_input, outputs)) and self._threads() == threads), reading)
 
     def _threads(self) -> list[linux.Thread]:
         return linux.threads_under(pid for pid in linux.children_of(os.getpid()) if pid not in self._earlier)
 
 
 def has_input(descriptor: int) -> bool:
-    """Asking also makes a terminal finish with the bytes that it was still passing on."""
+    """Whether it can be read now. Asking also makes a terminal finish with the bytes that it was still passing on."""
     poll = select.poll()
     poll.register(descriptor, select.POLLIN)
     return any(event & select.POLLIN for _, event in poll.poll(0))

@@ -17,7 +17,7 @@ _ARROW = re.compile(rb"\x1b\[[A-D]")
 
 
 class Terminal:
-    """`master` is the caller's to close. The program's end is held open here, so that the program may reopen it."""
+    """A new terminal, whose ends the caller closes. The `slave` is held open, so that the program may reopen it."""
 
     def __init__(self, env: Mapping[str, str]) -> None:
         self.master, self.slave = os.openpty()
@@ -40,16 +40,16 @@ class Terminal:
         self._recent_output = data[-48:]
 
     def as_sent(self, key: bytes) -> bytes:
-        """Full-screen programs ask for the arrows in another form."""
+        """The bytes that a key sends now: full-screen programs ask for the arrows in another form."""
         return key.replace(b"[", b"O") if self._application_arrows and _ARROW.fullmatch(key) else key
 
     @property
     def is_raw(self) -> bool:
-        """It neither edits nor echoes lines, so the moment of typing leaves no trace."""
+        """Whether it neither edits nor echoes lines, so the moment of typing leaves no trace."""
         return not self._has(termios.ICANON | termios.ECHO)
 
     def end_of_file(self) -> bytes:
-        """After a partial line, the first one only hands that line over."""
+        """The keys that end the input. After a partial line, the first one only hands that line over."""
         key = self._key(termios.VEOF) or b"\x04"
         return key * 2 if self._line_length and self._has(termios.ICANON) else key
 
@@ -72,10 +72,11 @@ class Terminal:
 
     def _write(self, data: bytes) -> int:
         editing = self._has(termios.ICANON)
-        line_ends = b"\n\r" + self._key(termios.VEOF) + self._key(termios.VEOL)
+        line_ends = b"\n" + self._key(termios.VEOF) + self._key(termios.VEOL)
         signal_keys = b"".join(map(self._key, _SIGNAL_KEYS)) if self._has(termios.ISIG) else b""
         quote = self._key(termios.VLNEXT) if editing and self._has(termios.IEXTEN) else b""
-        ending = b"\n" + self._key(termios.VEOF) + self._key(termios.VEOL) + b"\r" * self._return_ends_line()
+        return_ends_line = termios.tcgetattr(self.master)[0] & (termios.ICRNL | termios.IGNCR) == termios.ICRNL
+        ending = line_ends + b"\r" if return_ends_line else line_ends
         length, quoting, count = self._line_length if editing else 0, self._quoting, 0
         for byte in data:
             ends_line = byte in ending and not quoting
@@ -84,7 +85,7 @@ class Terminal:
             count += 1
             quoting = byte in quote and not quoting
             length = 0 if ends_line or not editing else length + 1
-            if byte in line_ends:
+            if byte in line_ends or byte == ord("\r"):
                 break
         if length >= _LINE_LIMIT and not count:  # hand the full line over as it is; that adds no byte and no echo
             if not (end := self._key(termios.VEOF)):
@@ -97,7 +98,7 @@ class Terminal:
         return count
 
     def _interrupt(self, key: bytes, number: signal.Signals) -> None:
-        """The kernel would signal first and echo later, in a race with the program, and drop output under way."""
+        """Act on a signal key. The kernel would signal before it echoes, in a race, and drop output under way."""
         if termios.tcgetattr(self.master)[0] & termios.IXON:
             os.write(self.master, self._key(termios.VSTART))
         if self._has(termios.ECHO):
@@ -110,14 +111,11 @@ class Terminal:
             if (group := os.tcgetpgrp(self.master)) > 0:
                 os.killpg(group, number)
 
-    def _return_ends_line(self) -> bool:
-        return bool(termios.tcgetattr(self.master)[0] & (termios.ICRNL | termios.IGNCR) == termios.ICRNL)
-
     def _has(self, flags: int) -> bool:
         return bool(termios.tcgetattr(self.master)[3] & flags)
 
     def _key(self, index: int) -> bytes:
-        """Empty if that function has no key."""
+        """The key of a terminal function, or no bytes if it has none."""
         key: bytes = termios.tcgetattr(self.master)[6][index]
         return b"" if key in (b"\0", b"\xff") else key
 

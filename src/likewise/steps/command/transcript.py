@@ -7,7 +7,7 @@ from likewise.core.patterns import compile_pattern, seconds_allowed
 
 
 class Transcript:
-    """Keeps only what follows the last match, and nothing once all `waits` have matched."""
+    """The output that follows the last match. It keeps none once all `waits` have matched."""
 
     def __init__(self, waits: int) -> None:
         self._waits = waits
@@ -22,13 +22,12 @@ class Transcript:
             self._fresh.append(data)
             self._searched = False
 
-    @property
     def is_due(self) -> bool:
-        """A match may span any length, so each search starts over. Resting in between keeps the cost linear."""
+        """Whether to search now. A match may span any length, so each search starts over: rests keep that linear."""
         return not self._searched and time.monotonic() >= self._next_search
 
     def advance_past(self, pattern: str) -> bool:
-        """False if there is no match yet. Raises TimeoutError."""
+        """Move past the next match, or give False if there is none yet. Raises TimeoutError."""
         compiled, started = compile_pattern(pattern), time.monotonic()
         if self._fresh:
             dropped = max(self._position - 1, 0)  # `^` and `\b` look at the character before
