@@ -43,6 +43,7 @@ class Integer(NamedTuple):
 
 
 Cell = int | Integer | Real | str | bytes | None
+Row = tuple[Cell, ...]
 
 
 class Table(NamedTuple):
@@ -53,9 +54,9 @@ class Table(NamedTuple):
     """
 
     columns: tuple[str, ...] = ()
-    rows: tuple[tuple[Cell, ...], ...] = ()
+    rows: tuple[Row, ...] = ()
     key: tuple[str, ...] = ()
-    index_gaps: tuple[tuple[Cell, ...], ...] = ()
+    index_gaps: tuple[Row, ...] = ()
     fault: str | None = None
 
 
@@ -69,6 +70,8 @@ class SchemaItem(NamedTuple):
 
 
 class Database(NamedTuple):
+    """A schema and its tables by name. `fault` says why none of it could be read."""
+
     schema: tuple[SchemaItem, ...] = ()
     tables: dict[str, Table] = {}
     fault: str | None = None

@@ -1,15 +1,20 @@
-"""The row of the `databases` channel. Most cases leave none, so the work is imported when one is found."""
+"""The row of the `databases` channel. Most cases leave none, so the reader is imported when one is found."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
+from likewise.channels.databases.differences import database_differences, facts_of
+from likewise.channels.databases.scope import compared_part
+from likewise.channels.databases.sql_text import literals
 from likewise.channels.files.scope import is_ignored, mapped_path
 from likewise.channels.files.tree import extent_of
 from likewise.core.case import Case
 from likewise.core.channel import Channel, Passage, TextMap
 from likewise.core.content import read_content
-from likewise.core.observation import Cell, Database, Integer, Observation, Real, Table
+from likewise.core.observation import Answer, Cell, Database, Integer, Observation, Real, SchemaItem, Table
 from likewise.core.text import visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.table import Comparison
@@ -44,7 +49,7 @@ class Databases(Channel[Found]):
 
     def collect(self, run: SideRun, seen: Observation) -> Observation:
         files = ((path, entry.content) for path, entry in seen.files.items() if entry.kind == "file")
-        paths = {path for path, content in files if read_content(content, len(SQLITE_HEADER)) == SQLITE_HEADER}
+        paths = [path for path, content in files if read_content(content, len(SQLITE_HEADER)) == SQLITE_HEADER]
         if not (paths or (run.case.checks and extent_of(run.case))):
             return seen
         from likewise.channels.databases.collecting import with_databases
@@ -59,77 +64,61 @@ class Databases(Channel[Found]):
 
     def mapped(self, item: Found, texts: TextMap) -> Found:
         path, database = item
-        return mapped_path(path, texts), database._replace(
-            schema=tuple(
-                each._replace(name=texts.text(each.name), table=texts.text(each.table), sql=texts.text(each.sql))
-                for each in database.schema
-            ),
-            tables={texts.text(name): _mapped_table(name, table, texts) for name, table in database.tables.items()},
-            fault=database.fault and texts.text(database.fault),
-        )
+        schema = (SchemaItem._make([kind, *map(texts.text, rest)]) for kind, *rest in database.schema)
+        tables = {texts.text(name): _mapped_table(name, table, texts) for name, table in database.tables.items()}
+        fault = database.fault and texts.text(database.fault)
+        return mapped_path(path, texts), database._replace(schema=tuple(schema), tables=tables, fault=fault)
 
     def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
-        if not (seen.databases or seen.answers):
-            return seen
         answers = {
-            query: answer._replace(
-                value=_mapped_cell(answer.value, texts, (), ""), fault=answer.fault and texts.text(answer.fault)
-            )
-            for query, answer in seen.answers.items()
+            query: Answer(_mapped_cell(texts, (), value), fault and texts.text(fault))
+            for query, (value, fault) in seen.answers.items()
         }
-        return super().rewritten(seen, texts)._replace(answers=answers)
+        return super().rewritten(seen._replace(answers=answers) if answers else seen, texts)
 
     def is_plain(self, case: Case, seen: Observation) -> bool:
         return not seen.databases
 
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Found]:
-        from likewise.channels.databases.scope import compared_part
-
         found = (item for item in seen.databases.items() if not is_ignored(comparison, item[0]))
         return [(path, compared_part(comparison, database, f"{side}'s {visible(path)}")) for path, database in found]
 
     def passages(self, comparison: Comparison, item: Found) -> Iterator[Passage]:
-        from likewise.channels.databases.differences import contents_of
-
-        path, _, tables = contents_of(*item)
+        path, database = item
         yield Passage(path)
-        yield from (Passage("\0".join((path, name, *row))) for name, table in tables.items() for row in table.rows)
+        for name, table in database.tables.items():
+            yield from (Passage("\0".join((path, name, *literals(row)))) for row in table.rows)
 
-    def differences(self, comparison: Comparison, ref: list[Found], port: list[Found]) -> list[Difference]:
-        if not (ref or port):
-            return []
-        from likewise.channels.databases.differences import contents_of, database_differences
-
-        old, new = ([contents_of(*item) for item in items] for items in (ref, port))
-        return database_differences(old, new, comparison.compare.tolerance)
+    def differences(self, comparison: Comparison, ref: list[Found], port: list[Found]) -> Iterator[Difference]:
+        by_path: dict[str, tuple[list[Database], list[Database]]] = defaultdict(lambda: ([], []))
+        for side, items in enumerate((ref, port)):
+            for path, database in items:
+                by_path[path][side].append(database)
+        for path in sorted(by_path):
+            yield from database_differences(path, *by_path[path], comparison.compare.tolerance)
 
     def pinned(self, comparison: Comparison, items: list[Found]) -> object:
-        from likewise.channels.databases.differences import contents_of, database_facts
-
-        return database_facts([contents_of(*item) for item in items])
+        return sorted(facts_of(*item) for item in items)
 
 
 def _table_column(text: str) -> None:
-    table, _, column = text.rpartition(".")
-    if not table or not column:
+    if not all(text.rpartition(".")):
         raise ValueError("should be TABLE.COLUMN")
 
 
 def _mapped_table(name: str, table: Table, texts: TextMap) -> Table:
     places = [f"{name}.{column}" for column in table.columns]
+    masked, unmasked = partial(_mapped_cell, texts, ("databases",)), partial(_mapped_cell, texts, ())
     return table._replace(
         columns=tuple(map(texts.text, table.columns)),
-        rows=tuple(
-            tuple([_mapped_cell(cell, texts, ("databases",), place) for cell, place in zip(row, places, strict=True)])
-            for row in table.rows
-        ),
+        rows=tuple(tuple(map(masked, row, places)) for row in table.rows),
         key=tuple(map(texts.text, table.key)),
-        index_gaps=tuple(tuple(_mapped_cell(cell, texts, (), "") for cell in row) for row in table.index_gaps),
+        index_gaps=tuple(tuple(map(unmasked, row)) for row in table.index_gaps),
         fault=table.fault and texts.text(table.fault),
     )
 
 
-def _mapped_cell(cell: Cell, texts: TextMap, on: tuple[str, ...], where: str) -> Cell:
+def _mapped_cell(texts: TextMap, on: tuple[str, ...], cell: Cell, where: str = "") -> Cell:
     """The cell with its text mapped, and its type kept. No mask reaches a blob."""
     if isinstance(cell, str):
         return texts.text(cell, on, where)

@@ -4,108 +4,76 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import NamedTuple
 
-from likewise.channels.databases.sql_text import is_number, literal, statement
+from likewise.channels.databases.sql_text import is_number, literal, literals, statement
 from likewise.core.case import Tolerance
-from likewise.core.observation import Database
+from likewise.core.observation import Database, Row, Table
 from likewise.core.text import counted, to_bytes, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.tolerance import within
 from likewise.judge.matching import unpaired, unpaired_namesakes
 
-Row = tuple[str, ...]
-Facts = tuple[str, list[tuple[str, str]], list[tuple[str, tuple[str, ...], list[Row]]]]
+Literals = tuple[str, ...]  # a row as it is shown
 
 
-class Rows(NamedTuple):
-    """A table with each cell as a literal that shows its type, such as `1`, `1.0` or `'1'`."""
+def database_differences(
+    path: str, ref: list[Database], port: list[Database], tolerance: Tolerance | None
+) -> Iterator[Difference]:
+    """How the databases at one path differ. A mask can give several the same path."""
 
-    columns: tuple[str, ...] = ()
-    rows: tuple[Row, ...] = ()
-    key: tuple[str, ...] = ()
+    def agree(a: Database, b: Database) -> bool:
+        return next(_changes(path, a, b, tolerance), None) is None
 
-
-class Contents(NamedTuple):
-    """A database as text, keyed by what a report calls each thing: `table notes`, `index by_date`."""
-
-    path: str
-    schema: dict[str, str]
-    tables: dict[str, Rows]
-
-
-def contents_of(path: str, database: Database) -> Contents:
-    schema = {f"{item.kind} {item.name}": statement(item.sql) for item in database.schema}
-    tables = {
-        name: Rows(table.columns, tuple(tuple(map(literal, row)) for row in table.rows), table.key)
-        for name, table in database.tables.items()
-    }
-    return Contents(path, schema, tables)
+    if len(ref) > 1 or len(port) > 1:
+        ref, port = unpaired_namesakes(ref, port, lambda one: repr(facts_of(path, one)), agree, visible(path))
+    for a, b in zip(ref, port, strict=False):
+        yield from _changes(path, a, b, tolerance)
+    for database in ref[len(port) :]:
+        yield _difference(path, "missing in the port: a database", _dump(database), "", kind="missing")
+    for database in port[len(ref) :]:
+        yield _difference(path, "only in the port: a database", "", _dump(database), kind="extra")
 
 
-def database_differences(ref: list[Contents], port: list[Contents], tolerance: Tolerance | None) -> list[Difference]:
-    def agree(a: Contents, b: Contents) -> bool:
-        return next(_changes(a, b, tolerance), None) is None
-
-    by_path: dict[str, tuple[list[Contents], list[Contents]]] = defaultdict(lambda: ([], []))
-    for side, databases in enumerate((ref, port)):
-        for database in databases:
-            by_path[database.path][side].append(database)
-    differences: list[Difference] = []
-    for path in sorted(by_path):
-        a, b = by_path[path]
-        if len(a) > 1 or len(b) > 1:
-            a, b = unpaired_namesakes(a, b, lambda one: repr(_facts(one)), agree, visible(path))
-        for pair in zip(a, b, strict=False):
-            differences += _changes(*pair, tolerance)
-        differences += [
-            _difference(path, "missing in the port: a database", _dump(one), "", "missing") for one in a[len(b) :]
-        ]
-        differences += [
-            _difference(path, "only in the port: a database", "", _dump(one), "extra") for one in b[len(a) :]
-        ]
-    return differences
+def facts_of(path: str, database: Database) -> tuple[object, ...]:
+    """All that is compared of a database, in a fixed order."""
+    tables = [(name, table.columns, sorted(map(literals, table.rows))) for name, table in database.tables.items()]
+    return path, sorted(_definitions(database).items()), sorted(tables)
 
 
-def database_facts(databases: list[Contents]) -> list[Facts]:
-    """All that is compared of them, in a fixed order."""
-    return sorted(map(_facts, databases))
+def _definitions(database: Database) -> dict[str, str]:
+    """The schema by what a report calls each item: `table notes`, `index by_date`."""
+    return {f"{item.kind} {item.name}": statement(item.sql) for item in database.schema}
 
 
-def _facts(database: Contents) -> Facts:
-    tables = [(name, table.columns, sorted(table.rows)) for name, table in database.tables.items()]
-    return database.path, sorted(database.schema.items()), sorted(tables)
-
-
-def _changes(ref: Contents, port: Contents, tolerance: Tolerance | None) -> Iterator[Difference]:
-    for name in sorted({*ref.schema, *ref.tables, *port.schema, *port.tables}):
-        in_ref, in_port = (name in side.schema or name in side.tables for side in (ref, port))
-        a, b = ref.tables.get(name, Rows()), port.tables.get(name, Rows())
-        if in_ref != in_port:
-            where = "missing in the port" if in_ref else "only in the port"
-            rows = f", with {counted(len(a.rows + b.rows), 'row')}" if a.rows or b.rows else ""
-            yield _difference(ref.path, f"{name}: {where}{rows}", _item(ref, name), _item(port, name))
+def _changes(path: str, ref: Database, port: Database, tolerance: Tolerance | None) -> Iterator[Difference]:
+    old, new = _definitions(ref), _definitions(port)
+    pragmas = {f"{item.kind} {item.name}" for item in ref.schema if item.kind == "pragma"}
+    in_ref, in_port = {*old, *ref.tables}, {*new, *port.tables}
+    for name in sorted(in_ref | in_port):
+        a, b = ref.tables.get(name, Table()), port.tables.get(name, Table())
+        if name not in in_ref or name not in in_port:
+            where = "missing in the port" if name in in_ref else "only in the port"
+            rows = f", with {counted(len(a.rows or b.rows), 'row')}" if a.rows or b.rows else ""
+            yield _difference(path, f"{name}: {where}{rows}", _item(ref, old, name), _item(port, new, name))
             continue
-        sql = ref.schema.get(name, ""), port.schema.get(name, "")
-        if sql[0] != sql[1]:
-            what = "value" if name.startswith("pragma ") else "definition"
-            yield _difference(ref.path, f"{name}: the {what} differs", *sql)
-        missing, added = _unmatched_rows(a, b, tolerance, visible(f"{ref.path}: rows of {name}"))
+        if old.get(name) != new.get(name):
+            what = "value" if name in pragmas else "definition"
+            yield _difference(path, f"{name}: the {what} differs", old.get(name, ""), new.get(name, ""))
+        missing, added = _unmatched_rows(a, b, tolerance, visible(f"{path}: rows of {name}"))
         if missing or added:
             summary = (
                 f"{name}: {len(missing):,} of {counted(len(a.rows), 'row')} only in the reference, "
                 f"{len(added):,} of {len(b.rows):,} only in the port"
             )
-            yield _difference(ref.path, summary, _lines(a, missing), _lines(b, added))
+            yield _difference(path, summary, _lines(a, missing), _lines(b, added))
 
 
 def _difference(path: str, summary: str, ref: str, port: str, kind: str = "") -> Difference:
-    return Difference(
-        "databases", path=path, summary=visible(summary), ref=to_bytes(ref), port=to_bytes(port), kind=kind
-    )
+    shown = visible(summary)
+    return Difference("databases", path=path, summary=shown, ref=to_bytes(ref), port=to_bytes(port), kind=kind)
 
 
-def _unmatched_rows(ref: Rows, port: Rows, tolerance: Tolerance | None, name: str) -> tuple[list[Row], list[Row]]:
+def _unmatched_rows(ref: Table, port: Table, tolerance: Tolerance | None, name: str) -> tuple[list[Row], list[Row]]:
     if ref.columns != port.columns:
         return list(ref.rows), list(port.rows)
     a, b = Counter(ref.rows), Counter(port.rows)
@@ -113,24 +81,25 @@ def _unmatched_rows(ref: Rows, port: Rows, tolerance: Tolerance | None, name: st
     if tolerance is None or not (missing and added):
         return missing, added
     # Equal rows take part too: 1 and 2 match 2 and 3 within 1, but only if the two 2s are not paired.
-    groups: dict[Row, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
+    groups: dict[Literals, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
     for side, rows in enumerate((ref.rows, port.rows)):
         for row in rows:
-            groups[tuple("" if is_number(cell) else cell for cell in row)][side].append(row)
+            groups[tuple("" if is_number(cell) else cell for cell in literals(row))][side].append(row)
     left_over = [_not_close(*group, tolerance, name) for group in groups.values()]
     return [row for rows, _ in left_over for row in rows], [row for _, rows in left_over for row in rows]
 
 
 def _not_close(ref: list[Row], port: list[Row], tolerance: Tolerance, name: str) -> tuple[list[Row], list[Row]]:
     """The rows left over, of rows that differ in nothing but their numbers."""
-    if not (ref and port):
-        return ref, port
-    columns = [at for at, cell in enumerate(ref[0]) if is_number(cell)]
+    columns = [at for at, cell in enumerate(literals(ref[0])) if is_number(cell)] if ref and port else []
     if not columns:
         return ref[len(port) :], port[len(ref) :]
     columns.sort(key=lambda at: -len({row[at] for row in ref}))  # the most varied one narrows the search best
-    a, b = (sorted(([Decimal(row[at]) for at in columns], row) for row in rows) for rows in (ref, port))
-    firsts = [numbers[0] for numbers, _ in b]
+    a, b = (
+        sorted(([Decimal(literal(row[at])) for at in columns], literals(row), row) for row in rows)
+        for rows in (ref, port)
+    )
+    firsts = [numbers[0] for numbers, _, _ in b]
 
     def agree(i: int, j: int) -> bool:
         return all(within(tolerance, x, y) for x, y in zip(a[i][0], b[j][0], strict=True))
@@ -142,27 +111,28 @@ def _not_close(ref: list[Row], port: list[Row], tolerance: Tolerance, name: str)
         low = bisect_left(firsts, True, key=lambda y: y >= x or within(tolerance, x, y))
         return range(low, bisect_left(firsts, True, low, key=lambda y: y > x and not within(tolerance, x, y)))
 
-    missing, added = unpaired([row for _, row in a], [row for _, row in b], agree, candidates, name)
-    return [a[i][1] for i in missing], [b[j][1] for j in added]
+    missing, added = unpaired([row for _, _, row in a], [row for _, _, row in b], agree, candidates, name)
+    return [a[i][2] for i in missing], [b[j][2] for j in added]
 
 
-def _lines(table: Rows, rows: Iterable[Row]) -> str:
+def _lines(table: Table, rows: Iterable[Row]) -> str:
     """A line for each row, sorted by the primary key first, so that a changed row is at the same place on both."""
     order = sorted(range(len(table.columns)), key=lambda at: table.columns[at] not in table.key)
     labels = [f"{visible(column)}=" for column in table.columns]
 
-    def position(row: Row) -> list[tuple[float, str]]:
+    def position(row: Literals) -> list[tuple[float, str]]:
         return [(float(row[at]) if is_number(row[at]) else float("inf"), row[at]) for at in order]
 
-    lines = (", ".join(map(str.__add__, labels, row)) or "(a row)" for row in sorted(rows, key=position))
-    return "".join(f"{line}\n" for line in lines)
+    lines = (", ".join(map(str.__add__, labels, row)) for row in sorted(map(literals, rows), key=position))
+    return "".join(f"{line or '(a row)'}\n" for line in lines)
 
 
-def _item(database: Contents, name: str) -> str:
-    table = database.tables.get(name, Rows())
-    return database.schema.get(name, "") + _lines(table, table.rows)
+def _item(database: Database, definitions: dict[str, str], name: str) -> str:
+    table = database.tables.get(name, Table())
+    return definitions.get(name, "") + _lines(table, table.rows)
 
 
-def _dump(database: Contents) -> str:
-    names = sorted({*database.schema, *database.tables})
-    return "".join(f"-- {visible(name)}\n{_item(database, name)}" for name in names)
+def _dump(database: Database) -> str:
+    definitions = _definitions(database)
+    names = sorted({*definitions, *database.tables})
+    return "".join(f"-- {visible(name)}\n{_item(database, definitions, name)}" for name in names)

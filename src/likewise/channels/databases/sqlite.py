@@ -9,11 +9,10 @@ import stat
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from typing import Any
 
-from likewise.core.observation import Cell, Database, Real, SchemaItem, Table
+from likewise.core.observation import Cell, Database, Real, Row, SchemaItem, Table
 from likewise.core.text import counted, to_text
-
-Rows = tuple[tuple[Cell, ...], ...]
 
 _FAILURES = (sqlite3.Error, OSError, ValueError, MemoryError)
 _PRAGMAS = ("application_id", "encoding", "user_version")
@@ -40,13 +39,13 @@ def read_database(path: str, scratch: str) -> Database:
 @contextmanager
 def open_copy(path: str, scratch: str) -> Iterator[sqlite3.Connection]:
     """The database as its next user would find it, in a copy under `scratch` that lasts as long as the block."""
+    if not stat.S_ISREG(os.lstat(path).st_mode):
+        raise OSError("not a regular file")
     with tempfile.TemporaryDirectory(dir=os.path.abspath(scratch)) as folder:
         copy = os.path.join(folder, "copy")
-        if not _copy_if_regular(path, copy):
-            raise OSError("not a regular file")
-        for suffix in ("-wal", "-journal"):
-            if os.path.lexists(path + suffix):  # also false for a name too long to exist
-                _copy_if_regular(path + suffix, copy + suffix)
+        for suffix in ("", "-wal", "-journal"):
+            if os.path.isfile(path + suffix) and not os.path.islink(path + suffix):
+                shutil.copyfile(path + suffix, copy + suffix)
         with closing(sqlite3.connect(copy, isolation_level=None)) as db:
             db.text_factory = to_text
             db.execute("PRAGMA synchronous = OFF")
@@ -54,17 +53,10 @@ def open_copy(path: str, scratch: str) -> Iterator[sqlite3.Connection]:
             yield db
 
 
-def _copy_if_regular(source: str, target: str) -> bool:
-    regular = stat.S_ISREG(os.lstat(source).st_mode)
-    if regular:
-        shutil.copyfile(source, target)
-    return regular
-
-
 def _read(db: sqlite3.Connection) -> Database:
     stored = db.execute("SELECT type, name, tbl_name, CAST(sql AS TEXT) FROM sqlite_master WHERE sql NOT NULL")
     schema = [item for item in map(SchemaItem._make, stored) if not item.name.startswith("sqlite_stat")]
-    schema += [SchemaItem("pragma", name, "", str(_value(db, f"PRAGMA {name}"))) for name in _PRAGMAS]
+    schema += [_setting(name, "", _value(db, f"PRAGMA {name}")) for name in _PRAGMAS]
     db.execute("PRAGMA ignore_check_constraints = ON")  # they may call the application's own functions
     _stand_in_for_collations(db, schema)
 
@@ -75,7 +67,9 @@ def _read(db: sqlite3.Connection) -> Database:
             if virtual := _VIRTUAL.match(item.sql):
                 using, module = virtual[1], _unquoted(virtual[2]).lower()
                 tables[item.name], accounted_for = _read_virtual(db, item.name, module, using)
-                schema += _ranking(db, item.name) if module == "fts5" else []
+                if module == "fts5":  # the one stored setting that changes what a query returns
+                    ranks = db.execute(f"SELECT v FROM main.{_quoted(item.name + '_config')} WHERE k = 'rank'")
+                    schema += [_setting(f"{item.name}.rank", item.name, rank) for (rank,) in ranks]
                 shadows |= accounted_for
             else:
                 with _bounded_trial(db):
@@ -99,7 +93,7 @@ def _stand_in_for_collations(db: sqlite3.Connection, schema: list[SchemaItem]) -
 @contextmanager
 def _bounded_trial(db: sqlite3.Connection) -> Iterator[None]:
     """Undo the block's changes, and allow it work in proportion to the file: a table can draw on an endless view."""
-    size = int(_value(db, "PRAGMA page_count")) * int(_value(db, "PRAGMA page_size"))
+    size = _value(db, "PRAGMA page_count") * _value(db, "PRAGMA page_size")
     most_ticks, ticks = 500 + size // 50, itertools.count()
     db.execute("BEGIN")
     db.set_progress_handler(lambda: next(ticks) > most_ticks, 10_000)
@@ -117,8 +111,8 @@ def _read_table(db: sqlite3.Connection, name: str, order: str = "NOT INDEXED") -
     return Table(columns, _stored_rows(db, name, columns, order), key)
 
 
-def _stored_rows(db: sqlite3.Connection, name: str, columns: Sequence[str], order: str) -> Rows:
-    encoding, source = str(_value(db, "PRAGMA encoding")), f"main.{_quoted(name)} {order}"
+def _stored_rows(db: sqlite3.Connection, name: str, columns: Sequence[str], order: str) -> tuple[Row, ...]:
+    encoding, source = _value(db, "PRAGMA encoding"), f"main.{_quoted(name)} {order}"
     if encoding == "UTF-8":
         return _rows(db, f"SELECT {', '.join(map(_quoted, columns))} FROM {source}")
     # SQLite's own conversion makes different ill-formed UTF-16 texts equal, so fetch their bytes.
@@ -168,14 +162,14 @@ def _read_full_text(db: sqlite3.Connection, name: str, module: str, contentless:
     columns = [column for column, _, hidden in described if not hidden]
     if module == "fts4" and described[-1][0] != "__langid":
         columns.append(described[-1][0])  # the hidden column that `languageid=` names
-    if not contentless or (module == "fts5" and f"{name}_docsize" in shadows):
-        rows = _stored_rows(db, name, ["rowid" if module == "fts5" else "docid", *columns], "ORDER BY 1")
-    else:
-        rows = ()  # such a table cannot be scanned: its index is all there is
-    return Table(("rowid", *columns), rows, ("rowid",), _index_gaps(db, name, module, contentless))
+    scannable = not contentless or (module == "fts5" and f"{name}_docsize" in shadows)  # or its index is all there is
+    rowid = "rowid" if module == "fts5" else "docid"
+    rows = _stored_rows(db, name, [rowid, *columns], "ORDER BY 1") if scannable else ()
+    gaps = _index_gaps(db, name, module, contentless)
+    return Table(columns=("rowid", *columns), rows=rows, key=("rowid",), index_gaps=gaps)
 
 
-def _index_gaps(db: sqlite3.Connection, name: str, module: str, contentless: bool) -> Rows:
+def _index_gaps(db: sqlite3.Connection, name: str, module: str, contentless: bool) -> tuple[Row, ...]:
     if module == "fts5":
         reader, entries = f"fts5vocab(main, {_quoted(name)}, instance)", "SELECT term, doc, col, offset FROM temp.terms"
     else:  # fts4aux has no rowids or offsets, only totals, which take the offset's place
@@ -187,31 +181,29 @@ def _index_gaps(db: sqlite3.Connection, name: str, module: str, contentless: boo
         entries = f"SELECT term, NULL, column_name(col), {totals} FROM temp.terms WHERE col != '*'"
     db.execute(f"CREATE VIRTUAL TABLE temp.terms USING {reader}")
     db.execute(f"CREATE TABLE temp.found AS {entries}")
-    found = "SELECT * FROM temp.found"
     if contentless:
-        return _rows(db, f"SELECT 'extra', * FROM ({found}) ORDER BY 2, 3, 4, 5")
+        return _rows(db, "SELECT 'extra', * FROM temp.found ORDER BY 2, 3, 4, 5")
     db.execute(f"INSERT INTO main.{_quoted(name)}({_quoted(name)}) VALUES ('rebuild')")
     db.execute("SAVEPOINT rebuilt")  # makes the module write out the terms that it still holds in memory
-    return _rows(
-        db,
-        f"SELECT 'missing', * FROM ({entries} EXCEPT {found}) UNION ALL "
-        f"SELECT 'extra', * FROM ({found} EXCEPT {entries}) ORDER BY 2, 3, 4, 5, 1",
-    )
+    missing, extra = f"{entries} EXCEPT SELECT * FROM temp.found", f"SELECT * FROM temp.found EXCEPT {entries}"
+    gaps = f"SELECT 'missing', * FROM ({missing}) UNION ALL SELECT 'extra', * FROM ({extra})"
+    return _rows(db, f"{gaps} ORDER BY 2, 3, 4, 5, 1")
 
 
-def _ranking(db: sqlite3.Connection, name: str) -> list[SchemaItem]:
-    """The one stored FTS5 setting that changes what a query returns."""
-    stored = db.execute(f"SELECT v FROM main.{_quoted(name + '_config')} WHERE k = 'rank'")
-    return [SchemaItem("pragma", f"{name}.rank", name, str(rank)) for (rank,) in stored]
+def _setting(name: str, table: str, value: object) -> SchemaItem:
+    return SchemaItem(kind="pragma", name=name, table=table, sql=str(value))
 
 
-def _rows(db: sqlite3.Connection, query: str) -> Rows:
-    return tuple(tuple(Real(repr(cell)) if type(cell) is float else cell for cell in row) for row in db.execute(query))
+def cell_of(value: Any) -> Cell:
+    return Real(repr(value)) if type(value) is float else value
 
 
-def _value(db: sqlite3.Connection, query: str) -> int | str:
-    value: int | str = db.execute(query).fetchall()[0][0]
-    return value
+def _rows(db: sqlite3.Connection, query: str) -> tuple[Row, ...]:
+    return tuple(tuple(map(cell_of, row)) for row in db.execute(query))
+
+
+def _value(db: sqlite3.Connection, query: str) -> Any:
+    return db.execute(query).fetchall()[0][0]
 
 
 def _quoted(name: str) -> str:

@@ -1,6 +1,6 @@
 """The row of the `result` channel: what each call returned or raised."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from likewise.core.channel import Channel, Passage, TextMap
@@ -9,6 +9,7 @@ from likewise.core.observation import Observation
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.table import Comparison
 from likewise.judge.masks.masker import SPELL, TAG, UNSPELL, Tagged
+from likewise.steps.call.replies import by_order, parts_of, result_difference, settled
 
 if TYPE_CHECKING:
     from likewise.suite.schema.comparators import Comparators
@@ -19,7 +20,7 @@ class Reply(NamedTuple):
     """A step's reply: as one part when observed, and as its value, error, args and kwargs when compared."""
 
     step: int
-    parts: dict[str, Content]
+    parts: Mapping[str, Content]
 
 
 class Replies(Channel[Reply]):
@@ -57,17 +58,13 @@ class Replies(Channel[Reply]):
         return Reply(item.step, {name: texts.content(part, self.masks, where) for name, part in item.parts.items()})
 
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Reply]:
-        replies = [Reply(at, {}) for at in range(len(seen.steps))]
-        for at, whole in self.items(seen):
-            from likewise.steps.call.replies import parts_of
-
-            theirs = other.steps[at].result if at < len(other.steps) else b""
-            replies[at].parts.update(parts_of(comparison, whole[""], theirs, side))
-        return replies
+        theirs = dict(enumerate(step.result for step in other.steps))
+        return [
+            Reply(at, parts_of(comparison, step.result, theirs.get(at, b""), side) if step.result else {})
+            for at, step in enumerate(seen.steps)
+        ]
 
     def passages(self, comparison: Comparison, item: Reply) -> Iterator[Passage]:
-        from likewise.steps.call.replies import by_order
-
         for name, part in item.parts.items():
             if isinstance(part, Tagged):
                 ordered, unordered = by_order(bytes(part), TAG.translate(SPELL))
@@ -77,8 +74,6 @@ class Replies(Channel[Reply]):
     def differences(self, comparison: Comparison, ref: list[Reply], port: list[Reply]) -> Iterator[Difference]:
         for old, new in zip(ref, port, strict=True):
             if old != new:
-                from likewise.steps.call.replies import result_difference
-
                 call, tolerance = comparison.case.steps[old.step].call, comparison.compare.tolerance
                 parts = _settled(comparison, old), _settled(comparison, new)
                 if found := result_difference(*parts, tolerance, old.step, call.name if call else ""):
@@ -93,7 +88,5 @@ def _unspelt(text: str) -> str:
 
 
 def _settled(comparison: Comparison, reply: Reply) -> dict[str, bytes]:
-    from likewise.steps.call.replies import settled
-
     parts = {name: read_content(part) for name, part in reply.parts.items()}
     return {name: settled(part) for name, part in parts.items()} if comparison.case.rules else parts

@@ -46,10 +46,8 @@ class CallKind(StepKind):
         return {"call": Call(values["call"], keep=values.get("keep"), **texts)}
 
     def check(self, steps: Sequence["Settings"]) -> None:
-        for step in steps:
-            if step.values.get("env", {}) != steps[0].values.get("env", {}):
-                step.spot_of("call").refuse("one probe serves all of a case's calls, so they need the same env")
-                break
+        if odd := [step for step in steps if step.values.get("env", {}) != steps[0].values.get("env", {})]:
+            odd[0].spot_of("call").refuse("one probe serves all of a case's calls, so they need the same env")
 
     def write(self, step: Step) -> dict[str, Any]:
         assert step.call

@@ -141,25 +141,23 @@ class Probes:
     """The driver of calls. It has one probe for the side's own calls, and one for those `by` each side."""
 
     def __init__(self, run: SideRun) -> None:
-        self._run, self._supervisor, self._workspace = run, run.supervisor, run.workspace
+        self._run = run
         self._processes: dict[str | None, ProbeProcess] = {}
 
     def run(self, step: Step) -> None:
         assert step.call
-        output = self._supervisor.next_output()
-        process = self._processes.get(step.by)
-        if process is None:
-            fifo = f"{self._workspace.path}/reply-{len(self._processes)}"
-            process = ProbeProcess(self._supervisor, fifo, self._run.setup.limits.max_output_mb)
-            self._processes[step.by] = process
-            process.start(self._run.launch(step, self._run.doer(step).probe))
+        run, output = self._run, self._run.supervisor.next_output()
+        if (process := self._processes.get(step.by)) is None:
+            fifo = f"{run.workspace.path}/reply-{len(self._processes)}"
+            process = self._processes[step.by] = ProbeProcess(run.supervisor, fifo, run.setup.limits.max_output_mb)
+            process.start(run.launch(step, run.doer(step).probe))
         line = process.ask(request_for(step.call), output, step.timeout)
         try:
             reply = checked_reply(line, step.call)
         except ValueError as error:
             raise process.failure(str(error), "unanswered", to_text(line)) from None
         output.exit = 0
-        output.result = reply if len(reply) <= MEMORY_LIMIT else spooled([reply], self._workspace.blobs)
+        output.result = reply if len(reply) <= MEMORY_LIMIT else spooled([reply], run.workspace.blobs)
 
     def end(self) -> None:
         for process in self._processes.values():
@@ -197,8 +195,6 @@ def checked_reply(line: bytes, call: Call) -> bytes:
 
 
 def _flaw_in(reply: object) -> str | None:
-    if isinstance(reply, dict) and len(reply) == 1 and "value" in reply:
-        return None
     if not isinstance(reply, dict) or reply.keys() - {"args", "kwargs"} not in ({"value"}, {"error"}, {"fault"}):
         return "is not an object with one of value, error and fault"
     if not isinstance(reply.get("fault", ""), str):
@@ -225,7 +221,7 @@ def _quoted(text: str) -> str:
     """The last lines, and only whole ones: part of a secret would not be recognized, so would be shown."""
     lines = [line.strip() for line in text.split("\n") if line.strip()][-3:]
     quote = " | ".join(line for line in lines if len(line) <= _LONGEST_QUOTE)
-    return quote and f": {quote}"
+    return f": {quote}" if quote else ""
 
 
 def _utf8(text: str) -> bytes:

@@ -35,16 +35,19 @@ if TYPE_CHECKING:
 
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _UNBOUND = r"(takes|requires|missing) .*argument|expected .*arguments?, got|keyword argument|multiple values|by name"
-_BASES: Any = (int, float, str, bytes, list, tuple, dict, set, decimal.Decimal)
+# How to read what each base type holds, past a subclass's own methods.
+_BASES: dict[Any, Any] = {int: int.__int__, float: float.__float__, str: str.__str__, list: list.copy, set: set}
+_BASES.update({bytes: lambda data: bytes(memoryview(data)), tuple: lambda items: tuple(tuple.__iter__(items))})
+_BASES.update({dict: lambda members: dict(dict.items(members)), decimal.Decimal: decimal.Decimal})
 # Classes that their parts describe in full, by name so that none has to be imported.
 _PARTS: dict[str, Any] = {
     "builtins.frozenset": set,
     "builtins.bytearray": bytes,
-    "builtins.complex": lambda it: (it.real, it.imag),
-    "builtins.range": lambda it: (it.start, it.stop, it.step),
+    "builtins.complex": lambda number: (number.real, number.imag),
+    "builtins.range": lambda span: (span.start, span.stop, span.step),
     "collections.deque": list,
-    "datetime.timedelta": lambda it: (it.days, it.seconds, it.microseconds),
-    "fractions.Fraction": lambda it: (it.numerator, it.denominator),
+    "datetime.timedelta": lambda span: (span.days, span.seconds, span.microseconds),
+    "fractions.Fraction": lambda ratio: (ratio.numerator, ratio.denominator),
     "pathlib.PosixPath": str,
     "pathlib.PurePosixPath": str,
     "uuid.UUID": str,
@@ -61,7 +64,7 @@ class Record(types.SimpleNamespace):
 
 
 def encode(value: Any, kept: dict[int, str], opaque: dict[int, str], inside: tuple[int, ...] = ()) -> Any:
-    """Objects in `opaque` are sent by their names, and so are those in `kept` that have no other form."""
+    """A value as tagged JSON. Objects in `opaque` go by name, and so do those in `kept` that have no other form."""
     kind = type(value)
     if kind is str and _SURROGATE_PAIR.search(value):
         raise Fault("a string holds two surrogates that JSON would read as one character")
@@ -129,10 +132,8 @@ def _members(value: Any) -> dict[str, Any] | None:
 
 
 def _state_of_subclass(value: Any, base: Any) -> dict[str, Any]:
-    """What the base type holds is read past the subclass's own methods."""
-    plain = {int: int.__int__, float: float.__float__, str: str.__str__, bytes: lambda it: bytes(memoryview(it))}
-    plain.update({list: list.copy, dict: lambda it: dict(dict.items(it)), tuple: lambda it: tuple(tuple.__iter__(it))})
-    state = {"$value": plain.get(base, base)(value), **getattr(value, "__dict__", {})}
+    """The value as its base type, and all that the subclass adds."""
+    state = {"$value": _BASES[base](value), **getattr(value, "__dict__", {})}
     if isinstance(value, collections.OrderedDict):
         state["$order"] = list(value)
     if base is tuple and hasattr(value, "_fields"):
@@ -227,7 +228,7 @@ class Server:
             try:
                 found = getattr(found, attribute)
             except AttributeError:
-                names = [it for it in dir(found) if not inspect.ismodule(inspect.getattr_static(found, it, None))]
+                names = [own for own in dir(found) if not inspect.ismodule(inspect.getattr_static(found, own, None))]
                 near = importlib.import_module("difflib").get_close_matches(attribute, names, n=1)
                 raise Fault(f"nothing is named {attribute}" + (f" (did you mean {near[0]}?)" if near else "")) from None
         return found
@@ -267,7 +268,7 @@ class Server:
 
 
 def _did_not_bind(function: Any, args: list[Any], kwargs: dict[str, Any], error: TypeError) -> bool:
-    """Asked only after a TypeError, since a decorator may rightly take other arguments than its signature shows."""
+    """Whether the TypeError came of the arguments. A decorator may rightly take others than its signature shows."""
     with contextlib.suppress(ValueError, TypeError):  # many built-ins have no signature
         signature = inspect.signature(function)
         try:

@@ -72,21 +72,18 @@ def result_difference(
 ) -> Difference | None:
     shown, summaries = [b"", b""], []
     for part, label in _LABELS.items():
-        texts = [reply.get(part) for reply in (ref, port)]
-        old, new = texts
-        if old is not None and new is not None:
-            *both, summary, _, _ = compare_json(old, new, tolerance, (), lines=False)
-            texts = [read_content(text) for text in both]
-            if texts[0] != texts[1]:
-                where = summary.removeprefix("first differs").removesuffix(" at $")
-                summaries.append(f"the {part} differ{'' if part.endswith('args') else 's'}{where}")
-        elif old != new:
-            texts = [text and read_content(compare_json(text, text, None, (), lines=False)[0]) for text in texts]
-            if part != "value":
-                did = "raised an error" if part == "error" else f"changed its {part}"
-                summaries.append(f"only the {'port' if old is None else 'reference'} {did}")
-        for side, text in enumerate(texts):
-            shown[side] += b"" if text is None else label + text.removesuffix(b"\n") + b"\n"
+        given = {side: reply[part] for side, reply in enumerate((ref, port)) if part in reply}
+        if not given:
+            continue
+        compared = compare_json(given[min(given)], given[max(given)], tolerance, (), lines=False)
+        for side, text in zip(given, (compared.ref, compared.port), strict=False):
+            shown[side] += label + read_content(text).removesuffix(b"\n") + b"\n"
+        if compared.ref != compared.port:
+            where = compared.summary.removeprefix("first differs").removesuffix(" at $")
+            summaries.append(f"the {part} differ{'' if part.endswith('args') else 's'}{where}")
+        elif len(given) == 1 and part != "value":
+            did = "raised an error" if part == "error" else f"changed its {part}"
+            summaries.append(f"only the {'reference' if part in ref else 'port'} {did}")
     if shown[0] == shown[1] and not summaries:
         return None
     summary = (f"{name}: " if name else "") + "; ".join(summaries)
