@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 BENCHMARKS := $(filter-out benchmarks/measure.py,$(wildcard benchmarks/*.py))
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint bench
+.PHONY: demo quick test lint bench
 
 # bash and dash do differ, so the demo has worked only if likewise exits 1. A crash exits 1 too, but leaves no results.
 demo: .venv/.installed
@@ -11,9 +11,10 @@ demo: .venv/.installed
 	@cd examples/shells && { "$(BIN)/likewise" run; test $$? -eq 1; } && grep -q '"differs"' .likewise/results.json
 	@echo "likewise exited 1: it found where dash differs from bash, as this demo intends."
 
-test: .venv/.installed-dev
+quick: SELECTION := -m "not slow" --hypothesis-profile quick
+quick test: .venv/.installed-dev
 	.venv/bin/python -m compileall -q src  # tests start likewise often, and bytecode may be turned off
-	.venv/bin/pytest -n auto --dist loadgroup
+	.venv/bin/pytest -n auto --dist loadgroup $(SELECTION)
 
 lint: .venv/.installed-dev
 	.venv/bin/ruff check

@@ -56,6 +56,7 @@ EXPECTED = {
 SUITES = {config.parent.name for config in EXAMPLES.glob("*/likewise.toml") if "[ref]" in config.read_text()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(SUITES - {"foundation"}))  # that one has a file of tests to itself
 def test_example_gives_its_verdicts(name, tmp_path, monkeypatch):
     programs, status, outcomes = EXPECTED[name]

@@ -10,7 +10,7 @@ import pytest
 from mutator import faults_in, noticed_by
 from support import CHECKOUT, Project, need, statuses_under_pytest
 
-pytestmark = pytest.mark.xdist_group("foundation")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("foundation")]
 EXAMPLE = CHECKOUT / "examples/foundation"
 SEED = 1
 # Faults that change no behaviour, each with the reason.

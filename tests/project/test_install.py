@@ -44,6 +44,7 @@ def as_git_url(source):
     return f"git+{source.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", [as_wheel, as_git_url])
 def test_the_installed_command_works(package, tmp_path):
     source, prefix = tmp_path / "source", tmp_path / "venv"
