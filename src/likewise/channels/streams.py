@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from likewise.suite.schema.shapes import Fields
 
 Printed = tuple[int, Content]  # a step's number, and what it printed
+Ending = int | None  # as in StepOutput.exit
 _PLAIN = (Comparator(), None)
 
 
@@ -60,7 +61,7 @@ class Stream(Channel[Printed]):
         return [comparison.canonical(getattr(comparison.compare, self.name), content) for _, content in items]
 
 
-class Exit(Channel[int | None]):
+class Exit(Channel[Ending]):
     name = "exit"
     by_step = True
 
@@ -70,18 +71,16 @@ class Exit(Channel[int | None]):
         shape = either("true, false or success", flag=FLAG, text=choice(["success"]))
         return {"exit": Field(shape, "true, false, or success to compare only whether it is zero.")}
 
-    def items(self, seen: Observation) -> list[int | None]:
+    def items(self, seen: Observation) -> list[Ending]:
         return [step.exit for step in seen.steps]
 
     def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
         return seen
 
-    def differences(
-        self, comparison: Comparison, ref: list[int | None], port: list[int | None]
-    ) -> Iterator[Difference]:
+    def differences(self, comparison: Comparison, ref: list[Ending], port: list[Ending]) -> Iterator[Difference]:
         for at, (old, new) in enumerate(zip(ref, port, strict=True)):
             if self.pinned(comparison, [old]) != self.pinned(comparison, [new]):
                 yield Difference("exit", at, summary=f"{exit_text(old)} in the reference, {exit_text(new)} in the port")
 
-    def pinned(self, comparison: Comparison, items: list[int | None]) -> object:
+    def pinned(self, comparison: Comparison, items: list[Ending]) -> object:
         return [status == 0 for status in items] if comparison.compare.exit == "success" else items

@@ -14,7 +14,7 @@ def has_wildcard(text: str) -> bool:
 
 
 def glob_matches(glob: str, path: str) -> bool:
-    """`**` also stands for no name at all, so `**/a` matches `a`, and `a/**` matches the folder `a` itself."""
+    """Whether the path matches. `**` may stand for no name, so `**/a` matches `a`, and so does `a/**`."""
     names = path.split("/")
     reached = {0}
     for part in glob.split("/"):
@@ -25,6 +25,11 @@ def glob_matches(glob: str, path: str) -> bool:
         if not reached:
             return False
     return len(names) in reached
+
+
+def parents_of(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
 
 
 def split_glob(glob: str) -> tuple[str, str]:

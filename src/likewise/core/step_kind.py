@@ -83,8 +83,8 @@ class Tables(NamedTuple):
     def channels_compared(self, case: Case) -> list[Channel[Any]]:
         """The channels that are on, and that the case's steps can fill."""
         filled = {name for step in case.steps if not step.by for name in self.kind_of(step).channels}
-        on = (channel for channel in self.channels if getattr(case.compare, channel.name))
-        return [channel for channel in on if channel.name in filled or not channel.by_step]
+        fillable = [channel for channel in self.channels if channel.name in filled or not channel.by_step]
+        return [channel for channel in fillable if getattr(case.compare, channel.name)]
 
     def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
         """The observation with every text passed through the map."""

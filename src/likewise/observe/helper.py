@@ -33,9 +33,10 @@ def run_helper(workspace: Workspace, helper: Helper) -> HelperOutput:
     if executable is None:
         return HelperOutput(b"", b"", f"could not be launched: {name} is not on PATH")
     supervisor = Supervisor(workspace.reaper, workspace.blobs, Limits().max_output_mb)
+    launch = Launch(executable=executable, argv=helper.argv, env=helper.env, cwd=helper.cwd)
     failure, timed_out = None, False
     try:
-        supervisor.run(Launch(executable, helper.argv, env=helper.env, cwd=helper.cwd), helper.stdin, helper.timeout)
+        supervisor.run(launch, helper.stdin, helper.timeout)
     except EarlyEnd as early:
         failure, timed_out = early.cutoff.reason, early.cutoff.kind == "timeout"
     except OSError as error:

@@ -1,6 +1,7 @@
 """Observing one side on one case."""
 
 import os
+from functools import reduce
 
 from likewise.core.case import Case, Step
 from likewise.core.observation import Observation
@@ -37,8 +38,8 @@ def observe(
     seen = _run_steps(run)
     run.touched = workspace.touched()
     try:
-        for channel in () if seen.fault or seen.cutoff else setup.tables.channels:
-            seen = channel.collect(run, seen)
+        if not (seen.fault or seen.cutoff):  # all or nothing, since a later channel may withdraw what another read
+            seen = reduce(lambda so_far, channel: channel.collect(run, so_far), setup.tables.channels, seen)
     except EarlyEnd as early:
         seen = seen._replace(cutoff=early.cutoff)
     except OSError as error:

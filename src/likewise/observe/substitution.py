@@ -12,6 +12,7 @@ from likewise.core.text import to_bytes, to_text
 from likewise.observe.processes.spool import spooled
 
 _LITERAL = b" (literal)"
+_SHORT = 64  # bytes, below which the pattern is quicker than the test for what may occur
 
 
 class Substitution:
@@ -22,25 +23,22 @@ class Substitution:
         self._reach = max(map(len, replacements)) + len(_LITERAL)
 
     def in_bytes(self, data: bytes) -> bytes:
-        return self._pattern.sub(self._replacement, data) if self._may_occur_in(data) else data
+        return self._pattern.sub(self._replacement, data) if len(data) < _SHORT or self._may_occur_in(data) else data
 
     def in_text(self, text: str) -> str:
         return to_text(self.in_bytes(to_bytes(text)))
-
-    def in_content(self, content: Content, blobs: str) -> Content:
-        return self._in_blob(content, blobs) if isinstance(content, Blob) else content and self.in_bytes(content)
 
     def in_observation(self, tables: Tables, seen: Observation, blobs: str) -> Observation:
         return tables.rewritten(seen, _Everywhere(self, blobs))
 
     def _may_occur_in(self, data: bytes) -> bool:
-        """A test that is far quicker than the pattern, and nearly always false."""
+        """Whether the pattern could match: on long data a far quicker test, and nearly always false."""
         return any(map(data.__contains__, self._replacements))
 
     def _replacement(self, match: re.Match[bytes]) -> bytes:
         return self._replacements[match[0]]
 
-    def _in_blob(self, blob: Blob, blobs: str) -> Content:
+    def in_blob(self, blob: Blob, blobs: str) -> Content:
         tail = b""
         for chunk in chunks_of(blob):
             if self._may_occur_in(tail + chunk):
@@ -70,7 +68,9 @@ class _Everywhere(NamedTuple):
     blobs: str
 
     def content(self, content: Content, on: tuple[str, ...] = (), where: str = "") -> Content:
-        return self.substitution.in_content(content, self.blobs)
+        if isinstance(content, Blob):
+            return self.substitution.in_blob(content, self.blobs)
+        return content and self.substitution.in_bytes(content)
 
     def text(self, text: str, on: tuple[str, ...] = (), where: str = "") -> str:
         return self.substitution.in_text(text)
@@ -89,7 +89,7 @@ def naming(values: Mapping[str, bytes], boundary: bytes = b"") -> Substitution:
 
 
 def unnaming(values: Mapping[str, bytes]) -> Substitution:
-    """Undoes `naming`."""
+    """The substitution that undoes `naming`."""
     replacements = {b"<%s>" % to_bytes(name): value for name, value in values.items()}
     replacements |= {b"<" + to_bytes(name) + _LITERAL: b"<" + to_bytes(name) for name in values}
     return Substitution(b"|".join(map(re.escape, replacements)), replacements)

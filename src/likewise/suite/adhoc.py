@@ -8,9 +8,10 @@ from pathlib import Path
 from likewise.core.case import Case, Fixture, Step
 from likewise.core.content import Content
 from likewise.core.errors import Place
+from likewise.core.globs import parents_of
 from likewise.core.suite import Limits, Side, Suite
 from likewise.core.text import to_bytes, visible
-from likewise.suite.cases.copying import copy_of, parents_of, sandbox_path
+from likewise.suite.cases.copying import copy_of, sandbox_path
 from likewise.suite.cases.each import find_each
 from likewise.suite.formats.document import Mistakes
 from likewise.suite.schema import constraints
@@ -31,32 +32,31 @@ def adhoc_suite(
     *,
     pty: bool = False,
 ) -> Suite:
-    mistakes, limits, root = Mistakes(), Limits(), Path.cwd()
+    mistakes = Mistakes()
     sides = side_of("ref", ref, mistakes), side_of("port", port, mistakes)
-    if timeout is not None and not 0 < timeout <= limits.max_timeout:
-        mistakes.add(Place("--timeout"), f"should be more than 0 and at most {limits.max_timeout:g} s (max_timeout)")
+    _check_timeout(Step().timeout if timeout is None else timeout, Place("--timeout"), mistakes)
     step = Step(tuple(argv), stdin=stdin, timeout=timeout or Step().timeout, mode="pty" if pty else "pipe")
     shared: _Copies = {}
     for path in files:
         _copy(path, shared, Place("--file"), mistakes)
     steps = {"try": step._replace(fixtures=_fixtures(shared))} if each is None else {}
     try:
-        matches = [] if each is None else find_each(root, each)
+        matches = [] if each is None else find_each(Path.cwd(), each)
     except ValueError as error:
         mistakes.add(Place("--each"), str(error))
-        matches = []
+        raise mistakes.as_error() from None
     for match in matches:
         copies = dict(shared)
         name = _copy(match.path, copies, Place("--each"), mistakes)
         last = f"./{name}" if name.startswith("-") else name
         steps[visible(match.path)] = step._replace(argv=(*argv, last), fixtures=_fixtures(copies))
     mistakes.raise_any()
-    return Suite(root, None, *sides, tuple(Case(name, Place(""), (one,)) for name, one in steps.items()))
+    return _suite(sides, steps)
 
 
-def side_of(name: str, command: str, mistakes: Mistakes) -> Side:
-    """The side that `--ref` or `--port` names."""
-    place = Place(f"--{name}")
+def side_of(name: str, command: str, mistakes: Mistakes, dashes: str = "--") -> Side:
+    """The side that `--ref` or `--port` names, or without `dashes` an argument of that name."""
+    place = Place(dashes + name)
     try:
         constraints.no_nul(command)
         constraints.command_line(command)
@@ -64,6 +64,11 @@ def side_of(name: str, command: str, mistakes: Mistakes) -> Side:
         mistakes.add(place, str(error))
         return Side(name, place, ())
     return Side(name, place, tuple(shlex.split(command)))
+
+
+def _check_timeout(timeout: float, place: Place, mistakes: Mistakes) -> None:
+    if not 0 < timeout <= Limits().max_timeout:
+        mistakes.add(place, f"should be more than 0 and at most {Limits().max_timeout:g} s (max_timeout)")
 
 
 def _copy(source: str, copies: _Copies, option: Place, mistakes: Mistakes) -> str:
@@ -118,16 +123,17 @@ def suite_of_values(
     check("files", list(files), constraints.not_blank, constraints.inside_sandbox)
     check("env", list(env), constraints.variable_name)
     check("env", [value for value in env.values() if value])
-    if not 0 < timeout <= Limits().max_timeout:
-        mistakes.add(Place("timeout"), f"should be more than 0 and at most {Limits().max_timeout:g} s")
-    sides = [
-        side_of(name, _line(side), mistakes)._replace(place=Place(name))
-        for name, side in (("ref", ref), ("port", port))
-    ]
+    _check_timeout(timeout, Place("timeout"), mistakes)
+    sides = side_of("ref", _line(ref), mistakes, ""), side_of("port", _line(port), mistakes, "")
     mistakes.raise_any()
     fixtures = sorted(Fixture(sandbox_path("cwd", name), content=_bytes(data)) for name, data in files.items())
     step = Step(words, stdin=_bytes(stdin), env=dict(env), fixtures=tuple(fixtures), timeout=float(timeout))
-    return Suite(Path.cwd(), None, ref=sides[0], port=sides[1], cases=(Case("compare", Place(""), (step,)),))
+    return _suite(sides, {"compare": step})
+
+
+def _suite(sides: tuple[Side, Side], steps: dict[str, Step]) -> Suite:
+    cases = tuple(Case(name, Place(""), (step,)) for name, step in steps.items())
+    return Suite(root=Path.cwd(), config=None, ref=sides[0], port=sides[1], cases=cases)
 
 
 def _line(command: CommandLine) -> str:

@@ -19,8 +19,7 @@ from likewise.suite.formats.reading import read_document
 from likewise.suite.known import load_pins
 from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.schema.config_keys import config_shape
-from likewise.suite.schema.shapes import ANYTHING
-from likewise.suite.schema.spellings import spellings
+from likewise.suite.schema.shapes import ANYTHING, spellings
 from likewise.suite.schema.validate import Validator
 from likewise.suite.schema.values import words_of
 from likewise.suite.sections.layers import layers_settings
@@ -30,7 +29,7 @@ from likewise.suite.sections.rules import rules_settings
 
 def load_config(config: Path, case_keys: CaseKeys) -> Config:
     config = config.parent.resolve() / config.name
-    top, keys = read_config(config, case_keys, needs_sides=False)
+    top, keys = _read_config(config, case_keys, needs_sides=False)
     top.document.mistakes.raise_any()
     rules = rules_settings(keys["rules"], top.at("rules")) if "rules" in keys else None
     layers = layers_settings(keys["layers"], top.at("layers")) if "layers" in keys else None
@@ -39,7 +38,7 @@ def load_config(config: Path, case_keys: CaseKeys) -> Config:
     return Config(config, has_sides, rules=rules, layers=layers)
 
 
-def read_config(config: Path, case_keys: CaseKeys, *, needs_sides: bool) -> tuple[Spot, dict[str, Any]]:
+def _read_config(config: Path, case_keys: CaseKeys, *, needs_sides: bool) -> tuple[Spot, dict[str, Any]]:
     mistakes = Mistakes()
     top = read_document(config, ".toml", Limits(), mistakes)
     if top is None:
@@ -50,20 +49,17 @@ def read_config(config: Path, case_keys: CaseKeys, *, needs_sides: bool) -> tupl
 
 def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) -> Suite:
     """The suite of a config. Raises one error that holds every mistake of every file."""
-    root = config.parent.resolve()
-    config = root / config.name
-    top, keys = read_config(config, case_keys, needs_sides=True)
+    config = config.parent.resolve() / config.name
+    top, keys = _read_config(config, case_keys, needs_sides=True)
     mistakes = top.document.mistakes
-    limits = Limits(**keys.get("limits", {}))
-    loading = Loading(case_keys, limits, Sources(limits.max_files))
-    defaults = merge(Settings(), keys.get("defaults", {}), top.at("defaults"), loading, shared=True)
+    reader = _CaseReader(top, keys, case_keys)
+    limits = reader.loading.limits
     entries = keys.get("cases", [] if "cases" in top.document.parsed.data else ["cases"])
-    reader = _CaseReader(defaults, loading)
     with _collector_paused():
         for path in find_case_files(entries, top.at("cases"), config) if with_cases else ():
             if file := read_document(path, path.suffix.lower(), limits, mistakes):
                 reader.read(file)
-        pins = load_pins(root, limits, mistakes)
+        pins = load_pins(config.parent, limits, mistakes)
     ledger = ledger_settings(keys, top.at("ledger"))
     mistakes.raise_any()
     generate = generate_settings(keys["generate"], top.at("generate")) if "generate" in keys else None
@@ -74,7 +70,7 @@ def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) ->
         _require_what_cases_use(case_keys.tables, side, reader.cases.values(), mistakes)
     mistakes.raise_any()
     return Suite(
-        root=root,
+        root=config.parent,
         config=config,
         ref=ref,
         port=port,
@@ -89,12 +85,16 @@ def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) ->
 
 
 class _CaseReader:
-    def __init__(self, defaults: Settings, loading: Loading) -> None:
+    """Gathers the cases of a config's files, each laid over its defaults."""
+
+    def __init__(self, config: Spot, keys: dict[str, Any], case_keys: CaseKeys) -> None:
         self.cases: dict[str, Case] = {}
-        self._defaults, self._loading = defaults, loading
+        limits = Limits(**keys.get("limits", {}))
+        self.loading = Loading(case_keys, limits, Sources(limits.max_files))
+        self.defaults = merge(Settings(), keys.get("defaults", {}), config.at("defaults"), self.loading, shared=True)
         # Cases are validated one by one, so that a mistake in one hides nothing in the others.
-        self._file = Validator(loading.keys.file(ANYTHING), "a case file")
-        self._case = Validator(loading.keys.case, "a case")
+        self._file = Validator(case_keys.file(ANYTHING), "a case file")
+        self._case = Validator(case_keys.case, "a case")
 
     def read(self, top: Spot) -> None:
         data = top.document.parsed.data
@@ -104,11 +104,11 @@ class _CaseReader:
             top.refuse("a case file holds its list under the key cases")
             return
         file = self._file.sound_keys(data, top)
-        defaults = merge(self._defaults, file.get("defaults") or {}, top.at("defaults"), self._loading, shared=True)
+        defaults = merge(self.defaults, file.get("defaults") or {}, top.at("defaults"), self.loading, shared=True)
         for index, entry in enumerate(file.get("cases") or ()):
             spot = top.at("cases", index)
-            settings = merge(defaults, self._case.sound_keys(entry, spot), spot, self._loading)
-            for case in build_cases(settings, spot, self._loading):
+            settings = merge(defaults, self._case.sound_keys(entry, spot), spot, self.loading)
+            for case in build_cases(settings, spot, self.loading):
                 first = self.cases.setdefault(case.id, case)
                 if first is not case:
                     spot.at("id").refuse(f"repeated id {case.id} (first at {first.place})")
@@ -154,9 +154,9 @@ def _collector_paused() -> Iterator[None]:
 def blank_case(suite: Suite, case_keys: CaseKeys) -> tuple[Case, bool]:
     """A case that has nothing but the config's defaults, and whether the suite has case files yet."""
     assert suite.config
-    top, keys = read_config(suite.config, case_keys, needs_sides=True)
-    loading = Loading(case_keys, suite.limits, Sources(suite.limits.max_files))
-    defaults = merge(Settings(), keys.get("defaults", {}), top.at("defaults"), loading, shared=True)
-    blanks = build_cases(merge(defaults, {"id": "explore"}, top, loading), top.at("defaults"), loading)
+    top, keys = _read_config(suite.config, case_keys, needs_sides=True)
+    reader = _CaseReader(top, keys, case_keys)
+    blank = merge(reader.defaults, {"id": "explore"}, top, reader.loading)
+    blanks = build_cases(blank, top.at("defaults"), reader.loading)
     top.document.mistakes.raise_any()
     return blanks[0], bool("cases" in keys or find_case_files(["cases"], top, suite.config))

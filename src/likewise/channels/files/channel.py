@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from likewise.channels.files.differences import File, file_differences, file_facts
 from likewise.channels.files.scope import compared_files, mapped_path, matches, require_matches
-from likewise.channels.files.tree import extent_of, read_tree
-from likewise.core.case import Case, Comparator
+from likewise.channels.files.tree import UNTOUCHED, extent_of, read_tree
+from likewise.core.case import Case, Comparator, FileGlob, Format
 from likewise.core.channel import Channel, Passage, TextMap
 from likewise.core.content import sha256_of
 from likewise.core.observation import Observation
@@ -29,9 +29,25 @@ class Files(Channel[File]):
     ignores = ("file", "json")
 
     def keys(self, comparators: "Comparators") -> "Fields":
-        from likewise.channels.files.keys import compare_keys
+        from likewise.suite.schema.comparators import comparator_as_data, comparator_of, with_options
+        from likewise.suite.schema.shapes import FLAG, Field, choice, either, list_of, table
+        from likewise.suite.schema.values import SANDBOX_PATH
 
-        return compare_keys(comparators)
+        root = choice(["cwd", "home"]), "The folder that the glob starts in; cwd if left out."
+        globs = list_of(table({"root": root, "glob": (SANDBOX_PATH, "The files to compare.")}, required=["glob"]), 1)
+        return {
+            "files": Field(
+                either("true, false or a list of {root, glob}", flag=FLAG, list=globs),
+                "true (all of cwd and home), false, or the files to compare.",
+                read=_globs,
+            ),
+            "formats": Field(
+                list_of(with_options(comparators, {"glob": (SANDBOX_PATH, "The files to compare this way.")})),
+                "Comparators for the content of files.",
+                read=lambda given: tuple(Format(one["glob"], comparator_of(one)) for one in given),
+                write=lambda formats: [{"glob": one.glob, **comparator_as_data(one.comparator)} for one in formats],
+            ),
+        }
 
     def ignore_keys(self) -> "Rows":
         from likewise.suite.schema.values import SANDBOX_PATH
@@ -53,6 +69,9 @@ class Files(Channel[File]):
             on = () if item.is_database else _MASKED_AS[entry.kind]
             entry = entry._replace(content=texts.content(entry.content, on, item.path))
         return item if path == item.path and entry is item.entry else item._replace(path=path, entry=entry)
+
+    def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
+        return seen if seen.files == UNTOUCHED else super().rewritten(seen, texts)
 
     def is_plain(self, case: Case, seen: Observation) -> bool:
         return isinstance(case.compare.files, bool) and not case.compare.formats
@@ -83,3 +102,7 @@ class Files(Channel[File]):
 
     def pinned(self, comparison: Comparison, items: list[File]) -> object:
         return file_facts(comparison, items)
+
+
+def _globs(given: bool | list[dict[str, Any]]) -> bool | tuple[FileGlob, ...]:
+    return given if isinstance(given, bool) else tuple(FileGlob(one.get("root", "cwd"), one["glob"]) for one in given)

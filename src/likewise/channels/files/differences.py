@@ -1,11 +1,11 @@
 """Comparing two file trees."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from likewise.core.case import Comparator
 from likewise.core.content import Content, read_content, sha256_of
+from likewise.core.globs import parents_of
 from likewise.core.observation import Entry
 from likewise.core.text import counted, to_bytes, to_text, visible
 from likewise.core.verdict import Difference
@@ -33,9 +33,6 @@ class _Node(NamedTuple):
 
 
 def file_differences(comparison: Comparison, ref: list[File], port: list[File]) -> list[Difference]:
-    def agree(a: _Node, b: _Node) -> bool:
-        return _changed(comparison, a, b) is None
-
     def identity(node: _Node) -> object:
         return _facts(comparison, node), sha256_of(node.file.entry.content)
 
@@ -45,10 +42,10 @@ def file_differences(comparison: Comparison, ref: list[File], port: list[File]) 
     for path in sorted(sides[0].keys() | sides[1].keys()):
         a, b = sides[0].get(path, []), sides[1].get(path, [])
         if len(a) > 1 or len(b) > 1:
-            a, b = unpaired_namesakes(a, b, identity, agree, visible(path))
+            a, b = unpaired_namesakes(a, b, identity, lambda a, b: not _changed(comparison, a, b), visible(path))
         differences += filter(None, (_changed(comparison, *pair) for pair in zip(a, b, strict=False)))
         side, extra = (0, a[len(b) :]) if len(a) > len(b) else (1, b[len(a) :])
-        outer = next((parent for parent in _parents(path) if (side, parent) in folders), None) if extra else None
+        outer = next((parent for parent in parents_of(path) if (side, parent) in folders), None) if extra else None
         for file, _ in extra:
             content = _shown(comparison, file)
             if outer is not None:
@@ -137,10 +134,3 @@ def _described(file: File) -> str:
 
 def _contrast(ref: str, port: str) -> str:
     return f"{ref} in the reference, {port} in the port"
-
-
-def _parents(path: str) -> Iterator[str]:
-    at = path.find("/")
-    while at >= 0:
-        yield path[:at]
-        at = path.find("/", at + 1)

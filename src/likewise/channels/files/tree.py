@@ -2,11 +2,11 @@
 
 import os
 import stat
-from collections import Counter
+from collections import defaultdict
 from enum import IntEnum
 
 from likewise.core.case import Case
-from likewise.core.content import MB, MEMORY_LIMIT, Content
+from likewise.core.content import MB, MEMORY_LIMIT
 from likewise.core.observation import Cutoff, Entry, EntryKind
 from likewise.observe.processes.spool import spooled
 from likewise.observe.processes.supervisor import EarlyEnd
@@ -21,7 +21,7 @@ _KINDS: dict[int, EntryKind] = {
     stat.S_IFIFO: "fifo",
     stat.S_IFSOCK: "socket",
 }
-_NEW_FOLDER = Entry("dir", FOLDER_MODE)
+UNTOUCHED = dict.fromkeys(("cwd", "home"), Entry("dir", FOLDER_MODE))
 _MEMORY_FOR_FILES = 16 * MB
 _ALWAYS_IN_MEMORY = 256
 
@@ -44,63 +44,45 @@ def extent_of(case: Case) -> Extent:
 
 def read_tree(run: SideRun) -> dict[str, Entry]:
     """Everything in cwd and home, by path. Raises EarlyEnd past a limit, and OSError where something is unreadable."""
-    workspace = run.workspace
+    workspace, limits = run.workspace, run.setup.limits
     if not run.touched:
-        return {"cwd": _NEW_FOLDER, "home": _NEW_FOLDER}
+        return dict(UNTOUCHED)
     if workspace.sandbox in run.touched:
         workspace.regain_access()
-    reader = _TreeReader(run)
-    for name, path in (("cwd", workspace.cwd), ("home", workspace.home)):
-        if path not in run.touched:
-            reader.files[name] = _NEW_FOLDER
-        elif os.path.lexists(path):
-            for visit in walk(path):
-                reader.add(visit)
-    return reader.sorted_files()
+    roots = {"cwd": workspace.cwd, "home": workspace.home}
+    files = {name: UNTOUCHED[name] for name, path in roots.items() if path not in run.touched}
+    names_by_inode, count, size = defaultdict(list), 0, 0
+    for visit in (visit for root in roots.values() if root in run.touched for visit in walk(root)):
+        path, info = visit.path, visit.info
+        kind = _KINDS.get(stat.S_IFMT(info.st_mode), "device")
+        count += 1 if visit.parents else 0
+        size += info.st_size if kind == "file" else 0
+        if count > limits.max_files:
+            raise _overflow(run, f"left more than {limits.max_files:,} files (max_files)")
+        if kind == "file" and info.st_size > limits.max_file_mb * MB:
+            raise _overflow(run, f"left {path} larger than {limits.max_file_mb:g} MB (max_file_mb)")
+        memory_limit = MEMORY_LIMIT if size < _MEMORY_FOR_FILES else _ALWAYS_IN_MEMORY
+        files[path] = _entry(visit, kind, workspace.blobs, memory_limit)
+        if kind != "dir" and info.st_nlink > 1:
+            names_by_inode[info.st_ino].append(path)
+    for group, paths in enumerate(sorted((paths for paths in names_by_inode.values() if paths[1:]), key=min), 1):
+        files |= {path: files[path]._replace(link_group=group) for path in paths}
+    return dict(sorted(files.items()))
 
 
-class _TreeReader:
-    def __init__(self, run: SideRun) -> None:
-        self._workspace, self._limits, self._last_step = run.workspace, run.setup.limits, len(run.case.steps) - 1
-        self.files: dict[str, Entry] = {}
-        self._inodes: dict[str, int] = {}
-        self._count = self._bytes = 0
+def _entry(visit: Visit, kind: EntryKind, blobs: str, memory_limit: int) -> Entry:
+    mode = stat.S_IMODE(visit.info.st_mode)
+    if kind == "link":
+        return Entry(kind, 0o777, os.fsencode(os.readlink(visit.name, dir_fd=visit.folder)))
+    if kind != "file":
+        return Entry(kind, mode)
+    with readable(visit.folder, visit.name):
+        descriptor = os.open(visit.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=visit.folder)
+    try:
+        return Entry(kind, mode, spooled(iter(lambda: os.read(descriptor, 65536), b""), blobs, memory_limit))
+    finally:
+        os.close(descriptor)
 
-    def add(self, visit: Visit) -> None:
-        self._count += bool(visit.parents)
-        if self._count > self._limits.max_files:
-            raise self._overflow(f"left more than {self._limits.max_files:,} files (max_files)")
-        path = visit.path
-        kind = _KINDS.get(stat.S_IFMT(visit.info.st_mode), "device")
-        mode = stat.S_IMODE(visit.info.st_mode)
-        content: Content = b""
-        if kind == "link":
-            content, mode = os.fsencode(os.readlink(visit.name, dir_fd=visit.folder)), 0o777
-        elif kind == "file":
-            content = self._read_file(visit, path)
-        self.files[path] = Entry(kind, mode, content)
-        if kind != "dir" and visit.info.st_nlink > 1:
-            self._inodes[path] = visit.info.st_ino
 
-    def sorted_files(self) -> dict[str, Entry]:
-        names_by_inode = Counter(self._inodes.values())
-        groups: dict[int, int] = {}
-        for path, inode in sorted(self._inodes.items()):
-            if names_by_inode[inode] > 1:
-                self.files[path] = self.files[path]._replace(link_group=groups.setdefault(inode, len(groups) + 1))
-        return dict(sorted(self.files.items()))
-
-    def _read_file(self, visit: Visit, path: str) -> Content:
-        if visit.info.st_size > self._limits.max_file_mb * MB:
-            raise self._overflow(f"left {path} larger than {self._limits.max_file_mb:g} MB (max_file_mb)")
-        self._bytes += visit.info.st_size
-        memory_limit = MEMORY_LIMIT if self._bytes < _MEMORY_FOR_FILES else _ALWAYS_IN_MEMORY
-        with readable(visit.folder, visit.name):
-            descriptor = os.open(visit.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=visit.folder)
-        try:
-            return spooled(iter(lambda: os.read(descriptor, 65536), b""), self._workspace.blobs, memory_limit)
-        finally:
-            os.close(descriptor)
-
-    def _overflow(self, reason: str) -> EarlyEnd:
-        return EarlyEnd(Cutoff(self._last_step, reason, kind="overflow"))
+def _overflow(run: SideRun, reason: str) -> EarlyEnd:
+    return EarlyEnd(Cutoff(len(run.case.steps) - 1, reason, kind="overflow"))

@@ -27,6 +27,8 @@ def walk(path: str) -> Iterator[Visit]:
 
     It holds one descriptor and climbs back by `..`, so neither depth nor path length has a limit.
     """
+    if not os.path.lexists(path):
+        return
     above, top = os.path.split(path)
     folder = os.open(above, OPEN_FOLDER)
     parents: list[str] = []
@@ -51,15 +53,14 @@ def walk(path: str) -> Iterator[Visit]:
                 folder = _move(folder, "..")
                 if _is_locked(info):
                     os.chmod(name, stat.S_IMODE(info.st_mode), dir_fd=folder)
-            yield Visit(folder, parents, name, info)
+            yield Visit(folder=folder, parents=parents, name=name, info=info)
     finally:
         os.close(folder)
 
 
 def remove_tree(path: str) -> None:
-    if os.path.lexists(path):
-        for folder, _, name, info in walk(path):
-            (os.rmdir if stat.S_ISDIR(info.st_mode) else os.unlink)(name, dir_fd=folder)
+    for folder, _, name, info in walk(path):
+        (os.rmdir if stat.S_ISDIR(info.st_mode) else os.unlink)(name, dir_fd=folder)
 
 
 def _is_locked(info: os.stat_result) -> bool:
@@ -74,7 +75,7 @@ def _move(folder: int, name: str) -> int:
 
 @contextlib.contextmanager
 def readable(folder: int, name: str) -> Iterator[None]:
-    """Lets the owner read a file for a while, whatever its mode."""
+    """Let the owner read a file for a while, whatever its mode."""
     mode = os.lstat(name, dir_fd=folder).st_mode
     if not stat.S_ISREG(mode) or os.access(name, os.R_OK, dir_fd=folder):
         yield

@@ -24,7 +24,7 @@ _FINE_TICK_NS, _COARSE_TICK_NS = 50 * 10**6, 3 * 10**9
 def private_path(project: Path) -> str:
     """An unused path in a temporary folder outside the project, whose settings programs would otherwise find."""
     candidates = [os.path.realpath(path) for path in (os.environ.get("TMPDIR"), "/tmp", "/var/tmp") if path]
-    usable = [path for path in candidates if _room_in(path) >= _MIN_RANDOM_DIGITS and _is_writable_folder(path)]
+    usable = [path for path in candidates if _room_in(path) >= _MIN_RANDOM_DIGITS and os.access(f"{path}/.", os.W_OK)]
     if not usable:
         raise LikewiseError("no temporary folder can be written; set TMPDIR to one with a short path")
     base = next((path for path in usable if not Path(path).is_relative_to(project)), usable[0])
@@ -33,10 +33,6 @@ def private_path(project: Path) -> str:
 
 def _room_in(folder: str) -> int:
     return _PATH_LENGTH - len(os.fsencode(folder + _PREFIX))
-
-
-def _is_writable_folder(path: str) -> bool:
-    return os.path.isdir(path) and os.access(path, os.W_OK | os.X_OK)
 
 
 class _Watch:
@@ -72,7 +68,7 @@ class _Watch:
 
 
 class Workspace:
-    """Belongs to a worker process, whose umask and children it takes over.
+    """The private folder of a worker process, whose umask and children it takes over.
 
     With `contain`, the process can write nowhere else, except within `with workspace.uncontained()`.
     """
@@ -111,7 +107,7 @@ class Workspace:
             self._watches[path] = _Watch(path)
 
     def regain_access(self) -> None:
-        """A program may have removed, replaced or locked the folders above its cwd."""
+        """Restore the folders above cwd, which a program may have removed, replaced or locked."""
         for path in (self.path, self.sandbox):
             if os.path.islink(path) or not os.path.isdir(path):
                 with contextlib.suppress(FileNotFoundError):

@@ -53,7 +53,7 @@ class Commands:
 
 
 def _subject_script(launch: Launch, marker: str) -> str:
-    """A script rather than a shell function, so that `xargs subject` and `timeout 1 subject` work."""
+    """The script that starts the side. With a shell function, `xargs subject` and `timeout 1 subject` would fail."""
     lines = ["#!/bin/sh", f"true >>{shlex.quote(marker)}", f"trap {shlex.quote(f'echo >>{shlex.quote(marker)}')} EXIT"]
     name, *arguments = launch.argv
     path = launch.env["PATH"]

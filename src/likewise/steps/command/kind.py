@@ -1,9 +1,10 @@
 """The row of the `command` step kind."""
 
+import signal
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from likewise.core.case import Step
+from likewise.core.case import Key, Step
 from likewise.core.content import read_content
 from likewise.core.observation import StepOutput
 from likewise.core.step_kind import Driver, StepKind
@@ -33,9 +34,17 @@ class CommandKind(StepKind):
         return KEYS
 
     def build(self, settings: "Settings", each: "Each | None", sources: "Sources") -> dict[str, Any]:
-        from likewise.steps.command.keys import fields_of
-
-        return fields_of(settings, each, sources)
+        values = settings.values
+        argv, shell = values.get("argv", ()), values.get("shell")
+        if each:
+            argv, shell = map(each.fill, argv), shell and each.fill_script(shell)
+        fields = {"argv": tuple(argv), "shell": shell, "mode": values.get("mode", "pipe")}
+        if "stdin" in values:
+            fields["stdin"] = sources.stdin(values["stdin"], settings.spot_of("stdin"), each)
+        if "keys" in values:
+            typed = (pair for key in values["keys"] for pair in key.items())
+            fields["keys"] = tuple(Key(act, signal_name(text) if act == "signal" else text) for act, text in typed)
+        return fields
 
     def check(self, steps: Sequence["Settings"]) -> None:
         for step in steps:
@@ -44,9 +53,15 @@ class CommandKind(StepKind):
                     step.spot_of("keys").at(at).refuse("key needs mode: pty; on a pipe, use send")
 
     def write(self, step: Step) -> dict[str, Any]:
-        from likewise.steps.command.keys import keys_of
+        from likewise.suite.cases.fixtures import content_as_data
+        from likewise.suite.schema.shapes import changed_fields
 
-        return keys_of(step)
+        data = changed_fields(step, "argv", "shell", "mode")
+        if step.stdin:
+            data["stdin"] = content_as_data(step.stdin)
+        if step.keys is not None:
+            data["keys"] = [{key.action: key.text} for key in step.keys]
+        return data
 
     def words(self, step: Step) -> list[str]:
         return [*step.argv, step.shell or "", *(key.text for key in step.keys or ())]
@@ -62,3 +77,10 @@ class CommandKind(StepKind):
             return None
         stderr = to_text(read_content(output.stderr)).strip()[-_STDERR_QUOTED:]
         return f"{ended(output.exit)}: {stderr}" if stderr else ended(output.exit)
+
+
+def signal_name(text: str) -> str:
+    name = "SIG" + text.upper().removeprefix("SIG")
+    if name not in signal.Signals.__members__:
+        raise ValueError(f"{text} is not the name of a signal, such as INT, TERM or HUP")
+    return name

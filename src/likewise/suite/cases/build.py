@@ -1,12 +1,15 @@
 """One entry of `cases`, with its defaults merged, as the cases that it stands for."""
 
-from likewise.core.case import Case, Comparator, Compare
+from typing import Any
+
+from likewise.core.case import Case, Check, Comparator, Compare
 from likewise.core.declaration import Declaration
+from likewise.core.suite import Limits
 from likewise.core.text import visible
-from likewise.suite.cases.checks import check_fields
 from likewise.suite.cases.defaults import Loading, Settings
 from likewise.suite.cases.each import Each, find_each
 from likewise.suite.cases.steps import build_step, step_settings
+from likewise.suite.formats.arguments import scalar
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema.case_keys import CASE_FIELDS
 from likewise.suite.schema.shapes import read_fields
@@ -20,11 +23,9 @@ def build_cases(settings: Settings, spot: Spot, loading: Loading) -> list[Case]:
     if values.get("expected_fail"):
         fields["expected_fail"] = Declaration("gap", values["expected_fail"], settings.spot_of("expected_fail").place)
     if not values.keys().isdisjoint(("checks", "sampled", "attempts", "min_pass")):
-        fields |= check_fields(settings, spot, len(steps), loading.limits)
+        fields |= _check_fields(settings, spot, len(steps), loading.limits)
     for index, symbols in enumerate(fields.get("symbols_from_stdout", ())):
-        if symbols.step is not None and symbols.step >= len(steps) > 0:
-            at = settings.spot_of("symbols_from_stdout").at(index, "step")
-            at.refuse(f"there is no step {symbols.step}; steps are counted from 0")
+        _require_step(symbols.step, settings.spot_of("symbols_from_stdout").at(index), len(steps))
     cases = []
     for each in _matches(settings):
         links: set[str] = set()
@@ -33,11 +34,14 @@ def build_cases(settings: Settings, spot: Spot, loading: Loading) -> list[Case]:
         cases.append(Case(name, spot.place, built, compare=compare, masks=settings.masks, **fields))
     if steps and all("by" in step.values for _, step in steps):
         spot.refuse("every step has by, so the two sides would do the same; add a step without it")
-    elif cases and steps and not (cases[0].checks_port or loading.keys.tables.channels_compared(cases[0])):
-        settings.spot_of("compare").refuse(
-            "compare: every channel is off and no check is for the port, so nothing would be compared"
-        )
+    elif "compare" in values and cases and steps and not _compares_something(cases[0], loading):
+        cause = "every channel is off and no check is for the port, so nothing would be compared"
+        settings.spot_of("compare").refuse(f"compare: {cause}")
     return cases if "id" in values else []
+
+
+def _compares_something(case: Case, loading: Loading) -> bool:
+    return case.checks_port or bool(loading.keys.tables.channels_compared(case))
 
 
 def _matches(settings: Settings) -> list[Each] | list[None]:
@@ -62,3 +66,37 @@ def _with_screen_size(compare: Compare, steps: list[Settings], spot: Spot) -> Co
         return compare
     ((columns, lines),) = sizes
     return compare._replace(stdout=Comparator("screen", {"columns": int(columns), "lines": int(lines)}))
+
+
+def _check_fields(settings: Settings, spot: Spot, step_count: int, limits: Limits) -> dict[str, Any]:
+    """The fields of Case that `checks` and the keys of a sampled case give."""
+    values = settings.values
+    checks = tuple(
+        _check(given, settings.spot_of("checks").at(at), step_count)
+        for at, given in enumerate(values.get("checks", ()))
+    )
+    if not values.get("sampled"):
+        for key in ("attempts", "min_pass"):
+            if settings.owners.get(key) is spot and values[key] != 1:
+                spot.at(key).refuse(f"{key} needs sampled: true")
+        return {"checks": checks, "attempts": 1, "min_pass": 1}
+    attempts, min_pass = values.get("attempts", 1), values.get("min_pass", 1)
+    if attempts > limits.max_attempts:
+        settings.spot_of("attempts").refuse(f"attempts: more than {limits.max_attempts} (limits.max_attempts)")
+    if min_pass > attempts:
+        settings.spot_of("min_pass").refuse(f"min_pass: more than the {attempts} attempts")
+    unchecked = [side for side in ("ref", "port") if not any(check.is_for(side) for check in checks)]
+    if unchecked and (checks or not spot.document.mistakes):  # a faulty check has been reported already
+        spot.refuse(f"a sampled case compares no output, so it needs a check for {' and '.join(unchecked)}")
+    return {"checks": checks}
+
+
+def _check(given: dict[str, Any], spot: Spot, step_count: int) -> Check:
+    _require_step(given.get("step"), spot, step_count)
+    value = scalar(given.get("value", 0 if given["kind"] == "exit" else None))
+    return Check(place=spot.place, **given)._replace(value=value)
+
+
+def _require_step(step: int | None, spot: Spot, step_count: int) -> None:
+    if (step or 0) >= step_count > 0:
+        spot.at("step").refuse(f"there is no step {step}; steps are counted from 0")

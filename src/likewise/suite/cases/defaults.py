@@ -3,13 +3,13 @@
 from typing import Any, NamedTuple
 
 from likewise.core.case import Compare
-from likewise.core.declaration import Mask
+from likewise.core.declaration import Declaration, Ignore, Mask
 from likewise.core.suite import Limits
-from likewise.suite.cases.comparing import masks_of, merge_compare
 from likewise.suite.cases.fixtures import ROOTS, Sources
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema.case_keys import CaseKeys
-from likewise.suite.schema.spellings import IGNORED_TABLES_WHY
+from likewise.suite.schema.comparators import tolerance_of
+from likewise.suite.schema.shapes import IGNORED_TABLES, IGNORED_TABLES_WHY, Fields, read_fields
 
 _MERGED_TABLES = ("env", *ROOTS)
 
@@ -35,6 +35,7 @@ class Loading(NamedTuple):
 
 
 def merge(base: Settings, keys: dict[str, Any], spot: Spot, loading: Loading, *, shared: bool = False) -> Settings:
+    """`base` with these keys laid over it. Keys that are `shared` are the defaults of many cases."""
     limits = loading.limits
     values = base.values | keys
     compare, masks = base.compare, base.masks
@@ -54,7 +55,32 @@ def merge(base: Settings, keys: dict[str, Any], spot: Spot, loading: Loading, *,
     if "compare" in keys:
         values["compare"] = base.values.get("compare", {}) | keys["compare"]
         why = values["compare"].get(IGNORED_TABLES_WHY)
-        compare = merge_compare(loading.keys.compare, compare, keys["compare"], spot.at("compare"), shared, why)
+        compare = _compare(loading.keys.compare, compare, keys["compare"], spot.at("compare"), shared, why)
     if "normalize" in keys:
-        masks += masks_of(keys["normalize"], spot.at("normalize"), shared)
+        masks += tuple(_mask(rule, spot.at("normalize", at), shared) for at, rule in enumerate(keys["normalize"]))
     return Settings(values, base.owners | dict.fromkeys(keys, spot), compare=compare, masks=masks)
+
+
+def _compare(fields: Fields, base: Compare, keys: dict[str, Any], spot: Spot, shared: bool, why: str | None) -> Compare:
+    """`base` with these keys laid over it. `why` is the reason for tables ignored in the older spelling."""
+    changes = read_fields(fields, keys)
+    if "tolerance" in keys:
+        changes["tolerance"] = None if keys["tolerance"] is None else tolerance_of(keys["tolerance"], base.tolerance)
+    ignores = [_ignore(rule, spot.at("ignore", index), shared) for index, rule in enumerate(keys.get("ignore", ()))]
+    for index, name in enumerate(keys.get(IGNORED_TABLES, ())):
+        if why is None:
+            spot.at(IGNORED_TABLES).refuse(f"{IGNORED_TABLES} needs the key {IGNORED_TABLES_WHY}")
+        else:
+            ignores.append(_ignore({"table": name, "why": why}, spot.at(IGNORED_TABLES, index), shared))
+    return base._replace(**changes, ignore=(*base.ignore, *ignores))
+
+
+def _ignore(rule: dict[str, Any], spot: Spot, shared: bool) -> Ignore:
+    (what,) = rule.keys() - {"why"}
+    return Ignore(Declaration("ignore", rule["why"], spot.place, subject=rule[what], shared=shared), what, rule[what])
+
+
+def _mask(rule: dict[str, Any], spot: Spot, shared: bool) -> Mask:
+    declaration = Declaration("mask", rule["why"], spot.place, subject=rule["pattern"], shared=shared)
+    options = {key: rule[key] for key in rule.keys() & {"pattern", "numbered", "dotall"}}
+    return Mask(declaration, on=frozenset(rule["on"]), replace=rule.get("replace", ""), **options)

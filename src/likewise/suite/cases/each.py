@@ -25,7 +25,7 @@ class Each(NamedTuple):
         return _PLACEHOLDER.sub(lambda found: self._value(found[0]), text)
 
     def fill_script(self, script: str) -> str:
-        """The name stays one word and never becomes code, whether or not the script has it in quotes."""
+        """The script with the name filled in as one word that never becomes code, in quotes or out of them."""
         opened = [""]
 
         def replace(found: re.Match[str]) -> str:
@@ -48,7 +48,7 @@ class Each(NamedTuple):
 
 
 def find_each(folder: Path, glob: str) -> list[Each]:
-    """Raises ValueError with the cause, also if nothing matches."""
+    """The files that the glob matches. Raises ValueError with the cause, also if there are none."""
     try:
         paths = find_files(folder, glob)
     except OSError as error:

@@ -6,8 +6,9 @@ from typing import Any
 
 from likewise.core.case import Fixture
 from likewise.core.content import Content, read_content
+from likewise.core.globs import parents_of
 from likewise.core.text import to_text
-from likewise.suite.cases.copying import copy_of, parents_of, sandbox_path
+from likewise.suite.cases.copying import copy_of, sandbox_path
 from likewise.suite.cases.each import Each
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema import constraints
@@ -56,7 +57,7 @@ class Sources:
         if "base64" in given:
             return [Fixture("", "file", constraints.decode_base64(given["base64"]))]
         if "link" in given:
-            return [Fixture("", "link", given["link"].encode(), 0o777)]
+            return [Fixture("", "link", content=given["link"].encode(), mode=0o777)]
         if "dir" in given:
             return [Fixture("", "dir", mode=0o755)]
         name = given["from"]

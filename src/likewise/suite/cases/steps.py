@@ -11,19 +11,20 @@ from likewise.suite.schema.case_keys import CaseKeys
 
 def step_settings(case: Settings, spot: Spot, loading: Loading) -> list[tuple[StepKind, Settings]]:
     keys = loading.keys
-    if "steps" in case.values:
-        spot = case.spot_of("steps")
-        for key in sorted((case.values.keys() & keys.step.keys()) - keys.shared):
-            case.spot_of(key).refuse(f"{key} cannot stand beside steps ({spot.place}); move it into a step")
-        first = Settings({key: case.values[key] for key in case.values.keys() & keys.shared})
-        later = Settings({key: value for key, value in first.values.items() if key not in ROOTS})
-        steps = [
-            _fitting(merge(later if at else first, own, spot.at(at), loading), spot.at(at), keys)
-            for at, own in enumerate(case.values["steps"])
-        ]
-    else:
-        steps = [_fitting(case, spot, keys)]
-    for kind in {kind for kind, _ in steps}:
+    if "steps" not in case.values:
+        kind, step = _fitting(case, spot, keys)
+        kind.check([step])
+        return [(kind, step)]
+    spot = case.spot_of("steps")
+    for key in sorted((case.values.keys() & keys.step.keys()) - keys.shared):
+        case.spot_of(key).refuse(f"{key} cannot stand beside steps ({spot.place}); move it into a step")
+    first = Settings({key: case.values[key] for key in case.values.keys() & keys.shared})
+    later = Settings({key: value for key, value in first.values.items() if key not in ROOTS})
+    steps = [
+        _fitting(merge(later if at else first, own, spot.at(at), loading), spot.at(at), keys)
+        for at, own in enumerate(case.values["steps"])
+    ]
+    for kind in dict(steps):
         kind.check([step for its_kind, step in steps if its_kind is kind])
     return steps
 
@@ -32,7 +33,7 @@ def _fitting(step: Settings, spot: Spot, keys: CaseKeys) -> tuple[StepKind, Sett
     """A step's kind, and its keys less those of other kinds. Only those that the step itself has are mistakes."""
     values, usual = step.values, keys.tables.kinds[0]
     kind = keys.kind_of_key[max(actions)] if (actions := values.keys() & keys.actions) else usual
-    misfits = [key for key in values if keys.kind_of_key.get(key, kind) is not kind]
+    misfits = values.keys() & keys.misfits[kind]
     for key in sorted(misfits):
         if step.owners.get(key) is spot:
             needs = f"{key} needs the key {keys.kind_of_key[key].actions[0]}"

@@ -3,50 +3,22 @@
 from likewise.core.case import SymbolPattern
 from likewise.core.step_kind import Tables
 from likewise.suite.formats.arguments import scalar
-from likewise.suite.schema import constraints
+from likewise.suite.schema import constraints, shapes
 from likewise.suite.schema.comparators import TOLERANCE, Comparators
-from likewise.suite.schema.shapes import (
-    ANYTHING,
-    FLAG,
-    Field,
-    Fields,
-    Rows,
-    Shape,
-    checked,
-    choice,
-    list_of,
-    number,
-    one_of,
-    or_null,
-    rows_of,
-    table,
-    text,
-    whole_number,
-)
-from likewise.suite.schema.spellings import IGNORED_TABLES, IGNORED_TABLES_WHY
-from likewise.suite.schema.values import (
-    ENV,
-    FILES,
-    NAME,
-    PATH,
-    PATTERN,
-    REASON,
-    SANDBOX_PATH,
-    SIDE_NAME,
-    TEXT,
-    VARIABLE,
-)
+from likewise.suite.schema.shapes import FLAG, Field, Fields, Rows, Shape, checked, choice, list_of, or_null, table
+from likewise.suite.schema.values import ENV, FILES, NAME, PATH, PATTERN, REASON, SANDBOX_PATH, SIDE, TEXT, VARIABLE
 
+_JSON_PATH = shapes.text(constraints.not_blank, constraints.json_path)
 _CHECK = table(
     {
         "kind": (choice(constraints.CHECK_KEYS), "What is checked."),
-        "step": (whole_number(0), "The step, counted from 0; the last if left out."),
-        "side": (SIDE_NAME, "The one side that it is for; both if left out."),
+        "step": (shapes.whole_number(0), "The step, counted from 0; the last if left out."),
+        "side": (SIDE, "The one side that it is for; both if left out."),
         "pattern": (PATTERN, "What the stream must hold."),
         "sql": (PATH, "A query whose first cell is checked."),
         "database": (SANDBOX_PATH, "A glob that picks the database, when there are several."),
         "op": (choice(["==", "!=", "<", "<=", ">", ">="]), "How the cell relates to value; == if left out."),
-        "value": (checked(ANYTHING, scalar), "The exit status (0 if left out), or the value for the cell."),
+        "value": (checked(shapes.ANYTHING, scalar), "The exit status (0 if left out), or the value for the cell."),
     },
     required=["kind"],
 )
@@ -55,7 +27,7 @@ _SYMBOL_PATTERN = table(
         "prefix": (TEXT, "Put before each name that is found."),
         "pattern": (PATTERN, "Finds the names in stdout."),
         "facet": (NAME, "The aspect of those symbols that the case covers."),
-        "step": (whole_number(0), "The step whose stdout is searched, counted from 0."),
+        "step": (shapes.whole_number(0), "The step whose stdout is searched, counted from 0."),
     },
     required=["prefix", "pattern"],
 )
@@ -74,19 +46,19 @@ _MASK: Rows = {
     "why": (REASON, "Why this may differ."),
 }
 # The keys of any step that may also stand beside `steps`.
-SHARED_STEP_KEYS: Rows = {
+_SHARED_STEP_KEYS: Rows = {
     "env": (ENV, "Environment variables; null removes one."),
     "files": (FILES, "Written into the working folder beforehand."),
     "home_files": (FILES, "Written into the home folder beforehand."),
-    "timeout": (number(gt=0), "Seconds that a step may take."),
+    "timeout": (shapes.number(gt=0), "Seconds that a step may take."),
 }
 CASE_FIELDS: Fields = {
     "pass_env": Field(list_of(VARIABLE), "Variables inherited from the caller."),
     "secret_env": Field(list_of(VARIABLE), "Inherited variables whose values are never stored or shown."),
     "serial": Field(FLAG, "Runs the case while no other one runs."),
     "sampled": Field(FLAG, "Compares no output: each side must meet the checks instead."),
-    "attempts": Field(whole_number(1), "How often each side runs a sampled case."),
-    "min_pass": Field(whole_number(1), "In how many of those it must meet all checks."),
+    "attempts": Field(shapes.whole_number(1), "How often each side runs a sampled case."),
+    "min_pass": Field(shapes.whole_number(1), "In how many of those it must meet all checks."),
     "doc": Field(TEXT, "What the case shows."),
     "symbols": Field(list_of(NAME), "The parts of the program that the case covers."),
     "symbols_from_stdout": Field(
@@ -104,15 +76,16 @@ class CaseKeys:
     def __init__(self, tables: Tables, comparators: Comparators) -> None:
         self.tables = tables
         self.kind_of_key = {key: kind for kind in tables.kinds for key in kind.keys()}  # noqa: SIM118
+        self.misfits = {kind: self.kind_of_key.keys() - kind.keys() for kind in tables.kinds}
         self.actions = {action for kind in tables.kinds for action in kind.actions}
-        self.shared = {*SHARED_STEP_KEYS, *(key for kind in tables.kinds for key in kind.shared_keys)}
+        self.shared = {*_SHARED_STEP_KEYS, *(key for kind in tables.kinds for key in kind.shared_keys)}
         self.compare = {key: field for each in tables.channels for key, field in each.keys(comparators).items()}
         self.ignores = {key: row for channel in tables.channels for key, row in channel.ignore_keys().items()}
-        self.ignores["json"] = text(constraints.not_blank, constraints.json_path), "A JSONPath of values to leave out."
+        self.ignores["json"] = _JSON_PATH, "A JSONPath of values to leave out."
         self.step: Rows = {
             **{key: row for kind in tables.kinds for key, row in kind.keys().items()},
-            "by": (SIDE_NAME, "The side that does this step in both runs. Its output is not compared."),
-            **SHARED_STEP_KEYS,
+            "by": (SIDE, "The side that does this step in both runs. Its output is not compared."),
+            **_SHARED_STEP_KEYS,
         }
         rows: Rows = {
             **self.step,
@@ -121,7 +94,7 @@ class CaseKeys:
             "normalize": (list_of(self._mask()), "Replacements made on both sides before comparing."),
             "expected_fail": (or_null(REASON), "Why this case is expected to differ."),
             "checks": (list_of(checked(_CHECK, constraints.check_keys)), "Conditions that a side's run must meet."),
-            **rows_of(CASE_FIELDS),
+            **shapes.rows_of(CASE_FIELDS),
         }
         own: Rows = {
             "id": (NAME, "The case's name, unique in the suite."),
@@ -133,7 +106,7 @@ class CaseKeys:
         rows: Rows = {
             "cases": (or_null(list_of(case)), "The cases."),
             "defaults": (or_null(self.defaults), "Keys that every case in this file starts from."),
-            "format": (checked(whole_number(1), _known_format), "In a file that likewise wrote: its format."),
+            "format": (checked(shapes.whole_number(1), _known_format), "In a file that likewise wrote: its format."),
             "kind": (choice(["cases"]), "In a file that likewise wrote: what it is."),
             "$schema": (TEXT, "Where an editor finds the JSON Schema."),
         }
@@ -143,11 +116,11 @@ class CaseKeys:
         ignore = table({**self.ignores, "why": (REASON, "Why this may differ.")}, required=["why"])
         return table(
             {
-                **rows_of(self.compare),
+                **shapes.rows_of(self.compare),
                 "tolerance": (or_null(TOLERANCE), "How far numbers in JSON, CSV and databases may differ."),
-                "ignore": (list_of(checked(ignore, one_of(*self.ignores))), "What to leave out, and why."),
-                IGNORED_TABLES: (list_of(PATH), "Older spelling of ignore: [{table}]."),
-                IGNORED_TABLES_WHY: (REASON, f"The reason for {IGNORED_TABLES}."),
+                "ignore": (list_of(checked(ignore, shapes.one_of(*self.ignores))), "What to leave out, and why."),
+                shapes.IGNORED_TABLES: (list_of(PATH), "Older spelling of ignore: [{table}]."),
+                shapes.IGNORED_TABLES_WHY: (REASON, f"The reason for {shapes.IGNORED_TABLES}."),
             }
         )
 

@@ -51,11 +51,10 @@ def with_options(comparators: Comparators, required: Rows) -> Shape:
 
     keys = table({**own, "tolerance": (TOLERANCE, "How far numbers may differ.")}, required=own)
     keys = _described_late(keys | {"extra_behavior": "allow"}, list_options)
-    return core.no_info_after_validator_function(_json_like, checked(keys, takes_its_options))
-
-
-def _json_like(given: dict[str, Any]) -> dict[str, Any]:
-    return {str(key): value if key in ("as", "glob") else _value(value, key) for key, value in given.items()}
+    return core.no_info_after_validator_function(
+        lambda given: {str(key): value if key in own else _value(value, key) for key, value in given.items()},
+        checked(keys, takes_its_options),
+    )
 
 
 def _value(value: Any, option: str) -> Any:

@@ -95,7 +95,7 @@ def pattern(text: str) -> None:
 
 
 def replacement(rule: dict[str, Any]) -> None:
-    """Tries the template on a stand-in that has the pattern's groups and always matches."""
+    """Try the template on a stand-in that has the pattern's groups and always matches."""
     import regex
 
     compiled = compile_pattern(rule["pattern"])

@@ -6,7 +6,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.schema.config_keys import config_shape
-from likewise.suite.schema.spellings import spellings
+from likewise.suite.schema.shapes import spellings
 
 
 class _Generator(GenerateJsonSchema):

@@ -12,11 +12,14 @@ from pydantic_core import core_schema as core
 
 from likewise.core.errors import did_you_mean
 from likewise.suite.formats.document import Plain
-from likewise.suite.schema.spellings import TODAYS_WORD, spellings
 
 Shape = Any
 Rows = Mapping[str, tuple[Shape, str]]  # each key's shape, and its description for editors
 
+# Wherever today's word is a key or one of a key's values, the spelling of older suites loads as it.
+TODAYS_WORD = {"vault": "databases", "llm": "sampled", "cpp": "port", "vault_sql": "sql"}
+# Two older keys of `compare` that together stand for `ignore: [{table, why}]`.
+IGNORED_TABLES, IGNORED_TABLES_WHY = "vault_ignore_tables", "vault_ignore_why"
 _WORDS = {
     spelling: value
     for value, words in ((True, "true yes on"), (False, "false no off"), (None, "null ~"))
@@ -25,6 +28,10 @@ _WORDS = {
 } | {"": None}
 _KINDS: dict[type, str] = {str: "text", Plain: "text", list: "list", dict: "table"}
 _NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def spellings(word: str) -> list[str]:
+    return [word, *(older for older, today in TODAYS_WORD.items() if today == word)]
 
 
 def as_data(value: Any) -> Any:
@@ -148,16 +155,14 @@ def mapping(key: Shape, value: Shape) -> Shape:
     return core.dict_schema(key, value, strict=True)
 
 
-def _aliases(key: str) -> list[list[str | int]] | None:
-    return [[word] for word in spellings(key)] if key in TODAYS_WORD.values() else None
-
-
 def table(rows: Rows, required: Collection[str] = ()) -> Shape:
     fields = {
         key: core.typed_dict_field(
             shape,
             required=key in required,
-            validation_alias=_aliases(key),
+            validation_alias=[list[str | int]([word]) for word in spellings(key)]
+            if key in TODAYS_WORD.values()
+            else None,
             metadata={"pydantic_js_updates": {"description": description}},
         )
         for key, (shape, description) in rows.items()

@@ -7,8 +7,7 @@ from pydantic_core import ErrorDetails, SchemaValidator, ValidationError
 
 from likewise.core.errors import did_you_mean
 from likewise.suite.formats.document import KeyPath, Spot
-from likewise.suite.schema.shapes import Shape
-from likewise.suite.schema.spellings import TODAYS_WORD
+from likewise.suite.schema.shapes import TODAYS_WORD, Shape
 
 _CAUSES = {
     "string_type": "should be text",
