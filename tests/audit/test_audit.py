@@ -1,6 +1,7 @@
 import json
 import sys
 
+import pytest
 from support import python
 
 TOOL = """
@@ -92,12 +93,13 @@ def test_finds_what_is_planted(project):
     }
     project.env["TOKEN"] = "hunter2-hunter2"
     done, report = audit(suite(project, planted))
-    assert [(it["case"], it["kind"]) for it in report["findings"]] == [(it, it.split(".")[0]) for it in planted]
+    assert [(each["case"], each["kind"]) for each in report["findings"]] == [(id, id.split(".")[0]) for id in planted]
     assert (done.returncode, report["format"], report["kind"]) == (1, 1, "audit")
     assert "stdout: hello there" in done.stderr
     assert "hunter2" not in done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_a_clean_suite_has_no_findings(project):
     clean = {
         "time": {"argv": ["now"], "normalize": [TIME]},
@@ -120,10 +122,11 @@ def test_a_clean_suite_has_no_findings(project):
     assert (done.returncode, report["findings"], report["notes"]) == (0, [], [])
 
 
+@pytest.mark.slow
 def test_proposed_rules_load_and_quiet_the_noise(project):
     noisy = {name: {"argv": [name]} for name in ("now", "mixed", "db", "junk")}
     noisy |= {"call": {"call": "double", "args": [2]}}
-    details = {it["case"]: it["detail"] for it in audit(suite(project, noisy))[1]["findings"]}
+    details = {found["case"]: found["detail"] for found in audit(suite(project, noisy))[1]["findings"]}
     assert "no narrow rule" in details.pop("junk")
     assert "column: 'notes.created'" in details["db"]
     assert "json: '$.at'" in details["call"]

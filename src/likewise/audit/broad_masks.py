@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from likewise.audit.baseline import agree
-from likewise.audit.faults import Fault, faults_in, json_comparator, one_of, spread, texts_of, words_of
+from likewise.audit.faults import Fault, fault_for_value, faults_in, is_json, spread, texts_of, words_of
 from likewise.audit.findings import Remark
 from likewise.core.case import Case
 from likewise.core.declaration import Ignore, Mask
@@ -18,17 +18,16 @@ _Rule = Mask | Ignore
 
 
 def broad_masks(case: Case, seen: Observation, other: Observation) -> Iterator[Remark]:
-    """`other` is a run from another time, which tells what is volatile."""
+    """A finding for each such rule. `other` is a run from another time, which tells what is volatile."""
     case = case._replace(checks=())
     used = against_itself(case, [seen], [seen]).used
-    rules: list[_Rule] = [it for it in _rules(case) if it.declaration in used]
+    rules = [rule for rule in _rules(case) if rule.declaration in used]
     for channel in TABLES.channels:
         for word in channel.masks:
             ignores = channel.ignores if word == channel.name else ()
-            if suspects := [
-                rule for rule in rules if (word in rule.on if isinstance(rule, Mask) else rule.what in ignores)
-            ]:
-                yield from _in_channel(case, seen, other, word, suspects)
+            reaching = [rule for rule in rules if (word in rule.on if isinstance(rule, Mask) else rule.what in ignores)]
+            if reaching:
+                yield from _in_channel(case, seen, other, word, reaching)
 
 
 def _in_channel(
@@ -48,7 +47,7 @@ def _in_channel(
         missed = [at for at in fair if hidden(at, *every)]
         if 2 * len(missed) <= len(fair):
             continue
-        rest = [it for it in every if it is not rule]
+        rest = [each for each in every if each is not rule]
         missed = [at for at in missed if hidden(at, rule) or not hidden(at, *rest)]
         if 2 * len(missed) > len(fair):
             what = f"the mask {rule.pattern}" if isinstance(rule, Mask) else f"ignoring {rule.what} {rule.target}"
@@ -62,16 +61,16 @@ def _faults(case: Case, seen: Observation, other: Observation, channel: str) -> 
     lasting = {word for text in texts_of(case, other, channel) for word in words_of(text.text)}
     faults: list[Fault] = []
     for text in spread(list(texts_of(case, seen, channel)), _MOST_TEXTS):
-        found = faults_in(text, lasting, as_json=channel == "result" or json_comparator(case, channel, text.where))
+        found = faults_in(text, lasting, as_json=is_json(case, channel, text.where))
         if channel == "databases":
-            faults.append(one_of(found or [Fault(text, 0, 0, "~")]))
+            faults.append(fault_for_value(found or [Fault(text, (0, 0), "~")]))
         else:  # one large file must not outweigh the rest
             faults += spread(found, _FAULTS_IN_A_FILE) if channel == "files" else found
     return list(spread(faults, _MOST_FAULTS))
 
 
 def _is_owed(rule: _Rule, fault: Fault, seen: Observation, other: Observation) -> bool:
-    """An ignore has no pattern for a fault to leave, so it is not blamed for hiding what does vary."""
+    """Whether the rule is an ignore that hides what does vary. It has no pattern that a fault could leave."""
     if isinstance(rule, Mask) or not rule.target.strip("$.*/[]"):
         return False
     path = fault.text.where
@@ -83,13 +82,13 @@ def _rules(case: Case) -> list[_Rule]:
 
 
 def _under(case: Case, rules: tuple[_Rule, ...]) -> Case:
-    ignores = tuple(it for it in rules if isinstance(it, Ignore))
-    masks = tuple(it for it in rules if isinstance(it, Mask))
+    ignores = tuple(rule for rule in rules if isinstance(rule, Ignore))
+    masks = tuple(rule for rule in rules if isinstance(rule, Mask))
     return case._replace(masks=masks, compare=case.compare._replace(ignore=ignores))
 
 
 def _line_of(fault: Fault) -> str:
-    text = fault.text.text
-    start = text.rfind("\n", 0, fault.start) + 1
-    start = start if fault.start - start < 80 else fault.start - 40
+    text, at = fault.text.text, fault.span[0]
+    start = text.rfind("\n", 0, at) + 1
+    start = start if at - start < 80 else at - 40
     return visible(f"{fault.text.where}: " + text[start : start + 80].partition("\n")[0])

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
-from likewise.audit.shapes import SHAPES
+from likewise.audit.looks import LOOKS
 from likewise.channels.files.scope import matches
-from likewise.core.case import Case
+from likewise.core.case import Case, Comparator
 from likewise.core.content import MB, Content, read_content
 from likewise.core.observation import Observation
 from likewise.core.patterns import compile_pattern
@@ -19,8 +21,8 @@ Item = TypeVar("Item")
 _MOST_ROWS = 200
 _FOREIGN = " ~ "
 _DATE, _ESCAPE, _HEX_ID = r"\d{4}-\d\d-\d\d", r"\x1b\[[\d;?]*[A-Za-z]", r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b"
-_SHAPED = "|".join([*(shape.pattern for shape in SHAPES), _DATE, _ESCAPE, _HEX_ID])
-_TOKEN = rf"({_SHAPED})|(?:(?!{_SHAPED})[\w\udc80-\udcff])+"
+_VOLATILE = "|".join([*(look.pattern for look in LOOKS), _DATE, _ESCAPE, _HEX_ID])
+_TOKEN = rf"({_VOLATILE})|(?:(?!{_VOLATILE})[\w\udc80-\udcff])+"
 _JSON_VALUE = re.compile(r'("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*|true|false')
 
 
@@ -33,20 +35,19 @@ class Text(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """One in a `volatile` value breaks that value's shape. Any other keeps it: a digit for a digit, and so on."""
+    """A small change to a text. It breaks the look of a `volatile` value, and keeps any other: a digit for a digit."""
 
     text: Text
-    start: int
-    end: int
+    span: tuple[int, int]
     replacement: str
     volatile: bool = False
 
     def planted(self) -> Observation:
-        return self.text.put(self.text.text[: self.start] + self.replacement + self.text.text[self.end :])
+        return self.text.put(self.text.text[: self.span[0]] + self.replacement + self.text.text[self.span[1] :])
 
 
 def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
-    """Golden-ratio steps, since even ones could hit the same column of every line."""
+    """At most so many items, in golden-ratio steps, since even ones could hit the same column of every line."""
     if len(items) <= most:
         return items
     return [items[at] for at in sorted({int(step * 0.6180339887 % 1 * len(items)) for step in range(most)})]
@@ -81,16 +82,19 @@ def texts_of(case: Case, seen: Observation, word: str) -> Iterator[Text]:
 
     TABLES.rewritten(seen, lister := _Planter(word))
     uncompared = {f"step {at}" for at, step in enumerate(case.steps) if step.by}
-    for at, (where, text) in enumerate(lister.found):
-        if where not in uncompared:
+    # By place, so that two runs line up and a long table does not outweigh the rest.
+    places = sorted((where, at, text) for at, (where, text) in enumerate(lister.found) if where not in uncompared)
+    for where, texts in groupby(places, itemgetter(0)):
+        for _, at, text in spread(list(texts), _MOST_ROWS):
             yield Text(word if where == "step 0" and len(seen.steps) == 1 else where, text, partial(put, at))
 
 
-def json_comparator(case: Case, channel: str, where: str) -> bool:
-    comparator = getattr(case.compare, channel) if channel in ("stdout", "stderr") else None
+def is_json(case: Case, channel: str, where: str) -> bool:
+    """Whether the text at this place is compared as JSON."""
+    comparator = getattr(case.compare, channel, None)
     if channel == "files":
-        comparator = next((it.comparator for it in case.compare.formats if matches(it.glob, where)), None)
-    return comparator is not None and comparator.name in ("json", "jsonl")
+        comparator = next((each.comparator for each in case.compare.formats if matches(each.glob, where)), None)
+    return channel == "result" or (isinstance(comparator, Comparator) and comparator.name in ("json", "jsonl"))
 
 
 def words_of(text: str) -> set[str]:
@@ -98,24 +102,24 @@ def words_of(text: str) -> set[str]:
 
 
 def faults_in(text: Text, lasting: set[str], *, as_json: bool) -> list[Fault]:
-    """`lasting` has the words of another run. A value of JSON gets one fault, as does a volatile word."""
+    """The faults to plant: just one in a value of JSON, or in a word that is not `lasting` from run to run."""
     if not as_json:
         return _in_words(text, 0, len(text.text), lasting)
     faults = []
-    for match in spread([it for it in _JSON_VALUE.finditer(text.text) if not it[2]], _MOST_ROWS):
+    for match in spread([found for found in _JSON_VALUE.finditer(text.text) if not found[2]], _MOST_ROWS):
         start, end = match.span()
         within = _in_words(text, start, end, lasting)
         volatile = bool(within) and all(fault.volatile for fault in within)
         if match[1] and within and "\\" not in match[0]:
-            faults.append(one_of(within))
+            faults.append(fault_for_value(within))
         elif match[1] or volatile or not match[0].isdigit():
-            faults.append(Fault(text, start, end, '"~"', volatile))
+            faults.append(Fault(text, (start, end), '"~"', volatile=volatile))
         else:
-            faults.append(Fault(text, start, start + 1, _other(match[0][0])))
+            faults.append(Fault(text, (start, start + 1), _other(match[0][0])))
     return faults
 
 
-def one_of(faults: list[Fault]) -> Fault:
+def fault_for_value(faults: list[Fault]) -> Fault:
     """The fault for a whole value, which is volatile if any part of it is."""
     return next((fault for fault in faults if fault.volatile), faults[len(faults) // 2])
 
@@ -128,11 +132,11 @@ def _in_words(text: Text, start: int, end: int, lasting: set[str]) -> list[Fault
     for word in spread(words, _MOST_ROWS):
         if word[1] or word[0] not in lasting:
             middle = (word.start() + word.end()) // 2
-            faults.append(Fault(text, middle, middle + 1, _FOREIGN, volatile=True))
+            faults.append(Fault(text, (middle, middle + 1), _FOREIGN, volatile=True))
         elif len(figures) == 1 and word[0] in figures[0] and re.search(r"\d", word[0]):
-            faults.append(Fault(text, word.start(), word.end(), _FOREIGN))
+            faults.append(Fault(text, word.span(), _FOREIGN))
         else:
-            faults += [Fault(text, at, at + 1, _other(text.text[at])) for at in spread(range(*word.span()), 20)]
+            faults += [Fault(text, (at, at + 1), _other(text.text[at])) for at in spread(range(*word.span()), 20)]
     return faults
 
 

@@ -1,7 +1,7 @@
 """What an audit tells."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from likewise.core.case import Case
 from likewise.core.project_files import json_by_line
@@ -21,10 +21,10 @@ class Audit(NamedTuple):
 
     @property
     def findings(self) -> list[tuple[Case, Remark]]:
-        return [(case, it) for case, remarks in self.cases for it in remarks if it.kind not in ("note", "error")]
+        return self.of_kind(*get_args(FindingKind))
 
-    def of_kind(self, kind: str) -> list[tuple[Case, Remark]]:
-        return [(case, it) for case, remarks in self.cases for it in remarks if it.kind == kind]
+    def of_kind(self, *kinds: str) -> list[tuple[Case, Remark]]:
+        return [(case, remark) for case, remarks in self.cases for remark in remarks if remark.kind in kinds]
 
     @property
     def exit_status(self) -> int:
@@ -34,7 +34,7 @@ class Audit(NamedTuple):
 def audit_json(audit: Audit) -> Iterator[bytes]:
     return json_by_line(
         {"format": 1, "kind": "audit"},
-        findings=({"case": case.id, "kind": it.kind, "detail": it.detail} for case, it in audit.findings),
-        errors=({"case": case.id, "detail": it.detail} for case, it in audit.of_kind("error")),
-        notes=({"case": case.id, "detail": it.detail} for case, it in audit.of_kind("note")),
+        findings=({"case": case.id, "kind": found.kind, "detail": found.detail} for case, found in audit.findings),
+        errors=({"case": case.id, "detail": error.detail} for case, error in audit.of_kind("error")),
+        notes=({"case": case.id, "detail": note.detail} for case, note in audit.of_kind("note")),
     )

@@ -21,30 +21,35 @@ from likewise.surface.source.python import parse_python, python_definitions
 
 _KINDS = ("function", "method")
 
-# By the real path of each Python file, the (kind, name) of what it defines. None if the reference names no sources.
-Sources = dict[str, list[tuple[str, str]]] | None
+# By the real path of each Python file, the (kind, name) of what it defines.
+Defined = dict[str, list[tuple[str, str]]]
 
 
 class _Entered(NamedTuple):
-    """`qualified` is empty before Python 3.11."""
+    """A piece of code that was run. `qualified` is empty before Python 3.11."""
 
     file: str
     name: str
     qualified: str
 
+    def matches(self, file: str, local: str) -> bool:
+        return self.file == file and (self.qualified == local if self.qualified else self.name == local.split(".")[-1])
 
-def sources_of(suite: Suite, cases: Sequence[Case]) -> Sources:
+
+def defined_in_sources(suite: Suite, cases: Sequence[Case]) -> Defined | None:
     if not (suite.ref.sources and any(claims_of(case, *_KINDS) for case in cases)):
         return None
     return _definitions(path for path in source_files(suite.ref, suite.root) if path.suffix in ("", ".py", ".pyw"))
 
 
-def idle_claims(plan: Plan, workspace: Workspace, case: Case, baseline: Baseline, sources: Sources) -> Iterator[Remark]:
+def idle_claims(
+    plan: Plan, workspace: Workspace, case: Case, baseline: Baseline, sources: Defined | None
+) -> Iterator[Remark]:
     claims = list(dict.fromkeys((kind, name) for kind, name, _ in claims_of(case, *_KINDS)))
     if not claims:
         return
     entered = [] if sources == {} else _trace(plan, workspace, case, baseline)
-    files = {it.file for it in entered}
+    files = {code.file for code in entered}
     if sources is None:
         sources = _definitions(Path(file) for file in files if _is_own(plan, file))
     untraced = []
@@ -57,18 +62,12 @@ def idle_claims(plan: Plan, workspace: Workspace, case: Case, baseline: Baseline
         ]
         if not meant or files.isdisjoint(sources):
             untraced.append(f"{kind}:{name}")
-        elif not any(_is(it, file, local) for file, local in meant for it in entered):
+        elif not any(code.matches(file, local) for file, local in meant for code in entered):
             yield Remark("idle-claim", f"it claims {kind}:{name}, which the reference never executed")
     if untraced:
         untouched = "the reference is not Python, ignores PYTHONPATH (-I, -E, -S), or did not run its sources"
         why = untouched if files.isdisjoint(sources) else "not found in the reference's Python sources"
         yield Remark("note", f"{some_of(untraced)} could not be traced: {why}")
-
-
-def _is(entered: _Entered, file: str, local: str) -> bool:
-    if entered.file != file:
-        return False
-    return entered.qualified == local if entered.qualified else entered.name == local.rpartition(".")[2]
 
 
 def _dotted(file: str) -> str:
@@ -82,19 +81,19 @@ def _is_own(plan: Plan, file: str) -> bool:
     return Path(file).is_relative_to(plan.setup.root) and "/site-packages/" not in file
 
 
-def _definitions(paths: Iterable[Path]) -> dict[str, list[tuple[str, str]]]:
-    found: dict[str, list[tuple[str, str]]] = {}
+def _definitions(paths: Iterable[Path]) -> Defined:
+    found: Defined = {}
     for path in paths:
         try:
             module = parse_python(path, str(path))
         except LikewiseError:  # its claims get a note
             continue
-        found[os.path.realpath(path)] = [(it.kind, it.name) for it in python_definitions(module)]
+        found[os.path.realpath(path)] = [(each.kind, each.name) for each in python_definitions(module)]
     return found
 
 
 def _trace(plan: Plan, workspace: Workspace, case: Case, baseline: Baseline) -> list[_Entered]:
-    """Nothing, if the traced run did not go as the plain one did."""
+    """What the reference enters in this case: nothing, if the traced run did not go as the plain one did."""
     folder = Path(workspace.path, "trace")
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()

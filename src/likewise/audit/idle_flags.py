@@ -12,6 +12,7 @@ from likewise.core.case import Case, Step
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
 from likewise.run.plan import Plan
+from likewise.table import TABLES
 
 _SHELL_WORD = r"""(?:[^\s'"\\;&|<>()`]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<=\$)\([^()]*\))+"""
 _GAP = r"(?:[ \t]|\\\n)+"
@@ -21,13 +22,14 @@ _INVOCATION = re.compile(rf"(?<![\w./-])subject((?:{_GAP}(?:{_REDIRECTION}|{_SHE
 
 
 def idle_flags(plan: Plan, workspace: Workspace, case: Case, baseline: Baseline) -> Iterator[Remark]:
+    written = [" ".join(TABLES.kind_of(step).words(step)) for step in case.steps]
     for name in dict.fromkeys(name for _, name, facet in claims_of(case, "flag") if facet != "parse"):
         path, dash, rest = f"/{name}".partition("/-")
         flag, commands = (f"-{rest}", path.replace("/", " ").split()) if dash else (name, [])
-        if not any(set(commands) <= set(re.findall(r"[\w.:-]+", _written(step))) for step in case.steps):
+        if not any(set(commands) <= set(re.findall(r"[\w.:-]+", text)) for text in written):
             commands = []  # an alias, or part of the side's command
         # Nothing says whether the flag takes a value, so it is left out in both ways.
-        variants = [tuple(_step_without(it, flag, commands, value) for it in case.steps) for value in (True, False)]
+        variants = [tuple(_step_without(step, flag, commands, value) for step in case.steps) for value in (True, False)]
         variants = [steps for at, steps in enumerate(variants) if steps != case.steps and steps not in variants[:at]]
         if not variants:
             yield _never_removed(plan, case, name, flag)
@@ -43,21 +45,13 @@ def _never_removed(plan: Plan, case: Case, name: str, flag: str) -> Remark:
     elsewhere = list(plan.ref.side.command)
     for step in case.steps:
         inputs = (step.stdin, *(fixture.content for fixture in step.fixtures))
-        elsewhere += [it.decode(errors="replace") for it in inputs if isinstance(it, bytes)]
-        elsewhere += [*filter(None, step.env.values()), *(key.text for key in step.keys or ())]
-        elsewhere.append(_INVOCATION.sub("", step.shell) if step.shell and _is_indirect(step.shell) else "")
-        elsewhere.append(step.call.args + step.call.kwargs if step.call else "")
+        elsewhere += [data.decode(errors="replace") for data in inputs if isinstance(data, bytes)]
+        elsewhere += [*filter(None, step.env.values()), *TABLES.kind_of(step).words(step._replace(argv=(), shell=None))]
+        if step.shell and re.search(r"[$`]|\bxargs\b", step.shell):  # the script may pass it indirectly
+            elsewhere.append(_INVOCATION.sub("", step.shell))
     if re.search(rf"(?<![\w-]){re.escape(flag)}(?![\w-])", " ".join(elsewhere)):
         return Remark("note", f"flag:{name} was not tested: it is not written as an argument of a step")
     return Remark("idle-flag", f"it claims flag:{name}, but never passes {flag}")
-
-
-def _is_indirect(script: str) -> bool:
-    return bool(re.search(r"[$`]|\bxargs\b", script))
-
-
-def _written(step: Step) -> str:
-    return " ".join([*step.argv, step.shell or "", step.call.args if step.call else ""])
 
 
 def _step_without(step: Step, flag: str, commands: list[str], with_value: bool) -> Step:

@@ -1,14 +1,15 @@
 """Auditing cases in passes, so that one wait sets the runs of them all a second apart."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import combinations
 from typing import NamedTuple
 
-from likewise.audit.baseline import Baseline, agree, baseline_of
+from likewise.audit.baseline import Baseline, agree
 from likewise.audit.broad_masks import broad_masks
 from likewise.audit.findings import Audit, Remark
-from likewise.audit.idle_claims import Sources, idle_claims, sources_of
+from likewise.audit.idle_claims import Defined, defined_in_sources, idle_claims
 from likewise.audit.idle_flags import idle_flags
 from likewise.audit.noise import noise
 from likewise.audit.vacuous import vacuous
@@ -18,6 +19,7 @@ from likewise.core.suite import Suite
 from likewise.core.verdict import Status
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.plan import Options, Plan, plan_of
+from likewise.run.reference import attempts_of
 from likewise.run.trial import against_itself, redacted_verdict
 from likewise.workers.pool import Pool, usable_cores
 from likewise.workers.worker import Lost
@@ -49,7 +51,7 @@ def audit(suite: Suite, cases: Sequence[Case], jobs: int | None) -> Audit:
     dossiers = {case.id: _Dossier(case) for case in cases}
     with Pool(suite.root, contain=suite.contain) as pool:
         plan = plan_of(suite, Options(allow_same=True), pool)
-        sources = sources_of(suite, cases)
+        sources = defined_in_sources(suite, cases)
 
         def sweep(task: _Task, ids: list[str], jobs: int) -> None:
             for chosen, width in rounds_of([dossiers[id].case for id in ids if not dossiers[id].failed], jobs):
@@ -65,7 +67,7 @@ def audit(suite: Suite, cases: Sequence[Case], jobs: int | None) -> Audit:
         sweep(partial(_run_again, plan), wavering, 1)
         sweep(partial(_explain_noise, plan), wavering, 1)
     hide = plan.redaction.hide.in_text if plan.redaction else str
-    return Audit([(it.case, [Remark(kind, hide(detail)) for kind, detail in it.remarks]) for it in dossiers.values()])
+    return Audit([(case, [Remark(kind, hide(text)) for kind, text in dossiers[case.id].remarks]) for case in cases])
 
 
 def _guarded(task: _Task, workspace: Workspace, dossier: _Dossier) -> _Dossier:
@@ -79,34 +81,33 @@ def _run_again(plan: Plan, workspace: Workspace, dossier: _Dossier) -> _Dossier:
     case = dossier.case
     if dossier.runs:
         time.sleep(max(0, dossier.runs[-1].ended + _SECONDS_APART - time.monotonic()))
-    run = baseline_of(plan, workspace, case)
-    verdict = against_itself(case, run.attempts, run.attempts)
+    started = time.monotonic()
+    attempts = attempts_of(workspace, plan.setup, plan.ref, case)
+    ended = time.monotonic()
+    run = Baseline(attempts, workspace.sandbox, seconds=ended - started, ended=ended)
+    verdict = against_itself(case, attempts, attempts)
     if verdict.status in (Status.SAME, Status.HOLDS):
         return dossier._replace(runs=(*dossier.runs, run))
     if plan.redaction:
-        shown = [plan.redacted(seen, workspace) for seen in run.attempts]
+        shown = [plan.redacted(seen, workspace) for seen in attempts]
         verdict = redacted_verdict(verdict, against_itself(case, shown, shown))
     raise LikewiseError(verdict.reason or verdict.differences[0].summary)
 
 
-def _examine(plan: Plan, sources: Sources, workspace: Workspace, dossier: _Dossier) -> _Dossier:
+def _examine(plan: Plan, sources: Defined | None, workspace: Workspace, dossier: _Dossier) -> _Dossier:
     case = dossier.case
     if not case.sampled:
         dossier = _run_again(plan, workspace, dossier)
         dossier = dossier._replace(wavers=not agree(case, *(run.seen for run in dossier.runs)))
     first, last = dossier.runs[0], dossier.runs[-1]
-
-    def remarks() -> Iterator[Remark]:
-        yield from vacuous(plan, workspace, case, last)
-        if case.rules and not case.sampled:
-            yield from broad_masks(case, *(plan.redacted(run.seen, workspace) for run in (last, first)))
-        yield from idle_flags(plan, workspace, case, last)
-        yield from idle_claims(plan, workspace, case, last, sources)
-
-    return dossier.plus(*remarks())
+    remarks = list(vacuous(plan, workspace, case, last))
+    if case.rules and not case.sampled:
+        remarks += broad_masks(case, *(plan.redacted(run.seen, workspace) for run in (last, first)))
+    remarks += idle_flags(plan, workspace, case, last)
+    return dossier.plus(*remarks, *idle_claims(plan, workspace, case, last, sources))
 
 
 def _explain_noise(plan: Plan, workspace: Workspace, dossier: _Dossier) -> _Dossier:
     runs = _run_again(plan, workspace, dossier).runs
-    pairs = [(a.seen, b.seen) for at, a in enumerate(runs) for b in runs[at + 1 :] if a.sandbox == b.sandbox]
+    pairs = [(a.seen, b.seen) for a, b in combinations(runs, 2) if a.sandbox == b.sandbox]
     return dossier.plus(*noise(dossier.case, pairs, partial(plan.redacted, workspace=workspace)))

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from likewise.audit.baseline import agree
-from likewise.audit.faults import json_comparator, texts_of
+from likewise.audit.faults import is_json, texts_of
 from likewise.audit.findings import Remark
-from likewise.audit.shapes import SHAPES, Shape
+from likewise.audit.looks import LOOKS, Look
 from likewise.core.case import Case, Comparator
 from likewise.core.content import MB, read_content
 from likewise.core.declaration import Declaration, Ignore, Mask
@@ -18,6 +18,7 @@ from likewise.core.text import to_text, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.json_text import parse, scalar_text
 from likewise.run.trial import against_itself
+from likewise.table import TABLES
 
 _MOST_OF_A_KIND = 12
 _WORD = re.compile(r"(\d+\.\d+(?:e-\d+)?|[^\W_]+)")
@@ -33,7 +34,7 @@ _Pair = tuple[Observation, Observation]
 
 
 def noise(case: Case, pairs: list[_Pair], redacted: Callable[[Observation], Observation]) -> Iterator[Remark]:
-    """Rules are drawn from redacted runs, and checked against the real ones."""
+    """A finding if the runs disagree. Its rules are drawn from redacted runs, and checked against the real ones."""
     differing = [(a, b) for a, b in pairs if not agree(case, a, b)]
     if not differing:
         return
@@ -42,8 +43,8 @@ def noise(case: Case, pairs: list[_Pair], redacted: Callable[[Observation], Obse
         return all(agree(_with(case, rules), a, b) for a, b in pairs)
 
     shown = [(redacted(a), redacted(b)) for a, b in differing]
-    differences = [it for a, b in shown for it in against_itself(case, [a], [b]).differences]
-    places = dict.fromkeys(visible(it.path or it.channel) for it in differences)
+    differences = [each for a, b in shown for each in against_itself(case, [a], [b]).differences]
+    places = dict.fromkeys(visible(each.path or each.channel) for each in differences)
     heading = f"the reference disagrees with itself on {', '.join(list(places)[:5]) or 'a secret'}"
     rules = _candidates(case, shown, differences)
     if not enough(rules):
@@ -56,64 +57,72 @@ def noise(case: Case, pairs: list[_Pair], redacted: Callable[[Observation], Obse
 
 
 def _with(case: Case, rules: Sequence[_Rule]) -> Case:
-    streams: dict[str, Any] = {it.stream: Comparator("unordered") for it in rules if isinstance(it, _Unordered)}
-    ignores = (*case.compare.ignore, *(it for it in rules if isinstance(it, Ignore)))
-    masks = (*case.masks, *(it for it in rules if isinstance(it, Mask)))
+    streams: dict[str, Any] = {rule.stream: Comparator("unordered") for rule in rules if isinstance(rule, _Unordered)}
+    ignores = (*case.compare.ignore, *(rule for rule in rules if isinstance(rule, Ignore)))
+    masks = (*case.masks, *(rule for rule in rules if isinstance(rule, Mask)))
     return case._replace(masks=masks, compare=case.compare._replace(ignore=ignores, **streams))
 
 
 def _candidates(case: Case, pairs: list[_Pair], differences: list[Difference]) -> list[_Rule]:
-    """Narrowest first."""
-    channels = {it.channel for it in differences}
-    channels_masked = sorted(channels - {"exit", "check"} | ({"paths"} if channels & {"files", "databases"} else set()))
-    texts = []
-    for a, b in pairs:
-        for channel in channels_masked:
-            old, new = ([(it.where, it.text) for it in texts_of(case, run, channel)] for run in (a, b))
-            texts += [(channel, *x, y) for x, (_, y) in zip(old, new, strict=False) if x[1] != y]
+    """The rules that may help, narrowest first."""
+    channels = {each.channel for each in differences}
+    if "databases" in channels:  # a database is a file too, and has a path
+        channels.add("paths")
+    words = {word for channel in TABLES.channels for word in channel.masks if channels & {channel.name, word}}
+    texts = [
+        (word, old.where, old.text, new.text)
+        for a, b in pairs
+        for word in sorted(words)
+        for old, new in zip(texts_of(case, a, word), texts_of(case, b, word), strict=False)
+        if old.text != new.text
+    ]
 
     def ignores(what: Literal["file", "column", "json"], targets: Iterator[str], why: str) -> list[_Rule]:
-        some = [it for it in dict.fromkeys(targets) if it.isprintable()][:_MOST_OF_A_KIND]
-        return [Ignore(Declaration("ignore", why, case.place, it), what, it) for it in some]
+        some = [target for target in dict.fromkeys(targets) if target.isprintable()][:_MOST_OF_A_KIND]
+        return [Ignore(Declaration("ignore", why, case.place, target), what, target) for target in some]
 
-    def masks(found: Iterator[tuple[Shape, str]]) -> list[_Rule]:
-        on: dict[Shape, set[str]] = {}
-        for shape, channel in found:
-            on.setdefault(shape, set()).add(channel)
+    def masks(found: Iterator[tuple[Look, str]]) -> list[_Rule]:
+        on: dict[Look, set[str]] = {}
+        for look, channel in found:
+            on.setdefault(look, set()).add(channel)
         return [
             Mask(Declaration("mask", f"{what} varies", case.place, pattern), frozenset(where), pattern, new, numbered)
             for (what, pattern, new, numbered), where in list(on.items())[:_MOST_OF_A_KIND]
         ]
 
-    shaped = ((it, channel) for it in SHAPES for channel, _, a, b in texts if _found(it, a) != _found(it, b))
+    known = ((look, channel) for look in LOOKS for channel, _, a, b in texts if _found(look, a) != _found(look, b))
     reordered = (channel for channel, _, a, b in texts if sorted(a.split("\n")) == sorted(b.split("\n")))
     json_paths = (
         path
         for channel, where, a, b in texts
-        if channel == "result" or json_comparator(case, channel, where)
+        if is_json(case, channel, where)
         for path in _json_paths(a, b, channel == "result")
     )
-    files = (it.path.partition("/")[2] for it in differences if it.channel == "files" and it.path)
+    files = (each.path.partition("/")[2] for each in differences if each.channel == "files" and each.path)
     lasting = {path.partition("/")[2] for a, b in pairs for path in a.files.keys() & b.files.keys()}
     return [
-        *(_Unordered(it) for it in dict.fromkeys(reordered) if getattr(case.compare, it, None) == Comparator()),
+        *(
+            _Unordered(stream)
+            for stream in dict.fromkeys(reordered)
+            if getattr(case.compare, stream, None) == Comparator()
+        ),
         *ignores("json", json_paths, "this value varies"),
         *ignores("column", _columns(pairs), "this column varies"),
-        *masks(shaped),
-        *masks((it, channel) for channel, _, a, b in texts if channel != "databases" for it in _labelled(a, b)),
-        *ignores("file", (re.sub(r"[*?[]", r"[\g<0>]", it) for it in files if it in lasting), "this file varies"),
+        *masks(known),
+        *masks((look, channel) for channel, _, a, b in texts if channel != "databases" for look in _labelled(a, b)),
+        *ignores("file", (re.sub(r"[*?[]", r"[\g<0>]", path) for path in files if path in lasting), "this file varies"),
     ]
 
 
-def _found(shape: Shape, text: str) -> list[str]:
-    return compile_pattern(shape.pattern).findall(text)
+def _found(look: Look, text: str) -> list[str]:
+    return compile_pattern(look.pattern).findall(text)
 
 
-def _labelled(old: str, new: str) -> Iterator[Shape]:
-    """A number or an id of no known shape, told by the text that comes before it."""
-    for shape in SHAPES:
-        if _found(shape, old) != _found(shape, new):
-            old, new = (compile_pattern(shape.pattern).sub("\0", text) for text in (old, new))
+def _labelled(old: str, new: str) -> Iterator[Look]:
+    """A number or an id of no known look, told by the text that comes before it."""
+    for look in LOOKS:
+        if _found(look, old) != _found(look, new):
+            old, new = (compile_pattern(look.pattern).sub("\0", text) for text in (old, new))
     for lines in zip(old.split("\n"), new.split("\n"), strict=False):
         a, b = map(_WORD.split, lines)
         if a == b or a[::2] != b[::2]:
@@ -126,19 +135,20 @@ def _labelled(old: str, new: str) -> Iterator[Shape]:
                 continue
             near = re.search(r"(?:[^\W\d]+[^\w\0]{0,4}|[^\w\0]{0,4})\Z", label[-60:])
             start = near[0] if near else ""
-            before = anchor * (start == label) + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", start).replace("\t", r"\t")
-            if before.isprintable() and (value := _value_shape(x, y, labelled=bool(re.search(r"\w", start)))):
+            escaped = re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", start).replace("\t", r"\t")
+            before = anchor + escaped if start == label else escaped
+            if before.isprintable() and (value := _look_of(x, y, labelled=bool(re.search(r"\w", start)))):
                 yield value._replace(pattern=(before if before in ("", "^") else f"(?<={before})") + value.pattern)
             label, anchor = "", ""
 
 
-def _value_shape(x: str, y: str, *, labelled: bool) -> Shape | None:
+def _look_of(x: str, y: str, *, labelled: bool) -> Look | None:
     if re.fullmatch(_NUMBER, x) and re.fullmatch(_NUMBER, y):
-        return Shape("a number", _NUMBER if "." in x + y else r"\d+", "0")
+        return Look("a number", _NUMBER if "." in x + y else r"\d+", "0")
     if len(x) == len(y) >= 6 and re.fullmatch(f"{_HEX}+", x + y):
-        return Shape("a hex id", rf"{_HEX}{{{len(x)}}}(?!{_HEX})", "<ID>", numbered=True)
+        return Look("a hex id", rf"{_HEX}{{{len(x)}}}(?!{_HEX})", "<ID>", numbered=True)
     if labelled and len(x) == len(y) >= 6:
-        return Shape("a random name", rf"\w{{{len(x)}}}\b", "<NAME>", numbered=True)
+        return Look("a random name", rf"\w{{{len(x)}}}\b", "<NAME>", numbered=True)
     return None
 
 
@@ -181,12 +191,14 @@ def _columns(pairs: list[_Pair]) -> Iterator[str]:
 
 def _example(differences: list[Difference]) -> list[str]:
     for difference in differences[:1]:
-        texts = [to_text(read_content(it, MB)) for it in (difference.ref, difference.port)]
+        texts = [to_text(read_content(content, MB)) for content in (difference.ref, difference.port)]
         if texts[0] == texts[1]:
             return [difference.summary]
         first = next((at for at, (x, y) in enumerate(zip(*texts, strict=False)) if x != y), min(map(len, texts)))
         start = max(0, first - 20)
-        return [f"{when}: {visible(it[start : start + 70])}" for when, it in zip(("once", "then"), texts, strict=True)]
+        return [
+            f"{when}: {visible(text[start : start + 70])}" for when, text in zip(("once", "then"), texts, strict=True)
+        ]
     return []
 
 
@@ -195,14 +207,19 @@ def _yaml(rules: list[_Rule]) -> Iterator[str]:
         return "'" + text.replace("'", "''") + "'"
 
     masks = [
-        f"{{on: [{', '.join(sorted(it.on))}], pattern: {quoted(it.pattern)}, replace: {quoted(it.replace)}, "
-        f"{'numbered: true, ' * it.numbered}why: {it.declaration.why}}}"
-        for it in rules
-        if isinstance(it, Mask)
+        f"{{on: [{', '.join(sorted(rule.on))}], pattern: {quoted(rule.pattern)}, replace: {quoted(rule.replace)}, "
+        f"{'numbered: true, ' if rule.numbered else ''}why: {rule.declaration.why}}}"
+        for rule in rules
+        if isinstance(rule, Mask)
     ]
-    ignores = [f"{{{it.what}: {quoted(it.target)}, why: {it.declaration.why}}}" for it in rules if type(it) is Ignore]
-    compare = [f"{it.stream}: unordered" for it in rules if isinstance(it, _Unordered)]
-    compare += [f"ignore: [{', '.join(ignores)}]"] * bool(ignores)
+    ignores = [
+        f"{{{rule.what}: {quoted(rule.target)}, why: {rule.declaration.why}}}"
+        for rule in rules
+        if isinstance(rule, Ignore)
+    ]
+    compare = [f"{rule.stream}: unordered" for rule in rules if isinstance(rule, _Unordered)]
+    if ignores:
+        compare.append(f"ignore: [{', '.join(ignores)}]")
     if masks:
         yield f"normalize: [{', '.join(masks)}]"
     if compare:
