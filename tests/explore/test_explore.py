@@ -6,6 +6,8 @@ import pytest
 from support import need, python, sh
 
 SIDES = ("--ref", "ref/tool", "--port", "port/tool")
+# The search ends after a count of rounds. Pairs of flags come in earnest from the fourth.
+BRIEFLY, AT_LENGTH = ("--rounds", 2), ("--rounds", 4)
 
 
 def tool(flags, actions, end='cat "$@"'):
@@ -19,6 +21,7 @@ def by_flags(report):
     return {tuple(finding["flags"]): finding for finding in report["findings"]}
 
 
+@pytest.mark.slow
 def test_each_spelling_gets_its_state_and_each_finding_reproduces(project):
     end = 'for f; do [ -f "$f" ] || { echo "%s" >&2; exit 1; }; done; cat "$@" | ${filter:-cat}'
     shared = "-n) filter='wc -l';; -q) ;;"
@@ -26,7 +29,7 @@ def test_each_spelling_gets_its_state_and_each_finding_reproduces(project):
         tool("-u -n -q -x", f"-u) filter='tr a-z A-Z';; -x) ;; {shared}", end % "no such file"),
         tool("-u -n -q -x", f"-u) filter='tr a-o A-O';; {shared}", end % "not found"),
     )
-    report = project.json("explore", *SIDES, "--seconds", 5, "--save", "cases/found.yaml")
+    report = project.json("explore", *SIDES, *AT_LENGTH, "--save", "cases/found.yaml")
     states = {name: report["flags"][name] for name in ("-u", "-n", "-q", "-x")}
     assert states == {"-u": "differs", "-n": "same", "-q": "untested", "-x": "rejected"}
     kinds = [(finding["flags"], finding["kind"]) for finding in report["findings"]]
@@ -43,15 +46,16 @@ def assert_commands_reproduce(project, report):
         assert (done.returncode, "DIFFERS" in done.stdout) == (1, True), done.stderr
 
 
+@pytest.mark.slow
 def test_a_program_against_itself_yields_nothing_even_with_noise_a_hang_and_a_flood(project):
     project.pair(tool("-r -w -y", "-r) od -An -N1 -tu1 /dev/urandom | tr 0-9 0101010101;; -w) sleep 60;; -y) yes;;"))
-    done = project.likewise("explore", *SIDES, "--allow-same", "--seconds", 3)
+    done = project.likewise("explore", *SIDES, "--allow-same", *AT_LENGTH)
     assert (done.returncode, "0 findings" in done.stdout) == (0, True), done.stdout + done.stderr
 
 
 def test_a_command_to_paste_makes_its_files(project):
     project.pair(tool("", "", '[ -f "$1" ] && cat "$1"; true'), tool("", "", '[ -f "$1" ] && rm "$1"; true'))
-    report = project.json("explore", *SIDES, "--seconds", 2)
+    report = project.json("explore", *SIDES, *BRIEFLY)
     assert report["findings"][0]["kind"] == "files"
     assert_commands_reproduce(project, report)
 
@@ -64,15 +68,15 @@ normalize = [{ on = ["stdout"], pattern = "pid [0-9]+", replace = "pid", why = "
 """
     end = 'echo "pid $$ $WORD"; [ "$1" = secret ] && [ -n "$v" ] && echo %s; true'
     project.pair(*(tool("-v", "-v) v=1;;", end % word) for word in ("one", "two")), [{"argv": ["secret"]}], config)
-    report = project.json("explore", "--seconds", 3)
-    assert [(it["flags"], it["case"]["argv"]) for it in report["findings"]] == [(["-v"], ["-v", "secret"])]
+    report = project.json("explore", *BRIEFLY)
+    assert [(found["flags"], found["case"]["argv"]) for found in report["findings"]] == [(["-v"], ["-v", "secret"])]
     assert_commands_reproduce(project, report)
 
 
 def test_a_flag_by_hand_cannot_write_outside_the_sandbox(project):
     outside = project.root / "outside"
     project.pair(tool("", f"-z) touch {outside} 2>/dev/null; echo one;;"), tool("", "-z) echo two;;"))
-    assert project.json("explore", *SIDES, "--flag", "-z", "--seconds", 2)["flags"]["-z"] == "differs"
+    assert project.json("explore", *SIDES, "--flag", "-z", *BRIEFLY)["flags"]["-z"] == "differs"
     assert not outside.exists()
 
 
@@ -84,7 +88,7 @@ def test_a_flag_by_hand_cannot_write_outside_the_sandbox(project):
         ((*SIDES, "--save", "found.txt"), "should end in .yaml"),
         ((*SIDES, "--flag", "x"), "--flag x: should look like"),
         ((*SIDES, "--seconds", "0"), "--seconds: should be more than 0"),
-        ((*SIDES, "--seconds", "1"), "nothing could be compared"),
+        ((*SIDES, "--rounds", "1"), "nothing could be compared"),
     ],
 )
 def test_refusals(project, options, message):
@@ -108,10 +112,11 @@ def notes_tool(reverse="given.reverse", unit="split()"):
     """)
 
 
+@pytest.mark.slow
 def test_each_subcommand_is_explored_with_its_own_flags(project):
     project.pair(notes_tool(), notes_tool(unit="split(b' ')"))
-    report = project.json("explore", *SIDES, "--seconds", 8)
-    assert [(it["flags"], it["case"]["argv"]) for it in report["findings"]] == [
+    report = project.json("explore", *SIDES, *BRIEFLY, "--seconds", 60)
+    assert [(found["flags"], found["case"]["argv"]) for found in report["findings"]] == [
         (["count/--words"], ["count", "--words"])
     ]
     assert (report["flags"]["show/-u"], "count/-u" in report["flags"]) == ("same", False)
@@ -129,17 +134,17 @@ BOTH = "-u) u='tr a-z A-Z';; -r) r='sort -r';;"
 def test_a_difference_that_needs_two_flags(project, in_ref, in_port, kind):
     ends = (f'[ "$u" ] && [ "$r" ] && {action}; {UPPER_AND_REVERSED}' for action in (in_ref, in_port))
     project.pair(*(tool("-u -r", BOTH, end) for end in ends))
-    report = project.json("explore", *SIDES, "--seconds", 3)
-    assert [(sorted(it["flags"]), it["kind"]) for it in report["findings"]] == [(["-r", "-u"], kind)]
+    report = project.json("explore", *SIDES, *AT_LENGTH)
+    assert [(sorted(found["flags"]), found["kind"]) for found in report["findings"]] == [(["-r", "-u"], kind)]
     assert_commands_reproduce(project, report)
 
 
 @pytest.mark.parametrize(("refusal", "kind"), [("exit 1", "exit"), (": >left; exit 2", "files")])
 def test_refusing_a_value_may_differ_only_in_wording(project, refusal, kind):
     action = '-n) [ "$2" = 2 ] || { %s; }; echo two; shift;;'
-    project.pair(*(tool("", action % it) for it in ("exit 2", refusal)))
-    report = project.json("explore", *SIDES, "--flag", "-n N", "--seconds", 2)
-    assert [(it["flags"], it["kind"]) for it in report["findings"]] == [(["-n"], kind)]
+    project.pair(*(tool("", action % ending) for ending in ("exit 2", refusal)))
+    report = project.json("explore", *SIDES, "--flag", "-n N", *BRIEFLY)
+    assert [(found["flags"], found["kind"]) for found in report["findings"]] == [(["-n"], kind)]
 
 
 def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project):
@@ -147,7 +152,7 @@ def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project):
     ends = ('cat "$@"', 'if [ $# = 0 ]; then cat; else cat "$@" | sed s/ZEBRA/horse/; fi', 'cat "$@" | sed s/ZEBRA/x/')
     for port, where in zip(ends[1:], ("zoo.txt", "stdin"), strict=True):
         project.pair(tool("", "", ends[0] + " | cat"), tool("", "", port)).write({"data/zoo.txt": sample})
-        report = project.json("explore", *SIDES, "--sample", "data/zoo.txt", "--seconds", 2)
+        report = project.json("explore", *SIDES, "--sample", "data/zoo.txt", *BRIEFLY)
         (finding,) = report["findings"]
         assert all(word in finding["command"] for word in (where, "ZEBRA")) and "row" not in finding["command"]
         assert_commands_reproduce(project, report)
@@ -161,7 +166,7 @@ def test_without_containment_it_refuses_unless_told(project):
     def explore(*options):
         # The limit holds only inside the namespace that this test makes.
         limited = ["unshare", "-Ur", "sh", "-c", 'echo 0 >/proc/sys/user/max_user_namespaces || exit 99; "$@"', "sh"]
-        command = [*limited, sys.executable, "-m", "likewise", "explore", *SIDES, "--seconds", "1", *options]
+        command = [*limited, sys.executable, "-m", "likewise", "explore", *SIDES, "--rounds", "1", *options]
         return subprocess.run(command, cwd=project.root, env=project.env, capture_output=True, text=True, timeout=60)
 
     done = explore()
@@ -180,4 +185,4 @@ def test_a_port_that_is_slow_to_start_is_not_taken_to_hang(project):
 def test_a_misleading_description_does_not_keep_a_flag_untested(project):
     script = 'case $1 in --help) echo "  -b STYLE  how to number lines";; -ba) echo %s;; -b) [ "$2" = a ] && echo %s;;'
     project.pair(*(script % (word, word) + " -b*) exit 1;; esac" for word in ("one", "two")))
-    assert project.json("explore", *SIDES, "--seconds", 2)["flags"]["-b"] == "differs"
+    assert project.json("explore", *SIDES, *AT_LENGTH)["flags"]["-b"] == "differs"

@@ -1,9 +1,9 @@
 import pytest
 
 from likewise.core.case import Case, Step
-from likewise.core.errors import Place
+from likewise.core.errors import LikewiseError, Place
 from likewise.explore.inputs import built_in_inputs
-from likewise.explore.reading import Kind, Reading, own_kind
+from likewise.explore.reading import Reading, Symptom, own_symptom
 from likewise.explore.values import flag_by_hand, uses_of
 from likewise.surface.help.reader import Flag
 
@@ -39,15 +39,16 @@ def test_operands_are_guessed_from_the_usage_line_unless_given():
 def test_a_flag_by_hand_may_have_a_subcommand_and_a_value():
     path, flag = flag_by_hand("remote/add/--depth=N")
     assert (path, flag.spellings, flag.placeholder) == (("remote", "add"), ("--depth",), "N")
-    assert flag_by_hand("depth") is None
+    with pytest.raises(LikewiseError, match="should look like"):
+        flag_by_hand("depth")
 
 
 def test_a_flag_is_blamed_only_for_what_dropping_it_removes_or_changes():
     def reading(**traits):
         return Reading("", True, True, traits)
 
-    assert own_kind(reading(stderr="a"), [reading(stderr="a")]) is None
-    assert own_kind(reading(stdout="x", stderr="a"), [reading(stderr="a")]) == Kind("stdout", True, True)
-    assert own_kind(reading(stdout="x"), [reading(stdout="y")]) == Kind("stdout", True, True)
-    assert own_kind(reading(stdout="x"), [reading(), reading(stdout="y")]) is None
-    assert own_kind(reading(stdout="x")._replace(unstable=True), [reading()]) is None
+    assert own_symptom(reading(stderr="a"), [reading(stderr="a")]) is None
+    assert own_symptom(reading(stdout="x", stderr="a"), [reading(stderr="a")]) == Symptom("stdout", True, True)
+    assert own_symptom(reading(stdout="x"), [reading(stdout="y")]) == Symptom("stdout", True, True)
+    assert own_symptom(reading(stdout="x"), [reading(), reading(stdout="y")]) is None
+    assert own_symptom(reading(stdout="x")._replace(unstable=True), [reading()]) is None

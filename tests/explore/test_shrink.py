@@ -4,6 +4,7 @@ import random
 import re
 import string
 
+import pytest
 from support import sh
 
 from likewise.core.digest import digest_of
@@ -31,6 +32,7 @@ def test_shrinking_does_not_slide_into_another_failure(project):
     assert len(project.json("shrink", "c0")["cases"][0]["argv"]) == 2
 
 
+@pytest.mark.slow
 def test_500_failures_from_three_causes_make_three_groups(project):
     chance = random.Random(0)
 

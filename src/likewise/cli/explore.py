@@ -2,14 +2,15 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import click
 
 from likewise.cli import shared
 from likewise.core.case import Case
-from likewise.core.content import Content, content_of_file
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
+from likewise.explore.inputs import samples_of
 from likewise.explore.job import Request, explore
 from likewise.explore.values import flag_by_hand
 from likewise.jobs.suites import open_for_exploring
@@ -27,6 +28,7 @@ _LONGEST = 86_400
 @click.option("--flag", "flags", multiple=True, metavar="FLAG", help="One that --help omits: -x, --width=N, add/-f.")
 @click.option("--seconds", type=float, default=20, metavar="N", help="How long to take; 20 by default.")
 @click.option("--seed", type=int, default=0, metavar="N", help="Another seed tries other pairs of flags.")
+@click.option("--rounds", type=int, hidden=True)
 @click.option("--save", metavar="FILE", help="Add the findings, as cases, to a YAML or JSON file.")
 @click.option("--no-contain", is_flag=True, help="Let generated arguments write anywhere and use the network.")
 @shared.config_option
@@ -39,32 +41,25 @@ def command(
     port: str | None,
     samples: tuple[str, ...],
     flags: tuple[str, ...],
-    seconds: float,
-    seed: int,
     save: str | None,
     no_contain: bool,
     config: Path | None,
-    jobs: int | None,
-    allow_same: bool,
     json_file: str | None,
     operands: tuple[str, ...],
+    **search: Any,  # the options that are fields of Request as they are
 ) -> int:
     """Find differences that nobody wrote a case for."""
-    if not 0 < seconds <= _LONGEST:
+    if not 0 < search["seconds"] <= _LONGEST:
         raise LikewiseError(f"--seconds: should be more than 0 and at most {_LONGEST:,}")
     if save is not None and Path(save).suffix.lower() not in (".yaml", ".yml", ".json"):
         raise LikewiseError(f"--save {save}: should end in .yaml, .yml or .json")
     if save and json_file and os.path.realpath(save) == os.path.realpath(json_file):
         raise LikewiseError(f"{save}: cannot take both --save and --json")
-    by_hand = []
-    for text in flags:
-        if not (flag := flag_by_hand(text)):
-            raise LikewiseError(f"--flag {text}: should look like -x, --width=N or add/--force")
-        by_hand.append(flag)
+    by_hand = [flag_by_hand(text) for text in flags]
     suite, blank = _what_to_explore(ref, port, config)
     shared.refuse_overwriting(json_file, [*shared.files_of(suite), *samples])
     shared.refuse_overwriting(save, samples)
-    request = Request(blank, operands, _read(samples), by_hand, seconds, seed, jobs, allow_same, not no_contain)
+    request = Request(blank, operands, samples=samples_of(samples), flags=by_hand, contain=not no_contain, **search)
     exploration = explore(suite, request)
     shared.write_json(json_file, exploration_json(exploration, suite))
     saved_in = None
@@ -85,15 +80,3 @@ def _what_to_explore(ref: str | None, port: str | None, config: Path | None) -> 
         raise LikewiseError("give both --ref and --port, or neither and a config")
     suite = adhoc_suite(ref, port, (), b"", (), None, None)
     return suite._replace(cases=()), suite.cases[0]
-
-
-def _read(files: tuple[str, ...]) -> dict[str, Content]:
-    """By the name that each gets in the sandbox."""
-    samples: dict[str, Content] = {}
-    for file in files:
-        name = os.path.basename(file)
-        try:
-            samples[f"{len(samples)}-{name}" if name in samples else name] = content_of_file(file)
-        except OSError as error:
-            raise LikewiseError(f"--sample {file}: cannot be read: {error.strerror}") from None
-    return samples

@@ -1,1 +1,1 @@
-"""Finding differences that no case covers, shrinking them, and testing the suite itself."""
+"""Finding differences that no case covers, and shrinking them."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from likewise.core.case import Case
 from likewise.core.verdict import Status, Verdict
-from likewise.explore.reading import ASPECTS, Kind, Reading, own_kind, read
+from likewise.explore.inputs import with_step
+from likewise.explore.reading import ASPECTS, Reading, Symptom, own_symptom, read
 from likewise.explore.search import Attempt, Search
 from likewise.explore.shrink import shrink
 from likewise.explore.values import Use
@@ -32,16 +33,16 @@ class Witness(NamedTuple):
 class Cause(NamedTuple):
     """Differences with one cause. `witnesses` are a few of them, the smallest first."""
 
-    kind: Kind
+    kind: Symptom
     flags: tuple[str, ...]
     witnesses: tuple[Witness, ...]
     rejected: bool = False
 
 
 class Finding(NamedTuple):
-    """`other_cases` has one for each further flag of the entry for rejected flags."""
+    """A confirmed difference. Rejected flags share one, whose `other_cases` has a case for each further flag."""
 
-    kind: Kind
+    kind: Symptom
     flags: tuple[str, ...]
     case: Case
     verdict: Verdict
@@ -49,46 +50,46 @@ class Finding(NamedTuple):
     other_cases: tuple[Case, ...] = ()
 
 
-def groups_of(search: Search) -> list[Cause]:
-    """The gravest first. Each rejected spelling has its own, to be confirmed by itself."""
+def causes_of(search: Search) -> list[Cause]:
+    """The causes of what differed, the gravest first. Each rejected spelling is one, to be confirmed by itself."""
     subjects = {subject.name: subject for subject in search.subjects}
     rejected = {name for name in subjects if search.is_rejected(name)}
-    blamed = [(it, kind) for it, kind in _blamed(search) if kind.ref_ok or rejected.isdisjoint(search.names(it))]
-    alone = {search.names(it)[0] for it, kind in blamed if len(it.uses) == 1 and kind.ref_ok}
-    flagless = {(kind, search.readings[it].traits[kind.aspect]) for it, kind in blamed if not it.uses}
-    members: dict[tuple[Kind, object], list[Attempt]] = defaultdict(list)
+    blamed = [(each, kind) for each, kind in _blamed(search) if kind.ref_ok or rejected.isdisjoint(search.names(each))]
+    alone = {search.names(each)[0] for each, kind in blamed if len(each.uses) == 1 and kind.ref_ok}
+    flagless = {(kind, search.readings[each].traits[kind.aspect]) for each, kind in blamed if not each.uses}
+    members: dict[tuple[Symptom, object], list[Attempt]] = defaultdict(list)
     paired: set[str] = set()
     for attempt, kind in sorted(blamed, key=lambda each: len(alone.intersection(search.names(each[0])))):
         names, trait = search.names(attempt), search.readings[attempt].traits[kind.aspect]
-        cause: object = frozenset((subjects[name].path, subjects[name].flag) for name in names)
+        key: object = frozenset((subjects[name].path, subjects[name].flag) for name in names)
         if len(names) == 2:
-            if (kind, cause) not in members and not _news(search, attempt, alone) - paired:
+            if (kind, key) not in members and not _news(search, attempt, alone) - paired:
                 continue
             paired.update(names)
         elif rejected.intersection(names):
-            kind, cause = Kind("success", True, False), names[0]
+            kind, key = Symptom("success", True, False), names[0]
         elif not names:
-            cause = (search.inputs[attempt.input].path, trait if kind.aspect in ("stderr", "exit") else "")
+            key = (search.inputs[attempt.input].path, trait if kind.aspect in ("stderr", "exit") else "")
         elif (kind, trait) in flagless and _is_widespread(search, attempt, kind):
             continue
         elif kind.aspect == "exit" or (kind.aspect == "stderr" and kind.ref_ok):
-            cause = trait
-        members[kind, cause].append(attempt)
-    groups = [_group(search, kind, attempts, cause in rejected) for (kind, cause), attempts in members.items()]
+            key = trait
+        members[kind, key].append(attempt)
+    causes = [_cause(search, kind, attempts, key in rejected) for (kind, key), attempts in members.items()]
 
-    def rank(group: Cause) -> tuple[object, ...]:
-        about_itself = not group.rejected and any(subjects[name].is_about_itself for name in group.flags)
-        return about_itself, ASPECTS.index(group.kind.aspect), not group.kind.ref_ok, len(group.witnesses[0].uses)
+    def rank(cause: Cause) -> tuple[object, ...]:
+        about_itself = not cause.rejected and any(subjects[name].is_about_itself for name in cause.flags)
+        return about_itself, ASPECTS.index(cause.kind.aspect), not cause.kind.ref_ok, len(cause.witnesses[0].uses)
 
-    return sorted(groups, key=rank)
+    return sorted(causes, key=rank)
 
 
-def _blamed(search: Search) -> Iterator[tuple[Attempt, Kind]]:
-    taken = {(it.uses, search.inputs[it.input].path) for it, reading in search.readings.items() if reading.ref_ok}
+def _blamed(search: Search) -> Iterator[tuple[Attempt, Symptom]]:
+    taken = {(each.uses, search.inputs[each.input].path) for each, reading in search.readings.items() if reading.ref_ok}
     known = {name for name in list(search.alone) if search.accepted(name)}
     for attempt, reading in search.readings.items():
         without = [search.readings.get(other, Reading(fault="not run")) for other in attempt.without_each]
-        if not reading.traits or any(other.fault for other in without) or not (kind := own_kind(reading, without)):
+        if not reading.traits or any(other.fault for other in without) or not (kind := own_symptom(reading, without)):
             continue
         # The words of a refusal are no news. All else is, if the flags themselves are real.
         is_wording = not reading.port_ok and kind.aspect in ("stdout", "stderr")
@@ -101,7 +102,7 @@ def _blamed(search: Search) -> Iterator[tuple[Attempt, Kind]]:
         yield attempt, kind
 
 
-def _is_widespread(search: Search, attempt: Attempt, kind: Kind) -> bool:
+def _is_widespread(search: Search, attempt: Attempt, kind: Symptom) -> bool:
     """Whether this input shows some difference of the aspect without any flag, too."""
     return kind.aspect in search.readings[Attempt(attempt.input)].traits
 
@@ -116,19 +117,21 @@ def _news(search: Search, pair: Attempt, differing: set[str]) -> set[str]:
     return {name for name, *both in zip(names, idle, modifying, strict=True) if all(both)} - differing
 
 
-def _group(search: Search, kind: Kind, attempts: list[Attempt], rejected: bool) -> Cause:
+def _cause(search: Search, kind: Symptom, attempts: list[Attempt], rejected: bool) -> Cause:
     def size(attempt: Attempt) -> tuple[bool, int, int]:
         steps = search.case_of(attempt).steps
-        content = sum(len(step.stdin) + sum(len(it.content) + 1 for it in step.fixtures) for step in steps)
+        content = sum(len(step.stdin) + sum(len(file.content) + 1 for file in step.fixtures) for step in steps)
         mixed = bool(attempt.uses) and _is_widespread(search, attempt, kind)
         return mixed, sum(len(" ".join(step.argv)) for step in steps), content
 
     flags = tuple(dict.fromkeys(name for attempt in attempts for name in search.names(attempt)))
     witnesses = (
-        Witness(search.case_of(it), it.uses, tuple(search.names(it)), search.readings[it].cut_off)
-        for it in sorted(attempts, key=size)[:_WITNESSES]
+        Witness(
+            search.case_of(each), uses=each.uses, flags=tuple(search.names(each)), cut_off=search.readings[each].cut_off
+        )
+        for each in sorted(attempts, key=size)[:_WITNESSES]
     )
-    return Cause(kind, flags, tuple(witnesses), rejected)
+    return Cause(kind, flags, witnesses=tuple(witnesses), rejected=rejected)
 
 
 def is_too_late(deadline: float, seconds: float) -> bool:
@@ -137,36 +140,36 @@ def is_too_late(deadline: float, seconds: float) -> bool:
 
 
 def refine(
-    plan: Plan, keep: Sequence[str], seconds: float, deadline: float, workspace: Workspace, group: Cause
+    plan: Plan, keep: Sequence[str], seconds: float, deadline: float, workspace: Workspace, cause: Cause
 ) -> Finding | None:
-    """In a worker. None if no witness shows its difference again, each time and with a steady reference."""
+    """The finding for a cause, or None if no witness shows it again, each time and with a steady reference."""
 
     def shown(case: Case, uses: Sequence[Use]) -> Reading | None:
         reading = read(plan, workspace, case)
         if not reading.traits or (reading.cut_off and not witness.cut_off):
             return None
         others = [_without(case, use) for use in uses]
-        kind = own_kind(reading, [read(plan, workspace, other) for other in others])
-        fits = kind == group.kind or (group.rejected and kind and kind[1:] == group.kind[1:])
+        kind = own_symptom(reading, [read(plan, workspace, other) for other in others])
+        fits = kind == cause.kind or (cause.rejected and kind and kind[1:] == cause.kind[1:])
         return reading if fits and case not in others else None
 
     def is_steady(case: Case, first: Reading) -> bool:
-        for turn in range(0 if witness.cut_off else 1 if group.rejected else _CONFIRMATIONS):
+        for turn in range(0 if witness.cut_off else 1 if cause.rejected else _CONFIRMATIONS):
             if turn > 1 and time.monotonic() > until:
                 break
             again = read(plan, workspace, case)
-            if again.unstable or again.behaviour != first.behaviour or group.kind.aspect not in again.traits:
+            if again.unstable or again.behaviour != first.behaviour or cause.kind.aspect not in again.traits:
                 return False
         return True
 
     def still_fails(case: Case) -> bool:
         reading = shown(case, witness.uses)
-        if reading and first and not (witness.uses and first.ref_ok) and group.kind.aspect == "stderr":
+        if reading and first and not (witness.uses and first.ref_ok) and cause.kind.aspect == "stderr":
             return reading.traits["stderr"] == first.traits["stderr"]  # or it slides into some other error
         return reading is not None
 
     until = min(time.monotonic() + seconds, deadline)
-    for witness in group.witnesses:
+    for witness in cause.witnesses:
         if is_too_late(deadline, seconds) or not (first := shown(witness.case, witness.uses)):
             continue
         cases = [witness.case]
@@ -181,16 +184,15 @@ def refine(
                 verdict = explained(verdict, case, plan.ref, plan.port, _DIFF_LINES)
                 workspace.drop_blobs()
                 if verdict.status is Status.DIFFERS:
-                    claims = tuple(f"flag:{name}" for name in witness.flags)
-                    return Finding(group.kind, group.flags, case._replace(symbols=claims), verdict, group.rejected)
+                    case = case._replace(symbols=tuple(f"flag:{name}" for name in witness.flags))
+                    return Finding(cause.kind, cause.flags, case=case, verdict=verdict, rejected=cause.rejected)
     return None
 
 
 def _without(case: Case, use: Use) -> Case:
-    """The case itself, if shrinking has taken the flag's step away."""
+    """The case without this flag. It is unchanged if shrinking has taken the flag's step away."""
     for number, step in reversed(list(enumerate(case.steps))):
         for at in range(len(step.argv)):
             if step.argv[at : at + len(use.words)] == use.words:
-                step = step._replace(argv=step.argv[:at] + step.argv[at + len(use.words) :])
-                return case._replace(steps=(*case.steps[:number], step, *case.steps[number + 1 :]))
+                return with_step(case, number, argv=step.argv[:at] + step.argv[at + len(use.words) :])
     return case

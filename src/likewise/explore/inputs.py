@@ -1,12 +1,15 @@
 """What a program is given beside its flags: text that breaks ports, files, operands and a suite's own cases."""
 
+import os
 import random
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any, NamedTuple
 
 from likewise.core.case import Case, Fixture
-from likewise.core.content import Content
+from likewise.core.content import Content, content_of_file
+from likewise.core.errors import LikewiseError
 from likewise.explore.values import VALUE_FILE, VALUE_FOLDER, Use, names_a_file, values_for
 from likewise.table import is_command_line
 
@@ -36,6 +39,7 @@ _TEXTS = (
     b"null\n",
     b"\n",
 )
+_NAMED = (Fixture(f"cwd/{VALUE_FILE}", content=_SORTED), Fixture(f"cwd/{VALUE_FOLDER}", "dir", mode=0o755))
 _GUESSES = 14
 _FILE_SHAPES = 8
 _MOST_FROM_SUITE = 60
@@ -51,25 +55,26 @@ class Input(NamedTuple):
     step: int = 0
 
     def with_flags(self, uses: Sequence[Use]) -> Case:
-        steps, at = list(self.case.steps), len(self.path)
-        step, words = steps[self.step], [word for use in uses for word in use.words]
-        argv = (*step.argv[:at], *words, *step.argv[at:])
-        named = (Fixture(f"cwd/{VALUE_FILE}", content=_SORTED), Fixture(f"cwd/{VALUE_FOLDER}", "dir", mode=0o755))
-        there = {fixture.path for each in steps for fixture in each.fixtures}
-        needed = [it for it in named if it.path not in there and any(word.endswith(it.path[4:]) for word in argv)]
-        steps[self.step] = step._replace(argv=argv, fixtures=(*step.fixtures, *needed))
-        return self.case._replace(steps=tuple(steps))
+        step, at = self.case.steps[self.step], len(self.path)
+        argv = (*step.argv[:at], *(word for use in uses for word in use.words), *step.argv[at:])
+        there = {fixture.path for each in self.case.steps for fixture in each.fixtures}
+        needed = [own for own in _NAMED if own.path not in there and any(word.endswith(own.path[4:]) for word in argv)]
+        return with_step(self.case, self.step, argv=argv, fixtures=(*step.fixtures, *needed))
+
+
+def with_step(case: Case, at: int, **fields: Any) -> Case:
+    """The case with these fields changed in one step."""
+    return case._replace(steps=(*case.steps[:at], case.steps[at]._replace(**fields), *case.steps[at + 1 :]))
 
 
 def built_in_inputs(
     blank: Case, path: tuple[str, ...], usage: str, operands: Sequence[str], samples: Mapping[str, Content]
 ) -> list[Input]:
-    """The most ordinary first. `blank` has one step, and the settings that every case gets."""
+    """The inputs for a subcommand, the most ordinary first. `blank` has the settings that every case gets."""
 
     def made(words: Sequence[str], stdin: Content = b"", *fixtures: Fixture) -> Input:
-        step = blank.steps[0]
-        step = step._replace(argv=(*path, *words), stdin=stdin, fixtures=(*step.fixtures, *fixtures))
-        return Input(blank._replace(steps=(step,)), path)
+        fixtures = (*blank.steps[0].fixtures, *fixtures)
+        return Input(with_step(blank, 0, argv=(*path, *words), stdin=stdin, fixtures=fixtures), path)
 
     def file(name: str, content: Content) -> Fixture:
         return Fixture(f"cwd/{name}", content=content)
@@ -81,7 +86,7 @@ def built_in_inputs(
     guessed = [made(guess, texts[0]) for guess in guesses[1:]]
     one, other, folder = file("a.txt", _PLAIN), file("b.txt", _SORTED), Fixture("cwd/dir", "dir", mode=0o755)
     as_files = [
-        *(made([*lead, f"./{name}" if name[0] == "-" else name], b"", file(name, it)) for name, it in samples.items()),
+        *(made([*lead, re.sub("^-", "./-", name)], b"", file(name, text)) for name, text in samples.items()),
         made([*lead, "a.txt"], b"", one),
         made([*lead, "a.txt", "b.txt"], b"", one, other),
         made([*lead, "missing"]),
@@ -99,6 +104,18 @@ def built_in_inputs(
     return _taking_turns(on_stdin, guessed, as_files[:early]) + as_files[early:]
 
 
+def samples_of(files: Sequence[str]) -> dict[str, Content]:
+    """The content of each file, by the name that it gets in the sandbox."""
+    samples: dict[str, Content] = {}
+    for file in files:
+        name = os.path.basename(file)
+        try:
+            samples[f"{len(samples)}-{name}" if name in samples else name] = content_of_file(file)
+        except OSError as error:
+            raise LikewiseError(f"--sample {file}: cannot be read: {error.strerror}") from None
+    return samples
+
+
 def suite_inputs(cases: Sequence[Case], paths: Sequence[tuple[str, ...]], chance: random.Random) -> list[Input]:
     """Each case as it is, and with other text on stdin. Its checks and claims hold only for what was written."""
     inputs = []
@@ -108,9 +125,8 @@ def suite_inputs(cases: Sequence[Case], paths: Sequence[tuple[str, ...]], chance
         for at in direct[-1:]:
             step = case.steps[at]
             path = max((path for path in paths if step.argv[: len(path)] == path), key=len)
-            for stdin in (step.stdin, *chance.sample(_TEXTS, 4 if step.stdin else 1)):
-                steps = (*case.steps[:at], step._replace(stdin=stdin), *case.steps[at + 1 :])
-                inputs.append(Input(case._replace(steps=steps), path, at))
+            texts = (step.stdin, *chance.sample(_TEXTS, 4 if step.stdin else 1))
+            inputs += [Input(with_step(case, at, stdin=text), path, at) for text in texts]
     return inputs
 
 
@@ -129,13 +145,10 @@ def _operand_names(line: str, path: tuple[str, ...]) -> list[tuple[str, bool]]:
 
 
 def _guessed_operands(forms: list[list[tuple[str, bool]]]) -> list[tuple[str, ...]]:
-    """For those that are not files. The first guess has only what the first form requires."""
-
-    def guesses() -> Iterator[tuple[str, ...]]:
-        for turn in range(_GUESSES):
-            for form in forms[:4]:
-                wanted = [(values_for(name), required) for name, required in form if not names_a_file(name)]
-                for choices in ([values for values, required in wanted if required], [it for it, _ in wanted]):
-                    yield tuple(values[(turn + at * (turn + 2)) % len(values)] for at, values in enumerate(choices))
-
-    return list(dict.fromkeys(guesses())) or [()]
+    """Guesses at the operands that are not files. The first has only what the first form requires."""
+    guesses = []
+    for turn, form, only_required in product(range(_GUESSES), forms[:4], (True, False)):
+        names = [name for name, required in form if (required or not only_required) and not names_a_file(name)]
+        choices = enumerate(map(values_for, names))
+        guesses.append(tuple(values[(turn + at * (turn + 2)) % len(values)] for at, values in choices))
+    return list(dict.fromkeys(guesses)) or [()]

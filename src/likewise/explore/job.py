@@ -13,8 +13,8 @@ from likewise.core.content import Content
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
-from likewise.explore.findings import Finding, groups_of, is_too_late, refine
-from likewise.explore.inputs import built_in_inputs, suite_inputs
+from likewise.explore.findings import Finding, causes_of, is_too_late, refine
+from likewise.explore.inputs import built_in_inputs, suite_inputs, with_step
 from likewise.explore.reading import read
 from likewise.explore.search import Search, Subject
 from likewise.observe.sandbox.workspace import Workspace
@@ -30,7 +30,7 @@ _MOST_MB = 1
 
 
 class Request(NamedTuple):
-    """`blank` is a case with one empty step and the suite's defaults. `flags` come with their subcommand."""
+    """What to explore. `blank` has one empty step and the suite's defaults. `flags` come with their subcommand."""
 
     blank: Case
     operands: tuple[str, ...]
@@ -41,10 +41,11 @@ class Request(NamedTuple):
     jobs: int | None
     allow_same: bool
     contain: bool
+    rounds: int | None = None  # ends the search after so many, whatever time is left
 
 
 class Exploration(NamedTuple):
-    """`flags` has one of STATES for each spelling. It is `exhausted` if nothing was left to try."""
+    """What was found. `flags` has one of STATES for each spelling. It is `exhausted` if nothing was left to try."""
 
     flags: dict[str, str]
     findings: list[Finding]
@@ -66,48 +67,48 @@ def explore(suite: Suite, request: Request) -> Exploration:
         try:
             pool.call(_do_nothing, None)
         except LikewiseError as error:
-            advice = ["--no-contain runs generated arguments with all of your rights"] * request.contain
+            advice = ["--no-contain runs generated arguments with all of your rights"] if request.contain else []
             raise LikewiseError(*error.problems, *advice) from None
         needed = pool.call(partial(_time_needed, plan, max(timeout, 3, request.seconds // 4)), request)
         timeout = min(max(timeout, needed), suite.limits.max_timeout)
         helps = _helps(pool, suite, plan, max(timeout, 3), started + request.seconds * _SHARE_FOR_HELP)
         search = _search_of(suite, request, helps, timeout)
-        search.run(pool, plan, jobs, max(started + request.seconds * _SHARE_FOR_SEARCH, time.monotonic() + 0.5))
+        until = max(started + request.seconds * _SHARE_FOR_SEARCH, time.monotonic() + 0.5)
+        search.run(pool, plan, jobs, until, request.rounds)
         _require_evidence(search)
-        groups, deadline = groups_of(search), max(started + request.seconds, time.monotonic())
-        share = max(0, deadline - time.monotonic()) * min(1, 2 * jobs / max(len(groups), 1))
-        refined = dict(pool.map(partial(refine, plan, request.operands, share, deadline), groups, jobs))
-    confirmed = [it for _, it in sorted(refined.items()) if isinstance(it, Finding)]
-    cut_short = is_too_late(deadline, share) or any(isinstance(it, Lost) for it in refined.values())
-    if groups and cut_short and not confirmed:
+        causes, deadline = causes_of(search), max(started + request.seconds, time.monotonic())
+        share = max(0, deadline - time.monotonic()) * min(1, 2 * jobs / max(len(causes), 1))
+        refined = dict(pool.map(partial(refine, plan, request.operands, share, deadline), causes, jobs))
+    confirmed = [result for _, result in sorted(refined.items()) if isinstance(result, Finding)]
+    cut_short = is_too_late(deadline, share) or any(isinstance(result, Lost) for result in refined.values())
+    if causes and cut_short and not confirmed:
         raise LikewiseError("differences were seen, but confirming them was cut short; give it more --seconds")
-    findings = _merged([it._replace(case=_to_keep(it, request.blank)) for it in confirmed])
-    doubtful = {name for group in groups for name in group.flags}
+    findings = _merged([finding._replace(case=_to_keep(finding, request.blank)) for finding in confirmed])
+    doubtful = {name for cause in causes for name in cause.flags}
     notes = [] if search.subjects else ["the reference's --help names no flag; --flag adds one"]
-    if dropped := len(groups) - len(confirmed):
+    if dropped := len(causes) - len(confirmed):
         notes.append(f"{dropped} of the differences seen could not be confirmed, and are left out")
     if not any(reading.ref_ok for reading in search.readings.values()):
         notes.append("the reference failed in every run; give it operands after --, or input with --sample")
     compared = sum(not (reading.fault or reading.unstable) for reading in search.readings.values())
-    return Exploration(_states(search, findings, doubtful), findings, compared, search.exhausted, notes)
+    states = _states(search, findings, doubtful)
+    return Exploration(states, findings, compared=compared, exhausted=search.exhausted, notes=notes)
 
 
 def _do_nothing(workspace: Workspace, _: None) -> None:
-    """A pool learns from its first task whether it can be contained."""
+    """A first task, from which a pool learns whether it can be contained."""
 
 
 def _time_needed(plan: Plan, most: float, workspace: Workspace, request: Request) -> int:
     """Twice what a plain comparison takes, so that a side which is slow to start does not pass for one that hangs."""
-    step = request.blank.steps[0]._replace(argv=request.operands, timeout=most)
     started = time.monotonic()
-    reading = read(plan, workspace, request.blank._replace(steps=(step,)))
+    reading = read(plan, workspace, with_step(request.blank, 0, argv=request.operands, timeout=most))
     return 0 if reading.cut_off else round(2 * (time.monotonic() - started))
 
 
 def _with_small_limits(plan: Plan, samples: Mapping[str, Content]) -> Plan:
     most = _MOST_MB + 4 * max(map(len, samples.values()), default=0) // 2**20
-    limits = plan.setup.limits
-    limits = limits._replace(max_output_mb=min(limits.max_output_mb, most))
+    limits = plan.setup.limits._replace(max_output_mb=min(plan.setup.limits.max_output_mb, most))
     return plan._replace(setup=plan.setup._replace(limits=limits))
 
 
@@ -132,7 +133,8 @@ def _search_of(suite: Suite, request: Request, helps: dict[tuple[str, ...], Help
     for path in paths:
         usage = helps[path].usage if path in helps else ""
         inputs += built_in_inputs(request.blank, path, usage, request.operands, request.samples)
-    varied = [it for it in suite.cases if not (it.sampled or it.serial or it.expected_fail or it.id in suite.pins)]
+    undeclared = (case for case in suite.cases if not (case.expected_fail or case.id in suite.pins))
+    varied = [case for case in undeclared if not (case.sampled or case.serial)]
     for at, each in enumerate(suite_inputs(varied, paths, chance)):
         inputs.insert(2 * at, each)
     for at, each in enumerate(inputs):
@@ -154,25 +156,25 @@ def _require_evidence(search: Search) -> None:
 
 
 def _to_keep(finding: Finding, blank: Case) -> Case:
-    """With an id that stays the same between runs, and with the short time-out only if that is the finding."""
+    """The case to save, with an id that is the same in each run and the short time-out only if that was found."""
     case = finding.case
     if not any(difference.kind == "timeout" for difference in finding.verdict.differences):
         case = case._replace(steps=tuple(step._replace(timeout=blank.steps[0].timeout) for step in case.steps))
     words = [re.sub(r"[^\w-]+", "-", claim.removeprefix("flag:")).strip("-") for claim in case.symbols]
-    ending = digest_of([Step(it.argv, it.shell, it.stdin, fixtures=it.fixtures) for it in case.steps])[-6:]
+    ending = digest_of([Step(step.argv, step.shell, stdin=step.stdin, fixtures=step.fixtures) for step in case.steps])[
+        -6:
+    ]
     return case._replace(id=".".join(["explore", *filter(None, words), finding.kind.aspect, ending]))
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
-    """Rejected flags become one entry, and so do findings that shrank to the same case."""
+    """The findings, with one for all rejected flags, and one for those that shrank to the same case."""
     merged: dict[str, Finding] = {}
     for finding in findings:
-        first = merged.setdefault("" if finding.rejected else finding.case.id, finding)
-        if first is not finding:
-            merged["" if finding.rejected else finding.case.id] = first._replace(
-                flags=tuple(dict.fromkeys(first.flags + finding.flags)),
-                other_cases=first.other_cases + (finding.case,) * finding.rejected,
-            )
+        key = "" if finding.rejected else finding.case.id
+        if (first := merged.setdefault(key, finding)) is not finding:
+            others = (*first.other_cases, finding.case) if finding.rejected else ()
+            merged[key] = first._replace(flags=tuple(dict.fromkeys(first.flags + finding.flags)), other_cases=others)
     return list(merged.values())
 
 
@@ -188,7 +190,8 @@ def _states(search: Search, findings: list[Finding], doubtful: set[str]) -> dict
                 wording = search.readings[without].traits.get("stderr")
                 if reading.traits in ({}, {"stderr": wording}):
                     matched.add(name)
-    states = {it.name: "same" if it.name in matched - noisy - doubtful else "untested" for it in search.subjects}
-    for finding in sorted(findings, key=lambda it: it.rejected):
+    same = matched - noisy - doubtful
+    states = {subject.name: "same" if subject.name in same else "untested" for subject in search.subjects}
+    for finding in sorted(findings, key=lambda finding: finding.rejected):
         states |= dict.fromkeys(finding.flags, "rejected" if finding.rejected else "differs")
     return states

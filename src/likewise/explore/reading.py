@@ -22,7 +22,7 @@ _ASPECT_OF_CHANNEL = {"databases": "files", "result": "stdout", "check": "stdout
 
 
 class Reading(NamedTuple):
-    """`traits` tells, for each aspect that differs, one difference from another. `fault` says why it is no evidence."""
+    """What a comparison showed. `traits` tells differences apart, by aspect. `fault` says why it is no evidence."""
 
     behaviour: str = ""  # the digest of what the reference did
     ref_ok: bool = False
@@ -33,8 +33,8 @@ class Reading(NamedTuple):
     fault: str = ""
 
 
-class Kind(NamedTuple):
-    """What shrinking must keep."""
+class Symptom(NamedTuple):
+    """The sort of a difference, which shrinking must keep."""
 
     aspect: str
     ref_ok: bool
@@ -48,7 +48,7 @@ def read(plan: Plan, workspace: Workspace, case: Case) -> Reading:
         workspace.drop_blobs()
 
 
-def own_kind(reading: Reading, without: Sequence[Reading]) -> Kind | None:
+def own_symptom(reading: Reading, without: Sequence[Reading]) -> Symptom | None:
     """The gravest difference that dropping any one flag removes. `without` has a reading for each flag dropped.
 
     For a lone flag it is enough that the difference changes, or one that needs no flag would hide the flag's own.
@@ -62,7 +62,7 @@ def own_kind(reading: Reading, without: Sequence[Reading]) -> Kind | None:
         if aspect in reading.traits:
             others = [other.traits[aspect] for other in without if aspect in other.traits]
             if not others or (len(without) == 1 and others != [reading.traits[aspect]]):
-                return Kind(aspect, reading.ref_ok, reading.port_ok)
+                return Symptom(aspect, reading.ref_ok, reading.port_ok)
     return None
 
 
@@ -78,16 +78,17 @@ def _reading_of(case: Case, trial: Trial) -> Reading:
         if aspect == "exit" and (ref_ok != port_ok or cut_off):
             aspect = "success"
         traits[aspect] = traits.get(aspect, "") + _trait(difference, aspect, case, ref_ok)
-    if "success" in traits and not any(it.path for it in verdict.differences):
+    if "success" in traits and not any(each.path for each in verdict.differences):
         traits = {"success": traits["success"]}
     unstable = refs[-1] != refs[0] and judge(TABLES, case, refs[:1], refs[-1:]).status is not Status.SAME
-    return Reading(_behaviour(case, refs[0]), ref_ok, port_ok, traits, cut_off, unstable)
+    behaviour = _behaviour(case, refs[0])
+    return Reading(behaviour, ref_ok=ref_ok, port_ok=port_ok, traits=traits, cut_off=cut_off, unstable=unstable)
 
 
 def _behaviour(case: Case, run: Observation) -> str:
-    """Masked noise must not pass for a flag's effect, nor must a file that was only handed in."""
+    """A digest of the run without masked noise or files that were only handed in: neither is a flag's effect."""
     given = {fixture.path: fixture.content for step in case.steps for fixture in step.fixtures}
-    files = {path: it for path, it in run.files.items() if path not in given or given[path] != it.content}
+    files = {path: entry for path, entry in run.files.items() if path not in given or given[path] != entry.content}
     seen = Observation(run.steps, files)
     if case.masks or case.compare.ignore or case.compare.channels_off:
         # A pin digests the masked values, so pin the run against one that did nothing.
@@ -115,6 +116,6 @@ def _trait(difference: Difference, aspect: str, case: Case, ref_ok: bool) -> str
 
 
 def _wording(message: str, arguments: set[str]) -> str:
-    """Its first line, without what it quotes."""
+    """A message's first line, without what it quotes."""
     words = re.sub(r"['‘\"`].*['’\"]", "", message.partition("\n")[0]).split()
     return re.sub(r"\d+", "", " ".join([word for word in words if word.strip(":,") not in arguments][:8]))

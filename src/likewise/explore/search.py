@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from likewise.core.case import Case
 from likewise.explore.inputs import Input
-from likewise.explore.reading import Reading, own_kind, read
+from likewise.explore.reading import Reading, own_symptom, read
 from likewise.explore.values import Use, uses_of
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.plan import Plan
@@ -18,7 +18,7 @@ from likewise.surface.help.reader import Flag
 from likewise.workers.pool import Pool
 from likewise.workers.worker import Lost
 
-ABOUT_ITSELF = {"--help", "--version"}
+_ABOUT_ITSELF = {"--help", "--version"}
 _BATCH = 6
 _MOST_CUTOFFS = 2
 _MOST_FAILING_INPUTS = 8
@@ -39,7 +39,7 @@ class Subject(NamedTuple):
 
     @property
     def is_about_itself(self) -> bool:
-        return not ABOUT_ITSELF.isdisjoint(self.flag.spellings)
+        return not _ABOUT_ITSELF.isdisjoint(self.flag.spellings)
 
 
 class Attempt(NamedTuple):
@@ -71,18 +71,18 @@ class Search:
         return bool(one and other and one.behaviour and other.behaviour and one.behaviour != other.behaviour)
 
     def accepted(self, name: str) -> list[Attempt]:
-        """Where the reference took this flag alone."""
+        """The attempts in which the reference took this flag alone."""
         return [attempt for attempt in self.alone[name] if self.readings[attempt].ref_ok]
 
     def is_rejected(self, name: str) -> bool:
         readings = [self.readings[attempt] for attempt in self.alone[name]]
         if any(reading.port_ok or (reading.ref_ok and reading.cut_off) for reading in readings):
             return False
-        return any(self.readings[it].traits.get("success") and self._is_own(it) for it in self.accepted(name))
+        return any(self.readings[tried].traits.get("success") and self._is_own(tried) for tried in self.accepted(name))
 
-    def run(self, pool: Pool, plan: Plan, jobs: int, deadline: float) -> None:
+    def run(self, pool: Pool, plan: Plan, jobs: int, deadline: float, most_rounds: int | None) -> None:
         def do(batches: Iterable[list[Attempt]]) -> None:
-            new = ([it for it in dict.fromkeys(batch) if it not in self.readings] for batch in batches)
+            new = ([tried for tried in dict.fromkeys(batch) if tried not in self.readings] for batch in batches)
             todo = [batch for batch in new if batch and not self._is_given_up(batch[-1])]
             cases = [[self.case_of(attempt) for attempt in batch] for batch in todo]
             for at, readings in sorted(pool.map(partial(_read_all, plan, deadline), cases, jobs)):
@@ -94,7 +94,7 @@ class Search:
         waiting = {path: self._inputs_of(path) for path in dict.fromkeys(each.path for each in self.inputs)}
         turns, pairs = [self._turns_of(subject) for subject in self.subjects], self._pairs()
         rounds = 0
-        while not self.exhausted and time.monotonic() < deadline:
+        while not self.exhausted and rounds != most_rounds and time.monotonic() < deadline:
             joining = [Attempt(at) for each in waiting.values() for at in islice(each, 2 * _BATCH)]
             do(_batches(joining, 3))
             self._useful = {path: self._worth_using(path) for path in waiting}
@@ -112,25 +112,28 @@ class Search:
             if attempt not in self.readings:
                 self.readings[attempt] = reading
                 names = self.names(attempt)
-                self._cutoffs.update((names or [""]) * reading.cut_off)
+                if reading.cut_off:
+                    self._cutoffs.update(names or [""])
                 if len(names) == 1:
                     self.alone[names[0]].append(attempt)
 
     def _is_given_up(self, attempt: Attempt) -> bool:
         if not attempt.uses:
-            answered = sum(not (it.uses or reading.cut_off) for it, reading in self.readings.items())
+            answered = sum(not (tried.uses or reading.cut_off) for tried, reading in self.readings.items())
             return self._cutoffs[""] > _MOST_CUTOFFS + answered
         return any(self._cutoffs[name] >= _MOST_CUTOFFS for name in self.names(attempt))
 
     def _is_own(self, attempt: Attempt) -> bool:
-        return own_kind(self.readings[attempt], [self.readings[Attempt(attempt.input)]]) is not None
+        return own_symptom(self.readings[attempt], [self.readings[Attempt(attempt.input)]]) is not None
 
     def _inputs_of(self, path: tuple[str, ...]) -> Iterator[int]:
         return (at for at, each in enumerate(self.inputs) if each.path == path)
 
     def _worth_using(self, path: tuple[str, ...]) -> list[int]:
-        """Those that the reference takes, then a few that it does not. Of those that it ignores, two are enough."""
-        seen = {at: it for at in self._inputs_of(path) if (it := self.readings.get(Attempt(at))) and not it.fault}
+        """The inputs that the reference takes, then a few that it does not. Two that it ignores are enough."""
+        seen = {
+            at: found for at in self._inputs_of(path) if (found := self.readings.get(Attempt(at))) and not found.fault
+        }
         good = [at for at in seen if seen[at].ref_ok]
         alike = Counter((self.inputs[at].case.steps[0].argv, seen[at].behaviour) for at in good)
         if len({argv for argv, _ in alike}) == len(alike) > _BATCH:
@@ -140,13 +143,13 @@ class Search:
     def _telling(self, subject: Subject) -> list[int]:
         """The inputs on which any spelling of the flag changed what the reference did; first, those that differed."""
         names = [subject._replace(spelling=spelling).name for spelling in subject.flag.spellings]
-        taken = {it.uses for name in names if not self.is_rejected(name) for it in self.accepted(name)}
-        tried = [it for name in names for it in self.alone[name] if it.uses in taken]
-        telling = [it for it in tried if self.has_effect(it, Attempt(it.input))]
-        return list(dict.fromkeys(it.input for it in sorted(telling, key=lambda it: not self._is_own(it))))
+        taken = {each.uses for name in names if not self.is_rejected(name) for each in self.accepted(name)}
+        tried = [each for name in names for each in self.alone[name] if each.uses in taken]
+        telling = [each for each in tried if self.has_effect(each, Attempt(each.input))]
+        return list(dict.fromkeys(each.input for each in sorted(telling, key=lambda each: not self._is_own(each))))
 
     def _turns_of(self, subject: Subject) -> Iterator[list[Attempt]]:
-        """First its values on an ordinary input, then the values that were taken on the inputs that tell most."""
+        """A flag's batches: its values on an ordinary input, then those taken on the inputs that tell most."""
         uses = uses_of(subject.flag, subject.spelling)
         while not self._useful[subject.path]:
             if all(Attempt(at) in self.readings for at in self._inputs_of(subject.path)) or self._cutoffs[""]:
@@ -161,14 +164,16 @@ class Search:
         while not subject.is_about_itself:
             if self.is_rejected(subject.name) and len({attempt.input for attempt in offered}) > _BATCH // 2:
                 return
-            accepted = sorted(self.accepted(subject.name), key=lambda it: not self.has_effect(it, Attempt(it.input)))
+            accepted = sorted(
+                self.accepted(subject.name), key=lambda tried: not self.has_effect(tried, Attempt(tried.input))
+            )
             taken = list(dict.fromkeys(attempt.uses for attempt in accepted))
             useful, telling = self._useful[subject.path], self._telling(subject)
             wide = (Attempt(at, each) for each in taken for at in useful)
             deep = (Attempt(at, each) for at in telling for each in taken)
             batch: list[Attempt] = []
             for source, count in ((deep, _BATCH // 2), (wide, _BATCH)):
-                batch += islice((it for it in source if it not in offered), count)
+                batch += islice((tried for tried in source if tried not in offered), count)
                 offered.update(batch)
             if not batch:
                 return
@@ -178,10 +183,9 @@ class Search:
         for _ in range(_PASSES_OVER_PAIRS):
             usable: dict[tuple[tuple[str, ...], Flag], Subject] = {}
             for subject in self._chance.sample(self.subjects, len(self.subjects)):
-                unstable = any(self.readings[attempt].unstable for attempt in self.alone[subject.name])
-                if self.alone[subject.name] and not (
-                    unstable or subject.is_about_itself or self.is_rejected(subject.name)
-                ):
+                readings = [self.readings[attempt] for attempt in self.alone[subject.name]]
+                is_steady = readings and not any(reading.unstable for reading in readings)
+                if is_steady and not (subject.is_about_itself or self.is_rejected(subject.name)):
                     usable.setdefault((subject.path, subject.flag), subject)
             telling = {subject: self._telling(subject) for subject in usable.values()}
             pairs = [pair for pair in combinations(telling, 2) if pair[0].path == pair[1].path]
@@ -193,7 +197,7 @@ class Search:
                     yield [attempt for pick in picks for attempt in (*pick.without_each, pick)]
 
     def _some_use(self, subject: Subject) -> Use:
-        """One that is refused alone may need the other flag."""
+        """A use for a pair. Even one that is refused alone will do, since it may need the other flag."""
         accepted = self.accepted(subject.name)
         both = [attempt for attempt in accepted if self.readings[attempt].port_ok]
         return self._chance.choice(both or accepted or self.alone[subject.name]).uses[0]
@@ -204,7 +208,7 @@ def _batches(attempts: list[Attempt], size: int) -> list[list[Attempt]]:
 
 
 def _read_all(plan: Plan, deadline: float, workspace: Workspace, cases: list[Case]) -> list[Reading]:
-    """Stops at a hang or a flood, since the rest of the batch is likely to do the same."""
+    """The readings up to a hang or a flood, since the rest of the batch is likely to do the same."""
     readings: list[Reading] = []
     for case in cases:
         if time.monotonic() >= deadline or (readings and readings[-1].cut_off):

@@ -2,23 +2,25 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from likewise.core.case import Case
 from likewise.core.content import Content, read_content
 from likewise.core.text import to_bytes, to_text
+from likewise.explore.inputs import with_step
 
 T = TypeVar("T")
 _LONG_LINE = 80  # a shorter one is easier to recognize whole
 
 
 def shrink(case: Case, still_fails: Callable[[Case], bool], *, seconds: float, keep: Collection[str] = ()) -> Case:
-    """Removes steps, arguments that are not in `keep`, files and lines, until nothing more can go or time is up."""
+    """The case without the steps, files, lines and arguments, but those in `keep`, that can go in the time given."""
     shrinker = _Shrinker(case, still_fails, time.monotonic() + seconds, keep)
     before = None
     while before != shrinker.case:
         before = shrinker.case
-        shrinker.steps()
+        shrinker.fewest(range(len(before.steps)), partial(_with_steps, before))
         for at in range(len(shrinker.case.steps)):
             shrinker.step(at)
     return shrinker.case
@@ -28,14 +30,9 @@ class _Shrinker:
     def __init__(self, case: Case, still_fails: Callable[[Case], bool], deadline: float, keep: Collection[str]) -> None:
         self.case, self._still_fails, self._deadline, self._keep = case, still_fails, deadline, keep
 
-    def steps(self) -> None:
-        case = self.case
-        self._fewest(range(len(case.steps)), lambda kept: _with_steps(case, kept))
-
     def step(self, at: int) -> None:
         def changed(**fields: Any) -> Case:
-            steps = self.case.steps
-            return self.case._replace(steps=(*steps[:at], steps[at]._replace(**fields), *steps[at + 1 :]))
+            return with_step(self.case, at, **fields)
 
         def with_content(index: int, content: bytes) -> Case:
             fixtures = list(self.case.steps[at].fixtures)
@@ -43,32 +40,32 @@ class _Shrinker:
             return changed(fixtures=tuple(fixtures))
 
         step = self.case.steps[at]
-        fixed = {index for index, word in enumerate(step.argv) if word in self._keep}
-        free = [index for index in range(len(step.argv)) if index not in fixed]
-        self._fewest(
-            free, lambda kept: changed(argv=tuple(step.argv[it] for it in sorted({*kept, *fixed}))), pairs=True
-        )
-        self._fewest(step.fixtures, lambda kept: changed(fixtures=tuple(kept)))
-        self._fewest(list(step.env.items()), lambda kept: changed(env=dict(kept)))
-        self._fewest(step.keys or (), lambda kept: changed(keys=tuple(kept)))
+        fixed = [(index, word) for index, word in enumerate(step.argv) if word in self._keep]
+        free = [(index, word) for index, word in enumerate(step.argv) if word not in self._keep]
+        self.fewest(free, lambda kept: changed(argv=tuple(word for _, word in sorted(kept + fixed))), pairs=True)
+        self.fewest(step.fixtures, lambda kept: changed(fixtures=tuple(kept)))
+        self.fewest(list(step.env.items()), lambda kept: changed(env=dict(kept)))
+        self.fewest(step.keys or (), lambda kept: changed(keys=tuple(kept)))
         if step.shell:
             lines = step.shell.splitlines(keepends=True)
-            self._fewest(lines, lambda kept: changed(shell="".join(kept)) if "".join(kept).strip() else None)
+            self.fewest(lines, lambda kept: changed(shell="".join(kept)) if "".join(kept).strip() else None)
         self._content(step.stdin, lambda content: changed(stdin=content))
         for index, fixture in enumerate(self.case.steps[at].fixtures):
             if fixture.kind == "file":
-                self._content(fixture.content, lambda content, index=index: with_content(index, content))  # type: ignore[misc]
+                self._content(fixture.content, partial(with_content, index))
 
     def _content(self, content: Content, rebuild: Callable[[bytes], Case]) -> None:
-        lines = self._fewest(read_content(content).splitlines(keepends=True), lambda kept: rebuild(b"".join(kept)))
+        lines = self.fewest(read_content(content).splitlines(keepends=True), lambda kept: rebuild(b"".join(kept)))
+
+        def with_line(at: int, end: str, chars: list[str]) -> Case:
+            return rebuild(b"".join([*lines[:at], to_bytes("".join(chars) + end), *lines[at + 1 :]]))
+
         for at, line in enumerate(lines):
             if len(line) > _LONG_LINE:
-                text = to_text(line.removesuffix(b"\n"))
-                head, tail = b"".join(lines[:at]), b"\n" * line.endswith(b"\n") + b"".join(lines[at + 1 :])
-                kept = self._fewest(text, lambda kept, ends=(head, tail): rebuild(to_bytes("".join(kept)).join(ends)))  # type: ignore[misc]
-                lines[at] = to_bytes("".join(kept)) + b"\n" * line.endswith(b"\n")
+                text, end, _ = to_text(line).partition("\n")
+                lines[at] = to_bytes("".join(self.fewest(text, partial(with_line, at, end))) + end)
 
-    def _fewest(self, items: Sequence[T], rebuild: Callable[[list[T]], Case | None], *, pairs: bool = False) -> list[T]:
+    def fewest(self, items: Sequence[T], rebuild: Callable[[list[T]], Case | None], *, pairs: bool = False) -> list[T]:
         """Drops ever smaller runs of items. `pairs` tries every two neighbours, such as a flag and its value."""
         kept, size = list(items), len(items)
         while size:
@@ -85,7 +82,7 @@ class _Shrinker:
 
 
 def _with_steps(case: Case, kept: Sequence[int]) -> Case | None:
-    """The files of a step that goes are given to the next one, and its checks go with it."""
+    """The case with only these steps. One that goes leaves its files to the next, and takes its checks along."""
     if all(case.steps[at].by for at in kept):
         return None
     steps = []

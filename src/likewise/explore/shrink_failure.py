@@ -15,7 +15,7 @@ from likewise.workers.pool import Pool
 
 
 def shrink_failure(suite: Suite, case: Case, seconds: float) -> CaseResult:
-    """The small case claims nothing: what is left of it may no longer exercise what the original did."""
+    """The result of the smallest case. It claims nothing, since it may no longer exercise what the original did."""
     if case.sampled:
         raise LikewiseError(f"{case.id}: is sampled, so a smaller case could fail by chance alone")
     with Pool(suite.root) as pool:
@@ -30,7 +30,7 @@ def shrink_failure(suite: Suite, case: Case, seconds: float) -> CaseResult:
 def _shrunk(plan: Plan, seconds: float, workspace: Workspace, case: Case) -> CaseResult:
     first = try_case(plan, workspace, case)
     if first.verdict.status is not Status.DIFFERS:
-        reason = f": {first.verdict.reason}" * bool(first.verdict.reason)
+        reason = f": {first.verdict.reason}" if first.verdict.reason else ""
         name = case.id.removesuffix(".shrunk")
         raise LikewiseError(f"{name}: is {first.verdict.status}, and only a case that differs can be shrunk{reason}")
     verdict = explained(first.verdict, case, plan.ref, plan.port, plan.diff_lines)
@@ -48,16 +48,11 @@ def _shrunk(plan: Plan, seconds: float, workspace: Workspace, case: Case) -> Cas
 
 
 def _fails_alike(trial: Trial, first: Trial) -> bool:
-    """A new exit status would mean that it slid into another failure, such as a usage error."""
+    """Whether the same channels differ, with no new exit status: that would be another failure, such as of usage."""
+    channels, wanted = ({difference.channel for difference in each.verdict.differences} for each in (trial, first))
+    return trial.verdict.status is Status.DIFFERS and channels == wanted and _exits(trial) <= _exits(first)
 
-    def channels(it: Trial) -> set[str]:
-        return {difference.channel for difference in it.verdict.differences}
 
-    def exits(it: Trial) -> set[tuple[int | None, int | None]]:
-        return {
-            (a.exit, b.exit) for port in it.port_runs for a, b in zip(it.ref_runs[0].steps, port.steps, strict=False)
-        }
-
-    return (
-        trial.verdict.status is Status.DIFFERS and channels(trial) == channels(first) and exits(trial) <= exits(first)
-    )
+def _exits(trial: Trial) -> set[tuple[int | None, int | None]]:
+    ref = trial.ref_runs[0]
+    return {(a.exit, b.exit) for port in trial.port_runs for a, b in zip(ref.steps, port.steps, strict=False)}

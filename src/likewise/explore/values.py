@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from likewise.core.errors import LikewiseError
+from likewise.surface.help.flag import read_synopsis
 from likewise.surface.help.reader import Flag
 
 # A value that names one of these gets it in the sandbox.
@@ -52,7 +54,7 @@ def names_a_file(name: str) -> bool:
 
 
 def uses_of(flag: Flag, spelling: str) -> list[Use]:
-    """The likeliest first. Every value comes in one form, and the first two in the other as well."""
+    """The ways to pass a flag, likeliest first. Every value comes in one form, and the first two in both."""
     bare, is_long = Use(spelling, (spelling,)), len(spelling) > 2
     if flag.placeholder is None:
         return [bare]
@@ -63,21 +65,20 @@ def uses_of(flag: Flag, spelling: str) -> list[Use]:
         rows = [("a", *(column[0] for column in columns[1:])), *zip(*columns, strict=False)]
         return [Use(spelling, (spelling, *row)) for row in rows]
     described = _LISTED_WORD.findall(flag.description)[:_MOST_DESCRIBED]
-    guessed = values_for(flag.placeholder, flag.description) + values_for(spelling)[:2] * is_long
+    guessed = values_for(flag.placeholder, flag.description) + (values_for(spelling)[:2] if is_long else ())
     if values_for(flag.placeholder) == _ANYTHING:  # a word of the description may mislead
         guessed += _ANYTHING[:3]
-    uses = [bare] * flag.optional
+    uses = [bare] if flag.optional else []
     for at, value in enumerate(dict.fromkeys(flag.choices or (*guessed[:2], *described, *guessed[2:]))):
-        attached = [(spelling + "=" * is_long + value,)] * bool(value or is_long)
-        forms: list[tuple[str, ...]] = [*attached, *[(spelling, value)] * (not flag.optional)]
+        attached = [(f"{spelling}={value}",)] if is_long else [(spelling + value,)] if value else []
+        forms: list[tuple[str, ...]] = [*attached] if flag.optional else [*attached, (spelling, value)]
         uses += [Use(spelling, words) for words in (forms if is_long else forms[::-1])[: 2 if at < 2 else 1]]
     return uses
 
 
-def flag_by_hand(text: str) -> tuple[tuple[str, ...], Flag] | None:
-    """What `--flag` takes: `-x`, `--width=N` or `add/--force`. Gives the subcommand too."""
-    from likewise.surface.help.flag import read_synopsis
-
+def flag_by_hand(text: str) -> tuple[tuple[str, ...], Flag]:
+    """The subcommand and the flag that a `--flag` names."""
     parts = re.fullmatch(r"((?:\w[\w.-]*/)*)(-.+)", text.strip())
-    flag = parts and read_synopsis(parts[2], 1)
-    return (tuple(parts[1].split("/")[:-1]), flag) if parts and flag else None
+    if not (parts and (flag := read_synopsis(parts[2], 1))):
+        raise LikewiseError(f"--flag {text}: should look like -x, --width=N or add/--force")
+    return tuple(parts[1].split("/")[:-1]), flag
