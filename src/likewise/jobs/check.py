@@ -8,7 +8,6 @@ from typing import NamedTuple
 from likewise.core.errors import LikewiseError
 from likewise.core.project_files import LEDGER_NAME
 from likewise.core.results import INTERRUPTED
-from likewise.core.settings import RulesSettings
 from likewise.core.suite import Suite
 from likewise.core.text import counted
 from likewise.jobs.ledger import Survey, publish, survey
@@ -51,7 +50,8 @@ def _stages(config: Config, options: Options, gate: Gate) -> _Stages:
     if config.has_sides:
         yield from _suite_stages(config.path, options, gate)
     if config.rules:
-        yield "rules", partial(_rules, config.rules._replace(allow_same=config.rules.allow_same or options.allow_same))
+        rules = config.rules._replace(allow_same=config.rules.allow_same or options.allow_same)
+        yield "rules", lambda: rules_stage(judge_rules(rules, with_details=False))
     if config.layers:
         yield "layers", partial(_layers, config.layers)
 
@@ -86,18 +86,13 @@ def _generate(suite: Suite) -> Stage:
 
 
 def _run(suite: Suite, options: Options, runs: list[Stage]) -> Stage:
-    results = run_with_progress(suite, suite.cases, options)
-    runs.append(run_stage(results))
+    runs.append(run_stage(run_with_progress(suite, suite.cases, options)))
     return runs[0]
-
-
-def _rules(settings: RulesSettings) -> Stage:
-    return rules_stage(judge_rules(settings, with_details=False))
 
 
 def _layers(settings: LayersSettings) -> Stage:
     verdict = judge_layers(settings)
-    return Stage("layers", verdict.exit_status, layers_summary(verdict), verdict.problems, verdict)
+    return Stage("layers", verdict.exit_status, layers_summary(verdict), details=verdict.problems, subject=verdict)
 
 
 def _test_map(surveyed: Survey) -> Stage | None:
@@ -124,6 +119,5 @@ def _ledger(surveyed: Survey, gate: Gate) -> Stage:
     elif changes:
         holds = holds and gate.ratchet
         details.append(f"{LEDGER_NAME} is out of date for {counted(len(changes), 'symbol')}; run with --publish")
-    return Stage(
-        "ledger", int(not holds), ledger_summary(ledger), tuple(details), LedgerView(ledger, changes, gate.ratchet)
-    )
+    view = LedgerView(ledger, changes, gate.ratchet)
+    return Stage("ledger", 0 if holds else 1, ledger_summary(ledger), details=tuple(details), subject=view)

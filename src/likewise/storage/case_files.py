@@ -45,9 +45,10 @@ def case_as_yaml(data: Data) -> str:
     """An item of `cases`, with a line for each key and for each step."""
     lines = []
     for key, value in data.items():
-        lines += (
-            [f"{key}:", *(f"  - {_flow(step)}" for step in value)] if key == "steps" else [f"{key}: {_flow(value)}"]
-        )
+        if key == "steps":
+            lines += ["steps:", *(f"  - {_flow(step)}" for step in value)]
+        else:
+            lines.append(f"{key}: {_flow(value)}")
     return "  - " + "\n    ".join(lines) + "\n"
 
 

@@ -4,8 +4,8 @@ import binascii
 import types
 from collections.abc import Callable
 from enum import Enum
-from functools import cache
-from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
+from functools import cache, partial
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 from likewise.core.content import Blob, Content, read_content
 from likewise.core.observation import Cell, Integer, Real
@@ -19,86 +19,59 @@ Locate = Callable[[str], str]
 _REQUIRED = object()
 
 
-class _Codec(NamedTuple):
-    encode: Callable[[Any, Shelve], Any]
-    decode: Callable[[Any, Locate], Any]
-
-
 def encode(value: Any, shelve: Shelve) -> Any:
-    return _codec_of(type(value)).encode(value, shelve)  # type: ignore[arg-type]
+    return _converter(type(value), True)(value, shelve)  # type: ignore[arg-type]
 
 
 def decode(kind: type[T], data: Any, locate: Locate) -> T:
     """The value that `encode` gave this data for. Raises ValueError for data of another shape."""
     try:
-        value: T = _codec_of(kind).decode(data, locate)  # type: ignore[arg-type]
+        value: T = _converter(kind, False)(data, locate)  # type: ignore[arg-type]
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"not a valid {kind.__name__.lower()}: {error}") from None
     return value
 
 
 @cache
-def _codec_of(kind: Any) -> _Codec:
+def _converter(kind: Any, encoding: bool) -> Callable[[Any, Any], Any]:
+    """The function that encodes this type, given a Shelve for its blobs, or that decodes it, given a Locate."""
     origin, arguments = get_origin(kind), get_args(kind)
     if kind == Content:
-        return _Codec(lambda content, shelve: _encode_content(shelve(content)), _decode_content)
+        return (lambda content, shelve: _encode_content(shelve(content))) if encoding else _decode_content
     if kind == Cell:
-        return _Codec(_encode_cell, _decode_cell)
+        return _encode_cell if encoding else _decode_cell
     if origin in (Union, types.UnionType):
-        (other,) = set(arguments) - {type(None)}
-        return _optional(_codec_of(other))
+        (inner,) = (_converter(other, encoding) for other in arguments if other is not type(None))
+        return lambda value, blobs: None if value is None else inner(value, blobs)
     if origin is dict:
-        return _mapping(_codec_of(arguments[1]))
+        inner = _converter(arguments[1], encoding)
+        return lambda value, blobs: {key: inner(item, blobs) for key, item in value.items()}
     if origin in (tuple, frozenset):
-        return _collection(origin, _codec_of(arguments[0]))
+        inner, collection = _converter(arguments[0], encoding), list if encoding else origin
+        return lambda value, blobs: collection([inner(item, blobs) for item in value])
     if hasattr(kind, "_fields"):
-        return _record(kind)
+        return _record_converter(kind, encoding)
     if isinstance(kind, type) and issubclass(kind, Enum):
-        return _Codec(lambda value, _: value.value, lambda data, _: kind(data))
-    return _scalar(str if origin is Literal else kind)
+        return (lambda value, _: value.value) if encoding else lambda data, _: kind(data)
+    return (lambda value, _: value) if encoding else partial(_decode_scalar, str if origin is Literal else kind)
 
 
-def _scalar(kind: type) -> _Codec:
-    def decode(data: Any, _: Locate) -> Any:
-        if not isinstance(data, kind):
-            raise TypeError(f"expected {kind.__name__}, found {data!r:.40}")
-        return data
-
-    return _Codec(lambda value, _: value, decode)
-
-
-def _optional(inner: _Codec) -> _Codec:
-    return _Codec(
-        lambda value, shelve: None if value is None else inner.encode(value, shelve),
-        lambda data, locate: None if data is None else inner.decode(data, locate),
-    )
+def _record_converter(kind: Any, encoding: bool) -> Callable[[Any, Any], Any]:
+    inner = {name: _converter(annotation, encoding) for name, annotation in kind.__annotations__.items()}
+    if not encoding:
+        return lambda data, locate: kind(**{name: inner[name](item, locate) for name, item in data.items()})
+    fields = [(name, convert, kind._field_defaults.get(name, _REQUIRED)) for name, convert in inner.items()]
+    return lambda value, shelve: {
+        name: convert(item, shelve)
+        for (name, convert, default), item in zip(fields, value, strict=True)
+        if item != default
+    }
 
 
-def _mapping(inner: _Codec) -> _Codec:
-    return _Codec(
-        lambda value, shelve: {key: inner.encode(item, shelve) for key, item in value.items()},
-        lambda data, locate: {key: inner.decode(item, locate) for key, item in data.items()},
-    )
-
-
-def _collection(kind: Any, inner: _Codec) -> _Codec:
-    return _Codec(
-        lambda value, shelve: [inner.encode(item, shelve) for item in value],
-        lambda data, locate: kind(inner.decode(item, locate) for item in data),
-    )
-
-
-def _record(kind: Any) -> _Codec:
-    codecs = {name: _codec_of(annotation) for name, annotation in kind.__annotations__.items()}
-    fields = [(name, codec.encode, kind._field_defaults.get(name, _REQUIRED)) for name, codec in codecs.items()]
-    return _Codec(
-        lambda value, shelve: {
-            name: encode(item, shelve)
-            for (name, encode, default), item in zip(fields, value, strict=True)
-            if item != default
-        },
-        lambda data, locate: kind(**{name: codecs[name].decode(item, locate) for name, item in data.items()}),
-    )
+def _decode_scalar(kind: type, data: Any, _: Locate) -> Any:
+    if not isinstance(data, kind):
+        raise TypeError(f"expected {kind.__name__}, found {data!r:.40}")
+    return data
 
 
 def _encode_content(content: Content) -> Any:

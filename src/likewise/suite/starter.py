@@ -41,7 +41,7 @@ cases:
 
 
 def write_starter(folder: Path, ref: str, port: str) -> list[Path]:
-    """Writes both files or neither."""
+    """Write the config and a first case file: both, or neither."""
     mistakes = Mistakes()
     for name, command in (("ref", ref), ("port", port)):
         place = side_of(name, command, mistakes).place
