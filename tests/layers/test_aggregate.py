@@ -21,7 +21,7 @@ def check(folder, published, rows=ROWS, **options):
     (folder / name).write_text(published if isinstance(published, str) else json.dumps(published))
     (folder / "rows.csv").write_text(rows)
     place = Place("likewise.toml", 3)
-    layer = AggregateSettings(place, name, "base", ("ok",), 1, 50, {"size": Measure("median", "size")})
+    layer = AggregateSettings(place, name, "base", (("ok", True),), 1, 50, {"size": Measure("median", "size")})
     settings = LayersSettings(folder, place, "rows.csv", aggregate=layer._replace(**options))
     with Pool(folder) as pool:
         return aggregate(settings, read_rows(settings), pool)
@@ -31,10 +31,13 @@ def printing(value):
     return sys.executable, "-c", f"import sys; open(sys.argv[1]); print({json.dumps(value)!r})"
 
 
-@pytest.mark.parametrize(("kind", "measure"), [("median", statistics.median), ("rate", statistics.fmean)])
+@pytest.mark.parametrize(
+    ("kind", "measure"),
+    [("median", statistics.median), ("rate", statistics.fmean), ("mean", statistics.fmean), ("sum", math.fsum)],
+)
 def test_shared_streams_equal_one_stream_for_each_interval(kind, measure):
     pick = random.Random(5)
-    value = pick.random if kind == "median" else lambda: pick.random() < 0.5
+    value = pick.random if kind != "rate" else lambda: pick.random() < 0.5
     samples = [Sample(kind, tuple(value() for _ in range(size))) for size in (6, 1, 6, 6, 7, 120)]
     pairs = [(baseline, cell) for baseline in samples[:2] for cell in samples[1:]]
     found = intervals(pairs, 9, 450)
@@ -92,7 +95,7 @@ def test_a_command_replaces_the_computation(tmp_path):
     [
         ({}, {"baseline": "bse"}, "likewise.toml:3: no row .*did you mean base"),
         ({}, {"baseline": "lost"}, "lost has no valid row"),
-        ({}, {"valid": ("ok", "okay")}, "rows.csv:2: the row has no field okay"),
+        ({}, {"valid": (("ok", True), ("okay", True))}, "rows.csv:2: the row has no field okay"),
         ({}, {"command": ("false",)}, "command exited with 1"),
         ({}, {"command": printing({"a": 1})}, "did not print a table"),
         ({"a": {"n": True}}, {}, "table.json: a, n: must be a text"),

@@ -84,7 +84,9 @@ def study(project):
         {
             "rows.json": json.dumps(rows),
             "table.json": json.dumps(TABLE),
-            "matrix/state.json": json.dumps({"thinking": "off", "runs": {"s1": {"cell": "base"}}}),
+            "matrix/state.json": json.dumps(
+                {"thinking": "off", "complete": True, "runs": {"s1": {"cell": "base", "state": "valid"}}}
+            ),
             "matrix/measures.json": "[]",
             "matrix/synthesis.md": "fine",
             "matrix/runs/s1/session/s.jsonl": transcript(10),
@@ -120,6 +122,7 @@ def test_crossed_labels_block_unless_no_aggregate_can_tell(study, one, other, st
     study.write({f"archive/{a}/s.jsonl": transcript(RUNS[b][2]) for a, b in ((one, other), (other, one))})
     done = study.likewise("layers", "--only", "recount")
     assert (done.returncode, "crossed labels" in done.stdout) == (status, True)
+    assert "3 of 5 runs match" in done.stdout
 
 
 def test_every_layer_runs_after_one_fails(study):
@@ -218,6 +221,14 @@ def test_a_nested_metric_is_compared_with_its_flattened_column(study, passed, st
     )
     found_status, found = layers(study, "--only", "rescore")
     assert (found_status, found["rescore"]["out_of_scope"]) == (status, [])
+
+
+def test_metrics_that_are_null_on_both_sides_show_nothing(study):
+    edit_rows(study, **{id: {"score": {"fixed": None}} for id in RUNS}).write(
+        {"validate.py": printing({"fixed": None})}
+    )
+    status, found = layers(study, "--only", "rescore")
+    assert (status, found["rescore"]["compared"]) == (2, 0)
 
 
 def test_a_row_without_metrics_blocks_that_run_alone(study):

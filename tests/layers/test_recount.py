@@ -30,7 +30,7 @@ def run(tmp_path):
     def run(rows, files, figures=None, command=()):
         write_files(tmp_path, {"rows.json": json.dumps(rows), **files})
         own = RecountSettings(PLACE, "archive", figures or {"input": "in"}, "" if command else "trysquare", command)
-        aggregate = AggregateSettings(PLACE, "", valid=("ok",))
+        aggregate = AggregateSettings(PLACE, "", valid=(("ok", True),))
         settings = LayersSettings(tmp_path, PLACE, "rows.json", aggregate=aggregate, recount=own)
         with Pool(tmp_path) as pool:
             return recount(settings, read_rows(settings), pool)
@@ -87,7 +87,7 @@ def test_a_missing_or_broken_transcript_is_unchecked(run, text, reason):
 def test_only_a_clean_permutation_does_not_block(run, rows, held, blocked):
     layer = run(rows, holding(**held))
     assert "".join(gap.subject for gap in layer.gaps) == blocked
-    assert layer.matched == len(held) - len(blocked)
+    assert layer.matched == sum(held.get(each["id"]) == each["in"] for each in rows)
     assert all(gap.note.startswith("crossed labels: holds the figures published for ") for gap in layer.gaps)
     assert blocked or "crossed labels" in layer.notes[0]
 

@@ -11,14 +11,27 @@ from likewise.workers.pool import Pool
 PLACE = Place("likewise.toml", 1)
 
 
-def matrix(cell="base", home="a", levels=("low",), tokens=3, model="lab/Owl-2:high", model_id="owl-2-9B", without=""):
-    lines = [{"type": "thinking_level_change", "thinkingLevel": level} for level in levels]
+def matrix(
+    cell="base",
+    home="a",
+    levels=("low",),
+    tokens=3,
+    model="lab/Owl-2:high",
+    model_id="owl-2-9B",
+    without="",
+    key="thinkingLevel",
+    state="valid",
+    complete=True,
+):
+    lines = [{"type": "thinking_level_change", key: level} for level in levels]
     lines.append({"type": "message", "message": {"usage": {"input": tokens, "output": tokens}}})
     own = dict.fromkeys(("diff.patch", "validation/x.json", "validation/x/context.json"), "")
     own["configuration.json"] = json.dumps({"model": model, "model_id": model_id})
     own["session/1.jsonl"] = "\n".join(map(json.dumps, lines))
     files = {f"runs/{home}/{name}": text for name, text in own.items()} | {"measures.json": "", "synthesis.md": ""}
-    files["state.json"] = json.dumps({"thinking": "low", "runs": {"a": {"cell": cell}}})
+    files["state.json"] = json.dumps(
+        {"thinking": "low", "complete": complete, "runs": {"a": {"cell": cell, "state": state}}}
+    )
     return {f"m/{name}": text for name, text in files.items() if name != without}
 
 
@@ -33,7 +46,17 @@ def run(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "files", [matrix(), matrix(home="base/a"), matrix("off / high / x", "off_high_x/a", levels=("off", "high"))]
+    "files",
+    [
+        matrix(),
+        matrix(home="base/a"),
+        matrix("off / high / x", "off_high_x/a", levels=("off", "high")),
+        matrix("no rule / a/b", "no-rule_a-b/a"),
+        matrix("a", "a/a"),
+        matrix(key="level"),
+        matrix(model="hub/lab/owl-2"),
+        matrix(model="owl-2:9b:high", model_id="lab/owl-2:latest"),
+    ],
 )
 def test_a_sound_matrix_passes_and_claims_little(run, files):
     layer = run(files)
@@ -46,6 +69,13 @@ def test_a_sound_matrix_passes_and_claims_little(run, files):
     [
         (matrix(tokens=0), ("a", "tokens", "consumed", "0 in, 0 out")),
         (matrix(levels=("low", "off")), ("a", "thinking", "low", "off")),
+        (matrix(state="validator_failed"), ("a", "state", "valid", "validator_failed")),
+        (matrix(state="empty", without="runs/a/diff.patch"), ("a", "state", "valid", "empty")),
+        (matrix(state=None), ("a", "state", "valid", None)),
+        (matrix(complete=False), ("matrix", "complete", True, False)),
+        (matrix(complete="false"), ("matrix", "complete", True, "false")),
+        (matrix(model="owl", model_id="owl-lab/wren"), ("a", "model", "owl", "owl-lab/wren")),
+        (matrix(key="level", levels=("off",)), ("a", "thinking", "low", "off")),
         (matrix(levels=()), ("a", "thinking", "low", None)),
         (matrix(model_id="wren-1"), ("a", "model", "lab/Owl-2:high", "wren-1")),
         (matrix(without="runs/a/diff.patch"), ("a", "file:diff.patch", "present", "missing")),

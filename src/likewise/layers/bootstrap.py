@@ -1,11 +1,13 @@
 """The gap between a cell and the baseline: its bootstrap interval, and how it prints."""
 
+import math
 import random
 from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter, sub
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from likewise.layers.findings import Interval
+from likewise.suite.sections.layer_settings import MeasureKind
 
 _INDICES_AT_ONCE = 50_000
 
@@ -13,7 +15,7 @@ _INDICES_AT_ONCE = 50_000
 class Sample(NamedTuple):
     """A measure's values in one cell, in file order."""
 
-    kind: Literal["median", "rate"]
+    kind: MeasureKind
     values: tuple[float, ...]
 
 
@@ -71,7 +73,8 @@ def _resampled(sample: Sample, picks: Sequence[Callable[[Sequence[float]], Seque
 
 
 def _measures(kind: str, samples: Iterable[Sequence[float]], size: int) -> list[float]:
-    if kind == "rate":
-        return [total / size for total in map(sum, samples)]
+    if kind != "median":
+        divisor = size if kind in ("rate", "mean") else 1
+        return [total / divisor for total in map(math.fsum, samples)]
     lower, upper = (size - 1) // 2, size // 2
     return [(ordered[lower] + ordered[upper]) / 2 for ordered in map(sorted, samples)]

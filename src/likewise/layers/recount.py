@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from likewise.core.errors import LikewiseError
 from likewise.core.text import counted, some_of
 from likewise.layers.findings import Answer, Gap, Layer, unanswered
-from likewise.layers.rows import Row, is_number, same_value
-from likewise.layers.run_folders import ask_about_each, stays_inside, subfolders
-from likewise.layers.trysquare import read_transcript
-from likewise.suite.sections.layer_settings import LayersSettings
+from likewise.layers.rows import Row, is_number, require_field, same_value
+from likewise.layers.run_folders import ask_about_each, folder_of, other_folders, runs_of, stays_inside
+from likewise.layers.trysquare import consumed_tokens, empty_run_notes, read_transcript, without_empty_runs
+from likewise.suite.sections.layer_settings import Conditions, LayersSettings
 from likewise.workers.pool import Pool
 
 
@@ -28,15 +28,17 @@ class _Count(NamedTuple):
 def recount(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     own = settings.recount
     assert own is not None
-    archive = settings.folder / own.archive
-    try:
-        strays = sorted(set(subfolders(archive)) - {row.id.partition("/")[0] for row in rows})
-    except OSError as error:
-        raise LikewiseError(f"{own.place}: the archive {own.archive} cannot be read: {error.strerror}") from None
+    archive = runs_of(settings.folder / own.archive)
     for row in rows:
         if not stays_inside(row.id):
             raise LikewiseError(f"{row.place}: the id {row.id!r} does not name a folder inside the archive")
-    folders = {row.id: archive / row.id for row in rows}
+    folders = {row.id: folder_of(archive, row.id, row.cell) for row in rows}
+    try:
+        strays = other_folders(archive, folders.values())
+    except OSError as error:
+        raise LikewiseError(f"{own.place}: the archive {own.archive} cannot be read: {error.strerror}") from None
+    rows, empty = without_empty_runs(rows)
+    disowned = [gap for row in empty if (gap := _disowned_result(row, folders.pop(row.id)))]
     if own.command:
         answers = ask_about_each(folders, own.command, settings.folder, own.timeout, pool)
     else:
@@ -44,22 +46,21 @@ def recount(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     read = [(row, answer) for row in rows if isinstance(answer := answers[row.id], dict)]
     fields = {name: field for name, field in own.figures.items() if any(got.get(name) is not None for _, got in read)}
     for field in fields.values():
-        if not any(row.has(field) for row in rows):
-            rows[0].value(field)  # refuses, with the nearest name
+        require_field(rows, field)
     absent = None if own.command else 0  # a key that other transcripts have is, in this one, a sum of nothing
     counts = [_count(row, fields, dict.fromkeys(fields, absent) | got) for row, got in read if fields]
     differing = [count for count in counts if count.gaps]
     rings = _harmless_rings(differing, settings.aggregate.valid if settings.aggregate else ())
     crossed = {count.row.id for ring in rings for count in ring}
     blocking = [count for count in differing if count.row.id not in crossed]
-    notes = [_ring_note(ring) for ring in rings]
+    notes = [*map(_ring_note, rings), *empty_run_notes(empty)]
     if strays:
         notes.append(f"no row for {counted(len(strays), 'folder')} of the archive: {some_of(strays)}")
     return Layer(
         "recount",
-        compared=len(counts),
-        matched=len(counts) - len(blocking),
-        gaps=tuple(_gaps_with_owners(blocking, rows, fields)),
+        compared=len(counts) + len(disowned),
+        matched=len(counts) - len(differing),
+        gaps=(*_gaps_with_owners(blocking, rows, fields), *disowned),
         out_of_scope=tuple(name for name in own.figures if read and name not in fields),
         unchecked=unanswered(answers),
         notes=tuple(notes),
@@ -71,6 +72,14 @@ def _sums(folder: Path) -> Answer:
         return read_transcript(folder).figures
     except LikewiseError as error:
         return str(error)
+
+
+def _disowned_result(row: Row, folder: Path) -> Gap | None:
+    """A gap for a run that was published as empty, if its transcript shows that it was not."""
+    figures = _sums(folder)
+    if isinstance(figures, str) or not consumed_tokens(figures):
+        return None
+    return Gap(row.id, "tokens", published="none", recomputed=f"{figures['input']} in, {figures['output']} out")
 
 
 def _key(value: Any) -> Hashable:
@@ -94,7 +103,7 @@ def _count(row: Row, fields: dict[str, str], figures: dict[str, Any]) -> _Count:
     return _Count(row=row, published=_published_keys(row, fields), held=held, gaps=gaps)
 
 
-def _harmless_rings(differing: list[_Count], valid: tuple[str, ...]) -> list[list[_Count]]:
+def _harmless_rings(differing: list[_Count], valid: Conditions) -> list[list[_Count]]:
     """Runs of one cell and validity, each of which holds the figures of the next, and the last those of the first."""
     groups: dict[tuple[str, bool], list[_Count]] = defaultdict(list)
     held = {count.held for count in differing}

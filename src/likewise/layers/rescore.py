@@ -12,8 +12,9 @@ from likewise.core.errors import LikewiseError
 from likewise.core.text import some_of
 from likewise.layers.findings import Answer, Gap, Layer, unanswered
 from likewise.layers.rows import Row, same_value
-from likewise.layers.run_folders import stays_inside
+from likewise.layers.run_folders import folder_of, runs_of, stays_inside
 from likewise.layers.tools import printed_object, stdout_of, tool
+from likewise.layers.trysquare import archived_context, empty_run_notes, without_empty_runs
 from likewise.observe.helper import Helper, run_helper
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.suite.sections.layer_settings import LayersSettings, RescoreSettings
@@ -29,6 +30,7 @@ def rescore(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     assert layer
     if not (settings.folder / layer.archive).is_dir():
         raise LikewiseError(f"{layer.place}: archive: {layer.archive} is not a folder")
+    rows, empty = without_empty_runs(rows)
     filled = {row.id for row in rows if row.get(layer.metrics) is not None}
     # A run may never have been scored. If none was, the field is wrong, and `under` refuses it.
     published = {row.id: row.under(layer.metrics) if row.id in filled or not filled else {} for row in rows}
@@ -38,7 +40,8 @@ def rescore(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     scored = {id: answer for id, answer in answers.items() if isinstance(answer, dict)}
     names = {name for metrics in (*published.values(), *scored.values()) for name in metrics}
     published, scored = ({id: _spread(metrics, names) for id, metrics in side.items()} for side in (published, scored))
-    return _compared(published, scored)._replace(unchecked=unanswered(answers))
+    found = _compared(published, scored)
+    return found._replace(unchecked=unanswered(answers), notes=(*found.notes, *empty_run_notes(empty)))
 
 
 def _spread(metrics: Metrics, names: set[str]) -> Metrics:
@@ -63,12 +66,14 @@ def _compared(published: dict[str, Metrics], scored: dict[str, Metrics]) -> Laye
             gaps.append(gap._replace(note="returned for other runs only"))
         elif not same_value(gap.published, gap.recomputed):
             gaps.append(gap)
-    compared = len(scored) if in_scope else 0
+    # Where both sides are null throughout, nothing was shown.
+    shown = any(side[id].get(name) is not None for side in (published, scored) for id in scored for name in in_scope)
+    compared = len(scored) if shown else 0
     unpublished = [name for name in returned if name not in named]
     return Layer(
         "rescore",
         compared=compared,
-        matched=compared - len({gap.subject for gap in gaps}),
+        matched=max(0, compared - len({gap.subject for gap in gaps})),
         gaps=tuple(gaps),
         out_of_scope=tuple(name for name in named if scored and name not in returned),
         notes=(f"returned, but never published: {some_of(unpublished)}",) if unpublished else (),
@@ -87,15 +92,17 @@ def _try_cloning(folder: Path, workspace: Workspace, layer: RescoreSettings) -> 
 
 def _score(folder: Path, layer: RescoreSettings, workspace: Workspace, run: tuple[str, str]) -> Answer:
     id, cell = run
-    patch = folder / layer.archive / id / "diff.patch"
-    if not stays_inside(id) or not os.path.isfile(patch):
+    archived = folder_of(runs_of(folder / layer.archive), id, cell) if stays_inside(id) else None
+    if not archived or not os.path.isfile(archived / "diff.patch"):
         return "the archive has no diff.patch for it"
     try:
         _clone(workspace, folder, layer)
-        context = {"repo": workspace.cwd, "id": id, "cell": cell, "touched": _apply(workspace, layer, patch)}
+        context = archived_context(archived, Path(workspace.tmp)) | layer.context | _starting_point(workspace, layer)
+        touched = _apply(workspace, layer, archived / "diff.patch")
+        context |= {"repo": workspace.cwd, "id": id, "cell": cell, "touched": touched}
         Path(workspace.tmp, "context.json").write_text(json.dumps(context))
         return _validate(workspace, folder, layer)
-    except ValueError as error:
+    except (ValueError, LikewiseError, OSError) as error:
         return str(error).replace(workspace.sandbox, "<sandbox>")
     finally:
         workspace.renew(workspace.touched())
@@ -108,6 +115,14 @@ def _clone(workspace: Workspace, folder: Path, layer: RescoreSettings) -> None:
     _git(workspace, layer, "remote", "remove", "origin")
 
 
+def _starting_point(workspace: Workspace, layer: RescoreSettings) -> dict[str, Any]:
+    """The context's keys about the tag: its files, and a checkout of it that the patch does not touch."""
+    checkout = f"{workspace.tmp}/etalon"
+    _git(workspace, layer, "worktree", "add", "-q", "--detach", checkout)
+    files = _paths(_git(workspace, layer, "ls-tree", "-r", "--name-only", "-z", "HEAD"))
+    return {"etalon": {"tag": layer.tag, "checkout": checkout}, "files": files}
+
+
 def _apply(workspace: Workspace, layer: RescoreSettings, patch: Path) -> list[str]:
     """Applies a patch, and returns the paths that it touches."""
     if not patch.read_bytes().strip():
@@ -118,23 +133,31 @@ def _apply(workspace: Workspace, layer: RescoreSettings, patch: Path) -> list[st
         raise ValueError(f"its patch does not apply: {error}") from None
     names = _git(workspace, layer, "diff", "--cached", "--name-only", "--no-renames", "-z")
     _git(workspace, layer, "reset", "-q")
-    return [os.fsdecode(name) for name in names.split(b"\0") if name]
+    return _paths(names)
+
+
+def _paths(listing: bytes) -> list[str]:
+    return [os.fsdecode(name) for name in listing.split(b"\0") if name]
 
 
 def _validate(workspace: Workspace, folder: Path, layer: RescoreSettings) -> Metrics:
+    """What all the validators return. A metric that one names as `unjudged` is null, unless another judges it."""
     metrics: Metrics = {}
+    unjudged: Metrics = {}
     for words in layer.validators:
         helper = tool(words, folder, layer.timeout, f"{workspace.tmp}/context.json")
         try:
             returned = printed_object(run_helper(workspace, helper._replace(cwd=workspace.cwd, env=_environment())))
             if not isinstance(returned.get("metrics"), dict):
                 raise ValueError('did not print {"metrics": {…}}')
+            if isinstance(returned.get("unjudged"), dict):
+                unjudged |= dict.fromkeys(returned["unjudged"])
             for name, value in returned["metrics"].items():
                 if not same_value(metrics.setdefault(name, value), value):
                     raise ValueError(f"contradicts an earlier one on {name}")
         except ValueError as error:
             raise ValueError(f"the validator `{' '.join(words)}` {error}") from None
-    return metrics
+    return unjudged | metrics
 
 
 def _git(workspace: Workspace, layer: RescoreSettings, *arguments: str) -> bytes:

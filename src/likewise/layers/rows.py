@@ -1,13 +1,14 @@
 """The published records, one for each run."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import starmap
 from typing import Any, NamedTuple, NoReturn, TypeGuard
 
 from likewise.core.errors import LikewiseError, Place, did_you_mean
 from likewise.datasets.csv_records import CsvText
 from likewise.datasets.records import Record, read_records
-from likewise.suite.sections.layer_settings import LayersSettings
+from likewise.suite.sections.layer_settings import Conditions, LayersSettings
 
 _ABSENT = object()
 _LARGEST = 1e300  # sums and differences stay finite
@@ -47,10 +48,21 @@ class Row(NamedTuple):
             self._refuse(field, "true or false")
         return value
 
-    def is_valid(self, fields: Sequence[str]) -> bool:
-        """Whether all the fields are true. One false field settles it: a failed run often leaves the others blank."""
-        filled = [field for field in fields if self.get(field) is not None]
-        return False not in [self.flag(field) for field in filled] and all(map(self.flag, fields))
+    def counts(self, field: str) -> bool:
+        """Whether the field is filled, and not false."""
+        value = self.get(field)
+        return value is not None and value is not False and value != ""
+
+    def is_valid(self, conditions: Conditions) -> bool:
+        """Whether every field has its value. One that has not settles it: a failed run often leaves others blank."""
+        filled = [(field, wanted) for field, wanted in conditions if self.get(field) is not None]
+        return False not in list(starmap(self._holds, filled)) and all(starmap(self._holds, conditions))
+
+    def _holds(self, field: str, wanted: object) -> bool:
+        if isinstance(wanted, bool):
+            return self.flag(field) is wanted
+        found = self._held(field)
+        return same_value("" if found is None else found, wanted)
 
     def under(self, field: str) -> dict[str, Any]:
         """The object at a field, or the columns that start with it. An empty CSV cell is left out.
@@ -102,6 +114,12 @@ def read_rows(settings: LayersSettings) -> list[Row]:
     if not rows:
         raise LikewiseError(f"{settings.rows}: holds no rows")
     return list(rows.values())
+
+
+def require_field(rows: list[Row], field: str) -> None:
+    """Refuses a field that no row has, with the nearest name."""
+    if not any(row.has(field) for row in rows):
+        rows[0].value(field)
 
 
 def is_number(value: object) -> TypeGuard[float]:

@@ -1,6 +1,5 @@
 """The smoke layer: is a small fresh experiment wired as it was declared?"""
 
-import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,11 +7,10 @@ from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
 from likewise.core.globs import find_files
-from likewise.core.text import read_user_text
 from likewise.layers.findings import Answer, Gap, Layer, Unchecked
-from likewise.layers.run_folders import ask_about_each, stays_inside, subfolders
+from likewise.layers.run_folders import ask_about_each, folder_of, read_object, stays_inside, subfolders
 from likewise.layers.tools import stdout_of, tool
-from likewise.layers.trysquare import read_transcript
+from likewise.layers.trysquare import WITHOUT_RESULT, consumed_tokens, read_transcript
 from likewise.observe.helper import run_helper
 from likewise.suite.sections.layer_settings import LayersSettings, SmokeSettings
 from likewise.workers.pool import Pool
@@ -25,6 +23,7 @@ _Finding = Gap | str  # a text says what could not be checked
 class _Run(NamedTuple):
     id: str
     folder: Path
+    state: Any = None
     declared_level: Any = None
 
 
@@ -35,7 +34,7 @@ def smoke(settings: LayersSettings, pool: Pool) -> Layer:
     try:
         if own.launch:
             _launch(own, settings.folder, pool)
-        runs = _runs(own, matrix)
+        complete, runs = _read_matrix(own, matrix)
         if own.command:
             folders = {run.id: run.folder for run in runs}
             answers = ask_about_each(folders, own.command, settings.folder, own.timeout, pool)
@@ -43,6 +42,8 @@ def smoke(settings: LayersSettings, pool: Pool) -> Layer:
             gaps, compared = [], sum(map(_has_a_criterion, answers.values()))
         else:
             gaps, compared = _missing(matrix, own.outputs, "matrix", "output"), len(runs)
+            if complete is not True:
+                gaps.append(Gap("matrix", "complete", published=True, recomputed=complete))
             found = {run.id: list(_inspect(run, own)) for run in runs}
     except OSError as error:
         raise LikewiseError(f"{own.place}: {error.filename} cannot be read: {error.strerror}") from None
@@ -67,16 +68,16 @@ def _launch(own: SmokeSettings, root: Path, pool: Pool) -> None:
         raise LikewiseError(f"{own.place}: launch {error}") from None
 
 
-def _runs(own: SmokeSettings, matrix: Path) -> list[_Run]:
+def _read_matrix(own: SmokeSettings, matrix: Path) -> tuple[Any, list[_Run]]:
+    """Whether the matrix says that it is complete, and its runs."""
     if not matrix.is_dir():
         raise LikewiseError(f"{own.place}: the matrix {own.matrix} is not a folder")
     if own.command and not os.path.lexists(matrix / "state.json"):
-        return [_Run(name, matrix / name) for name in subfolders(matrix)]
+        return None, [_Run(name, matrix / name) for name in subfolders(matrix)]
     shown = os.path.join(own.matrix, "state.json")
-    state = _read_object(matrix / "state.json", shown)
+    state = read_object(matrix / "state.json", shown)
     if not isinstance(entries := state.get("runs"), dict):
         raise LikewiseError(f"{shown}: runs must be an object that maps each run's id to its entry")
-    groups = subfolders(matrix / "runs") if (matrix / "runs").is_dir() else []
     runs = []
     for name, entry in entries.items():
         if not stays_inside(name):
@@ -85,26 +86,10 @@ def _runs(own: SmokeSettings, matrix: Path) -> list[_Run]:
         if not isinstance(cell, str):
             raise LikewiseError(f"{shown}: run {name} has no cell")
         levels = [part for part in cell.split(" / ") if part in _LEVELS]
-        # The harness respells a cell's name for its folder, so every folder is tried.
-        homes = {matrix / "runs" / group / name for group in ("", cell, *groups) if not group or stays_inside(group)}
-        found = sorted(filter(os.path.isdir, homes))
-        found = [home for home in found if not any(home in other.parents for other in found)]
-        if found[1:]:
-            both = " and ".join(str(home.relative_to(matrix)) for home in found)
-            raise LikewiseError(f"{shown}: run {name} has more than one folder: {both}")
-        folder = found[0] if found else matrix / "runs" / name
-        runs.append(_Run(name, folder, levels[-1] if levels else state.get("thinking")))
-    return runs
-
-
-def _read_object(path: Path, shown: str) -> dict[str, Any]:
-    try:
-        value = json.loads(read_user_text(path, shown))
-    except (ValueError, RecursionError) as error:
-        raise LikewiseError(f"{shown}: not valid JSON: {error}") from None
-    if not isinstance(value, dict):
-        raise LikewiseError(f"{shown}: not a JSON object")
-    return value
+        level = levels[-1] if levels else state.get("thinking")
+        folder = folder_of(matrix / "runs", name, cell)
+        runs.append(_Run(id=name, folder=folder, state=entry.get("state"), declared_level=level))
+    return state.get("complete"), runs
 
 
 def _missing(folder: Path, globs: tuple[str, ...], subject: str, kind: str) -> list[Gap]:
@@ -113,6 +98,10 @@ def _missing(folder: Path, globs: tuple[str, ...], subject: str, kind: str) -> l
 
 
 def _inspect(run: _Run, own: SmokeSettings) -> Iterator[_Finding]:
+    if run.state != "valid":
+        yield Gap(run.id, "state", published="valid", recomputed=run.state)
+    if run.state in WITHOUT_RESULT:
+        return
     yield from _missing(run.folder, own.run_files, run.id, "file")
     for check in (_check_transcript, _check_model):
         try:
@@ -122,8 +111,8 @@ def _inspect(run: _Run, own: SmokeSettings) -> Iterator[_Finding]:
 
 
 def _check_transcript(run: _Run) -> Iterator[_Finding]:
-    figures, thinking = read_transcript(run.folder / "session")
-    if figures["input"] <= 0 or figures["output"] <= 0:
+    figures, thinking, *_ = read_transcript(run.folder / "session")
+    if not consumed_tokens(figures):
         yield Gap(run.id, "tokens", published="consumed", recomputed=f"{figures['input']} in, {figures['output']} out")
     if run.declared_level is None:
         yield "neither its cell nor state.json declares a thinking level"
@@ -132,15 +121,19 @@ def _check_transcript(run: _Run) -> Iterator[_Finding]:
 
 
 def _check_model(run: _Run) -> Iterator[_Finding]:
-    configuration = _read_object(run.folder / "configuration.json", "configuration.json")
+    configuration = read_object(run.folder / "configuration.json", "configuration.json")
     pattern, answered = configuration.get("model"), configuration.get("model_id")
-    name = pattern.split("/", 1)[-1].rsplit(":", 1)[0].strip().lower() if isinstance(pattern, str) else ""
     if not isinstance(answered, str) or not answered.strip():
         yield "configuration.json has no model_id"
-    elif not name:
+    elif not isinstance(pattern, str) or not _bare(pattern):
         yield "configuration.json names no model"
-    elif name not in answered.lower():
+    elif _bare(pattern) not in _bare(answered):
         yield Gap(run.id, "model", published=pattern, recomputed=answered)
+
+
+def _bare(model: str) -> str:
+    """A model's name without its providers and its suffixes."""
+    return model.rpartition("/")[2].partition(":")[0].strip().lower()
 
 
 def _has_a_criterion(answer: Answer) -> bool:

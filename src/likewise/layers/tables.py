@@ -16,11 +16,22 @@ Entry = dict[str, Any]  # `text`, which may be a number, and any of `gap`, `low`
 Table = dict[tuple[str, str], Entry]  # by cell and column
 
 
+class _SpeltNumber(float):
+    """A number of a JSON file that keeps its digits, since 4.20 claims more than 4.2 does."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+
 def read_table(path: Path, shown: str) -> Table:
     if is_csv(path):
         return _csv_table(path, shown)
     try:
-        return table_of(json.loads(read_user_text(path, shown), object_pairs_hook=_without_repeats))
+        text = read_user_text(path, shown)
+        return table_of(json.loads(text, object_pairs_hook=_without_repeats, parse_float=_SpeltNumber))
     except json.JSONDecodeError as error:
         raise LikewiseError(f"{shown}:{error.lineno}: not valid JSON: {error.msg.lower()}") from None
     except RecursionError:

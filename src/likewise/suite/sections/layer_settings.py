@@ -8,20 +8,22 @@ from likewise.core.errors import Place
 
 LAYER_NAMES = ("aggregate", "recount", "rescore", "smoke")
 Words = tuple[str, ...]
+Conditions = tuple[tuple[str, object], ...]  # fields, each with the value that it must have
+MeasureKind = Literal["median", "mean", "sum", "count", "rate"]
 
 
 class Measure(NamedTuple):
-    kind: Literal["median", "rate"]
+    kind: MeasureKind
     field: str
 
 
 class AggregateSettings(NamedTuple):
-    """`[layers.aggregate]`. Without a `command`, it has a `baseline`, a `seed` and `measures`."""
+    """`[layers.aggregate]`. Without a `command`, it has `measures`; without a `baseline`, they are plain values."""
 
     place: Place
     published: str
-    baseline: str = ""
-    valid: Words = ()
+    baseline: str | None = None
+    valid: Conditions = ()
     seed: int = 0
     draws: int = 10_000
     measures: dict[str, Measure] = {}
@@ -48,6 +50,7 @@ class RescoreSettings(NamedTuple):
     validators: tuple[Words, ...]
     metrics: str
     timeout: float = 300
+    context: dict[str, object] = {}
 
 
 class SmokeSettings(NamedTuple):

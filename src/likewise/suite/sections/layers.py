@@ -1,7 +1,7 @@
 """The keys of the config's `[layers]`, and how they become settings."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from likewise.core.declaration import Declaration
@@ -21,14 +21,37 @@ from likewise.suite.sections.layer_settings import (
 )
 
 _MOST_DRAWS = 1_000_000
+_OWN_CONTEXT = ("repo", "id", "cell", "touched", "etalon", "files")
 
 
-def _built_in_needs(*keys: str) -> Callable[[dict[str, Any]], None]:
-    def check(layer: dict[str, Any]) -> None:
-        if missing := [key for key in keys if "command" not in layer and layer.get(key) in (None, {})]:
-            raise ValueError(f"needs {' and '.join(missing)}, or a command")
+def _can_be_computed(layer: dict[str, Any]) -> None:
+    has_gaps = layer.keys() & {"baseline", "seed", "draws"}
+    needed = ("baseline", "seed", "measures") if has_gaps else ("measures",)
+    if missing := [key for key in needed if "command" not in layer and layer.get(key) in (None, {})]:
+        plain = "; a table of plain values has no baseline, seed or draws" if "baseline" in missing else ""
+        raise ValueError(f"needs {' and '.join(missing)}, or a command{plain}")
 
-    return check
+
+def _conditions(valid: Any, start: str = "") -> Iterator[tuple[str, object]]:
+    """Each field of `valid` with its value. TOML reads a dotted key as tables in tables."""
+    if isinstance(valid, list):
+        for item in valid:
+            yield from _conditions({item: True} if isinstance(item, str) else item)
+        return
+    if not valid:
+        raise ValueError("cannot hold an empty table")
+    for key, value in valid.items():
+        if isinstance(value, dict):
+            yield from _conditions(value, f"{start}{key}.")
+        elif isinstance(value, str | int | float):
+            yield start + key, value
+        else:
+            raise ValueError(f"{start}{key} should be a text, a number, true or false")
+
+
+def _adds_keys_only(context: dict[str, Any]) -> None:
+    if taken := [key for key in _OWN_CONTEXT if key in context]:
+        raise ValueError(f"cannot set {taken[0]}, which likewise fills in for each run")
 
 
 def _few_enough(draws: int) -> None:
@@ -64,12 +87,22 @@ _VALUE = checked(shapes.ANYTHING, _no_date)
 _TIMEOUT: Rows = {"timeout": (number(gt=0), "Seconds that each run of a command may take; 300 if left out.")}
 _TOOL: Rows = {"command": (COMMAND, "Your own tool, in place of the built-in computation."), **_TIMEOUT}
 _FORMAT: Rows = {"format": (choice(["trysquare"]), "The layout of the files."), **_TOOL}
-_ARCHIVE: Rows = {"archive": (PATH, "A folder with a folder for each run, named by its id.")}
-_MEASURE: Rows = {"median": (NAME, "A field whose median is taken."), "rate": (NAME, "A field that is true or false.")}
+_ARCHIVE: Rows = {"archive": (PATH, "A folder with a folder for each run: <id> or <cell>/<id>.")}
+_MEASURE: Rows = {
+    **{kind: (NAME, f"A field whose {kind} is taken.") for kind in ("median", "mean", "sum")},
+    "count": (NAME, "A field. The rows in which it is filled, and not false, are counted."),
+    "rate": (NAME, "A field that is true or false."),
+}
+_WANTED = mapping(NAME, shapes.ANYTHING)
+_CONDITION = shapes.either("a field, or a table such as {field = value}", text=NAME, table=_WANTED)
+_VALID = shapes.either("a list of fields, or a table such as {field = value}", list=list_of(_CONDITION), table=_WANTED)
 _AGGREGATE: Rows = {
     "published": (PATH, "The published table: cell, then measure, then text."),
-    "baseline": (TEXT, "The cell that the others are compared with."),
-    "valid": (list_of(NAME), "Fields that must all be true for a row to count."),
+    "baseline": (TEXT, "The cell that the others are compared with. Left out, the table holds plain values."),
+    "valid": (
+        checked(_VALID, lambda valid: list(_conditions(valid))),
+        "What a row needs in order to count: fields that are true, or {field = value}.",
+    ),
     "seed": (shapes.whole_number(0), "The seed of each interval."),
     "draws": (checked(shapes.whole_number(1), _few_enough), "Resamples for each interval; 10,000 if left out."),
     "measures": (mapping(NAME, checked(table(_MEASURE), one_of(*_MEASURE))), "The table's columns."),
@@ -86,6 +119,7 @@ _RESCORE: Rows = {
     "tag": (checked(NAME, _no_option), "The tag or commit that they started from."),
     "validators": (list_of(COMMAND, 1), "Commands that get the path of a context.json and print metrics."),
     "metrics": (NAME, "The field that holds a row's published metrics."),
+    "context": (checked(mapping(NAME, _VALUE), _adds_keys_only), "More keys for the validators' context.json."),
     **_TIMEOUT,
 }
 _SMOKE: Rows = {
@@ -107,9 +141,9 @@ _RESOLVED: Rows = {
     "why": (REASON, "What the material shows."),
 }
 _LAYERS: dict[str, Shape] = {
-    "aggregate": checked(table(_AGGREGATE, ["published"]), _built_in_needs("baseline", "seed", "measures")),
+    "aggregate": checked(table(_AGGREGATE, ["published"]), _can_be_computed),
     "recount": checked(table(_RECOUNT, ["archive", "figures"]), one_of("format", "command")),
-    "rescore": table(_RESCORE, _RESCORE.keys() - _TIMEOUT),
+    "rescore": table(_RESCORE, _RESCORE.keys() - {"timeout", "context"}),
     "smoke": checked(table(_SMOKE, ["matrix"]), one_of("format", "command")),
 }
 _ENTRY = checked(table(_RESOLVED, ["layer", "as", "why"]), one_of("run", "cell"), _values_go_with_a_measure)
@@ -128,7 +162,8 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "launch": words_of,
     "validators": lambda commands: tuple(map(words_of, commands)),
     "measures": lambda measures: {name: Measure(*next(iter(how.items()))) for name, how in measures.items()},
-    **dict.fromkeys(("valid", "outputs", "run_files"), tuple),
+    "valid": lambda valid: tuple(_conditions(valid)),
+    **dict.fromkeys(("outputs", "run_files"), tuple),
 }
 
 
