@@ -38,7 +38,7 @@ def rules_job(folder: Path, count: int) -> Job:
 
 def speed(folder: Path) -> Iterator[Figure]:
     parse = Job([sys.executable, "-c", ONLY_PARSE], folder, lambda done: done.stdout == "100000\n")
-    yield ratio("100,000 events against only json.loads", rules_job(folder, 100_000), parse, most=10, rounds=5)
+    yield ratio("100,000 events against only json.loads", rules_job(folder, 100_000), parse, most=5, rounds=5)
 
 
 def memory(folder: Path) -> Iterator[Figure]:

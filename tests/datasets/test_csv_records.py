@@ -60,3 +60,18 @@ def test_the_file_settles_its_decimal_mark(tmp_path, rows, value):
 def test_doubt_is_refused(tmp_path, text, message):
     with pytest.raises(LikewiseError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_line_ending_inside_quotes_is_kept(tmp_path, ending):
+    text = ending.join(["", "sep=;", "id;note", 'a;"1\r\n2\n3\r4"', "b;x", ""])
+    (tmp_path / "rows.csv").write_bytes(text.encode())
+    assert list(read_records(tmp_path / "rows.csv", "rows.csv")) == [
+        (4, {"id": "a", "note": "1\r\n2\n3\r4"}),
+        (8, {"id": "b", "note": "x"}),
+    ]
+
+
+def test_a_byte_that_is_not_utf8_is_refused(tmp_path):
+    with pytest.raises(LikewiseError, match=r"rows\.csv:2: not valid UTF-8"):
+        read(tmp_path, "id,name\r\na,é\r\n", "cp1252")

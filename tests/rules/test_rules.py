@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -87,3 +88,95 @@ def test_the_examples(project):
     assert project.likewise("check", cwd=rules).returncode == 1
     assert project.likewise("check", cwd=cedar).returncode == 0
     assert json.dumps(project.json("rules", cwd=cedar)["divergences"]) != "[]"
+
+
+def test_an_undecided_run_has_not_passed(project):
+    done = project.write(FILES | {"c.jsonl": '{"n": 1}\n{"m": 1}'}).likewise(*BOTH, "--json", "-")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["passed"]) == (2, False)
+    assert "missing variable" in report["undecided"][0]
+
+
+def test_no_json_says_passed_when_another_report_cannot_be_written(project):
+    done = project.write(FILES).likewise(*BOTH, "--scope", "*", "--json", "-", "--junit", "c.jsonl/junit.xml")
+    assert done.returncode == 2
+    assert '"passed":true' not in done.stdout
+
+
+def test_an_untested_edit_is_in_every_report(project):
+    project.write(FILES | {"c.jsonl": '{"n": 1}'})
+    done = project.likewise(*BOTH, "--json", "r.json", "--html", "r.html", "--junit", "r.xml", "--markdown", "r.md")
+    assert (done.returncode, "A (edited)" in done.stdout) == (0, True)
+    assert json.loads((project.root / "r.json").read_text())["untested_changes"] == {"A": "edited"}
+    assert all("edited" in (project.root / name).read_text() for name in ("r.html", "r.xml", "r.md"))
+
+
+PERMIT = "permit (principal, action, resource);"
+FORBID = '@id("no-writes") forbid (principal, action in Action::"write", resource);'
+SCHEMA = "entity U; action write; action edit {} appliesTo {{ principal: U, resource: U }};"
+EDIT = {"principal": 'U::"a"', "action": 'Action::"edit"', "resource": 'U::"b"'}
+CEDAR = {
+    "old.cedar": PERMIT + FORBID,
+    "new.cedar": PERMIT,
+    "grouped.cedarschema": SCHEMA.format("in [write]"),
+    "apart.cedarschema": SCHEMA.format(""),
+    "c.jsonl": json.dumps({"id": "edit", "event": EDIT}),
+}
+POLICIES = ["rules", "old.cedar", "new.cedar", "--corpus", "c.jsonl"]
+
+
+def test_a_change_to_an_action_group_needs_the_schema(project):
+    done = project.write(CEDAR).likewise(*POLICIES)
+    assert (done.returncode, "no-writes tests `action in" in done.stderr) == (2, True)
+    assert project.json(*POLICIES, "--schema", "grouped.cedarschema")["old_reject_new_admit"] == ["edit"]
+
+
+def test_a_group_that_did_not_change_may_still_hide_a_change(project):
+    group, forbid = FORBID.replace("forbid", "permit"), "forbid (principal, action, resource);"
+    project.write(CEDAR | {"old.cedar": group, "new.cedar": group + forbid})
+    done = project.likewise(*POLICIES)
+    assert (done.returncode, "--schema" in done.stderr) == (2, True)
+    done = project.write({"new.cedar": group + PERMIT}).likewise(*POLICIES, "--scope", "edit")
+    assert (done.returncode, "new: no-writes tests `action in" in done.stdout) == (0, True)
+
+
+def test_a_schema_for_each_side(project):
+    config = """[rules]\nold = "old.cedar"\nnew = "old.cedar"\ncorpus = "c.jsonl"
+        schema = { old = "grouped.cedarschema", new = "apart.cedarschema" }"""
+    project.write(CEDAR | {"likewise.toml": config, "below/same.cedarschema": CEDAR["grouped.cedarschema"]})
+    below = project.root / "below"
+    assert project.json("rules", cwd=below)["old_reject_new_admit"] == ["edit"]
+    assert "same version hash" in project.likewise("rules", "--new-schema", "same.cedarschema", cwd=below).stderr
+    assert project.likewise("rules", "--json", "apart.cedarschema").returncode == 2
+    assert (project.root / "apart.cedarschema").read_text() == CEDAR["apart.cedarschema"]
+
+
+def test_a_schema_goes_to_cedar_alone(project):
+    project.write(FILES | CEDAR | {"all.rules": "rule All { guards { else -> admit } }"})
+    assert "old.rules is no .cedar file" in project.refusal(*BOTH, "--schema", "grouped.cedarschema")
+    mixed = ["rules", "old.cedar", "all.rules", "--corpus", "c.jsonl", "--schema", "grouped.cedarschema"]
+    assert project.json(*mixed)["old_reject_new_admit"] == ["edit"]
+
+
+WITHOUT_POSIX = """
+import os, signal, sys
+sys.modules.update(dict.fromkeys(["fcntl", "termios", "resource", "pty", "tty", "pwd", "grp", "_posixsubprocess"]))
+for name in "fork posix_spawn setsid killpg getuid wait4 WNOHANG O_NONBLOCK O_NOFOLLOW O_CLOEXEC O_DIRECTORY".split():
+    delattr(os, name)
+for name in "SIGKILL SIGHUP SIGCHLD SIGALRM SIGPIPE SIGUSR1 setitimer pthread_sigmask".split():
+    delattr(signal, name)
+from likewise.rules import *
+with open_ruleset("old.rules") as old:
+    report = run_parity(
+        old_ruleset=old,
+        new_ruleset=lambda event: {"admitted": True},
+        corpus=[Event("e", {"n": 2})],
+        declared_divergence_scope=[{"where": "$event.n == 2", "why": "raised"}],
+    )
+print(report.passed, inspect_forbidden(canonicalize))
+"""
+
+
+def test_the_library_needs_nothing_that_windows_lacks(project):
+    folder = project.write(FILES).root
+    assert subprocess.check_output([sys.executable, "-c", WITHOUT_POSIX], cwd=folder, text=True) == "True []\n"

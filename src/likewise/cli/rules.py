@@ -21,6 +21,9 @@ from likewise.rules.loading import files_of_rules
 @click.argument("old", required=False)
 @click.argument("new", required=False)
 @click.option("--corpus", metavar="FILE", help="The events, as JSON Lines or a JSON list; or the word builtin.")
+@click.option("--schema", metavar="FILE", help="Cedar's schema, in its own syntax or in JSON.")
+@click.option("--old-schema", metavar="FILE", help="The schema of OLD alone.")
+@click.option("--new-schema", metavar="FILE", help="The schema of NEW alone.")
 @click.option("--scope", "globs", multiple=True, metavar="GLOB", help="Ids of events that may shift.")
 @click.option("--scope-file", type=click.Path(path_type=Path), metavar="FILE", help="A file of scope entries.")
 @click.option("--allow-error", multiple=True, metavar="GLOB", help="Engine errors that count as plain rejections.")
@@ -31,6 +34,9 @@ def command(
     old: str | None,
     new: str | None,
     corpus: str | None,
+    schema: str | None,
+    old_schema: str | None,
+    new_schema: str | None,
     globs: tuple[str, ...],
     scope_file: Path | None,
     allow_error: tuple[str, ...],
@@ -49,18 +55,23 @@ def command(
 
         scope += read_scope(scope_file)
     settings = settings._replace(
-        scope=tuple(scope), allow_error=settings.allow_error + allow_error, allow_same=settings.allow_same or allow_same
+        scope=tuple(scope),
+        allow_error=settings.allow_error + allow_error,
+        allow_same=settings.allow_same or allow_same,
+        old_schema=_absolute(old_schema, schema) or settings.old_schema,
+        new_schema=_absolute(new_schema, schema) or settings.new_schema,
     )
     outputs.refuse_overwriting([*files_of_rules(settings), config or settings.folder / CONFIG_NAME])
     verdict = judge_rules(settings, with_details=outputs.json_file is not None)
-    if outputs.json_file:
-        shared.write_json(outputs.json_file, [to_bytes(verdict.report.to_json()), b"\n"])
     printer, stage = Printer(outputs.stream), rules_stage(verdict)
     print_rules(printer, verdict)
     printer.gap()
     printer.line((stage.summary, STATUS_STYLES[stage.exit_status]))
     outputs.write_reports([stage])
     shared.print_problems(stage.details)
+    outputs.stream.flush()
+    if outputs.json_file:  # last, so that it cannot say `passed` when something above has ended the command
+        shared.write_json(outputs.json_file, [to_bytes(verdict.report.to_json()), b"\n"])
     return stage.exit_status
 
 
@@ -75,3 +86,8 @@ def _settings(old: str | None, new: str | None, corpus: str | None, config: Path
     if not corpus:
         return found.rules
     return found.rules._replace(corpus=corpus if corpus == "builtin" else str(Path(corpus).absolute()))
+
+
+def _absolute(*names: str | None) -> str | None:
+    """The first that was given, as a path that also holds in the config's folder."""
+    return next((str(Path(name).absolute()) for name in names if name is not None), None)

@@ -76,3 +76,5 @@ class RulesSettings(NamedTuple):
     scope: tuple[ScopeEntry, ...] = ()
     allow_error: tuple[str, ...] = ()
     allow_same: bool = False
+    old_schema: str | None = None
+    new_schema: str | None = None

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from likewise.core.errors import LikewiseError, Place
-from likewise.core.text import counted, read_user_text
+from likewise.core.text import counted
 
 _Line = tuple[int, list[str]]
 _SEPARATORS = "\t;,"
@@ -62,8 +62,8 @@ def is_csv(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv")
 
 
-def csv_records(path: Path, shown: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    lines = _table(read_user_text(path, shown), shown)
+def csv_records(text: str, shown: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    lines = _table(text, shown)
     if not lines:
         return
     (header_line, header), *body = lines
@@ -92,8 +92,8 @@ def csv_records(path: Path, shown: str) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def _table(text: str, shown: str) -> list[_Line]:
     """The header and the rows below it."""
-    if declared := re.match(r'\n*"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
-        separator, text = declared[1], "\n" * declared[0].count("\n") + text[declared.end() :]
+    if declared := re.match(r'([\r\n]*)"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE):
+        separator, text = declared[2], f"{declared[1]} {text[declared.end() :]}"  # its line stays, for the count
     else:
         separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator))
     lines = list(_split(text, separator, shown))
@@ -103,7 +103,7 @@ def _table(text: str, shown: str) -> list[_Line]:
 def _split(text: str, separator: str, shown: str) -> Iterator[_Line]:
     import csv
 
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
@@ -14,7 +15,6 @@ from likewise.datasets.csv_records import csv_records, is_csv
 Record = dict[str, Any]
 
 _CHUNK = 1 << 16
-_KEEP_BYTES = "surrogateescape"  # a bad byte is refused once its line is known
 _CUT_TOKEN = re.compile(r'.{,12}|"(?:[^"\\]|\\.)*+\\?', re.DOTALL)  # a string, or at most two \uXXXX escapes
 _SPACE = " \t\n"
 _NOT_SPACE = re.compile(f"[^{_SPACE}]")
@@ -35,22 +35,34 @@ def read_records(path: Path, shown: str, keep_text: bool = False) -> Iterator[tu
     """
     if not is_csv(path):
         return _json_records(path, shown)
+    with _opened(path, shown, newline="") as file:  # a line ending inside quotes is part of the value
+        text = file.read()
+    _require_utf8(text, shown, 1)
     return (
         (line, record if keep_text else {name: cell.value() for name, cell in record.items()})
-        for line, record in csv_records(path, shown)
+        for line, record in csv_records(text, shown)
     )
 
 
 def _json_records(path: Path, shown: str) -> Iterator[tuple[int, Record]]:
+    with _opened(path, shown) as file:
+        line = 1
+        while (first := file.read(1)) and first in _SPACE:
+            line += first.count("\n")
+        if first == "[":
+            yield from _ListReader(file, shown, line).records()
+        else:
+            yield from _line_records(chain([first + file.readline()], file), shown, line)
+
+
+@contextmanager
+def _opened(path: Path, shown: str, newline: str | None = None) -> Iterator[TextIO]:
+    """A file as text. A byte that is not UTF-8 is kept, to be refused once its line is known."""
     try:
-        with open(path, "rb") as data, io.TextIOWrapper(data, json.detect_encoding(data.peek()), _KEEP_BYTES) as file:
-            line = 1
-            while (first := file.read(1)) and first in _SPACE:
-                line += first.count("\n")
-            if first == "[":
-                yield from _ListReader(file, shown, line).records()
-            else:
-                yield from _line_records(chain([first + file.readline()], file), shown, line)
+        with open(path, "rb") as data:
+            encoding = json.detect_encoding(data.peek())
+            with io.TextIOWrapper(data, encoding, "surrogateescape", newline) as file:
+                yield file
     except OSError as error:
         raise LikewiseError(f"{shown}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError as error:

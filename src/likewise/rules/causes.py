@@ -1,6 +1,9 @@
 """Why two results differ, by rule and reason."""
 
+import marshal
 from functools import lru_cache
+from operator import is_
+from typing import Any
 
 from likewise.rules.canonical import canonicalize
 from likewise.rules.protocol import Engine, Event, Outcome, Result
@@ -21,27 +24,30 @@ def changed_rules(old: Outcomes, new: Outcomes) -> dict[str, str]:
     }
 
 
-def cause_of(event: Event, engines: tuple[Engine, Engine], old: Result, new: Result) -> tuple[str, ...]:
-    """What moved an event: the rules that admit on one side only and, where both admit, those with other effects."""
-    cause = _flips(old.outcomes, new.outcomes)
-    if not (old.admitted and new.admitted):
-        return cause
+def other_effects(event: Event, engines: tuple[Engine, Engine], old: Result, new: Result) -> list[str] | None:
+    """The rules that admit an event on both sides with other mutations; None if an engine cannot tell."""
     old_effects, new_effects = (engine.effects for engine in engines)
-    if old_effects and new_effects:
-        for rule in _admitting_in_both(old.outcomes, new.outcomes):
-            if not same_mutations(old_effects(rule, event), new_effects(rule, event)):
-                cause += (f"{rule}: other effects",)
-        return cause or ("the same mutations in another order",)
-    return cause or ("other mutations",)
+    if not (old_effects and new_effects):
+        return None
+    rules = admitting_in_both(old.outcomes, new.outcomes)
+    return [rule for rule in rules if not same_mutations(old_effects(rule, event), new_effects(rule, event))]
 
 
-def same_mutations(old: object, new: object) -> bool:
-    """Whether their canonical JSON is equal; `==` would take true for 1. Equal reprs settle it far sooner."""
-    return repr(old) == repr(new) or canonicalize(old) == canonicalize(new)
+def same_mutations(old: Any, new: Any) -> bool:
+    """Whether their canonical JSON is equal; `==` would take true for 1. Two cheaper tests mostly settle it."""
+    if len(old) == len(new) and all(map(is_, old, new)):  # from rules that both sides have
+        return True
+    try:
+        if marshal.dumps(old, 2) == marshal.dumps(new, 2):  # later versions also write which objects are shared
+            return True
+    except ValueError:  # it takes no subclass, and no great depth
+        pass
+    return canonicalize(old) == canonicalize(new)
 
 
 @lru_cache(maxsize=4096)
-def _flips(old: Outcomes, new: Outcomes) -> tuple[str, ...]:
+def flips(old: Outcomes, new: Outcomes) -> tuple[str, ...]:
+    """The rules that admit on one side only, and how each changed."""
     before, after = _by_rule(old), _by_rule(new)
     changed = changed_rules(old, new)
     rules = [rule for rule in changed if _admits(before.get(rule, [])) != _admits(after.get(rule, []))]
@@ -51,7 +57,7 @@ def _flips(old: Outcomes, new: Outcomes) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _admitting_in_both(old: Outcomes, new: Outcomes) -> tuple[str, ...]:
+def admitting_in_both(old: Outcomes, new: Outcomes) -> tuple[str, ...]:
     return tuple(outcome.rule for outcome in old if outcome.admitted and outcome in new)
 
 

@@ -1,7 +1,7 @@
 """The report of a parity run, and its JSON."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from likewise.rules.canonical import canonicalize, hash_of
@@ -9,6 +9,7 @@ from likewise.rules.protocol import Event, Result
 
 BUCKETS = ("both_admit_same", "both_admit_diverge", "old_admit_new_reject", "old_reject_new_admit", "both_reject")
 FORMAT = 1
+_LEFT_OUT_IF_EMPTY = ("untested_changes", "needs_schema", "undecided")
 
 
 class Details(NamedTuple):
@@ -27,6 +28,15 @@ class Divergence(NamedTuple):
     events: tuple[str, ...]
     example: Event
     details: Details
+
+
+class SchemaNeed(NamedTuple):
+    """A Cedar policy that may decide otherwise with a schema, and whether that bears on what was changed."""
+
+    side: str
+    rule: str
+    why: str
+    may_hide_a_change: bool
 
 
 @dataclass(frozen=True)
@@ -48,15 +58,20 @@ class ParityReport:
     never_admitted: Mapping[str, tuple[str, ...]]
     divergences: tuple[Divergence, ...]
     details_by_event: Mapping[str, Details]
+    untested_changes: Mapping[str, str] = field(default_factory=dict)
+    needs_schema: tuple[SchemaNeed, ...] = ()
+    undecided: tuple[str, ...] = ()
 
     def to_json(self) -> str:
         """Canonical JSON: the same text on any run."""
-        data: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
+        data: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)}
+        data["needs_schema"] = [need._asdict() for need in self.needs_schema]
         data["details_by_event"] = {id: _details(details) for id, details in self.details_by_event.items()}
         data["divergences"] = [
             {"bucket": group.bucket, "cause": group.cause, "in_scope": group.in_scope, "events": group.events}
             for group in self.divergences
         ]
+        data = {name: value for name, value in data.items() if value or name not in _LEFT_OUT_IF_EMPTY}
         return canonicalize({"format": FORMAT, "kind": "rules", **data})
 
 

@@ -1,5 +1,6 @@
 """A rule change from its settings to a verdict: a report, and what keeps it from counting."""
 
+import dataclasses
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -7,29 +8,32 @@ from likewise.core.declaration import Declaration
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import RulesSettings
 from likewise.rules.findings import ParityReport
-from likewise.rules.loading import open_ruleset, read_corpus
+from likewise.rules.loading import open_ruleset, read_corpus, schemas_of
 from likewise.rules.parity import compare_engines
 from likewise.rules.scope import Scope
 
 
 class RulesVerdict(NamedTuple):
-    """A report, with why it proves nothing (`undecided`) and the engine errors that count as rejections (`allowed`)."""
+    """A report, and what the settings made of it. `allowed` are the engine errors that count as rejections."""
 
     settings: RulesSettings
     report: ParityReport
     unused_scope: list[Declaration]
     allowed: set[str]
     idle_allowances: list[str]
-    undecided: list[str]
 
     @property
     def exit_status(self) -> int:
-        return 2 if self.undecided else int(not self.report.passed)
+        return 2 if self.report.undecided else int(not self.report.passed)
 
 
 def judge_rules(settings: RulesSettings, *, with_details: bool) -> RulesVerdict:
     scope, folder = Scope(settings.scope), settings.folder
-    with open_ruleset(settings.old, folder) as old, open_ruleset(settings.new, folder) as new:
+    old_schema, new_schema = schemas_of(settings)
+    with (
+        open_ruleset(settings.old, folder, schema=old_schema) as old,
+        open_ruleset(settings.new, folder, schema=new_schema) as new,
+    ):
         if old.version_hash == new.version_hash and not settings.allow_same:
             raise LikewiseError(
                 f"{settings.old} and {settings.new} have the same version hash, so nothing could differ;"
@@ -44,11 +48,15 @@ def judge_rules(settings: RulesSettings, *, with_details: bool) -> RulesVerdict:
         for reason in reasons
         if reason not in allowed
     ]
+    undecided += dict.fromkeys(
+        f"the policy {need.rule} {need.why}; give Cedar's schema with --schema or the key schema"
+        for need in report.needs_schema
+        if need.may_hide_a_change
+    )
     if not (report.both_admit_same or report.divergences):
         undecided.append("neither ruleset admits any event, so the corpus tests nothing")
-    return RulesVerdict(
-        settings, report, unused_scope=scope.unused, allowed=allowed, idle_allowances=idle, undecided=undecided
-    )
+    report = dataclasses.replace(report, passed=report.passed and not undecided, undecided=tuple(undecided))
+    return RulesVerdict(settings, report, unused_scope=scope.unused, allowed=allowed, idle_allowances=idle)
 
 
 def _allows(glob: str, reason: str) -> bool:

@@ -25,21 +25,42 @@ _NO_STATE: dict[str, Any] = {}
 
 
 @contextlib.contextmanager
-def open_ruleset(name: str | os.PathLike[str], folder: str | os.PathLike[str] = ".") -> Iterator[Engine]:
-    """A `.rules` or `.cedar` file, `file.py:function` or `probe:COMMAND`, ready for `run_parity`."""
+def open_ruleset(
+    name: str | os.PathLike[str], folder: str | os.PathLike[str] = ".", *, schema: str | os.PathLike[str] | None = None
+) -> Iterator[Engine]:
+    """A `.rules` or `.cedar` file, `file.py:function` or `probe:COMMAND`, for `run_parity`. `schema` is Cedar's."""
     name, folder = os.fspath(name), Path(folder).absolute()
-    path, shown = folder / name, os.path.relpath(folder / name)
+    if schema is not None and not _is_cedar(name):
+        raise LikewiseError(f"{os.fspath(schema)}: a schema is for Cedar policies, and {name} is no .cedar file")
     if name.startswith("probe:") or _FUNCTION.fullmatch(name):
         with _in_a_process(name, folder) as engine:
             yield engine
     elif name.endswith(".py"):
-        raise LikewiseError(f"{shown}: name the function too, as in {name}:evaluate")
-    elif name.endswith(".cedar"):
+        raise LikewiseError(f"{os.path.relpath(folder / name)}: name the function too, as in {name}:evaluate")
+    elif _is_cedar(name):
         from likewise.rules.engines.cedar import cedar_engine
 
-        yield cedar_engine(read_user_text(path, shown), shown)
+        yield cedar_engine(*_read(folder / name), schema=None if schema is None else _read(folder / schema))
     else:
-        yield engine_of(parse_ruleset(read_user_text(path, shown), shown))
+        yield engine_of(parse_ruleset(*_read(folder / name)))
+
+
+def schemas_of(settings: RulesSettings) -> list[str | None]:
+    """The schemas of the old and the new ruleset. One that both share is left to the side that is Cedar, if one is."""
+    in_cedar = [_is_cedar(settings.old), _is_cedar(settings.new)]
+    if settings.old_schema == settings.new_schema and any(in_cedar):
+        return [settings.old_schema if is_cedar else None for is_cedar in in_cedar]
+    return [settings.old_schema, settings.new_schema]
+
+
+def _is_cedar(name: str) -> bool:
+    return name.endswith(".cedar") and not name.startswith("probe:")
+
+
+def _read(path: Path) -> tuple[str, str]:
+    """A file's text, and its name as messages show it."""
+    shown = os.path.relpath(path)
+    return read_user_text(path, shown), shown
 
 
 @contextlib.contextmanager
@@ -66,7 +87,7 @@ def _in_a_process(name: str, folder: Path) -> Iterator[Engine]:
 
 def files_of_rules(settings: RulesSettings) -> list[Path]:
     """Every path that a rule change may read."""
-    names = [settings.corpus]
+    names = [settings.corpus, *filter(None, (settings.old_schema, settings.new_schema))]
     for name in (settings.old, settings.new):
         names += _words(name) if name.startswith("probe:") else [name, name.rpartition(":")[0]]
     scope_files = [Path(entry.declaration.place.file) for entry in settings.scope]
@@ -85,6 +106,17 @@ def _words(name: str) -> list[str]:
 
 def read_corpus(name: str, folder: Path) -> Iterable[Event]:
     return DEFAULT_CORPUS if name == "builtin" else _events(folder / name, os.path.relpath(folder / name))
+
+
+class _ReadEvent(Event):
+    """An Event that is not frozen, which makes it three times as quick to build."""
+
+    __slots__ = ()
+    __setattr__, __delattr__ = object.__setattr__, object.__delattr__
+
+    def __init__(self: Any, id: str, event: object, state: object, rule_version: object, epoch: object) -> None:
+        self.id, self.event, self.state = id, event, state
+        self.rule_version, self.epoch = rule_version, epoch
 
 
 def _events(path: Path, shown: str) -> Iterator[Event]:
@@ -109,6 +141,6 @@ def _events(path: Path, shown: str) -> Iterator[Event]:
                 if nearest := did_you_mean(key, Event.__dataclass_fields__.keys() - record.keys()):
                     raise LikewiseError(f"{shown}:{line}: unknown key {key}{nearest}")
             keys.update(record)
-        yield Event(id, event, state, rule_version=record.get("rule_version", ""), epoch=record.get("epoch", 0))
+        yield _ReadEvent(id, event, state, record.get("rule_version", ""), record.get("epoch", 0))
     if not seen:
         raise LikewiseError(f"{shown}: the corpus is empty, so nothing was compared")

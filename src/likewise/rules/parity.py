@@ -1,15 +1,16 @@
 """Sorting a corpus into the five buckets. Nothing here reads a clock, a file or a random source."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
 
 from likewise.core.errors import LikewiseError
-from likewise.rules.causes import Outcomes, cause_of, changed_rules, same_mutations
-from likewise.rules.engines.builtin import AnyRuleset, engine_of
-from likewise.rules.findings import BUCKETS, Details, Divergence, ParityReport, details_of
+from likewise.rules.causes import Outcomes, admitting_in_both, changed_rules, flips, other_effects, same_mutations
+from likewise.rules.edits import edits_between, only_in, tested_rules
+from likewise.rules.engines.builtin import AnyRuleset, engine_of, joint_decider
+from likewise.rules.findings import BUCKETS, Details, Divergence, ParityReport, SchemaNeed, details_of
 from likewise.rules.protocol import Engine, Event, Result
 from likewise.rules.scope import Declared, Scope, entries_of
 
@@ -23,33 +24,11 @@ def run_parity(
 ) -> ParityReport:
     """Run every event through both rulesets. Raises LikewiseError for a repeated id or a faulty scope."""
     scope = Scope(entries_of(declared_divergence_scope))
-    return compare_engines(engine_of(old_ruleset), engine_of(new_ruleset), corpus, scope, with_details=True)
+    return compare_engines(engine_of(old_ruleset), engine_of(new_ruleset), _checked(corpus), scope, with_details=True)
 
 
-def compare_engines(
-    old_engine: Engine, new_engine: Engine, corpus: Iterable[Event], scope: Scope, *, with_details: bool
-) -> ParityReport:
-    """Sorts the corpus into buckets. Without details, it holds only ids."""
-    old_decide, new_decide = old_engine.decide, new_engine.decide
-    engines = {"old": old_engine, "new": new_engine}
+def _checked(corpus: Iterable[Event]) -> Iterator[Event]:
     seen: set[str] = set()
-    buckets: dict[str, list[str]] = {bucket: [] for bucket in BUCKETS}
-    details: dict[str, Details] = {}
-    changed: dict[str, list[str]] = {}
-    moved = _Moved((old_engine, new_engine), scope)
-    errors = {side: Counter[str]() for side in engines}
-    never_admitted = {side: dict.fromkeys(engine.rules) for side, engine in engines.items()}
-
-    @lru_cache(maxsize=10_000)  # most events repeat an earlier one's outcomes
-    def survey(old: Outcomes, new: Outcomes) -> tuple[Iterable[str], list[tuple[str, str]]]:
-        """Strikes off the rules that admit. Gives the rules that differ, and each error with its side."""
-        outcomes = [("old", outcome) for outcome in old] + [("new", outcome) for outcome in new]
-        for side, outcome in outcomes:
-            if outcome.admitted:
-                never_admitted[side].pop(outcome.rule, None)
-        failures = [(side, outcome.reason) for side, outcome in outcomes if outcome.error]
-        return changed_rules(old, new) if old != new else (), failures
-
     for event in corpus:
         id = getattr(event, "id", None)
         if not isinstance(id, str):
@@ -57,7 +36,44 @@ def compare_engines(
         if id in seen:
             raise LikewiseError(f"the corpus has the id {id} twice")
         seen.add(id)
-        old, new = old_decide(event), new_decide(event)
+        yield event
+
+
+def compare_engines(
+    old_engine: Engine, new_engine: Engine, corpus: Iterable[Event], scope: Scope, *, with_details: bool
+) -> ParityReport:
+    """Sorts a corpus, whose ids must be distinct, into buckets. Without details, it holds only ids."""
+    decide = joint_decider(old_engine, new_engine)
+    engines = {"old": old_engine, "new": new_engine}
+    buckets: dict[str, list[str]] = {bucket: [] for bucket in BUCKETS}
+    details: dict[str, Details] = {}
+    changed: dict[str, list[str]] = {}
+    tested: set[str] = set()
+    moved = _Moved((old_engine, new_engine), scope, tested)
+    errors = {side: Counter[str]() for side in engines}
+    never_admitted = {side: dict.fromkeys(engine.rules) for side, engine in engines.items()}
+    auditors = {side: engine.auditor() for side, engine in engines.items() if engine.auditor}
+
+    @lru_cache(maxsize=10_000)  # most events repeat an earlier one's outcomes
+    def survey(old: Outcomes, new: Outcomes | None) -> tuple[Iterable[str], list[tuple[str, str]]]:
+        """Notes the rules that admit or are tested. Gives the rules that differ, and each error with its side."""
+        new = old if new is None else new
+        outcomes = [("old", outcome) for outcome in old] + [("new", outcome) for outcome in new]
+        for side, outcome in outcomes:
+            if outcome.admitted:
+                never_admitted[side].pop(outcome.rule, None)
+        failures = [(side, outcome.reason) for side, outcome in outcomes if outcome.error]
+        if old == new:
+            return (), failures
+        tested.update(tested_rules(old_engine.language, old, new))
+        return changed_rules(old, new), failures
+
+    for event in corpus:
+        id = event.id
+        old, new = decide(event)
+        if auditors:
+            for auditor in auditors.values():
+                auditor.see(event)
         if with_details:
             details[id] = details_of(old, new)
         if old.admitted and new.admitted:
@@ -67,7 +83,8 @@ def compare_engines(
         else:
             bucket = "old_reject_new_admit" if new.admitted else "both_reject"
         buckets[bucket].append(id)
-        rules, failures = survey(old.outcomes, new.outcomes)
+        outcomes = new.outcomes
+        rules, failures = survey(old.outcomes, None if outcomes == old.outcomes else outcomes)  # half as much to hash
         for side, reason in failures:
             errors[side][reason] += 1
         if bucket in ("both_reject", "both_admit_same"):
@@ -75,6 +92,13 @@ def compare_engines(
                 changed.setdefault(rule, []).append(id)
         else:
             moved.add(event, bucket, old, new)
+    untested = {rule: edit for rule, edit in edits_between(old_engine, new_engine).items() if rule not in tested}
+    edited = {"old": only_in(old_engine, new_engine), "new": only_in(new_engine, old_engine)}
+    needs_schema = tuple(
+        SchemaNeed(side=side, rule=rule, why=why, may_hide_a_change=grave and (rule in edited[side] or bool(untested)))
+        for side, auditor in auditors.items()
+        for rule, (why, grave) in auditor.doubts().items()
+    )
     return ParityReport(
         **_frozen(buckets),
         old_version_hash=old_engine.version_hash,
@@ -87,6 +111,8 @@ def compare_engines(
         never_admitted=_frozen(never_admitted),
         divergences=moved.groups(),
         details_by_event=MappingProxyType(details),
+        untested_changes=MappingProxyType(untested),
+        needs_schema=needs_schema,
     )
 
 
@@ -95,10 +121,10 @@ def _frozen(lists: Mapping[str, Iterable[str]]) -> Mapping[str, Any]:
 
 
 class _Moved:
-    """The events outside the two quiet buckets, grouped by cause."""
+    """The events outside the two quiet buckets, grouped by cause. Rules whose effects show are added to `tested`."""
 
-    def __init__(self, engines: tuple[Engine, Engine], scope: Scope) -> None:
-        self._engines, self._scope = engines, scope
+    def __init__(self, engines: tuple[Engine, Engine], scope: Scope, tested: set[str]) -> None:
+        self._engines, self._scope, self._tested = engines, scope, tested
         self._groups: dict[tuple[str, tuple[str, ...], bool], tuple[list[str], Event, Details]] = {}
         self.out_of_scope: list[str] = []
 
@@ -107,10 +133,21 @@ class _Moved:
         in_scope = shifted and self._scope.covers(event, "admit" if new.admitted else "reject")
         if shifted and not in_scope:
             self.out_of_scope.append(event.id)
-        key = (bucket, cause_of(event, self._engines, old, new), in_scope)
+        cause = flips(old.outcomes, new.outcomes) if shifted else self._cause_of_divergence(event, old, new)
+        key = (bucket, cause, in_scope)
         if key not in self._groups:
             self._groups[key] = ([], event, details_of(old, new))
         self._groups[key][0].append(event.id)
+
+    def _cause_of_divergence(self, event: Event, old: Result, new: Result) -> tuple[str, ...]:
+        cause, rules = flips(old.outcomes, new.outcomes), other_effects(event, self._engines, old, new)
+        if rules is None:
+            return cause or ("other mutations",)
+        if not (cause or rules):
+            self._tested.update(admitting_in_both(old.outcomes, new.outcomes))
+            return ("the same mutations in another order",)
+        self._tested.update(rules)
+        return (*cause, *(f"{rule}: other effects" for rule in rules))
 
     def groups(self) -> tuple[Divergence, ...]:
         groups = [

@@ -1,8 +1,8 @@
 """What every engine speaks: an event in, a result out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 Mutation = Mapping[str, Any]
 
@@ -58,10 +58,28 @@ def engine_error(reason: str) -> Result:
     return Result(False, (), (Outcome("", False, reason, error=True),))
 
 
+class Doubt(NamedTuple):
+    """Why a rule may decide otherwise in real use. It is `grave` if the corpus itself shows signs of that."""
+
+    why: str
+    grave: bool = False
+
+
+class Auditor(Protocol):
+    """Is shown each event of one run, and then tells which rules it doubts."""
+
+    def see(self, event: Event) -> None: ...
+
+    def doubts(self) -> Mapping[str, Doubt]: ...
+
+
 class Engine(NamedTuple):
-    """A ruleset that is ready to run. `rules` names those that can admit, and `effects` gives one rule's mutations."""
+    """A ruleset that is ready to run. All but the first two fields are for engines that can see into their rules."""
 
     decide: Callable[[Event], Result]
     version_hash: str
-    rules: tuple[str, ...] = ()
-    effects: Callable[[str, Event], Sequence[Mutation]] | None = None
+    rules: tuple[str, ...] = ()  # those that can admit
+    effects: Callable[[str, Event], Sequence[Mutation]] | None = None  # one rule's mutations
+    language: str = ""  # rules or cedar
+    definitions: Mapping[str, Hashable] = {}  # by name, what each rule says, however it is laid out
+    auditor: Callable[[], Auditor] | None = None

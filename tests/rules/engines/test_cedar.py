@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -84,3 +85,61 @@ def test_without_cedarpy(monkeypatch):
     monkeypatch.setitem(sys.modules, "cedarpy", None)
     with pytest.raises(LikewiseError, match="extra `cedar`"):
         cedar_engine("", "p.cedar")
+
+
+SCHEMA = """entity User; entity Document { owner: User }; action read;
+action view in [read] appliesTo { principal: User, resource: Document, context: { from?: ipaddr } };"""
+ADDRESS = {"from": {"type": "EntityOrCommon", "name": "ipaddr", "required": False}}
+OWNED = {"shape": {"type": "Record", "attributes": {"owner": {"type": "Entity", "name": "User"}}}}
+APPLIES = {
+    "principalTypes": ["User"],
+    "resourceTypes": ["Document"],
+    "context": {"type": "Record", "attributes": ADDRESS},
+}
+ACTIONS = {"view": {"memberOf": [{"id": "read", "type": "Action"}], "appliesTo": APPLIES}, "read": {}}
+JSON_SCHEMA = json.dumps({"": {"entityTypes": {"User": {}, "Document": OWNED}, "actions": ACTIONS}})
+DOCUMENT = {"uid": {"type": "Document", "id": "d"}, "attrs": {"owner": {"type": "User", "id": "a"}}, "parents": []}
+
+
+@pytest.mark.parametrize(
+    "condition", ['action in Action::"read"', "resource.owner == principal", 'context.from == ip("10.0.0.1")']
+)
+def test_a_schema_gives_groups_and_types(condition):
+    event = Event("1", REQUEST | {"context": {"from": "10.0.0.1"}}, {"entities": [DOCUMENT]})
+    schemas = (None, (SCHEMA, "s"), (f"\n {JSON_SCHEMA}", "s"))
+    results = [cedar_engine(f"{ALL} when {{ {condition} }};", "p", schema).decide(event) for schema in schemas]
+    assert [(result.admitted, result.errors) for result in results] == [(False, ()), (True, ()), (True, ())]
+
+
+def test_what_the_schema_does_not_allow_is_an_error():
+    engine = cedar_engine(ALL + ";", "p", (SCHEMA, "s"))
+    assert "not declared" in engine.decide(Event("1", REQUEST | {"action": 'Action::"veiw"'})).errors[0]
+    events = (Event("1", REQUEST, {"entities": [DOCUMENT | {"attrs": {"owner": name}}]}) for name in "ab")
+    [(error,)] = {engine.decide(event).errors for event in events}
+    assert "attribute `owner`" in error
+
+
+def test_the_hash_covers_the_schema_but_not_its_layout():
+    def version(text):
+        return cedar_engine(ALL + ";", "p", text and (text, "s")).version_hash
+
+    assert version(SCHEMA) == version(f"// tidied\n{SCHEMA.replace(' ', '  ')}")
+    assert version(JSON_SCHEMA) == version(json.dumps(json.loads(JSON_SCHEMA), indent=2))
+    unprintable = "namespace N { type A = Long; entity A; action read; action view in [read]; }"
+    texts = [None, SCHEMA, unprintable, *(text.replace(" in [read]", "") for text in (SCHEMA, unprintable))]
+    assert len(set(map(version, texts))) == len(texts)
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "cause"),
+    [
+        ("entity A;\n  entty B;\nentity C;", ":2:3", "entty"),
+        ("entity A;\nentity É;", ":2:8", "invalid token"),
+        ("entity A", "", "end of input"),
+        ("entity A in [Gone];", "", "Gone"),
+        ('{"":\n{"x": 1}}', "", "line 2"),
+    ],
+)
+def test_bad_schemas(text, place, cause):
+    with pytest.raises(LikewiseError, match=f"^s{place}: not a valid Cedar schema: .*{cause}"):
+        cedar_engine(ALL + ";", "p", (text, "s"))

@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import pytest
 
+from likewise.rules.language.compiler import compile_rulesets
 from likewise.rules.language.ruleset import evaluate, execute_ruleset, parse_ruleset
 from likewise.rules.protocol import Event, Outcome, Result
 
@@ -292,3 +293,23 @@ def test_both_run_out_of_visits_at_the_same_node(monkeypatch, budget):
     seen = compare(random.Random(budget), 50, budget)
     assert seen["budget: more than 10,000 node visits"] > 20
     assert seen[True] > 20
+
+
+def test_two_rulesets_decide_together_as_they_do_apart():
+    rng, differing = random.Random(2), 0
+    for _ in range(60):
+        versions = [[random_rule(rng, name), random_rule(rng, name), None] for name in "abcd"]
+        sides = [[rng.choices(each, [6, 1, 1])[0] for each in versions] for _ in range(2)]
+        together = compile_rulesets(
+            *(parse_ruleset("\n".join(map(written_rule, filter(None, side)))) for side in sides)
+        )
+        for _ in range(10):
+            event = random_event(rng)
+            for side, result in zip(sides, results := together(event), strict=True):
+                rules = sorted(filter(None, side), key=lambda rule: (CATEGORIES.index(rule[0]), rule[1]))
+                each = [Walker(event, 10_000).run(rule) for rule in rules]
+                mutations = tuple(mutation for one in each for mutation in one.mutations)
+                whole = Result(any(one.admitted for one in each), mutations, tuple(one.outcomes[0] for one in each))
+                assert repr(result) == repr(whole), (side, event)
+            differing += results[0][:2] != results[1][:2]
+    assert differing > 30

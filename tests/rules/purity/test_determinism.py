@@ -156,3 +156,17 @@ def test_assertion_fails_on_a_finding_or_a_difference():
     for fn in (lambda: {"a": [next(values)]}, lambda: log.append(1) or log):
         with pytest.raises(AssertionError, match="run 2 gave"):
             assert_deterministic(fn, ())
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated lazily only since Python 3.14")
+def test_annotations_may_name_what_is_not_imported():
+    def tags(value: Unimported) -> set[Unimported]:  # noqa: F821
+        return {value}
+
+    class Listing:
+        first: Unimported  # noqa: F821
+
+        def listed(self):
+            return list(tags(self.first))
+
+    assert kinds(Listing) == {"set-iteration"}

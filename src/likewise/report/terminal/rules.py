@@ -30,8 +30,8 @@ def rules_stage(verdict: RulesVerdict) -> Stage:
         "unchanged": len(report.both_admit_same) + len(report.both_reject),
     }
     parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    summary = f"{counted(sum(counts.values()), 'event')}: {parts}{'; undecided' if verdict.undecided else ''}"
-    problems = tuple(verdict.undecided[-_MOST_PROBLEMS:])
+    summary = f"{counted(sum(counts.values()), 'event')}: {parts}{'; undecided' if report.undecided else ''}"
+    problems = tuple(report.undecided[-_MOST_PROBLEMS:])
     return Stage("rules", verdict.exit_status, summary, details=problems, subject=verdict)
 
 
@@ -58,6 +58,12 @@ def remarks(verdict: RulesVerdict) -> dict[str, list[str]]:
         "rules whose outcome changed for events that stayed in their bucket": [
             f"{rule or 'the reasons'}: {counted(len(ids), 'event')} ({some_of(ids)})"
             for rule, ids in report.changed_rules.items()
+        ],
+        "rules that changed while no event's outcome did, so the corpus does not test the change": [
+            f"{rule} ({edit})" for rule, edit in report.untested_changes.items()
+        ],
+        "policies that may decide otherwise with Cedar's schema; give it with --schema or the key schema": [
+            f"{need.side}: {need.rule} {need.why}" for need in report.needs_schema
         ],
         "rules that never admitted an event, so the corpus does not test them": [
             f"{side}: {', '.join(rules)}" for side, rules in report.never_admitted.items() if rules

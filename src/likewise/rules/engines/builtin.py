@@ -3,12 +3,14 @@
 import copy
 import functools
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import CodeType
-from typing import Any
+from typing import Any, cast
 
 from likewise.rules.canonical import canonicalize
+from likewise.rules.language.compiler import compile_rulesets
 from likewise.rules.language.ruleset import Ruleset, evaluate
+from likewise.rules.language.syntax import Rule
 from likewise.rules.protocol import Engine, Event, Outcome, Result, engine_error
 
 AnyRuleset = Ruleset | Engine | Callable[[Event], Result | Mapping[str, Any]]
@@ -24,6 +26,13 @@ def engine_of(ruleset: AnyRuleset) -> Engine:
         raise TypeError(f"a ruleset comes from parse_ruleset or open_ruleset, or is a function; not {ruleset!r:.60}")
     version = "sha256:" + hashlib.sha256(ascii(_recipe(ruleset)).encode()).hexdigest()
     return Engine(functools.partial(_decide, ruleset), version)
+
+
+def joint_decider(old: Engine, new: Engine) -> Callable[[Event], tuple[Result, ...]]:
+    """A function from an event to both results. A rule that two rulesets have in common runs only once."""
+    if old.language == new.language == "rules":
+        return compile_rulesets(*(cast(Iterable[Rule], engine.definitions.values()) for engine in (old, new)))
+    return lambda event: (old.decide(event), new.decide(event))
 
 
 def _decide(function: Callable[[Event], Any], event: Event) -> Result:

@@ -2,12 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.text import visible
 from likewise.rules.canonical import hash_of
+from likewise.rules.engines.cedar_doubts import SchemaAuditor
 from likewise.rules.protocol import Engine, Event, Outcome, Result, engine_error
 
 _REQUIRED = ("principal", "action", "resource")
@@ -20,10 +23,12 @@ _PARTICULARS = (
     (re.compile(r'::"(?:\\.|[^"\\])*"'), '::"…"'),
     (re.compile(r" at line \d+ column \d+"), ""),
     (re.compile(r"`-?\d+`"), "`…`"),
+    (re.compile(r"(but got|actually has type .*?:) `.*`$"), r"\1 `…`"),
 )
 
 
-def cedar_engine(text: str, shown: str) -> Engine:
+def cedar_engine(text: str, shown: str, schema: tuple[str, str] | None = None) -> Engine:
+    """The engine of these policies. `schema` is a text and its name too."""
     try:
         import cedarpy
     except ImportError:
@@ -42,13 +47,14 @@ def cedar_engine(text: str, shown: str) -> Engine:
         repeated = max(sorted(named), key=list(names.values()).count)
         raise LikewiseError(f'{shown}: more than one policy has the id "{visible(repeated)}"')
     policy_set = cedarpy.PolicySet.from_str(text)
+    declared = _parsed_schema(*schema) if schema else None
 
     def decide(event: Event) -> Result:
         entities = event.state.get("entities", None if event.state else [])
         if problem := _input_problem(event.event, entities):
             return engine_error(problem)
         try:
-            answer = cedarpy.is_authorized(dict(event.event), policy_set, json.dumps(entities))
+            answer = cedarpy.is_authorized(dict(event.event), policy_set, json.dumps(entities), declared)
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             return Result(False, (), (_error_outcome(f"bad request or entities: {error}", names),))
         reason = "" if answer.allowed else "forbidden"
@@ -57,8 +63,31 @@ def cedar_engine(text: str, shown: str) -> Engine:
         # Cedar lists policies in an order that changes from run to run.
         return Result(answer.allowed, (), tuple(sorted(outcomes)) or (Outcome("", False, "no policy permits"),))
 
-    permits = tuple(name for name in sorted(named) if named[name]["effect"] == "permit")
-    return Engine(decide, hash_of({"cedarpy": version("cedarpy"), "policies": named}), permits)
+    hashed = {"cedarpy": version("cedarpy"), "policies": named}
+    if schema:  # as tokens, since Cedar cannot print every schema that it can read
+        hashed["schema"] = [token[0] for token in _tokens(schema[0])]
+    return Engine(
+        decide,
+        hash_of(hashed),
+        rules=tuple(name for name in sorted(named) if named[name]["effect"] == "permit"),
+        language="cedar",
+        definitions={name: hash_of(policy | {"annotations": None}) for name, policy in named.items()},
+        auditor=None if schema else partial(SchemaAuditor, named),
+    )
+
+
+def _parsed_schema(text: str, shown: str) -> Any:
+    """A schema in Cedar's own syntax or in JSON."""
+    from cedarpy import Schema
+
+    parse = Schema.from_json_str if text.lstrip().startswith("{") else Schema.from_str
+    if not (cause := _error_of(parse, text)):
+        return parse(text)
+    if parse == Schema.from_str and cause == _error_of(parse, f"{text}\n];"):  # a syntax error, whose token is sought
+        tokens = _tokens(text)
+        first = bisect_left(tokens, True, key=lambda token: _error_of(parse, text[: token.end()]) == cause)
+        shown += _position(text, tokens[first].start() if tokens[first:] else len(text))
+    raise LikewiseError(f"{shown}: not a valid Cedar schema: {visible(cause)}")
 
 
 def _input_problem(request: Mapping[str, Any], entities: object) -> str:
@@ -80,14 +109,23 @@ def _error_outcome(message: str, names: Mapping[str, str]) -> Outcome:
     return Outcome(rule, False, " ".join(message.split()), error=True)
 
 
-def _parse_error(text: str) -> str:
-    import cedarpy
-
+def _error_of(parse: Callable[[str], object], text: str) -> str:
     try:
-        cedarpy.PolicySet.from_str(text)
+        parse(text)
     except ValueError as error:
         return str(error)
     return ""
+
+
+def _parse_error(text: str) -> str:
+    import cedarpy
+
+    return _error_of(cedarpy.PolicySet.from_str, text)
+
+
+def _position(text: str, at: int) -> str:
+    line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
+    return f":{line}:{column}"
 
 
 def _placed_error(text: str, shown: str, cause: str) -> str:
@@ -99,16 +137,18 @@ def _placed_error(text: str, shown: str, cause: str) -> str:
                 at = end
             elif own_cause == _parse_error(f"{text[at:end]} ];"):  # only a syntax error outranks a later one
                 at = next(token for token in tokens if _parse_error(text[at : token.end()]) == own_cause).start()
-            line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
-            return f"{shown}:{line}:{column}: {visible(own_cause)}"
+            return f"{shown}{_position(text, at)}: {visible(own_cause)}"
     return f"{shown}: {visible(cause)}"
+
+
+def _tokens(text: str) -> list[re.Match[str]]:
+    return [token for token in _TOKEN.finditer(text) if not token[0].startswith("//")]
 
 
 def _tokens_by_policy(text: str) -> Iterator[list[re.Match[str]]]:
     tokens = []
-    for token in _TOKEN.finditer(text):
-        if not token[0].startswith("//"):
-            tokens.append(token)
+    for token in _tokens(text):
+        tokens.append(token)
         if token[0] == ";":
             yield tokens
             tokens = []

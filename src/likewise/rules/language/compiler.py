@@ -5,21 +5,30 @@ An expression becomes flat statements that leave its value in a numbered slot, s
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, LiteralString, NamedTuple
 
 from likewise.rules.language import runtime
 from likewise.rules.language.runtime import FUNCTIONS, MAX_ARGUMENTS, MAX_CALL_DEPTH, MAX_VISITS
-from likewise.rules.language.syntax import COMPARISONS, Call, Chain, Expression, Literal, Rule, Unary, Variable, nodes
+from likewise.rules.language.syntax import (
+    COMPARISONS,
+    Call,
+    Chain,
+    Expression,
+    Literal,
+    Rule,
+    Unary,
+    Variable,
+    nodes,
+    running_order,
+)
 from likewise.rules.language.templates import expression, local, statements
 from likewise.rules.protocol import Event, Outcome, Result
 
 _DECIDE: LiteralString = """
 def decide(record):
-    admitted = False
-    mutations = []
     BODY
-    return new(Result, (admitted, tuple(mutations), (OUTCOMES,)))
+    return (RESULTS,)
 """
 _RULE: LiteralString = """
 try:
@@ -75,15 +84,33 @@ class _Value(NamedTuple):
     variable: str = ""
 
 
-def compile_rules(rules: Sequence[Rule]) -> Callable[[Event], Result]:
-    compiler = _Compiler()
+class _Tally(NamedTuple):
+    """The variables that gather one ruleset's result."""
+
+    admitted: ast.Name
+    mutations: ast.Name
+
+
+def compile_rulesets(*rulesets: Iterable[Rule]) -> Callable[[Event], tuple[Result, ...]]:
+    """A function from an event to the result of each ruleset. Their rules must be in running order."""
+    compiler, results = _Compiler(), []
+    users: dict[Rule, list[_Tally]] = {}
+    outcomes: dict[Rule, ast.Name] = {}
+    for number, ruleset in enumerate(rulesets):
+        tally, own = _Tally(local(f"admitted{number}"), local(f"mutations{number}")), []
+        for rule in ruleset:
+            users.setdefault(rule, []).append(tally)
+            own.append(outcomes.setdefault(rule, local(f"outcome{len(outcomes)}")))
+        holes = {"ADMITTED": tally.admitted, "MUTATIONS": tally.mutations}
+        compiler.block += statements("ADMITTED = False; MUTATIONS = []", **holes)
+        results.append(expression("new(Result, (ADMITTED, tuple(MUTATIONS), (OUTCOMES,)))", OUTCOMES=own, **holes))
+    rules = sorted(users, key=running_order)
     compiler.fetch_common_variables(rules)
-    outcomes = [local(f"outcome{number}") for number in range(len(rules))]
-    for rule, outcome in zip(rules, outcomes, strict=True):
-        compiler.rule(rule, outcome)
-    module = ast.Module(statements(_DECIDE, BODY=compiler.block, OUTCOMES=outcomes), [])
+    for rule in rules:
+        compiler.rule(rule, outcomes[rule], users[rule])
+    module = ast.Module(statements(_DECIDE, BODY=compiler.start + compiler.block, RESULTS=results), [])
     exec(compile(module, "<compiled rules>", "exec"), compiler.namespace)
-    decide: Callable[[Event], Result] = compiler.namespace["decide"]
+    decide: Callable[[Event], tuple[Result, ...]] = compiler.namespace["decide"]
     return decide
 
 
@@ -103,7 +130,11 @@ class _Compiler:
     def __init__(self) -> None:
         self.namespace: dict[str, Any] = dict(_NAMESPACE)
         self.block: list[ast.stmt] = []
+        self.start: list[ast.stmt] = []
+        self._globals: dict[object, str] = {}
         self._common: dict[Variable, ast.Name] = {}
+        self._common_slots: set[ast.expr] = set()
+        self._flags: dict[tuple[ast.expr, type | None], ast.Name] = {}
         self._counts_visits = False
         self._call_depth = 0
 
@@ -113,8 +144,10 @@ class _Compiler:
         for variable, uses in Counter(node for node in openings if isinstance(node, Variable)).items():
             if uses > 1:
                 self._common[variable] = self._fetch(variable, local(f"common{len(self._common)}"))
+                self._common_slots.add(self._common[variable])
+        self.start, self.block = self.block, []
 
-    def rule(self, rule: Rule, outcome: ast.Name) -> None:
+    def rule(self, rule: Rule, outcome: ast.Name, tallies: Sequence[_Tally]) -> None:
         """Emits one rule. Its loop runs once: `break` is the way out of a flat list of guards."""
         outer, self.block = self.block, []
         roots = [*(guard.condition for guard in rule.guards), *rule.effects]
@@ -124,24 +157,33 @@ class _Compiler:
         admission = self._shared(Outcome(rule.name, True))
         for guard in rule.guards:
             verdict = admission if guard.reason is None else self._shared(Outcome(rule.name, False, guard.reason))
-            test = True if guard.condition is None else self._value(guard.condition, 0, bool, "a guard").code
+            test = True if guard.condition is None else self._test(guard.condition)
             self._emit("if TEST: OUTCOME = VERDICT; break", TEST=test, OUTCOME=outcome, VERDICT=verdict)
         unmatched = self._shared(Outcome(rule.name, False, "no guard matched"))
         self._emit("OUTCOME = VERDICT; break", OUTCOME=outcome, VERDICT=unmatched)
         guards, self.block = self.block, []
         self._effects(rule.effects)
-        self._emit("admitted = True")
+        for tally in tallies:
+            self._emit("ADMITTED = True; MUTATIONS += pending", ADMITTED=tally.admitted, MUTATIONS=tally.mutations)
         outer += statements(
             _RULE, GUARDS=guards, EFFECTS=self.block, OUTCOME=outcome, ADMISSION=admission, NAME=rule.name
         )
         self.block = outer
 
+    def _test(self, condition: Expression) -> ast.expr:
+        """A guard's condition. A comparison is left for the `if` to make, which Python does faster than storing it."""
+        if isinstance(condition, Chain) and condition.operators[0] in COMPARISONS:
+            self._visit(condition)
+            return self._comparison(condition, 0)
+        return self._value(condition, 0, bool, "a guard").code
+
     def _emit(self, template: LiteralString, **holes: object) -> None:
         self.block += statements(template, **holes)
 
     def _shared(self, value: object) -> ast.Name:
-        name = f"shared{len(self.namespace)}"
-        self.namespace[name] = value
+        """A global that holds the value. Equal values get one object, which is then quick to compare."""
+        name = self._globals.setdefault(value, f"shared{len(self._globals)}")
+        self.namespace.setdefault(name, value)
         return local(name)
 
     def _fail(self, reason: str) -> _Value:
@@ -154,8 +196,6 @@ class _Compiler:
             self._emit(template, COST=_visits(node), LIMIT=MAX_VISITS, REASON=_TOO_MANY_VISITS)
 
     def _effects(self, effects: Sequence[Call]) -> None:
-        if not effects:
-            return
         self._emit("pending = []")
         for effect in effects:
             self._visit(effect)
@@ -172,7 +212,6 @@ class _Compiler:
                 FIELD=self._recorded(field, 1, str, f"the field of {kind}"),
                 VALUE=self._recorded(value, 2, None, kind),
             )
-        self._emit("mutations += pending")
 
     def _recorded(self, node: Expression, slot: int, wanted: type | None, user: str) -> ast.expr:
         code, _, variable = self._value(node, slot, wanted, user)
@@ -187,7 +226,7 @@ class _Compiler:
         if isinstance(node, Literal):
             value = _Value(expression("VALUE", VALUE=node.value), node.kind)
         elif isinstance(node, Variable):
-            value = _Value(self._common.get(node) or self._fetch(node, _slot(slot)), None, node.name)
+            value = _Value(self._variable(node, slot), None, node.name)
         elif isinstance(node, Unary):
             value = self._unary(node, slot)
         elif isinstance(node, Call):
@@ -197,20 +236,33 @@ class _Compiler:
         elif node.operators[0] in ("and", "or"):
             value = self._logic(node, slot)
         elif node.operators[0] in COMPARISONS:
-            value = self._comparison(node, slot)
+            value = self._store(slot, self._comparison(node, slot), bool)
         else:
             value = self._arithmetic(node, slot)
         if value.kind is not None and wanted in (None, value.kind):
             return value
         self._emit(
             "if TEST: raise unusable(VALUE, VARIABLE, WANTED, USER)",
-            TEST=True if value.kind else expression(_UNUSABLE[wanted], VALUE=value.code),
+            TEST=True if value.kind else self._is_unusable(value.code, wanted),
             VALUE=value.code,
             VARIABLE=value.variable,
             WANTED=local(wanted.__name__) if wanted else None,
             USER=user,
         )
         return value._replace(kind=wanted)
+
+    def _is_unusable(self, value: ast.expr, wanted: type | None) -> ast.expr:
+        """A test for a value of the wrong type or size. That of a common variable is made once, at the start."""
+        test = expression(_UNUSABLE[wanted], VALUE=value)
+        if value not in self._common_slots:
+            return test
+        if (value, wanted) not in self._flags:
+            self._flags[value, wanted] = local(f"unusable{len(self._flags)}")
+            self.start += statements("FLAG = TEST", FLAG=self._flags[value, wanted], TEST=test)
+        return self._flags[value, wanted]
+
+    def _variable(self, variable: Variable, slot: int) -> ast.Name:
+        return self._common.get(variable) or self._fetch(variable, _slot(slot))
 
     def _fetch(self, variable: Variable, slot: ast.Name) -> ast.Name:
         source, steps = expression(_ROOTS[variable.root]), []
@@ -262,11 +314,22 @@ class _Compiler:
         self.block = outer
         return result
 
-    def _comparison(self, node: Chain, slot: int) -> _Value:
-        (operator,) = node.operators
+    def _comparison(self, node: Chain, slot: int) -> ast.expr:
+        (operator,), (first, second) = node.operators, node.operands
         wanted = None if operator in ("==", "!=") else int
-        left = self._value(node.operands[0], slot, wanted, operator)
-        right = self._value(node.operands[1], slot + 1, wanted, operator)
+        if not (wanted or self._counts_visits) and isinstance(first, Variable) and isinstance(second, Literal):
+            value = self._variable(first, slot)  # the commonest test of all needs one check, and not two
+            self._emit(
+                "if TEST: raise unlike(VALUE, VARIABLE, OPERATOR, CONSTANT)",
+                TEST=self._is_unusable(value, second.kind),
+                VALUE=value,
+                VARIABLE=first.name,
+                OPERATOR=operator,
+                CONSTANT=second.value,
+            )
+            return expression(_OPERATIONS[operator], LEFT=value, RIGHT=second.value)
+        left = self._value(first, slot, wanted, operator)
+        right = self._value(second, slot + 1, wanted, operator)
         if left.kind is None or left.kind is not right.kind:
             self._emit(
                 "if LEFT_KIND is not RIGHT_KIND: raise incomparable(LEFT, LEFT_NAME, OPERATOR, RIGHT, RIGHT_NAME)",
@@ -278,7 +341,7 @@ class _Compiler:
                 RIGHT_KIND=_kind_of(right),
                 RIGHT_NAME=right.variable,
             )
-        return self._store(slot, expression(_OPERATIONS[operator], LEFT=left.code, RIGHT=right.code), bool)
+        return expression(_OPERATIONS[operator], LEFT=left.code, RIGHT=right.code)
 
     def _arithmetic(self, node: Chain, slot: int) -> _Value:
         total = self._value(node.operands[0], slot, int, node.operators[0])

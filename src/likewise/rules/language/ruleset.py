@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
-from likewise.rules.language.compiler import compile_rules
-from likewise.rules.language.syntax import CATEGORIES, Guard, Rule
+from likewise.rules.language.compiler import compile_rulesets
+from likewise.rules.language.syntax import CATEGORIES, Guard, Rule, running_order
 from likewise.rules.language.version import compute_version_hash
 from likewise.rules.protocol import Engine, Event, Mutation, Result
 
@@ -42,13 +42,21 @@ class Execution(NamedTuple):
 def parse_ruleset(text: str, file: str = "<rules>") -> Ruleset:
     from likewise.rules.language.parser import parse_rules  # lark is slow to import
 
-    rules = tuple(sorted(parse_rules(text, file), key=lambda rule: (CATEGORIES.index(rule.category), rule.name)))
-    names = tuple(rule.name for rule in rules)
-    return Ruleset(rules, Engine(compile_rules(rules), compute_version_hash(rules), names))
+    rules = tuple(sorted(parse_rules(text, file), key=running_order))
+    definitions = {rule.name: rule for rule in rules}
+    compiled = cache(partial(compile_rulesets, rules))  # two rulesets are mostly compiled together instead
+    engine = Engine(
+        decide=lambda event: compiled()(event)[0],
+        version_hash=compute_version_hash(rules),
+        rules=tuple(definitions),
+        language="rules",
+        definitions=definitions,
+    )
+    return Ruleset(rules, engine)
 
 
 def evaluate(rule: Rule, event: Event) -> Result:
-    return _compiled(rule)(event)
+    return _compiled(rule)(event)[0]
 
 
 def execute_ruleset(ruleset: Ruleset, event: Event) -> Execution:
@@ -65,10 +73,10 @@ def compile_condition(text: str, place: str) -> Callable[[Event], bool]:
     """A test of events, from an expression. An event on which the expression fails does not meet it."""
     from likewise.rules.language.parser import parse_condition
 
-    decide = compile_rules([Rule("where", CATEGORIES[0], (Guard(parse_condition(text, place), None),))])
-    return lambda event: decide(event).admitted
+    decide = compile_rulesets([Rule("where", CATEGORIES[0], (Guard(parse_condition(text, place), None),))])
+    return lambda event: decide(event)[0].admitted
 
 
 @lru_cache(maxsize=4096)
-def _compiled(rule: Rule) -> Callable[[Event], Result]:
-    return compile_rules([rule])
+def _compiled(rule: Rule) -> Callable[[Event], tuple[Result, ...]]:
+    return compile_rulesets([rule])

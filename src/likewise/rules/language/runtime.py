@@ -49,6 +49,13 @@ def incomparable(left: object, left_variable: str, operator: str, right: object,
     return RuleError(f"wrong type: {operator} compares {sides}")
 
 
+def unlike(value: object, variable: str, operator: str, constant: object) -> RuleError:
+    """Why a variable cannot be tested for equality with a constant."""
+    if type(value) in (bool, str) or (type(value) is int and SMALLEST <= value <= LARGEST):
+        return incomparable(value, variable, operator, constant, "")
+    return unusable(value, variable, None, operator)
+
+
 def _kind(kind: type) -> str:
     return _KINDS.get(kind.__name__, f"a Python {kind.__name__}")
 

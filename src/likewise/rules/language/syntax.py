@@ -57,6 +57,10 @@ class Rule(NamedTuple):
     effects: tuple[Call, ...] = ()
 
 
+def running_order(rule: Rule) -> tuple[int, str]:
+    return CATEGORIES.index(rule.category), rule.name
+
+
 def nodes(*roots: Expression | None) -> Iterator[Expression]:
     """Each node before its operands, from the left."""
     waiting = [root for root in reversed(roots) if root is not None]

@@ -112,9 +112,9 @@ def _is_standard(function: FunctionType) -> bool:
 
 
 def _is_generated(method: FunctionType) -> bool:
-    """Whether Python wrote the method, as it does for a dataclass or a named tuple."""
+    """Whether Python wrote the method, as it does for a dataclass, a named tuple or, since 3.14, annotations."""
     made_up = method.__code__.co_filename == "<string>" and method.__name__.startswith("__")
-    return made_up or _is_standard(method)
+    return made_up or method.__code__.co_name == "__annotate__" or _is_standard(method)
 
 
 def _named_by(node: ast.AST, parent: ast.AST | None, scope: Scope) -> Iterator[_Target]:

@@ -191,11 +191,19 @@ def _member(owner: Meaning, name: str) -> list[Meaning]:
 
 def _result_of(callee: Meaning) -> list[Meaning]:
     if isinstance(callee.value, FunctionType):
-        returned = callee.value.__annotations__.get("return")
+        returned = _annotations_of(callee.value).get("return")
         kind = getattr(returned, "__origin__", returned)
         return [meaning_of(kind)._replace(instance=True)] if isinstance(kind, type) else []
     is_class = isinstance(callee.value, type) or callee.name == "pathlib.Path"
     return [callee._replace(instance=True)] if is_class and not callee.instance else []
+
+
+def _annotations_of(function: FunctionType) -> dict[str, Any]:
+    if sys.version_info >= (3, 14):  # they are evaluated now, and may name what only a type checker imports
+        import annotationlib
+
+        return annotationlib.get_annotations(function, format=annotationlib.Format.FORWARDREF)
+    return function.__annotations__
 
 
 def _is_view(node: ast.expr) -> bool:

@@ -30,10 +30,15 @@ _SCOPE: Rows = {
         "The events that may shift between admitted and rejected.",
     )
 }
+_SCHEMAS: Rows = {side: (PATH, f"The schema of the {side} policies.") for side in ("old", "new")}
 _RULES: Rows = {
     "old": (PATH, "The ruleset in force: a .rules or .cedar file, file.py:function, or probe:COMMAND."),
     "new": (PATH, "The ruleset that is to replace it."),
     "corpus": (PATH, "The events, as JSON Lines or a JSON list; or the word builtin."),
+    "schema": (
+        either("a file, or {old, new}", text=PATH, table=table(_SCHEMAS)),
+        "Cedar's schema, in its own syntax or in JSON; or one for each side.",
+    ),
     **_SCOPE,
     "scope_file": (PATH, "A file with more of the scope."),
     "allow_error": (list_of(NAME), "Globs of the engine errors that count as plain rejections."),
@@ -47,7 +52,9 @@ def rules_settings(keys: dict[str, Any], spot: Spot) -> RulesSettings:
     scope = _entries(keys.get("scope", ()), spot.at("scope"))
     if "scope_file" in keys:
         scope += read_scope(folder / keys["scope_file"])
-    given = {key: keys[key] for key in ("old", "new", "corpus", "allow_same") if key in keys}
+    given: dict[str, Any] = {key: keys[key] for key in ("old", "new", "corpus", "allow_same") if key in keys}
+    schema = keys.get("schema", {})
+    given |= {f"{side}_schema": schema if isinstance(schema, str) else schema.get(side) for side in _SCHEMAS}
     return RulesSettings(folder=folder, scope=scope, allow_error=tuple(keys.get("allow_error", ())), **given)
 
 
