@@ -1,11 +1,15 @@
 import argparse
+import re
 import subprocess
+from typing import Annotated
 
 import click
 import pytest
+import typer
 from hypothesis import given
 from hypothesis import strategies as st
 from support import need
+from typer.testing import CliRunner
 
 from likewise.core.errors import LikewiseError
 from likewise.surface.help.reader import Flag, Help, read_help, survey_help
@@ -94,6 +98,90 @@ def test_gnu():
 )
 def test_styles(text, expected):
     assert shapes(text) == expected
+
+
+SEARCH = """\
+Usage: seek [-HL] [path...] [expression]
+
+Operators (-and is implied):
+      ( EXPR )   -not EXPR   EXPR1 -and EXPR2
+
+Tests (N can be +N or -N):
+      -age N -empty -copy FROM TO
+       -size N[kM] -run COMMAND ; -run COMMAND {} +
+      -quit
+
+  -H   follow links, unlike
+         -wrapped -words
+  -L   follow all links
+  raw  the same as -left
+       -behind -here
+
+Never give it
+-these -two
+-or -else it stops.
+"""
+
+
+def test_a_run_of_flags_without_descriptions():
+    values = {" ".join(flag.spellings): flag.values for flag in read_help(SEARCH).flags}
+    expected = {"-not": 1, "-and": 0, "-age": 1, "-empty": 0, "-copy": 2, "-size": 1, "-run": 1, "-quit": 0}
+    assert values == expected | {"-H": 0, "-L": 0}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "-name PAT  by name, see -x   -iname   like -name\n"
+            "-mode [+]M  by permissions   -deep N at most N down\n"
+            "-wide      fills its column, -prune   skip a folder\n",
+            {"-name": "PAT", "-iname": None, "-mode": "[+]M", "-deep": "N", "-wide": None, "-prune": None},
+        ),
+        (
+            "  -n no names    -N some names   -o list offsets\n  -p no ports    -P some ports   -q be quiet now",
+            dict.fromkeys(["-n", "-N", "-o", "-p", "-P", "-q"]),
+        ),
+        ("  -a       -x is implied here\n  -b       -y is implied here", {"-a": None, "-b": None}),
+        ("  -? -h -help\n        Help\n  -v  -verbose    Loud", {"-? -h -help": None, "-v -verbose": None}),
+        (" -p, p, --pid <PID>  which\n -h,-help,/?  = Help", {"-p --pid": "PID", "-h -help": None}),
+        ("  -a  ....  --all\n          All\n  -b N  .  --best=N", {"-a --all": None, "-b --best": "N"}),
+        (
+            "Options\n  --init=FILE, -ix\n          Read\n  -V\t\t--version",
+            {"--init -ix": "FILE", "-V --version": None},
+        ),
+    ],
+    ids=["columns", "crowded columns", "no columns", "spaced spellings", "dashless spellings", "leaders", "one flag"],
+)
+def test_several_flags_on_a_line(text, expected):
+    assert shapes(text) == expected
+
+
+def test_gnu_find():
+    need("find")
+    text = subprocess.run(["find", "--help"], capture_output=True, text=True, check=False).stdout
+    if "GNU" not in text:
+        pytest.skip("find is not GNU's")
+    listed = set(re.findall(r"(?<= )-[a-z][\w-]*", text.partition("Operators")[2].partition("Other common")[0]))
+    assert len(listed) > 60
+    assert {word for word in shapes(text) if re.match("-[a-z]", word)} == listed
+
+
+def test_typer():
+    app = typer.Typer(add_completion=False)
+
+    @app.callback()
+    def main(
+        pot: Annotated[str, typer.Option("--pot", "-p", help="never with --other --flags " * 9)],
+        lid: bool = False,
+        cups: int = 1,
+    ): ...
+
+    app.command("pour", help="serve it " * 20)(lambda: None)
+    found = read_help(CliRunner().invoke(app, ["--help"]).output)
+    values = {" ".join(flag.spellings): flag.values for flag in found.flags}
+    assert values == {"--pot -p": 1, "--lid": 0, "--no-lid": 0, "--cups": 1, "--help": 0}
+    assert found.subcommands == ("pour",)
 
 
 def test_values_of_several_words():

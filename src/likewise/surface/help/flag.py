@@ -7,8 +7,10 @@ from typing import NamedTuple
 LONGEST_SYNOPSIS = 2000
 
 _SPELLING = re.compile(r"--(?:\[no-?\])?[^\W_](?:[\w.+-]*[\w+])?|-[^\W\d_](?:[\w.-]*\w)?|-[\d?#@:%](?!\w|\.\d)")
-_WORD = re.compile(r"(?:<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|\"[^\"]*\"|\S)+")
-_SEPARATOR = re.compile(r"(?:, ?| ?[|/] ?| or )(?=--?[\w?\[])| (?=--[\w\[]|-[\w?](?: |$))")
+WORD = re.compile(r"(?:<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|\"[^\"]*\"|\S)+")
+_SEPARATOR = re.compile(r"(?:, ?| ?[|/] ?| or )(?=--?[\w?\[])| (?=--[\w\[]|-[\w?](?:[ ,]|$))")
+_SPACED_ALIAS = re.compile(r"(?<!\S)(--?[\w?][\w-]*) (?=-[a-z][a-z-]+(?: |$))")  # -h -help
+_DASHLESS_ALIAS = re.compile(r", [A-Za-z](?=, -)|,/[\w?](?!\S)")  # -p, p, --pid and -help,/?
 _DIGIT_RANGE = re.compile(r"^-(\d) ?\.\.\.? ?-(\d)$")
 _NEGATABLE = re.compile(r"--\[(no-?)\](.+)")
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z][\w-]*[,.;:]?")
@@ -37,6 +39,7 @@ def read_synopsis(text: str, plain_words: int) -> Flag | None:
     spellings: list[str] = []
     flag = Flag(())
     text = _DIGIT_RANGE.sub(lambda ends: ", ".join(f"-{n}" for n in range(int(ends[1]), int(ends[2]) + 1)), text)
+    text = _SPACED_ALIAS.sub(r"\1, ", _DASHLESS_ALIAS.sub("", text))
     for part in _SEPARATOR.split(text.rstrip(",")):
         spelling = _SPELLING.match(part)
         if not spelling:
@@ -66,7 +69,7 @@ def both_senses(spelling: str) -> list[str]:
 def _is_value(text: str, plain_words: int) -> bool:
     if text[0] not in " =[<{#" or (text[-1] in ".,;" and not text.endswith("...")):
         return False
-    words = _WORD.findall(text)
+    words = WORD.findall(text)
     if text[0] != " " and any(_PLAIN_WORD.fullmatch(word) for word in words[1:]):
         return False
     plain = [word for word in words if _PLAIN_WORD.fullmatch(word)]
@@ -86,7 +89,7 @@ def with_value(flag: Flag, text: str) -> Flag:
         text = text[1:-1].removeprefix("=").partition(" [")[0].removesuffix("...").strip()
     elif "[=" in text:  # a type, then the value that is implied
         text, optional = text.partition("[=")[0], True
-    words = [word for word in _WORD.findall(text) if word not in ("...", "RANGE")]
+    words = [word for word in WORD.findall(text) if word not in ("...", "RANGE")]
     bare = text[1:-1] if any(_is_enclosed(text, pair) for pair in ("<>", "{}", "[]", "()")) else text
     if text.startswith("<") and re.fullmatch(r"[A-Z]+(?: [A-Z]+)+", bare):  # a tuple of types
         words = bare.split()

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from likewise.surface.help.flag import LONGEST_SYNOPSIS, Flag, read_synopsis
+from likewise.surface.help.rows import run_of_flags, without_columns
 
 _CELL = re.compile(r"[^ \t]+(?: [^ \t]+)*")
 _SECOND_COLUMN = re.compile(r"(?<=\s)(?:-\w|--\w[\w-]*)(?: [A-Z]\S{0,30})?(?:  |\t)\s*\w")
+_OTHER_SPELLING = re.compile(r"--|-[a-z][a-z-]+(?:  |\t)")
+_HEADING = re.compile(r".*:|\s*[A-Z]\w*(?: \w+)?")
 _EXAMPLES = re.compile(r"(?:\w+ )?examples?(?: \w+)?:|EXAMPLES?", re.IGNORECASE)
 _SHORT_WIDTH = len("-x, ")
 
@@ -32,12 +35,17 @@ def listed_flags(lines: list[str]) -> list[Flag]:
     current: _Entry | None = None
     previous = ""
     column: int | None = None
-    for line in _joined(_without_examples(lines)):
+    for line in _joined(without_columns(list(_without_examples(lines)))):
         if line:
             indent = indent_of(line)
             wraps = current is not None and indent >= min(current.margin + 1, current.column or indent + 1)
             in_prose = not current and bool(previous) and not previous.endswith(":") and indent_of(previous) == indent
-            found = list(_read_line(line, column, in_prose, in_list=indent > 0 or bool(current and previous)))
+            if run := run_of_flags(line):
+                is_list = current or not previous or _HEADING.fullmatch(previous)
+                margin = indent + _SHORT_WIDTH
+                found = [_Entry(flag=flag, margin=margin, column=None, words=[]) for flag in run if is_list]
+            else:
+                found = list(_read_line(line, column, in_prose, in_list=indent > 0 or bool(current and previous)))
             if found and (not wraps or (column and found[0].column == column == (current and current.column))):
                 entries += found
                 current = found[-1]
@@ -106,7 +114,7 @@ def _read_cells(line: str) -> tuple[Flag | None, int]:
     """A flag that a gap sets off from its description, and where it ends. Each spelling may have its own column."""
     flag, end, cells = None, 0, list[str]()
     for cell in _CELL.finditer(line, 0, LONGEST_SYNOPSIS):
-        if cells and not cell[0].startswith("--"):
+        if cells and not _OTHER_SPELLING.match(line, cell.start()):
             break
         cells.append(cell[0].rstrip(","))
         longer = read_synopsis(", ".join(cells), plain_words=2 if len(cells) == 1 else 1)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from likewise.core.errors import LikewiseError
 from likewise.surface.help.flag import Flag, literal_value, with_described_choices
 from likewise.surface.help.options import listed_flags
+from likewise.surface.help.rows import without_box
 from likewise.surface.help.subcommands import subcommands
 from likewise.surface.help.usage import split_usage, usage_flags
 
@@ -17,6 +18,7 @@ MAX_DEPTH = 6
 MAX_SUBCOMMANDS = 1000
 
 _STYLING = re.compile(r"\x1b\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|.\x08|\ufeff")
+_LEADER = re.compile(r"(?<=  )\.+(?=  )")  # dots that lead the eye to the next column
 
 
 class Help(NamedTuple):
@@ -27,7 +29,8 @@ class Help(NamedTuple):
 
 def read_help(text: str) -> Help:
     """What a text says, with each spelling in one flag only. Text that is not help says nothing."""
-    usage, lines = split_usage([line.rstrip() for line in _STYLING.sub("", text).splitlines()])
+    plain = _LEADER.sub(lambda dots: " " * len(dots[0]), _STYLING.sub("", text))
+    usage, lines = split_usage([without_box(line.rstrip()) for line in plain.splitlines()])
     flags = [sense for flag in _merged(listed_flags(lines), usage) for sense in _senses(flag)]
     return Help(tuple(map(with_described_choices, flags)), subcommands(lines, usage), usage)
 

@@ -42,7 +42,8 @@ def usage_flags(usage: str, listed: set[str]) -> Iterator[Flag]:
         between = usage[position : match.start()]
         depth = max(0, depth + sum(map(between.count, "[{(")) - sum(map(between.count, "]})")))
         position, word = match.start(), match[0]
-        if word.startswith("--") or word in listed or (has_long_words and "|" not in word):
+        is_cluster = "|" in word or all(f"-{letter}" in listed for letter in word[1:])
+        if word.startswith("--") or word in listed or (has_long_words and not is_cluster):
             names = [both_senses(word)]
         elif _is_number(word, listed) or (len(word) > 2 and not depth):
             continue
