@@ -7,6 +7,7 @@ import runpy
 import sys
 
 import pytest
+import typer.testing
 from click.testing import CliRunner
 from support import write_files
 
@@ -73,16 +74,40 @@ def build(**_): pass
 @click.option("--colour", is_flag=False, flag_value="on")
 def add(**_): pass
 """
+TYPER = """
+import datetime, enum, pathlib, typing, typer
+
+class Mode(str, enum.Enum):
+    FAST = "fast"
+    SLOW = "slow"
+
+build = typer.Typer(rich_markup_mode=None)
+
+@build.callback()
+def top(user: str = typer.Option(...), verbose: int = typer.Option(0, "-v", "--verbose", count=True)): pass
+
+@build.command()
+def add(
+    source: pathlib.Path = typer.Argument(exists=True),
+    more: typing.Optional[list[int]] = typer.Argument(None),
+    mode: list[Mode] = typer.Option([]),
+    level: int = typer.Option(..., min=3, max=9),
+    shout: bool = False,
+    name: str = typer.Option(..., prompt=True),
+    pair: tuple[str, int] = typer.Option(("a", 1)),
+    when: datetime.datetime = typer.Option(..., formats=["%d.%m.%Y"]),
+): pass
+"""
 SMALL = "import argparse\nbuild = argparse.ArgumentParser(prog='t')\nbuild.add_argument('--n', type=int)\n"
 # For each kind of case, what the two libraries say to it. Any other kind must succeed.
 ERRORS = {
     "missing-value": ("expected", "requires"),
     "unwanted-value": ("ignored explicit argument", "does not take a value", "-="),
     "invalid-choice": ("invalid choice", "is not one of"),
-    "invalid-number": ("invalid int value", "invalid float value", "is not a valid"),
+    "invalid-number": ("invalid int value", "invalid float value", "is not a valid", "a valid integer"),
     "invalid-value": ("can't open", "does not exist", "does not match"),
-    "below-range": ("is not in the range",),
-    "above-range": ("is not in the range",),
+    "below-range": ("is not in the range", "greater than or equal"),
+    "above-range": ("is not in the range", "less than or equal"),
     "missing": ("required", "Missing option", "Missing argument"),
     "missing-command": ("required: command", "Missing command"),
     "unknown-command": ("invalid choice: 'no-such-command'", "No such command"),
@@ -119,14 +144,20 @@ def ask_click(build, argv):
     return result.exit_code, result.stderr
 
 
+def ask_typer(build, argv):
+    result = typer.testing.CliRunner().invoke(build, argv)
+    return result.exit_code, result.stderr
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("source", "ask", "some_flags", "absent"),
     [
         (ARGPARSE, ask_argparse, {"-x", "add/--no-force", "remote/plus/+f"}, {"below-range", "above-range"}),
         (CLICK, ask_click, {"-h", "add/-S", "add/--help"}, {"conflict", "ambiguous-prefix"}),
+        (TYPER, ask_typer, {"-v", "add/--no-shout", "--show-completion"}, {"conflict", "ambiguous-prefix"}),
     ],
-    ids=["argparse", "click"],
+    ids=["argparse", "click", "typer"],
 )
 def test_each_case_meets_its_intended_error(project, tmp_path_factory, monkeypatch, source, ask, some_flags, absent):
     cases = generate(set_up(project, source))
@@ -198,6 +229,7 @@ def test_a_written_file_is_never_overwritten(project, text):
         (SMALL, "", "tool:biuld", "has no attribute biuld (did you mean build?)"),
         (SMALL, "", "gone.py:build", "gone.py is not a file"),
         ("def build(): pass", "", "tool.py:build", "it returned None"),
+        ("import typer\napp = typer.Typer()\n@app.command()\ndef build(): 1/0", "", "tool.py:build", "name the app"),
         ("import sys; sys.exit(3)", "", "tool.py:build", "it exited (3)"),
         ("import os; os._exit(0)", "", "tool.py:build", "ended early"),
         ("import not_there", "", "tool.py:build", "No module named 'not_there'"),
@@ -222,3 +254,40 @@ def test_notes_name_what_will_not_be_exercised(project):
     notes = set_up(project, source, "output = 'elsewhere.json'").likewise("generate").stderr
     assert "no command line that reaches go/-h, go/--help" in notes
     assert "elsewhere.json is not among the config's cases" in notes
+
+
+NEW = "p = argparse.ArgumentParser(); p.add_argument('--n', required=True)"
+EARLY = "q = argparse.ArgumentParser({}); q.add_argument('--config'); q.parse_known_args()"
+MAINS = {
+    "plain": f"def main():\n {NEW}; p.parse_args(); work()",
+    "argv": f"def main(argv):\n {NEW}; p.parse_intermixed_args(argv[1:]); work()",
+    "async": f"async def main():\n {NEW}; p.parse_args(); work()",
+    "catches all": f"def main():\n try: {NEW}; p.parse_args()\n except BaseException: work()\n finally: work()",
+    "help first": f"def main():\n {NEW}\n if not sys.argv[1:]: p.print_help(); sys.exit(1)\n p.parse_args()",
+    "known only": f"def main():\n {NEW}; p.parse_known_args()\n work(); p.error('no')",
+    "two parsers": f"def early(): {EARLY.format('add_help=False')}\ndef late(): {NEW}; p.parse_args()\n"
+    "def main(): early(); late(); work()",
+    "two stages": f"def main():\n {EARLY.format('')}\n q.add_argument('--n')\n q.parse_args(); work()",
+    "builder that parses": f"def more(p): p.add_argument('--n')\ndef main():\n {EARLY.format('')}\n more(q)\n return q",
+    "no source": f'def main(): exec("{NEW}; p.parse_args(); work()")',
+    "click": "def main():\n import click\n click.command()(click.option('--n')(work))(obj={})",
+    "typer.run": "import typer\ndef main(n: int = 1): work()\nif __name__ == '__main__': typer.run(main)",
+}
+
+
+@pytest.mark.parametrize("name", MAINS)
+def test_a_function_that_parses_is_stopped_there(project, name):
+    work = f"import argparse, sys\ndef work(**_): open({str(project.root / 'worked')!r}, 'w')\n"
+    ids = [case["id"] for case in generate(set_up(project, work + MAINS[name], parser="tool.py:main"))]
+    assert "generated/--n/missing-value" in ids
+    assert ("generated/unknown-flag" in ids) == (name != "known only")
+    assert not (project.root / "worked").exists()
+
+
+def test_values_are_tried_in_the_sandbox_after_a_change_of_folder(project):
+    source = (
+        "import argparse, os\ndef build():\n os.chdir(os.path.dirname(__file__)); p = argparse.ArgumentParser()\n"
+        " p.add_argument('--log', type=argparse.FileType('w')); p.parse_args()"
+    )
+    generate(set_up(project, source).write({"x": "mine"}))
+    assert (project.root / "x").read_text() == "mine"

@@ -1,4 +1,4 @@
-"""Describes an argparse parser or a click command, in the fields of `parser.py`.
+"""Describes an argparse parser, a click command or a Typer app, in the fields of `parser.py`.
 
 A script for the reference's own Python, 3.8 or later, so it imports only the standard library.
 Its arguments are the project's folder, `FILE_OR_MODULE:ATTRIBUTE`, and further folders to import from.
@@ -13,21 +13,31 @@ if __name__ == "__main__" and sys.path[0] == __file__.rpartition("/")[0]:
 
 import argparse
 import datetime
+import dis
 import importlib.machinery
 import importlib.util
+import inspect
 import json
+import linecache
 import math
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from types import FrameType, SimpleNamespace
+from typing import TYPE_CHECKING, Any, NoReturn, get_args
+
+if TYPE_CHECKING:
+    _Finish = Callable[[Callable[[], Any]], NoReturn]
 
 _WORDS = ("x", "1", "2", "sample.txt", "sample-folder", "0", "0.5", "10", "100", "1024", "65535", "-1", "a=b", "1,2")
 _FORMATTED = ("2024-01-02", "03:04:05", "1.2.3", "1x1", "1s", "127.0.0.1", "00000000-0000-4000-8000-000000000000")
 _NO_CHOICE = ("no-such-choice", "0", "1", "99", "999999999", "-1")
 _LONGEST_RANGE = 100
 _REFUSED, _CRASHED = object(), object()
+_CLICKS = ("click", "typer._click")  # Typer has had a copy of its own since 0.26
+_USES_OF_A_PARSER = re.compile(r"parse_(?:known_)?(?:intermixed_)?args|print_help|print_usage|error")
 
 
 class Unusable(Exception):
@@ -76,15 +86,74 @@ def _import_file(file: str) -> Any:
     return module
 
 
-def describe(found: Any, may_call: bool = True) -> dict[str, Any]:
+def _describer(found: Any) -> Callable[[], dict[str, Any]] | None:
+    """The function that describes a parser; None for anything else."""
     if isinstance(found, argparse.ArgumentParser):
-        return _argparse_parser(found, [], [])
-    if "click" in sys.modules and isinstance(found, sys.modules["click"].Command):
-        return _click_command(found, [], [], None)
-    if may_call and callable(found):
-        return describe(found(), may_call=False)
+        return partial(_argparse_parser, found, [], [], refuses_unknown=True)
+    if isinstance(found, getattr(sys.modules.get("typer"), "Typer", ())):
+        found = sys.modules["typer"].main.get_command(found)
+    return partial(_click_command, found, [], [], {}) if _click_of(found) else None
+
+
+def describe(found: Any, finish: _Finish) -> NoReturn:
+    """Finishes with a parser: `found` itself, the one that it returns, or the one that it is about to parse with."""
+    describer, verb = _describer(found), "is"
+    if not describer and callable(found):
+        call = _call_of(found)
+        sys.setprofile(partial(_watch, finish))
+        found = call()
+        if inspect.iscoroutine(found):
+            found = importlib.import_module("asyncio").run(found)
+        describer, verb = _describer(found), "returned"
+    if describer:
+        finish(describer)
     what = "None" if found is None else f"a {type(found).__name__}"
-    raise Unusable(f"it {'is' if may_call else 'returned'} {what}, not an argparse parser or a click command")
+    raise Unusable(f"it {verb} {what}, not an argparse parser, a click command or a Typer app")
+
+
+def _call_of(function: Any) -> Callable[[], Any]:
+    """How the program calls a function. One that Typer calls holds the program's work, and must not be run."""
+    if (typer := sys.modules.get("typer")) and inspect.isfunction(function):
+        own = inspect.unwrap(function)
+        for name, app in own.__globals__.items():
+            commands = [*app.registered_commands, app.registered_callback] if isinstance(app, typer.Typer) else []
+            if any(command and inspect.unwrap(command.callback) is own for command in commands):
+                raise Unusable(f"it is a command of the Typer app {name}; name the app instead")
+        source = "".join(linecache.getlines(own.__code__.co_filename))
+        if re.search(rf"(?:typer\.|(?<![\w.]))run\(\s*{own.__name__}\s*\)", source):
+            return partial(typer.run, function)
+    parameters = inspect.signature(function).parameters.values()
+    needed = [each.name for each in parameters if each.default is each.empty and each.kind < each.VAR_POSITIONAL]
+    return partial(function, list(sys.argv)) if len(needed) == 1 and "arg" in needed[0] else function
+
+
+def _watch(finish: _Finish, frame: FrameType, event: str, _: Any) -> None:
+    """Sees every call, and finishes at the one that hands the command line to the whole parser."""
+    if event != "call":
+        return
+    name, module = frame.f_code.co_name, frame.f_globals.get("__name__")
+    if name == "make_context" and module in [f"{click}.core" for click in _CLICKS]:
+        finish(partial(_click_command, frame.f_locals["self"], [], [], frame.f_locals["extra"]))
+    elif module == "argparse" and _USES_OF_A_PARSER.fullmatch(name):
+        parser, strict = frame.f_locals["self"], "known" not in name
+        if not _is_early(parser, frame.f_back, strict):
+            finish(partial(_argparse_parser, parser, [], [], refuses_unknown=strict))
+
+
+def _is_early(parser: Any, caller: FrameType | None, strict: bool) -> bool:
+    """Whether a parse comes before all flags are known, as one for `--config` does, by the code that follows it."""
+    while caller and caller.f_globals is not globals():
+        if caller.f_globals.get("__name__") == "argparse":  # within a parse that was let through
+            return True
+        signs = [r"\.add_argument\("]
+        if not strict:
+            holders = [name for name, value in caller.f_locals.items() if value is parser]
+            signs += [r"\.parse_\w*args\(", *(rf"(?:[(,=]|return) *{name}\b(?!\.)" for name in holders)]
+        last = max(line or 0 for _, line in dis.findlinestarts(caller.f_code))
+        if re.search("|".join(signs), "".join(linecache.getlines(caller.f_code.co_filename)[caller.f_lineno : last])):
+            return True
+        caller = caller.f_back
+    return not (strict or parser.add_help)
 
 
 def _attempt(convert: Callable[[str], Any], refusal: type[Exception], word: str) -> Any:
@@ -139,7 +208,7 @@ def _by_identity(named: Iterable[tuple[str, Any]], above: list[Any]) -> list[tup
     return sorted(((each, names[:1] + sorted(names[1:])) for each, names in found.values()), key=lambda pair: pair[1])
 
 
-def _argparse_parser(parser: Any, names: list[str], above: list[Any]) -> dict[str, Any]:
+def _argparse_parser(parser: Any, names: list[str], above: list[Any], refuses_unknown: bool) -> dict[str, Any]:
     above = [*above, parser]
     switch = next((each for each in parser._actions if isinstance(each, argparse._SubParsersAction)), None)
     actions = [each for each in parser._actions if each is not switch]
@@ -154,12 +223,12 @@ def _argparse_parser(parser: Any, names: list[str], above: list[Any]) -> dict[st
             for group in parser._mutually_exclusive_groups
             if group._group_actions
         ],
-        "commands": [_argparse_parser(command, its_names, above) for command, its_names in commands],
+        "commands": [_argparse_parser(command, its_names, above, refuses_unknown) for command, its_names in commands],
         "needs_command": bool(switch and switch.required),
         "prefix_chars": parser.prefix_chars,
         "abbreviates": parser.allow_abbrev,
         "interspersed": not takes_the_rest,
-        "refuses_unknown": not takes_the_rest,
+        "refuses_unknown": refuses_unknown and not takes_the_rest,
     }
 
 
@@ -201,9 +270,16 @@ def _argparse_action(parser: Any, action: Any) -> dict[str, Any]:
     }
 
 
-def _click_command(command: Any, names: list[str], above: list[Any], parent: Any) -> dict[str, Any]:
+def _click_of(command: Any) -> str | None:
+    """The name of the click package that a command belongs to; None for anything else."""
+    cores = {click: sys.modules.get(f"{click}.core") for click in _CLICKS}
+    return next((click for click, core in cores.items() if core and isinstance(command, core.Command)), None)
+
+
+def _click_command(command: Any, names: list[str], above: list[Any], settings: dict[str, Any]) -> dict[str, Any]:
     above = [*above, command]
-    context = sys.modules["click"].Context(command, parent, command.name, **command.context_settings)
+    core = sys.modules[f"{_click_of(command)}.core"]
+    context = core.Context(command, info_name=command.name, **{**command.context_settings, **settings})
     with context.scope(cleanup=False):
         listed = command.list_commands(context) if hasattr(command, "list_commands") else []
         commands = _by_identity(((name, command.get_command(context, name)) for name in listed), above)
@@ -214,7 +290,7 @@ def _click_command(command: Any, names: list[str], above: list[Any], parent: Any
             "names": names,
             "arguments": [_click_parameter(each, context) for each in command.get_params(context)],
             "exclusive": [],
-            "commands": [_click_command(each, its_names, above, context) for each, its_names in commands],
+            "commands": [_click_command(each, its_names, above, {"parent": context}) for each, its_names in commands],
             "needs_command": bool(commands) and not command.invoke_without_command,
             "prefix_chars": "-",
             "abbreviates": False,
@@ -239,8 +315,11 @@ def _click_parameter(parameter: Any, context: Any) -> dict[str, Any]:
     }
     if is_switch:
         return found
-    types = getattr(parameter.type, "types", None) or [parameter.type] * max(1, parameter.nargs)
-    values = [_click_value(each, parameter, context) for each in types]
+    refusal = sys.modules[f"{_click_of(context.command)}.exceptions"].UsageError
+    values = [
+        _click_value(kind, partial(_attempt, partial(convert, param=parameter, ctx=context), refusal))
+        for kind, convert in _click_types(parameter)
+    ]
     sample = [word for word, _, _ in values]
     refused: dict[str, list[Any]] = {}
     for at, (_, _, mistakes) in enumerate(values):
@@ -257,10 +336,24 @@ def _click_parameter(parameter: Any, context: Any) -> dict[str, Any]:
     }
 
 
-def _click_value(kind: Any, parameter: Any, context: Any) -> tuple[str | None, list[str], dict[str, str]]:
+def _click_types(parameter: Any) -> list[tuple[Any, Callable[..., Any]]]:
+    """For each word of a value, its type and the function that converts it."""
+    whole = getattr(parameter, "type_descriptor", None)
+    if whole is None:
+        kinds = getattr(parameter.type, "types", None) or [parameter.type] * max(1, parameter.nargs)
+        return [(kind, kind) for kind in kinds]
+    # Newer versions of Typer convert by annotation, and have no click types.
+    typer, info, types = sys.modules[type(whole).__module__], whole.parameter_info, []
+    for annotation in get_args(whole.annotation) if whole.is_tuple or whole.is_list else [whole.validation_annotation]:
+        part = typer.resolve_type_descriptor(annotation, info)
+        kind = SimpleNamespace(min=info.min, max=info.max, formats=info.formats or (), choices=part.choices)
+        types.append((kind, typer.build_runtime_param(part)._coerce_value))
+    return types
+
+
+def _click_value(kind: Any, attempt: Callable[[str], Any]) -> tuple[str | None, list[str], dict[str, str]]:
     """A fitting word, the choices, and the words that are refused."""
-    attempt = partial(_attempt, lambda word: kind(word, parameter, context), sys.modules["click"].UsageError)
-    if hasattr(kind, "choices"):
+    if getattr(kind, "choices", None) is not None:
         choices = sorted(_choice_words(kind.choices, attempt))  # click has made a tuple of what may have been a set
         wrong = next((word for word in _NO_CHOICE if attempt(word) is _REFUSED), None)
         return next(iter(choices), None), choices, {"invalid-choice": wrong} if wrong else {}
@@ -277,21 +370,30 @@ def _click_value(kind: Any, parameter: Any, context: Any) -> tuple[str | None, l
     return sample, [], refused
 
 
+def _finish(out: int, folder: str, work: Callable[[], Any]) -> NoReturn:
+    """Writes what `work` gives, and ends at once: no handler or thread of the program gets to go on."""
+    try:
+        sys.setprofile(None)
+        os.chdir(folder)  # trying a value may write a file
+        report = work()
+    except Unusable as error:
+        report = {"failure": str(error)}
+    except SystemExit as error:
+        report = {"failure": f"it exited ({error.code}); the parser must be reachable without running the program"}
+    except BaseException as error:
+        report = {"failure": " ".join(f"{type(error).__name__}: {error}".split())}
+        if isinstance(error, ModuleNotFoundError):
+            report["failure"] += "; check interpreter under [generate]"
+    with open(out, "w") as file:
+        file.write("\n" + json.dumps(report).encode().hex())  # in hex, so that no path in it is rewritten
+    os._exit(0)
+
+
 def main() -> None:
-    with open(os.dup(1), "w") as out:
-        os.dup2(2, 1)
-        try:
-            report = describe(load(sys.argv[1], sys.argv[2], sys.argv[3:]))
-        except Unusable as error:
-            report = {"failure": str(error)}
-        except SystemExit as error:
-            report = {"failure": f"it exited ({error.code}); the parser must be reachable without running the program"}
-        except BaseException as error:
-            report = {"failure": " ".join(f"{type(error).__name__}: {error}".split())}
-            if isinstance(error, ModuleNotFoundError):
-                report["failure"] += "; check interpreter under [generate]"
-        out.write("\n" + json.dumps(report).encode().hex())  # in hex, so that no path in it is rewritten
-    os._exit(0)  # a thread that the import started must not hold it up
+    root, target, *folders = sys.argv[1:]
+    finish = partial(_finish, os.dup(1), os.getcwd())
+    os.dup2(2, 1)
+    finish(lambda: describe(load(root, target, folders), finish))
 
 
 if __name__ == "__main__":

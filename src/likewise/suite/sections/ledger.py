@@ -57,7 +57,7 @@ _LEDGER = table(
 
 def ledger_rows(defaults: Shape) -> Rows:
     generate: Rows = {
-        "parser": (text(_parser_name), "The reference's argparse parser or click command, or a function giving it."),
+        "parser": (text(_parser_name), "The reference's argparse parser, click command or Typer app, or its main()."),
         "interpreter": (COMMAND, "The Python that can import it; the one that runs likewise if left out."),
         "output": (PATH, "The case file to write; cases/generated.json if left out."),
         "skip": (list_of(NAME), "Globs of the ids to leave out."),
