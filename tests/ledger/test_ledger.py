@@ -182,5 +182,69 @@ def test_a_later_failure_or_a_failed_build_ends_the_evidence(project):
 
 
 def test_a_reference_that_always_fails_is_pointed_out(project):
-    suite(project, [ADD]).write({"ref/tool": sh("exit 1"), "port/tool": sh("false")}).likewise("check", "--publish")
+    suite(project, [ADD], REST).write({"ref/tool": sh("exit 1"), "port/tool": sh("false")})
+    assert project.likewise("check", "--publish").returncode == 1
     assert "failed at every step of every case" in (project.root / "PARITY.md").read_text()
+
+
+def test_evidence_of_one_program_fails_even_the_ratchet(project):
+    assert suite(project, [ADD], REST).likewise("check", "--publish").returncode == 0
+    committed = (project.root / "likewise.ledger.json").read_text()
+    project.write({"likewise.toml": CONFIG.replace('"port/tool', '"ref/tool').replace("port/*.rs", "ref/*.py")})
+    project.write({"likewise.toml": f"{(project.root / 'likewise.toml').read_text()}[ledger]\n{REST}"})
+    for arguments in (["check", "--allow-same", "--ratchet", "--publish"], ["ledger", "--check"]):
+        done = project.likewise(*arguments)
+        assert (done.returncode, "the same program" in done.stdout) == (1, True)
+    assert (project.root / "likewise.ledger.json").read_text() == committed
+
+
+@pytest.mark.parametrize(
+    ("claims", "waived", "doubt"),
+    [
+        (["flag:-a#parse", "flag:-b#parse", "flag:--help#parse"], "", "nothing but #parse"),
+        (["flag:-a#parse", "flag:--help"], "flag:-b", "nothing but #parse"),
+        ([], "*", "every symbol is waived"),
+        (["flag:-a#parse", "flag:-b", "flag:--help"], "", ""),
+    ],
+)
+def test_a_port_that_does_no_work_proves_nothing(project, claims, waived, doubt):
+    help = r"printf '  -a  all\n  -b  both\n  --help  this\n'"
+    project.pair(help, f"{help} # port", [{"symbols": claims}])
+    waiver = f'waive = [{{symbol = "{waived}", why = "later"}}]' if waived else ""
+    project.write({"likewise.toml": f"{(project.root / 'likewise.toml').read_text()}\n[ledger]\nhelp = true\n{waiver}"})
+    done = project.likewise("check", "--publish")
+    assert done.returncode == (1 if doubt else 0)
+    assert doubt in done.stdout
+    assert doubt in (project.root / "PARITY.md").read_text().replace("\\", "")
+    assert project.likewise("check", "--ratchet").returncode == 0
+
+
+def test_a_source_that_was_not_read_fails_until_it_is_waived(project):
+    unread = {"ref/lib.rb": "def f; end", "ref/lost.go": "}{ @"}
+    no_code = {"ref/README.md": "# a", "ref/.gitignore": "a", "ref/logo.png": "\x89PNG\r\n\0\0", "ref/empty": ""}
+    config = CONFIG.replace("ref/*.py", "ref") + f"[ledger]\n{REST}"
+    suite(project, [ADD]).write({**unread, **no_code, "likewise.toml": config})
+    assert project.likewise("check").returncode == 1
+    assert [doubt.partition(":")[0] for doubt in project.json("ledger")["doubts"]] == list(unread)
+    project.write({"likewise.toml": config + '[[ledger.waive]]\nsymbol = "source:ref/l*"\nwhy = "unused"'})
+    done = project.likewise("ledger", "--check")
+    assert (done.returncode, done.stdout.count("waived: unused")) == (0, 2)
+
+
+def test_namesakes_in_two_files_are_two_symbols(project):
+    files = {f"ref/{folder}/pkg/{name}": "" for folder in "ab" for name in ("__init__.py", "util.py")}
+    files |= {"ref/a/pkg/util.py": "def f(): 1\ndef only(): 1", "ref/b/pkg/util.py": "def f(): 2"}
+    files |= {"ref/a/pkg/util.pyi": "def only(): ...", "ref/app.sh": "add() { :; }"}
+    config = CONFIG.replace("ref/*.py", "ref") + '[ledger]\nkinds = ["function"]\n'
+    suite(project, [{"symbols": ["function:pkg.util.f"]}]).write({**files, "likewise.toml": config})
+    assert "write function:ref.a.pkg.util.f or function:ref.b.pkg.util.f" in project.refusal("ledger")
+    project.cases([{"symbols": ["function:a.pkg.util.f"]}]).likewise("run")
+    project.write({"likewise.toml": config + 'waive = [{symbol = "function:pkg.util.*", why = "later"}]'})
+    assert {line["symbol"].partition(":")[2]: line["status"] for line in project.json("ledger")["symbols"]} == {
+        "app.drop": "missing",
+        "pkg.util.only": "waived",
+        "ref.a.pkg.util.f": "verified",
+        "ref.b.pkg.util.f": "waived",
+        "ref/app.py.add": "name-only",
+        "ref/app.sh.add": "name-only",
+    }

@@ -5,9 +5,8 @@ from itertools import combinations, count
 from typing import NamedTuple
 
 from likewise.ledger.command_lines import CommandLine, line_of, usual_spelling, way_into_commands, whole_line, words_of
+from likewise.ledger.symbols import INFORMING
 from likewise.surface.parser import Argument, Parser
-
-_INFORMING = ("-h", "--help", "--version")
 
 
 class FlagCase(NamedTuple):
@@ -78,7 +77,7 @@ def _of_argument(parser: Parser, at: int) -> Iterator[FlagCase]:
 
 
 def _of_switch(parser: Parser, at: int, spelling: str) -> Iterator[FlagCase]:
-    if set(_INFORMING) & set(parser.arguments[at].spellings):
+    if set(INFORMING) & set(parser.arguments[at].spellings):
         alone = CommandLine([spelling], [], complete=True)
         line = alone if parser.arguments[at].exits else whole_line(parser, {at: [spelling]})
         yield from _if_complete(f"{spelling}/accepted", line, [spelling])
@@ -133,7 +132,7 @@ def _of_unknown_flags(parser: Parser, above: tuple[Parser, ...]) -> Iterator[Fla
     dash = "-" if "-" in parser.prefix_chars else parser.prefix_chars[0]
     yield FlagCase("unknown-flag", [_unlike(f"{dash * 2}no-such-flag", taken), *line.argv], [])
     if dash == "-" and not above:  # a port's library may add these unasked
-        lacking = (flag for flag in _INFORMING if not any(spelling.startswith(flag) for spelling in taken))
+        lacking = (flag for flag in INFORMING if not any(spelling.startswith(flag) for spelling in taken))
         yield from (FlagCase(f"{flag}/unknown-flag", [flag, *line.argv], []) for flag in lacking)
 
 

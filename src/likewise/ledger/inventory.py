@@ -4,21 +4,20 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from likewise.core.errors import LikewiseError
-from likewise.core.globs import find_files, split_glob
+from likewise.core.globs import find_files
 from likewise.core.patterns import find_all
 from likewise.core.settings import CODE_KINDS, Extractor
 from likewise.core.suite import Side, Suite
 from likewise.core.text import read_user_text
+from likewise.ledger.code import Code, distinct_symbols, read_code
 from likewise.ledger.symbols import Symbol
 from likewise.programs.fingerprint import source_files
 from likewise.programs.prepare import find_programs
 from likewise.programs.query import ask, setup_of
 from likewise.surface.help.reader import survey_help
-from likewise.surface.source.definitions import module_name, outline_of
 from likewise.surface.source.names import Names, folded, names_in
 from likewise.workers.pool import Pool
 
@@ -31,6 +30,7 @@ class Inventory(NamedTuple):
     modules: list[str]
     port: Names
     notes: list[str]
+    unread: dict[str, str]
 
     def port_has(self, symbol: Symbol) -> bool:
         name = folded(symbol.own_name)
@@ -45,32 +45,20 @@ def take_inventory(suite: Suite, pool: Pool) -> Inventory:
     if lacking := [side for side in needing if not side.sources]:
         cure = "or set `kinds` under [ledger] to flags and extracted kinds"
         raise LikewiseError(*(f"{side.place}: the ledger needs `sources` for {side.name}, {cure}" for side in lacking))
-    code, modules, notes = _definitions(suite) if needing else ([], [], [])
-    found = [*code, *_offered(suite.ref, suite, pool)]
+    code = read_code(suite) if needing else Code()
+    found = [*distinct_symbols(code, suite.root), *_offered(suite.ref, suite, pool)]
     symbols = sorted({str(symbol): symbol for symbol in found if symbol.kind in settings.kinds}.values())
     if not symbols:
-        raise LikewiseError(f"{settings.place}: the reference has no symbol of kind {', '.join(settings.kinds)}")
-    return Inventory(symbols=symbols, code=code, modules=modules, port=_port_names(suite, pool), notes=notes)
-
-
-def _definitions(suite: Suite) -> tuple[list[Symbol], list[str], list[str]]:
-    side = suite.ref
-    tests = {path for glob in suite.ledger.tests for path in find_files(suite.root, glob)}
-    folders = [glob if (suite.root / glob).is_dir() else split_glob(glob)[0] for glob in side.sources]
-    base = Path(os.path.commonpath([os.path.abspath(suite.root / folder) for folder in folders]))
-    symbols, modules, notes = [], [], []
-    for path in source_files(side, suite.root):
-        if path in tests:
-            continue
-        file = os.path.relpath(path, suite.root)
-        if (outline := outline_of(path, os.path.relpath(path))) is None:
-            notes.append(f"{file}: in no language that is read, so not listed")
-            continue
-        if outline.doubts:
-            notes.append(f"{file}:{outline.doubts[0]}: not parsed in full, so may hold more")
-        modules.append(module := module_name(path, base))
-        symbols += [Symbol(kind, f"{module}.{name}" if module else name, name) for kind, name, _ in outline.definitions]
-    return symbols, modules, notes
+        lack = f"{settings.place}: the reference has no symbol of kind {', '.join(settings.kinds)}"
+        raise LikewiseError(lack, *(f"{file}: {cause}" for file, cause in code.unread.items()))
+    return Inventory(
+        symbols=symbols,
+        code=list(code.files),
+        modules=code.modules,
+        port=_port_names(suite, pool),
+        notes=code.notes,
+        unread=code.unread,
+    )
 
 
 def _offered(side: Side, suite: Suite, pool: Pool) -> Iterator[Symbol]:

@@ -6,11 +6,15 @@ from typing import NamedTuple
 
 from likewise.core.declaration import Declaration
 from likewise.core.errors import LikewiseError
+from likewise.core.globs import glob_matches
+from likewise.core.settings import CODE_KINDS
 from likewise.core.suite import Program, Suite
 from likewise.core.verdict import Status
 from likewise.ledger.evidence import CaseEvidence, Evidence
 from likewise.ledger.inventory import Inventory
-from likewise.ledger.symbols import Symbol, SymbolIndex
+from likewise.ledger.symbols import INFORMING, Symbol, SymbolIndex
+
+_SOURCE = "source:"  # starts a waiver of sources that cannot be read
 
 
 class Proof(StrEnum):
@@ -37,17 +41,21 @@ class Line(NamedTuple):
 
 
 class Ledger(NamedTuple):
+    """Every symbol's status. `doubts` are reasons why it fails whatever those are; `notes` fail nothing."""
+
     suite: Suite
     ref: Program
     port: Program
     evidence: Evidence
     lines: list[Line]
     idle_waivers: list[Declaration]
+    doubts: list[str]
     notes: list[str]
 
     @property
     def proven(self) -> bool:
-        return not (self.evidence.stale or self.idle_waivers) and all(line.status.settled for line in self.lines)
+        is_sound = not (self.evidence.stale or self.idle_waivers or self.doubts)
+        return is_sound and all(line.status.settled for line in self.lines)
 
     @property
     def progress(self) -> dict[str, Counter[str]]:
@@ -73,9 +81,37 @@ def build_ledger(suite: Suite, ref: Program, port: Program, inventory: Inventory
         if line.status is Proof.MISSING and inventory.port_has(in_port):
             line = line._replace(status=Proof.NAME_ONLY)
         lines.append(line)
+    doubts, notes = [*evidence.doubts, *_too_little(lines)], list(inventory.notes)
     idle = [waiver for waiver, symbols in matches.items() if not symbols]
-    notes = [*evidence.doubts, *inventory.notes]
-    return Ledger(suite=suite, ref=ref, port=port, evidence=evidence, lines=lines, idle_waivers=idle, notes=notes)
+    for file, cause in inventory.unread.items():
+        waivers = [each for each in matches if _waives_source(each, file)]
+        idle = [waiver for waiver in idle if waiver not in waivers]
+        unlisted = f"{file}: nothing is listed, as {cause}"
+        if waivers:
+            notes.append(f"{unlisted}; waived: {waivers[0].why}")
+        elif set(settings.kinds).isdisjoint(CODE_KINDS):
+            notes.append(unlisted)
+        else:
+            doubts.append(f'{unlisted}; a waiver of "{_SOURCE}{file}" accepts that')
+    return Ledger(
+        suite=suite, ref=ref, port=port, evidence=evidence, lines=lines, idle_waivers=idle, doubts=doubts, notes=notes
+    )
+
+
+def _waives_source(waiver: Declaration, file: str) -> bool:
+    glob = waiver.subject.removeprefix(_SOURCE)
+    return waiver.subject.startswith(_SOURCE) and (glob == file or glob_matches(glob, file))
+
+
+def _too_little(lines: list[Line]) -> list[str]:
+    """The doubt about a ledger that a port which does no work could earn."""
+    verified = [line for line in lines if line.status is Proof.VERIFIED]
+    of_work = [line for line in verified if not line.parse_only and line.symbol.local not in INFORMING]
+    if any(line.parse_only for line in verified) and not of_work:
+        return ["nothing but #parse is proven; add cases that show what the flags do, and claim those without #parse"]
+    if all(line.status is Proof.WAIVED for line in lines):
+        return ["every symbol is waived, so nothing is proven"]
+    return []
 
 
 def _is_listed(name: str, suite: Suite) -> bool:

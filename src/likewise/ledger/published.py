@@ -37,7 +37,8 @@ def ledger_json(ledger: Ledger) -> Iterator[bytes]:
             "stale": bool(ledger.evidence.stale),
             "stale_because": ledger.evidence.stale,
             "fingerprints": {"ref": ledger.ref.fingerprint, "port": ledger.port.fingerprint},
-            "notes": ledger.notes,
+            "doubts": ledger.doubts,
+            "notes": [*ledger.doubts, *ledger.notes],
             "idle_waivers": [waiver.subject for waiver in ledger.idle_waivers],
         },
         symbols=map(_symbol, ledger.lines),
@@ -69,11 +70,12 @@ def changes_since(committed: Committed, ledger: Ledger) -> list[Change]:
 
 
 def setbacks_since(committed: Committed, ledger: Ledger) -> list[str]:
-    """What a ratchet forbids."""
+    """What a ratchet forbids. A doubt about the evidence is among it; one about how much is proven is not."""
     lost = [str(change) for change in changes_since(committed, ledger) if change.before == Proof.VERIFIED]
     ids = {case.id for case in ledger.suite.cases}
     skipped = {id for id, outcome in ledger.evidence.outcomes.items() if outcome.status is Status.SKIPPED}
     return [
+        *(f"all proof, as {doubt}" for doubt in ledger.evidence.doubts),
         *lost,
         *(f"the case {id} passed, and is gone" for id in committed.passing if id not in ids),
         *(f"the case {id} passed, and is skipped" for id in committed.passing if id in skipped),

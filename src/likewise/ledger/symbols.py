@@ -1,7 +1,7 @@
 """Symbols, and finding the one that a user's shorter name means."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -9,15 +9,20 @@ from likewise.core.errors import Place, did_you_mean
 from likewise.core.globs import has_wildcard
 from likewise.core.settings import CODE_KINDS
 
+INFORMING = ("-h", "--help", "--version")  # flags that make a program speak of itself, and do no work
 _SEPARATORS = {**dict.fromkeys(CODE_KINDS, "."), "flag": "/"}
 
 
 class Symbol(NamedTuple):
-    """One thing that the reference has. `name` is qualified; `local` lacks its module or subcommand."""
+    """One thing that the reference has. `name` is qualified; `local` lacks its module or subcommand.
+
+    Where two files would give the same name, each `name` starts with its file's path, and `shared` is that same name.
+    """
 
     kind: str
     name: str
     local: str
+    shared: str = ""
 
     def __str__(self) -> str:
         return f"{self.kind}:{self.name}"
@@ -27,9 +32,14 @@ class Symbol(NamedTuple):
         """What the port would call it."""
         return self.local.rpartition(".")[2] if self.kind in CODE_KINDS else self.local
 
-    def short_forms(self) -> Iterator[str]:
+    def matches(self, glob: str) -> bool:
+        names = filter(None, (self.name, self.shared, self.local, self.own_name))
+        return any(fnmatchcase(f"{self.kind}:{name}", glob) for name in names)
+
+    def short_forms(self) -> set[str]:
         separator = _SEPARATORS.get(self.kind)
-        return (f"{self.kind}:{self.name[at + 1 :]}" for at, char in enumerate(self.name) if char == separator)
+        names = [self.name, f".{self.shared}"] if self.shared else [self.name]
+        return {f"{self.kind}:{name[at + 1 :]}" for name in names for at, char in enumerate(name) if char == separator}
 
 
 class SymbolIndex:
@@ -40,7 +50,7 @@ class SymbolIndex:
         self._qualified = {str(symbol): symbol for symbol in symbols}
         self._short: dict[str, list[Symbol]] = defaultdict(list)
         for symbol in self._qualified.values():
-            for form in symbol.short_forms():
+            for form in sorted(symbol.short_forms()):
                 self._short[form].append(symbol)
 
     def named(self, name: str) -> list[Symbol]:
@@ -62,8 +72,4 @@ class SymbolIndex:
     def matching(self, glob: str) -> list[Symbol]:
         if not has_wildcard(glob) or glob in self._qualified:
             return self.named(glob)
-        return [
-            symbol
-            for symbol in self._qualified.values()
-            if any(fnmatchcase(f"{symbol.kind}:{name}", glob) for name in (symbol.name, symbol.local, symbol.own_name))
-        ]
+        return [symbol for symbol in self._qualified.values() if symbol.matches(glob)]

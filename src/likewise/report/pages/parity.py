@@ -20,7 +20,7 @@ def parity_page(ledger: Ledger, test_map: TestMap | None) -> str:
 
 def _blocks(ledger: Ledger, test_map: TestMap | None) -> Iterator[list[str]]:
     yield [MARK, "", "# Parity", "", text(ledger_summary(ledger)) + "."]
-    yield [f"- {text(reason)}" for reason in ledger.evidence.stale]
+    yield [f"- {text(reason)}" for reason in (*ledger.evidence.stale, *ledger.doubts)]
     programs = ledger.ref, ledger.port
     sides = [[each.side.title, code(" ".join(each.side.words)), code(each.fingerprint)] for each in programs]
     yield table(["side", "program", "fingerprint"], sides)

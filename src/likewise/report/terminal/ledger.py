@@ -33,8 +33,10 @@ def progress_table(ledger: Ledger) -> list[list[str]]:
 def ledger_summary(ledger: Ledger) -> str:
     total = sum(ledger.progress.values(), Counter[str]())
     parts = ", ".join(f"{total[column]:,} {column}" for column in COLUMNS if total[column])
-    summary = f"{counted(len(ledger.lines), 'symbol')}: {parts}"
-    return f"{summary}; the evidence is stale" if ledger.evidence.stale else summary
+    faults = ["the evidence is stale"] if ledger.evidence.stale else []
+    if ledger.doubts:
+        faults.append(f"{counted(len(ledger.doubts), 'doubt')}: {ledger.doubts[0]}")
+    return "; ".join([f"{counted(len(ledger.lines), 'symbol')}: {parts}", *faults])
 
 
 def print_ledger(printer: Printer, view: LedgerView) -> None:
@@ -46,6 +48,7 @@ def print_ledger(printer: Printer, view: LedgerView) -> None:
         printer.section(status, texts, most=_MOST_LISTED)
     printer.section("changed since the committed ledger", list(map(str, view.changes)), most=_MOST_LISTED)
     printer.section("take care", ledger.notes, "bold yellow", most=_MOST_LISTED)
+    printer.section("doubts, which leave the ledger unproven", ledger.doubts, "bold red", most=_MOST_LISTED)
     idle = [f"{waiver.place}: {waiver.subject} ({waiver.why})" for waiver in ledger.idle_waivers]
     printer.section("waivers that match nothing: remove them", idle, "bold red")
     printer.section("stale, so nothing is verified until `likewise run`", list(ledger.evidence.stale), "bold yellow")
