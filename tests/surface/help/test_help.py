@@ -101,7 +101,7 @@ def test_styles(text, expected):
 
 
 SEARCH = """\
-Usage: seek [-HL] [path...] [expression]
+Usage: seek [-HL] [-Olevel] [path...] [expression]
 
 Operators (-and is implied):
       ( EXPR )   -not EXPR   EXPR1 -and EXPR2
@@ -126,7 +126,7 @@ Never give it
 def test_a_run_of_flags_without_descriptions():
     values = {" ".join(flag.spellings): flag.values for flag in read_help(SEARCH).flags}
     expected = {"-not": 1, "-and": 0, "-age": 1, "-empty": 0, "-copy": 2, "-size": 1, "-run": 1, "-quit": 0}
-    assert values == expected | {"-H": 0, "-L": 0}
+    assert values == expected | {"-H": 0, "-L": 0, "-O": 1}
 
 
 @pytest.mark.parametrize(

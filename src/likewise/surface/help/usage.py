@@ -42,6 +42,9 @@ def usage_flags(usage: str, listed: set[str]) -> Iterator[Flag]:
         between = usage[position : match.start()]
         depth = max(0, depth + sum(map(between.count, "[{(")) - sum(map(between.count, "]})")))
         position, word = match.start(), match[0]
+        if has_long_words and word not in listed and re.fullmatch(r"-[A-Z][a-z]{3,}", word):  # -Olevel
+            yield with_value(Flag((word[:2],)), word[2:])
+            continue
         is_cluster = "|" in word or all(f"-{letter}" in listed for letter in word[1:])
         if word.startswith("--") or word in listed or (has_long_words and not is_cluster):
             names = [both_senses(word)]
