@@ -182,16 +182,16 @@ def test_a_later_failure_or_a_failed_build_ends_the_evidence(project):
 
 
 def test_a_reference_that_always_fails_is_pointed_out(project):
-    suite(project, [ADD], REST).write({"ref/tool": sh("exit 1"), "port/tool": sh("false")})
-    assert project.likewise("check", "--publish").returncode == 1
+    skipped = {"sampled": True, "checks": [{"kind": "exit"}]}
+    suite(project, [ADD, skipped], REST).write({"ref/tool": sh("exit 1"), "port/tool": sh("false")})
+    assert project.likewise("check", "--publish", "--no-sampled").returncode == 1
     assert "failed at every step of every case" in (project.root / "PARITY.md").read_text()
 
 
 def test_evidence_of_one_program_fails_even_the_ratchet(project):
     assert suite(project, [ADD], REST).likewise("check", "--publish").returncode == 0
     committed = (project.root / "likewise.ledger.json").read_text()
-    project.write({"likewise.toml": CONFIG.replace('"port/tool', '"ref/tool').replace("port/*.rs", "ref/*.py")})
-    project.write({"likewise.toml": f"{(project.root / 'likewise.toml').read_text()}[ledger]\n{REST}"})
+    project.write({"likewise.toml": CONFIG.replace("port/tool", "./ref/tool") + f"[ledger]\n{REST}"})
     for arguments in (["check", "--allow-same", "--ratchet", "--publish"], ["ledger", "--check"]):
         done = project.likewise(*arguments)
         assert (done.returncode, "the same program" in done.stdout) == (1, True)

@@ -1,6 +1,7 @@
 """What the last complete run showed, if it still holds."""
 
 import os
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from likewise.core.case import Case
@@ -11,13 +12,13 @@ from likewise.core.project_files import read_stored
 from likewise.core.suite import Program, Suite
 from likewise.core.text import some_of
 from likewise.core.verdict import Status
-from likewise.run.guards import changed_programs
+from likewise.run.guards import changed_programs, require_distinct
 from likewise.storage import results as results_file
 from likewise.storage.verdicts import Store, stamps_of
 
 
 class CaseEvidence(NamedTuple):
-    """`symbols` include those found in its output. `declared` is set for a case that is `known`."""
+    """What one case showed. `symbols` include those found in its output; `declared` is set if it is `known`."""
 
     status: Status
     symbols: tuple[str, ...]
@@ -29,7 +30,7 @@ class CaseEvidence(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """Stale evidence has its reasons in `stale`, and no outcomes. `doubts` are for a reader to weigh."""
+    """Each case's outcome, or why the run is `stale`. `doubts` are reasons why the outcomes prove nothing."""
 
     outcomes: dict[str, CaseEvidence] = {}
     stale: tuple[str, ...] = ()
@@ -51,7 +52,7 @@ def read_evidence(suite: Suite, ref: Program, port: Program) -> Evidence:
         if stale := _staleness(results, ran, suite, [ref, port]):
             return Evidence(stale=stale)
         outcomes = {case.id: _outcome(case, ran[case.id], suite) for case in suite.cases}
-        return Evidence(outcomes, doubts=_doubts(results))
+        return Evidence(outcomes, doubts=tuple(_doubts(results, suite, ref, port)))
     except (KeyError, TypeError, ValueError) as error:
         raise LikewiseError(f"{shown}: is damaged ({error!r}); `likewise run` writes it again") from None
 
@@ -71,20 +72,24 @@ def _staleness(results: dict[str, Any], ran: dict[str, Any], suite: Suite, progr
 
 
 def _failed_since(ran: dict[str, Any], suite: Suite, programs: list[Program]) -> list[str]:
-    """A later partial run proves nothing, but it can show that something outside the fingerprints has changed."""
+    """The cases that a later partial run saw fail, which shows that something outside the fingerprints changed."""
     store = Store(suite.root)
     failing = {id for id, status in store.statuses().items() if status.exit_status and id in ran}
     newest = store.load({id for id in failing if not Status(ran[id]["status"]).exit_status})
-    ids = [id for id, it in newest.items() if (it.digest, it.stamps) == (ran[id]["digest"], stamps_of(*programs))]
+    stamps = stamps_of(*programs)
+    ids = [id for id, past in newest.items() if (past.digest, past.stamps) == (ran[id]["digest"], stamps)]
     return [f"cases have failed since the run: {some_of(ids)}"] if ids else []
 
 
-def _doubts(results: dict[str, Any]) -> tuple[str, ...]:
-    doubts = {
-        "the reference failed at every step of every case": all(case["ref_failed"] for case in results["cases"]),
-        "both sides are the same program": results["sides"]["ref"] == results["sides"]["port"],
-    }
-    return tuple(doubt for doubt, holds in doubts.items() if holds)
+def _doubts(results: dict[str, Any], suite: Suite, ref: Program, port: Program) -> Iterator[str]:
+    """Why the run may have shown nothing, though its cases passed."""
+    ran = [case for case in results["cases"] if case["status"] != Status.SKIPPED]
+    if ran and all(case["ref_failed"] for case in ran):
+        yield "the reference failed at every step of every case"
+    try:
+        require_distinct(ref, port, suite)
+    except LikewiseError:
+        yield "both sides are the same program"
 
 
 def _outcome(case: Case, result: dict[str, Any], suite: Suite) -> CaseEvidence:

@@ -1,4 +1,4 @@
-"""The reference's argparse parser or click command, as a child process describes it."""
+"""The reference's argparse parser, click command or Typer app, as a child process describes it."""
 
 import os
 import sys
@@ -48,7 +48,7 @@ class Exclusive(NamedTuple):
 
 
 class Parser(NamedTuple):
-    """`names` are a subcommand's own name and then its aliases. `interspersed` flags may follow positionals."""
+    """A command or subcommand. `names` are its name, then its aliases. `interspersed` flags may follow positionals."""
 
     library: str
     names: list[str]
@@ -83,7 +83,7 @@ def inspect_parser(suite: Suite, pool: Pool) -> Parser:
 
 
 def flag_names(parser: Parser) -> list[str]:
-    """One for each spelling, after the path of its subcommand: `-v`, `remote/add/--force`."""
+    """The name of each spelling of a flag, after the path of its subcommand: `-v`, `remote/add/--force`."""
     return list(dict.fromkeys(_flag_names(parser, "")))
 
 
