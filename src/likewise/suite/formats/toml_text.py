@@ -8,13 +8,14 @@ from likewise.core.suite import Limits
 from likewise.suite.formats.document import KeyPath, Mistakes, Parsed, check_nesting, likely_cause, too_deep
 
 _TOKEN = re.compile(
-    r'''"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}|"(?:[^"\\]|\\.)*+"'''
-    r"""|'''.*?'{3,5}|'[^']*'|#[^\n]*|[][{}=,\n]|[^][{}=,\s"'#.]+""",
+    r'''"""(?:[^"\\]|\\.|"(?!""))*+"{0,5}|"(?:[^"\\]|\\.)*+"?'''
+    r"""|'''.*?(?:'{3,5}|\Z)|'[^']*'?|#[^\n]*|[][{}=,\n]|[^][{}=,\s"'#.]+""",
     re.DOTALL,
 )
 
 
 def parse_toml(text: str, file: str, limits: Limits, mistakes: Mistakes) -> Parsed:
+    _refuse_long_keys(text, file, limits.max_nesting)
     try:
         data = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -34,6 +35,16 @@ def parse_toml(text: str, file: str, limits: Limits, mistakes: Mistakes) -> Pars
         return next((lines[path[:end]] for end in range(len(path), 0, -1) if path[:end] in lines), 1)
 
     return Parsed(data, line_of)
+
+
+def _refuse_long_keys(text: str, file: str, max_nesting: int) -> None:
+    """Refuse a dotted key that nests too deep, before tomllib spends the square of its length in memory."""
+    parts = end = 0
+    for token in _TOKEN.finditer(text):
+        parts = parts + 1 if text[end : token.start()].strip() == "." else 1
+        if parts > max_nesting:
+            raise too_deep(Place(file, text.count("\n", 0, end) + 1), max_nesting)
+        end = token.end()
 
 
 class _Scanner:
