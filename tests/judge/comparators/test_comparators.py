@@ -125,3 +125,25 @@ def test_unordered_and_presence():
     assert status(b"a\n", b"\na", stdout=unordered) == "differs"
     assert status(b"a", b"bb", stdout=presence) == "same"
     assert status(b"", b"\n", stdout=presence) == "differs"
+
+
+@pytest.mark.parametrize(
+    ("path", "document", "expected"),
+    [
+        ("$..[0]", '{"a": {"0": %d}}', "differs"),
+        ("$.a[-1]", '{"a": {"-1": %d}}', "differs"),
+        ("$.a[0].b", '{"a": {"0": {"b": %d}}}', "differs"),
+        ("$[?@[0] == 5]", '[{"0": 5, "b": %d}]', "differs"),
+        ("$..[0]", '{"a": [%d, 3]}', "same"),
+        ("$.a['0']", '{"a": {"0": %d}}', "same"),
+        ("$.a-b[?@.c =~ /x/].d", '{"a-b": [{"c": "x", "d": %d}]}', "same"),
+    ],
+)
+def test_an_index_selects_no_key(path, document, expected):
+    ref, port = ((document % number).encode() for number in (1, 2))
+    assert status(ref, port, stdout=JSON, ignore=ignore("json", path)) == expected
+
+
+def test_a_filter_that_would_fill_the_memory_is_an_error():
+    result = verdict(b'["a"]', b'["b"]', stdout=JSON, ignore=ignore("json", "$[?match(@, 'a{4000000000}')]"))
+    assert (result.status, "more than 500,000 characters" in result.reason) == ("error", True)

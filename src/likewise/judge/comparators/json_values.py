@@ -1,5 +1,6 @@
 """Comparing JSON by value, less the ignored paths and within a tolerance."""
 
+import re
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -8,6 +9,7 @@ from likewise.core.case import Tolerance
 from likewise.core.content import Content, read_content
 from likewise.core.declaration import Declaration, Ignore
 from likewise.core.errors import LikewiseError
+from likewise.core.patterns import refuse_huge
 from likewise.core.text import visible
 from likewise.judge.comparators.compared import Compared
 from likewise.judge.comparators.json_text import IGNORED, MAX_DEPTH, parse, scalar_text, spelt
@@ -83,7 +85,7 @@ def without_ignored(document: Any, ignores: tuple[Ignore, ...], used: set[Declar
     places = [(match.parent.obj, match.parts[-1]) for match in matches]
     for container, key in places:
         if isinstance(container, dict):
-            container.pop(key if isinstance(key, str) else str(key), None)
+            container.pop(key, None)
         else:
             container[key] = IGNORED  # it keeps its place, so that the elements after it keep theirs
     for container, _ in places:
@@ -98,7 +100,7 @@ def _find(ignore: Ignore, document: Any) -> list[Any]:
     try:
         # The library would parse a string as a document of its own.
         return list(_compile(ignore.target).finditer(None if isinstance(document, str) else document))
-    except (JSONPathError, ArithmeticError, TypeError) as error:
+    except (JSONPathError, ArithmeticError, TypeError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise LikewiseError(f"{ignore.declaration.place}: {ignore.target} cannot be applied: {cause}") from None
 
@@ -115,4 +117,9 @@ def _compile(path: str) -> Any:
             left, right = (Decimal(repr(side)) if isinstance(side, float) else side for side in (left, right))
             return super().compare(left, operator, right)
 
-    return Exact().compile(path)
+    for text in re.findall(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", path):
+        refuse_huge(text)  # a filter may use it as a regular expression
+    environment = Exact()
+    compiled = environment.compile(path)
+    environment.strict = True  # or the index 0 would select the key "0"; set sooner, it would narrow the syntax too
+    return compiled
