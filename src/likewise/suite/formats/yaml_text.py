@@ -14,6 +14,7 @@ from likewise.suite.formats.document import KeyPath, Mistakes, Parsed, Plain, li
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _HARMLESS_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map")}
+_SIGNS = ":?[{@`%*&!|>"
 _VALUE_SIZE = 4  # what a value counts for besides its text, so that aliases of empty values add up too
 
 
@@ -70,8 +71,18 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str, limits: Lim
     message = f"not valid YAML: {error.problem}"
     if error.context_mark and error.context_mark.line + 1 != line:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
-    message += likely_cause(text, line, ("^ *\t", "indent with spaces, not tabs"))
+    message += likely_cause(text, line, ("^ *\t", "indent with spaces, not tabs")) or _quoting_hint(error, text)
     return LikewiseError(f"{file}:{line}: {message}")
+
+
+def _quoting_hint(error: yaml.MarkedYAMLError, text: str) -> str:
+    """The tail of a syntax error, if the parser stopped at one of YAML's own signs, or just after one."""
+    mark = error.problem_mark
+    if not mark or (error.context_mark and error.context_mark.line != mark.line and "flow" in str(error.context)):
+        return ""  # more likely, a bracket above was not closed
+    near = "".join(text.split("\n")[mark.line : mark.line + 1])[max(mark.column - 1, 0) : mark.column + 1]
+    sign = next((char for char in near[::-1] if char in _SIGNS), None)
+    return f"; if the {sign} is part of a text, put that text in quotes" if sign else ""
 
 
 class _Builder:
