@@ -1,17 +1,22 @@
-"""The HTML report at 10,000 cases: writing it, opening it and searching it. Usage: report.py [NAME...]"""
+"""Reports of large runs: writing, opening and searching the HTML page, and writing JUnit. Usage: report.py [NAME...]"""
 
+import gc
 import shutil
 import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Figure, Unmeasurable, main, need
+from measure import Figure, Unmeasurable, main, need, suite_job
 from playwright.sync_api import Browser, sync_playwright
 
+from likewise.cli.outputs import Outputs
+from likewise.core.results import Results
 from likewise.core.verdict import DiffLine
+from likewise.jobs.suites import open_suite, run_stage, run_with_progress
 from likewise.report.export.html import html_report
 from likewise.report.export.view import Block, Item, Section
+from likewise.run.runner import Options
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 ROUNDS = 5
@@ -67,5 +72,32 @@ def browsing(folder: Path) -> Iterator[Figure]:
     yield compared("open and search, 10,000 failures against 100", rounds, 5)
 
 
+def repeated(results: Results, count: int) -> Results:
+    """A run of `count` cases, each of which ended as the one case of `results` did."""
+    (result,) = results.cases
+    cases = tuple(result._replace(case=result.case._replace(id=f"case.{number}")) for number in range(count))
+    suite = results.suite._replace(cases=tuple(each.case for each in cases))
+    return results._replace(suite=suite, cases=cases, selected=count)
+
+
+def junit(folder: Path) -> Iterator[Figure]:
+    """All that --junit adds to a run, timed alone: the noise of 20,000 real runs would drown it."""
+
+    def write(results: Results) -> float:
+        start = time.perf_counter()
+        Outputs(junit=str(folder / "report.xml")).write_reports([run_stage(results)])
+        seconds = time.perf_counter() - start
+        if (folder / "report.xml").read_text("utf-8").count("reproduce: likewise run") != len(results.cases):
+            raise Unmeasurable("a failure lacks the command that reproduces it")
+        return seconds
+
+    suite_job(folder, ["echo", "a"], ["echo", "b"], "cases: [{id: one}]", {"differs": 1})
+    suite = open_suite(folder / "likewise.toml")
+    one = run_with_progress(suite, suite.cases, Options())
+    runs = [repeated(one, 20_000), repeated(one, 2000)]
+    gc.set_threshold(100_000)  # as the command does
+    yield compared("20,000 failures against 2,000", [list(map(write, runs)) for _ in range(1 + ROUNDS)], 12)
+
+
 if __name__ == "__main__":
-    main(writing, browsing)
+    main(writing, browsing, junit)

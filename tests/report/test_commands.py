@@ -1,12 +1,16 @@
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import write_files
 
 from likewise.core.case import Case, Compare, Fixture, Step
 from likewise.core.errors import Place
-from likewise.report.commands import reproducing_command
+from likewise.core.suite import Side, Suite
+from likewise.report.commands import nested_ids, reproducing_command
 from likewise.suite.adhoc import adhoc_suite
 
 TRY = "likewise try --ref sort --port 'busybox sort'"
@@ -73,3 +77,13 @@ def test_try_with_a_file_from_elsewhere_has_no_command(suite):
     write_files(suite.root, {"far/conf": "c", "conf": "another"})
     tried = adhoc_suite("sort", "busybox sort", [], b"", [str(suite.root / "far/conf")], None, None)
     assert reproducing_command(tried.cases[0], tried) is None
+
+
+@given(st.sets(st.text("ab.", min_size=1, max_size=6), max_size=12))
+def test_nested_ids_are_those_that_a_filter_would_confuse(ids):
+    side = Side("ref", Place(""), ("cat",))
+    suite = Suite(Path.cwd(), Path("likewise.toml"), side, side, tuple(map(case, ids)))
+    nested = nested_ids(suite)
+    assert nested == {name for name in ids if any(name in other for other in ids - {name})}
+    for each in suite.cases:
+        assert reproducing_command(each, suite, nested=nested) == reproducing_command(each, suite)

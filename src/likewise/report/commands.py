@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -20,13 +21,18 @@ _MOST_FIXTURES = 500
 _PRINTF_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\", "%": "%%", "'": "\\047"}
 
 
-def reproducing_command(case: Case, suite: Suite, *, replay: bool = False) -> str | None:
-    """The command that runs one case again, or None if a case of `likewise try` cannot be rebuilt."""
+def reproducing_command(
+    case: Case, suite: Suite, *, replay: bool = False, nested: set[str] | None = None
+) -> str | None:
+    """The command that runs one case again, or None if a case of `likewise try` cannot be rebuilt.
+
+    A caller that asks for many cases passes the suite's `nested_ids`, which spares a search of all ids for each.
+    """
     if suite.config is None:
         return _try_command(case, suite)
     plain = not replay and _is_plain(case, suite) and _try_command(case, suite)
     options = ["--keep", "--replay"] if replay else ["--keep"]
-    return plain or suite_command(suite, "run", "-k", _filter_for(case, suite), *options)
+    return plain or suite_command(suite, "run", "-k", _filter_for(case, suite, nested), *options)
 
 
 def next_commands(result: CaseResult, suite: Suite, *, show: bool = True, whole_group: bool = False) -> list[str]:
@@ -57,12 +63,27 @@ def suite_command(suite: Suite, name: str, *arguments: str) -> str | None:
     return shell_line(["likewise", name, *arguments])
 
 
-def _filter_for(case: Case, suite: Suite) -> str:
+def nested_ids(suite: Suite) -> set[str]:
+    """The ids that are part of another id, found in a time that grows only with their number."""
+    ids = {case.id for case in suite.cases}
+    shortest = min(map(len, ids), default=0)
+    lengths = defaultdict(set)  # of the ids that start alike
+    for name in ids:
+        lengths[name[:shortest]].add(len(name))
+    return {
+        part
+        for name in ids
+        for at in range(len(name) - shortest + 1)
+        for length in lengths.get(name[at : at + shortest], ())
+        if (part := name[at : at + length]) in ids and part != name
+    }
+
+
+def _filter_for(case: Case, suite: Suite, nested: set[str] | None) -> str:
     """The `-k` that selects this case alone. An id that is part of another becomes a glob, which must match whole."""
     pattern = glob.escape(case.id)
-    if pattern == case.id and sum(case.id in other.id for other in suite.cases) > 1:
-        return re.sub(r"(\w)(\W*)$", r"[\1]\2", case.id)
-    return pattern
+    is_nested = sum(case.id in other.id for other in suite.cases) > 1 if nested is None else case.id in nested
+    return re.sub(r"(\w)(\W*)$", r"[\1]\2", case.id) if is_nested and pattern == case.id else pattern
 
 
 def _is_plain(case: Case, suite: Suite) -> bool:

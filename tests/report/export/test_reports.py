@@ -8,6 +8,7 @@ from support import wait_for
 
 from likewise.core.errors import Place
 from likewise.core.verdict import DiffLine
+from likewise.report.export import junit
 from likewise.report.export.github import annotations
 from likewise.report.export.junit import junit_report
 from likewise.report.export.markdown import markdown_report
@@ -133,3 +134,37 @@ def test_an_interrupted_build_is_reported(project):
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 130
     assert JUnitXml.fromfile(str(project.root / "out.xml")).errors == 1
+
+
+def test_an_annotation_starts_with_the_whole_command_and_is_never_cut_by_github():
+    def message(command):
+        block = Block("stdout", diff=(DiffLine("-", "😀" * 300),) * 20)
+        (line,) = annotations([Section("run", 1, "", [Item("a", "differs", 1, blocks=(block,), reproduce=command)])])
+        text = line.split("::")[2].replace("%0A", "\n")
+        assert len(text.encode("utf-16-le")) // 2 <= 4096
+        return text.split("\n")
+
+    first, *shown, last = message("x" * 2000)
+    assert (first, last) == ("reproduce: " + "x" * 2000, f"… ({21 - len(shown)} more lines)")
+    assert shown[1:]
+    assert message("x" * 5000)[0] == "reproduce: the command is too long to show here"
+
+
+@pytest.mark.parametrize(
+    ("room", "in_full", "listed"), [(10**6, 100, 300), (100_000, 50, 300), (40_000, 0, 101), (3000, 0, 5)]
+)
+def test_junit_is_bounded_and_loses_no_failure_unseen(monkeypatch, room, in_full, listed):
+    monkeypatch.setattr(junit, "_MOST_BYTES", room)
+    block = Block("stdout", diff=(DiffLine("-", "é<" * 40),))
+    items = [Item(f"c{at}", "same") if at % 3 else Item(f"c{at}", "differs", 1, blocks=(block,)) for at in range(300)]
+    report = junit_report([Section("run", 1, "", items), Section("rules", 2, "", [Item("rules", "error", 2)])])
+    assert len(report.encode()) < room + 1000
+    run, rules = JUnitXml.fromstring(report.encode())
+    assert (run.tests, run.failures, [case.is_error for case in rules]) == (300, 100, [True])
+
+    def count(case):
+        return int(case.name.split()[0]) if " more test" in case.name else 1
+
+    assert (sum(map(count, run)), sum(count(case) for case in run if case.is_failure)) == (300, 100)
+    assert report.count("- é&lt;") >= in_full
+    assert len(list(run)) >= listed

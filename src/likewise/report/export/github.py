@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Sequence
+from itertools import accumulate
 
 from likewise.core.errors import Place
 from likewise.core.text import counted, visible
-from likewise.report.export.view import Item, Section, excerpt, short_line
+from likewise.report.export.view import Item, Section, short_line
 
 _MOST = 10  # GitHub shows no more errors than this for a step
 _MOST_LINES = 30
+_ROOM = 4000  # GitHub cuts a message at 4,096 UTF-16 units; the rest is for saying what was left out
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def annotations(sections: Sequence[Section]) -> list[str]:
-    """One workflow command a line. Every cause gets its turn before any gets a second one."""
+    """The workflow commands that annotate failures. Every cause gets its turn before any gets a second one."""
     first: dict[object, Item] = {}
     repeats = []
     for at, section in enumerate(sections):
@@ -22,13 +24,26 @@ def annotations(sections: Sequence[Section]) -> list[str]:
             if item.exit_status and first.setdefault((at, item.group or item.id), item) is not item:
                 repeats.append(item)
     failed = [*first.values(), *repeats]
-    lines = [
-        _command("error", excerpt(item.text or item.status, _MOST_LINES), f"{item.id} {item.status}", item.place)
-        for item in failed[:_MOST]
-    ]
+    lines = [_command("error", _message(item), f"{item.id} {item.status}", item.place) for item in failed[:_MOST]]
     if rest := failed[_MOST:]:
         lines.append(_command("notice", f"{counted(len(rest), 'more failure')} in the log", "likewise", Place("")))
     return lines
+
+
+def _message(item: Item) -> str:
+    """The command that reproduces it, whole or not at all, and then as many lines as there is room for."""
+    text = item._replace(reproduce=None).text or item.status
+    lines = [short_line(visible(line)) for line in text.split("\n")]
+    if item.reproduce:
+        command = visible(f"reproduce: {item.reproduce}")
+        lines.insert(0, command if _size(command) <= _ROOM else "reproduce: the command is too long to show here")
+    fitting = sum(size <= _ROOM for size in accumulate(map(_size, lines[:_MOST_LINES])))
+    rest = [f"… ({counted(len(lines) - fitting, 'more line')})"] if lines[fitting:] else []
+    return "\n".join(lines[:fitting] + rest)
+
+
+def _size(line: str) -> int:
+    return len(line.encode("utf-16-le")) // 2 + 1
 
 
 def _command(level: str, message: str, title: str, place: Place) -> str:

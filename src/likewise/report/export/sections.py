@@ -1,10 +1,11 @@
 """Each kind of stage as a section of the shared view."""
 
 from likewise.core.results import CaseResult, Results
+from likewise.core.suite import Suite
 from likewise.core.text import some_of
 from likewise.core.verdict import Status
 from likewise.layers.job import LayersVerdict
-from likewise.report.commands import reproducing_command
+from likewise.report.commands import nested_ids, reproducing_command
 from likewise.report.costs import cost_table
 from likewise.report.export.view import Block, Item, Section
 from likewise.report.stage import Stage
@@ -37,9 +38,9 @@ def section_of(stage: Stage) -> Section:
 
 
 def _run(section: Section, results: Results) -> Section:
-    suite = results.suite
+    suite, nested = results.suite, nested_ids(results.suite)
     return section._replace(
-        items=[case_item(result, results) for result in results.cases],
+        items=[_case(result, suite, nested) for result in results.cases],
         sides=(" ".join(suite.ref.words), " ".join(suite.port.words)),
         bars={"cases": {str(status): count for status, count in results.counts.items()}},
         tables={"time and peak memory": cost_table(results)},
@@ -47,7 +48,7 @@ def _run(section: Section, results: Results) -> Section:
     )
 
 
-def case_item(result: CaseResult, results: Results) -> Item:
+def _case(result: CaseResult, suite: Suite, nested: set[str]) -> Item:
     case, verdict = result.case, result.verdict
     passed = verdict.status is Status.SAME
     return Item(
@@ -61,7 +62,7 @@ def case_item(result: CaseResult, results: Results) -> Item:
         blocks=tuple(
             Block(heading(each, case), each.summary, diff=each.diff, hint=each.hint) for each in verdict.differences
         ),
-        reproduce=None if passed else reproducing_command(case, results.suite, replay=result.replayed),
+        reproduce=None if passed else reproducing_command(case, suite, replay=result.replayed, nested=nested),
         group=verdict.group,
         hidden=verdict.hidden,
         costs=result.costs,
