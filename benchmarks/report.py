@@ -16,7 +16,7 @@ from likewise.core.verdict import DiffLine
 from likewise.jobs.suites import open_suite, run_stage, run_with_progress
 from likewise.report.export.html import html_report
 from likewise.report.export.view import Block, Item, Section
-from likewise.run.runner import Options
+from likewise.run.plan import Options
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 ROUNDS = 5

@@ -25,6 +25,6 @@ def command(
     suite = open_suite(config)
     shared.refuse_overwriting(json_file, shared.files_of(suite))
     audited = audit(suite, select_cases(suite, case_files, texts, failed=False), jobs)
-    shared.write_json(json_file, audit_json(audited))
+    shared.write_json(json_file, audit_json(audited), failed=bool(audited.exit_status))
     print_audit(audited, shared.report_stream(json_file))
     return audited.exit_status

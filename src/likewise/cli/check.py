@@ -53,10 +53,11 @@ def command(
         out.flush()
         shared.print_problems(() if stage.subject else stage.details)
     print_outcomes(stages, out)
+    status = exit_status_of(stages)
     rows = ({key: value for key, value in stage._asdict().items() if key != "subject"} for stage in stages)
-    shared.write_json(outputs.json_file, json_by_line({"format": 1, "kind": "check"}, stages=rows))
+    shared.write_json(outputs.json_file, json_by_line({"format": 1, "kind": "check"}, stages=rows), failed=bool(status))
     outputs.write_reports(stages)
-    return exit_status_of(stages)
+    return status
 
 
 def _inputs(config: Config) -> Iterator[str | Path]:
@@ -67,4 +68,5 @@ def _inputs(config: Config) -> Iterator[str | Path]:
         yield from config.layers.files
     if config.has_sides:
         with contextlib.suppress(LikewiseError):  # the run stage tells of it
+            yield from shared.files_of(open_suite(config.path, with_cases=False))
             yield from shared.files_of(open_suite(config.path))

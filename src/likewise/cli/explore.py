@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from likewise.cli import shared
+from likewise.cli.report_files import refuse_target
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
@@ -58,10 +59,11 @@ def command(
     by_hand = [flag_by_hand(text) for text in flags]
     suite, blank = _what_to_explore(ref, port, config)
     shared.refuse_overwriting(json_file, [*shared.files_of(suite), *samples])
-    shared.refuse_overwriting(save, samples)
+    if save:
+        refuse_target(save, samples)
     request = Request(blank, operands, samples=samples_of(samples), flags=by_hand, contain=not no_contain, **search)
     exploration = explore(suite, request)
-    shared.write_json(json_file, exploration_json(exploration, suite))
+    shared.write_json(json_file, exploration_json(exploration, suite), failed=bool(exploration.findings))
     saved_in = None
     try:
         if save and exploration.findings:

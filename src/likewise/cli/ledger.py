@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from likewise.cli import shared
-from likewise.core.project_files import STORE_FOLDER
+from likewise.core.project_files import LEDGER_NAME, STORE_FOLDER
 from likewise.core.text import counted
 from likewise.jobs.ledger import publish, survey
 from likewise.jobs.suites import open_suite
@@ -23,7 +23,8 @@ from likewise.report.terminal.printer import STATUS_STYLES, Printer
 def command(publishing: bool, check: bool, json_file: str | None, config: Path | None) -> int:
     """List what the reference has, and what is proven of each."""
     suite = open_suite(config)
-    shared.refuse_overwriting(json_file, shared.files_of(suite))
+    inputs = (file for file in shared.files_of(suite) if file != suite.root / LEDGER_NAME)  # that one is this JSON
+    shared.refuse_overwriting(json_file, [*inputs, suite.root / STORE_FOLDER / "results.json"])
     surveyed = survey(suite)
     ledger, test_map = surveyed.ledger(), surveyed.test_map()
     written = publish(ledger, test_map) if publishing else []

@@ -11,6 +11,7 @@ import click
 
 from likewise import __version__
 from likewise.cli import workflow
+from likewise.cli.report_files import report_files
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.log import log
 from likewise.core.text import visible
@@ -38,8 +39,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _MODULES:
             command: click.Command = importlib.import_module(f"likewise.cli.{_MODULES[cmd_name]}").command
-            if cmd_name not in _RUN_NO_PROGRAM and _VERBOSE not in command.params:
+            if cmd_name not in _RUN_NO_PROGRAM and command.callback and _VERBOSE not in command.params:
                 command.params.append(_VERBOSE)
+                command.callback = workflow.shielded(command.callback)
             return command
         if ctx.resilient_parsing:
             return None
@@ -68,20 +70,26 @@ def main() -> NoReturn:
         from click.shell_completion import shell_complete
 
         sys.exit(shell_complete(likewise, {}, "likewise", "_LIKEWISE_COMPLETE", instruction))
-    with workflow.commands_suspended(sys.argv[1:]):
-        status = _run_command()
+    status = _run_command()
+    workflow.resume_commands()
     gc.freeze()  # spares the collection at exit
     sys.exit(status)
 
 
-def _run_command() -> int:
+def _invoke(arguments: list[str]) -> int:
     try:
-        with likewise.make_context("likewise", sys.argv[1:]) as context:
-            status = likewise.invoke(context) or 0
-        sys.stdout.flush()
-        return status
+        with likewise.make_context("likewise", arguments) as context:
+            return likewise.invoke(context) or 0
     except click.exceptions.Exit as done:
         return done.exit_code
+
+
+def _run_command() -> int:
+    try:
+        with report_files.guarded(sys.argv[1:]):
+            status = _invoke(sys.argv[1:])
+            sys.stdout.flush()
+        return status
     except click.ClickException as error:
         error.show()
     except LikewiseError as refusal:

@@ -20,6 +20,6 @@ def command(files: tuple[str, ...], json_file: str | None, config: Path | None) 
     suite = open_suite(config)
     shared.refuse_overwriting(json_file, [*files, *shared.files_of(suite)])
     merged = merge_shards(suite, files)
-    shared.write_json(json_file, merged.json())
+    shared.write_json(json_file, merged.json(), failed=bool(merged.results.exit_status))
     print_merged(Printer(shared.report_stream(json_file)), merged.results)
     return merged.results.exit_status

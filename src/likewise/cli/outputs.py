@@ -2,8 +2,6 @@
 
 import contextlib
 import functools
-import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -12,20 +10,16 @@ from typing import Any, NamedTuple, TextIO
 import click
 
 from likewise.cli import shared, workflow
-from likewise.core.atomic import write_atomically
+from likewise.cli.report_files import report_files
 from likewise.core.errors import LikewiseError
 from likewise.core.text import to_bytes
-from likewise.report.stage import Stage, refused_stage
+from likewise.report.stage import Stage, exit_status_of, refused_stage
 
 _OPTIONS = (
     click.option("--markdown", metavar="FILE", help="Write a report that fits a pull request comment."),
     click.option("--junit", metavar="FILE", help="Write JUnit XML."),
     click.option("--html", metavar="FILE", help="Write a page that works offline."),
     shared.json_option,
-)
-_REPORT_START = re.compile(
-    rb'## (likewise |Changes since the committed ledger)|<\?xml .*\n<testsuites name="likewise"'
-    rb"|\s*<!doctype html>(?s:.*)<title>likewise"
 )
 
 
@@ -42,19 +36,15 @@ class Outputs(NamedTuple):
         return sys.stderr if "-" in self else sys.stdout
 
     def refuse_overwriting(self, inputs: Iterable[str | Path]) -> None:
-        names = [name if name == "-" else os.path.realpath(name) for name in self if name is not None]
-        if len(set(names)) < len(names):
-            raise LikewiseError("two reports would be written to the same place")
-        files = list(inputs) if names else []
-        for name in self:
-            shared.refuse_overwriting(name, files)
+        """Call it once the inputs are read, and before the work starts: it also removes earlier reports."""
+        report_files.claim(self, inputs)
 
     def report_refusal(self, command: str, refusal: LikewiseError) -> None:
-        """Write a refusal over earlier reports. The inputs may not be known yet, so nothing else is replaced."""
-        free = Outputs(None, *(name if name and _is_free(name) else None for name in self[1:]))
+        """Write a refusal in place of earlier reports. The inputs may not be known yet, so nothing else is replaced."""
+        free = Outputs(None, *(name if name and report_files.is_free(name) else None for name in self[1:]))
         with contextlib.suppress(LikewiseError, OSError):  # the refusal is the news
-            free.refuse_overwriting(())
             free.write_reports([refused_stage(command, refusal)])
+        report_files.withdraw()
 
     def write_reports(self, stages: Sequence[Stage]) -> None:
         if not (self.html or self.junit or self.markdown or workflow.is_running()):
@@ -64,20 +54,18 @@ class Outputs(NamedTuple):
         from likewise.report.export.markdown import markdown_report
         from likewise.report.export.sections import section_of
 
-        sections = list(map(section_of, stages))
+        sections, failed = list(map(section_of, stages)), bool(exit_status_of(stages))
         if self.html:
             from likewise.report.export.html import html_report
 
-            _write(self.html, html_report(sections))
+            report_files.write(self.html, [to_bytes(html_report(sections))], failed=failed)
         if self.junit:
-            _write(self.junit, junit_report(sections))
+            report_files.write(self.junit, [to_bytes(junit_report(sections))], failed=failed)
         if self.markdown:
-            _write(self.markdown, markdown_report(sections))
+            report_files.write(self.markdown, [to_bytes(markdown_report(sections))], failed=failed)
         if workflow.is_running():
             workflow.annotate(annotations(sections))
-            if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-                with open(summary, "ab") as file:
-                    file.write(to_bytes(markdown_report(sections)))
+            workflow.add_to_summary(markdown_report(sections))
 
 
 def output_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -88,24 +76,16 @@ def output_options(command: Callable[..., int]) -> Callable[..., int]:
         outputs = Outputs(*(options.pop(name) for name in Outputs._fields))
         try:
             return command(outputs=outputs, **options)
-        except (LikewiseError, KeyboardInterrupt) as stop:
-            refusal = stop if isinstance(stop, LikewiseError) else LikewiseError("it was interrupted")
-            outputs.report_refusal(str(click.get_current_context().command.name), refusal)
+        except (Exception, KeyboardInterrupt) as stop:
+            outputs.report_refusal(str(click.get_current_context().command.name), _as_refusal(stop))
             raise
 
     return functools.reduce(lambda function, option: option(function), _OPTIONS, with_outputs)
 
 
-def _is_free(name: str) -> bool:
-    if not os.path.isfile(name):
-        return name != "-" and not os.path.lexists(name)
-    with contextlib.suppress(OSError), open(name, "rb") as file:
-        return bool(_REPORT_START.match(file.read(4096)))
-    return False
-
-
-def _write(name: str, text: str) -> None:
-    if name == "-":
-        sys.stdout.buffer.write(to_bytes(text))
-    else:
-        write_atomically(Path(name), [to_bytes(text)])
+def _as_refusal(stop: BaseException) -> LikewiseError:
+    if isinstance(stop, LikewiseError):
+        return stop
+    if isinstance(stop, KeyboardInterrupt):
+        return LikewiseError("it was interrupted")
+    return LikewiseError(str(stop) if isinstance(stop, OSError | click.ClickException) else f"it crashed: {stop!r}")

@@ -17,7 +17,7 @@ def run_and_report(suite: Suite, cases: Sequence[Case], options: Options, output
     outputs.refuse_overwriting(shared.files_of(suite))
     results = run_with_progress(suite, cases, options)
     if outputs.json_file:
-        shared.write_json(outputs.json_file, results_json(results))
+        shared.write_json(outputs.json_file, results_json(results), failed=bool(results.exit_status))
     print_results(results, outputs.stream)
     outputs.write_reports([run_stage(results)])
     return results

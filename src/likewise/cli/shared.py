@@ -1,6 +1,5 @@
 """What several commands have in common."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,8 +7,9 @@ from typing import TextIO
 
 import click
 
-from likewise.core.atomic import write_atomically
+from likewise.cli.report_files import paths_in, report_files
 from likewise.core.errors import LikewiseError
+from likewise.core.project_files import KNOWN_NAME, LEDGER_NAME, PAGE_NAME, RECORDINGS_FOLDER
 from likewise.core.suite import Suite
 from likewise.core.text import visible
 from likewise.jobs.suites import open_suite
@@ -53,27 +53,31 @@ def print_problems(problems: Iterable[str]) -> None:
         print(visible(problem), file=sys.stderr)
 
 
-def write_json(json_file: str | None, chunks: Iterable[bytes]) -> None:
-    if json_file == "-":
-        sys.stdout.buffer.writelines(chunks)
-    elif json_file is not None:
-        write_atomically(Path(json_file), chunks)
+def write_json(json_file: str | None, chunks: Iterable[bytes], *, failed: bool = False) -> None:
+    """Write what --json asked for. Unless it tells that something `failed`, a later refusal removes it again."""
+    if json_file is not None:
+        report_files.write(json_file, chunks, failed=failed)
 
 
 def files_of(suite: Suite) -> Iterator[str | Path]:
+    """The inputs of a suite that loading it may not have read."""
     yield from {case.place.file for case in suite.cases}
-    yield from {pin.declaration.place.file for pin in suite.pins.values()}
-    yield from (suite.root / word for word in (str(suite.config), *suite.ref.words, *suite.port.words))
+    globs = []
+    if suite.config:
+        yield from (suite.root / name for name in (suite.config.name, KNOWN_NAME, LEDGER_NAME))
+        globs += [PAGE_NAME, RECORDINGS_FOLDER, *suite.ledger.tests]
+        globs += [glob for extractor in suite.ledger.extractors for glob in extractor.files]
+    words = [suite.generate.parser.rpartition(":")[0]] if suite.generate else []
+    for side in (suite.ref, suite.port):
+        words += [*side.command, *side.probe, *side.build]
+        globs += [*side.sources, *(f"{folder}/**/*.py" for folder in (side.python.path if side.python else ()))]
+    yield from (suite.root / path.replace("{root}", str(suite.root)) for path in paths_in(words))
+    yield from report_files.among(suite.root, globs)
 
 
-def refuse_overwriting(output: str | None, inputs: Iterable[str | Path]) -> None:
-    """`likewise run --json cases/a.json` is an easy slip, and would replace the cases with their results."""
-    if output is None or output == "-":
-        return
-    if os.path.isdir(output or "."):
-        raise LikewiseError(f"{output or '.'}: is a folder, and cannot take a report")
-    if os.path.isfile(output) and os.path.realpath(output) in map(os.path.realpath, inputs):
-        raise LikewiseError(f"{output}: is part of the input, and would be overwritten")
+def refuse_overwriting(json_file: str | None, inputs: Iterable[str | Path]) -> None:
+    """Refuse a slip such as `--json cases/a.json`, and remove an earlier report. Call it before the work starts."""
+    report_files.claim([json_file], inputs)
 
 
 def case_ids(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:

@@ -1,15 +1,20 @@
 """`likewise try`."""
 
+import glob
 import os
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
 from likewise.cli import shared
 from likewise.cli.outputs import Outputs, output_options
+from likewise.cli.report_files import report_files
 from likewise.cli.running import run_and_report
 from likewise.core.content import Content, content_of_file
 from likewise.core.errors import LikewiseError
+from likewise.core.globs import find_files
 from likewise.run.plan import Options
 from likewise.suite.adhoc import adhoc_suite
 
@@ -44,8 +49,8 @@ def command(
     args: tuple[str, ...],
 ) -> int:
     """Compare two commands, with no config."""
+    outputs.refuse_overwriting(_gathered(files, each))  # first, or --file would copy an earlier report in
     suite = adhoc_suite(ref, port, args, _input(stdin), files, each, timeout, pty=pty)
-    outputs.refuse_overwriting([*filter(None, [stdin]), *files, *(case.id for case in suite.cases if each)])
     results = run_and_report(suite, suite.cases, Options(jobs, keep, allow_same, full), outputs)
     if all(result.verdict.ref_failure for result in results.cases) and not results.interrupted:
         given = {fixture.path for fixture in suite.cases[0].steps[0].fixtures}
@@ -53,6 +58,13 @@ def command(
             if not os.path.isabs(name) and os.path.isfile(name) and os.path.normpath(f"cwd/{name}") not in given:
                 raise LikewiseError(f"{name} is not in the sandbox, and the reference failed; add --file {name}")
     return results.exit_status
+
+
+def _gathered(files: tuple[str, ...], each: str | None) -> Iterator[str | Path]:
+    """The inputs that no word of the command line names by itself."""
+    yield from report_files.among(Path.cwd(), (f"{glob.escape(name)}/**" for name in files))
+    if each:
+        yield from find_files(Path.cwd(), each)
 
 
 def _input(file: str | None) -> Content:
