@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from likewise.core.content import Blob, content_of_file
 from likewise.explain import diff
-from likewise.explain.diff import diff_lines, is_position
+from likewise.explain.diff import diff_lines
 
 
 def shown(ref, port, limit=40):
@@ -28,7 +28,7 @@ def patched(ref, lines):
     """The port's lines, from the reference's and a whole diff."""
     result, at = [], 0
     for line in lines:
-        if is_position(line):
+        if line.kind == "position":
             start = int(line.text.split(",")[0].split()[-1]) - 1
             assert start >= at
             result, at = result + ref[at:start], start

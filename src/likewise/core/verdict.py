@@ -28,12 +28,14 @@ _EXIT_STATUS = {Status.DIFFERS: 1, Status.UNSTABLE: 1, Status.XPASS: 1, Status.E
 class DiffLine(NamedTuple):
     """A line of a diff: `-` (reference), `+` (port), a space (both), `!` (a screen's differing row) or `@` (remark).
 
-    `text` is printable, and `marks` are the (start, end) spans of it that changed.
+    `text` is printable, and `marks` are the (start, end) spans of it that changed. `kind` is `position` for a
+    remark that gives a line number, and `cut` for a line that tells of something which a whole diff would show.
     """
 
     sign: str
     text: str
     marks: tuple[tuple[int, int], ...] = ()
+    kind: str = ""
 
 
 class Hint(NamedTuple):

@@ -21,7 +21,7 @@ _BLANKS = "\u115f\u1160\u2800\u3164\uffa0"  # printable, yet they leave no ink
 
 _Change = tuple[int, int, int, int]  # start and end in the reference, then in the port
 _Spans = tuple[tuple[int, int], ...]
-_Row = tuple[str, str, str | None]  # sign, text and the line it is set against; plain, as there may be very many
+_Row = tuple[str, str, str | None]  # a sign or a remark's kind, text, and the line it is set against
 
 
 def diff_lines(ref: Content, port: Content, limit: int | None) -> tuple[DiffLine, ...]:
@@ -37,15 +37,6 @@ def diff_lines(ref: Content, port: Content, limit: int | None) -> tuple[DiffLine
     with open_content(ref) as ref_file, open_content(port) as port_file:
         rows = _gather(ref_file, port_file, room, _MOST_BYTES if limit is None else _PIECE_BYTES)
     return tuple(_spell_rows(rows, whole=limit is None))
-
-
-def is_position(line: DiffLine) -> bool:
-    return line.sign == "@" and line.text.startswith(("line ", "ref line "))
-
-
-def is_cut(line: DiffLine) -> bool:
-    """Whether it tells of lines, or of part of one, that a whole diff would show."""
-    return (line.sign == "@" and "not shown" in line.text) or " more]" in line.text
 
 
 def _shared(a: Sequence[object], b: Sequence[object]) -> int:
@@ -150,7 +141,7 @@ def _gather(ref: BinaryIO, port: BinaryIO, room: int, most_bytes: int) -> list[_
             lead = min(i - done, _CONTEXT, max(0, room - len(rows) - 3))
             x, y = a_line + i - lead, b_line + j - lead
             place = f"line {x}" if x == y else f"ref line {x}, port line {y}"
-            position: list[_Row] = [("@", place, None)] if (index == 0 or i - lead > done) and (x, y) != (1, 1) else []
+            position: list[_Row] = [("position", place, None)] if (index == 0 or i - lead > done) and (x, y) != (1, 1) else []
             if room - len(rows) - len(position) < 2:
                 left_out += a_end - i + b_end - j
                 continue
@@ -170,9 +161,9 @@ def _gather(ref: BinaryIO, port: BinaryIO, room: int, most_bytes: int) -> list[_
         a_line, b_line = a_line + _pass_lines(ref, a), b_line + _pass_lines(port, b)
     if left_out:
         after = ", and more after" if unread else ""
-        rows.append(("@", f"{counted(left_out, 'more changed line')} not shown{after}", None))
+        rows.append(("cut", f"{counted(left_out, 'more changed line')} not shown{after}", None))
     elif unread:
-        rows.append(("@", f"more differences from byte {ref.tell():,} of the reference on are not shown", None))
+        rows.append(("cut", f"more differences from byte {ref.tell():,} of the reference on are not shown", None))
     return rows
 
 
@@ -237,7 +228,9 @@ def _spell_rows(rows: list[_Row], *, whole: bool) -> Iterator[DiffLine]:
         if partner is not None and index < _MOST_MARKED:
             marks = _marks(text, partner)[0] if sign == "-" else _marks(partner, text)[1]
         shown = text if sign != " " and text in unended else text.removesuffix("\n")
+        sign, kind = ("@", sign) if sign in ("position", "cut") else (sign, "")
         if not whole and len(shown) > _WINDOW + 40:
+            kind = "cut"
             shown, marks, partner = _window(shown, marks, partner)
         odd: set[str] | tuple[()] = ()
         if sign in "-+":
@@ -249,14 +242,14 @@ def _spell_rows(rows: list[_Row], *, whole: bool) -> Iterator[DiffLine]:
             if "\t" in shown and not tabs:
                 tabs = shown.endswith("\t") or _gaps(shown) != _gaps(partner or "")
             escapes = escapes or bool(odd) or shown.endswith(" ") or not shown.replace("\t", "").isprintable()
-        drafts.append((sign, shown, marks, odd))
-    for sign, shown, marks, odd in drafts:
+        drafts.append((sign, shown, marks, odd, kind))
+    for sign, shown, marks, odd, kind in drafts:
         if not (odd or "\\" in shown or shown.endswith(" ")) and shown.isprintable():
-            yield DiffLine(sign, shown, _clip(marks, 0, len(shown)) if marks else ())
+            yield DiffLine(sign, shown, _clip(marks, 0, len(shown)) if marks else (), kind=kind)
             continue
         table = {ord(char): ascii(char)[1:-1].replace("\\x", "\\u00") for char in odd if char.isprintable()}
         table |= {9: "\\t" if tabs else "    ", 92: "\\\\" if tabs or escapes else "\\"}
-        yield _spell(sign, shown, _clip(marks, 0, len(shown)), table)
+        yield _spell(sign, shown, _clip(marks, 0, len(shown)), table)._replace(kind=kind)
 
 
 def _gaps(line: str) -> list[str]:
@@ -300,7 +293,7 @@ def _hex_diff(ref: Content, port: Content, room: int) -> Iterator[DiffLine]:
             room, done = room - len(lines), at + 16
             if room < 0:
                 rest = counted(max(len(ref), len(port)) - offset, "byte")
-                yield DiffLine("@", f"more differences not shown, in the {rest} from offset {offset:08x} on")
+                yield DiffLine("@", f"more differences not shown, in the {rest} from offset {offset:08x} on", kind="cut")
                 return
             yield from lines
 

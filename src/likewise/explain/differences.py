@@ -3,7 +3,7 @@
 from likewise.core.case import Case
 from likewise.core.suite import Program
 from likewise.core.verdict import Difference, DiffLine
-from likewise.explain.diff import diff_lines, is_position
+from likewise.explain.diff import diff_lines
 from likewise.explain.hints import compared_as_bytes, hint_for
 
 
@@ -17,5 +17,5 @@ def explain(difference: Difference, case: Case, ref: Program, port: Program, lim
         return difference._replace(diff=side_by_side(*screens, limit))
     diff = diff_lines(difference.ref, difference.port, limit)
     if not compared_as_bytes(difference, case):  # a position among sorted lines or rows would mislead
-        diff = tuple(DiffLine("@", "...") if is_position(line) else line for line in diff)
+        diff = tuple(DiffLine("@", "...") if line.kind == "position" else line for line in diff)
     return difference._replace(diff=diff, hint=hint_for(difference, case, ref, port))

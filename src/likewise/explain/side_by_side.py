@@ -38,7 +38,7 @@ def side_by_side(ref: Screen, port: Screen, limit: int | None) -> tuple[DiffLine
         lines += group
         last = at
     if rest := sum(at > last for at in differing):
-        facts.append(DiffLine("@", f"{counted(rest, 'more differing row')} not shown"))
+        facts.append(DiffLine("@", f"{counted(rest, 'more differing row')} not shown", kind="cut"))
     return (*lines, *facts)
 
 

@@ -10,7 +10,6 @@ from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
 from likewise.core.text import counted, some_of
 from likewise.core.verdict import Difference, Status
-from likewise.explain.diff import is_cut
 from likewise.report import wording
 from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
 from likewise.report.terminal.observation import print_observation
@@ -121,7 +120,7 @@ def _fitting(differences: list[Difference], limit: int | None) -> list[Differenc
 
 def _is_cut(result: CaseResult, limit: int) -> bool:
     crowded = any(_fitting(differences, limit) != differences for differences in _by_channel(result))
-    return crowded or any(is_cut(line) for difference in result.verdict.differences for line in difference.diff)
+    return crowded or any(line.kind == "cut" for difference in result.verdict.differences for line in difference.diff)
 
 
 def print_difference(printer: Printer, difference: Difference, case: Case) -> None:

@@ -4,7 +4,7 @@ import json
 
 from likewise.core.text import counted, some_of, to_bytes
 from likewise.core.verdict import DiffLine
-from likewise.explain.diff import diff_lines, is_position
+from likewise.explain.diff import diff_lines
 from likewise.report.stage import Stage
 from likewise.report.terminal.printer import Printer
 from likewise.rules.canonical import canonicalize
@@ -49,7 +49,7 @@ def example_text(group: Divergence) -> str:
 
 def mutation_diff(group: Divergence) -> list[DiffLine]:
     old, new = ("".join(f"{canonicalize(mutation)}\n" for mutation in side.mutations) for side in group.details[:2])
-    return [line for line in diff_lines(to_bytes(old), to_bytes(new), _MOST_LISTED) if not is_position(line)]
+    return [line for line in diff_lines(to_bytes(old), to_bytes(new), _MOST_LISTED) if line.kind != "position"]
 
 
 def remarks(verdict: RulesVerdict) -> dict[str, list[str]]:
