@@ -41,6 +41,9 @@ KEY_BYTES = {
     "left": b"\x1b[D",
 } | {f"ctrl-{chr(ord('a') + at)}": bytes([at + 1]) for at in range(26)}
 
+_CATEGORIES = "ALL COLLATE CTYPE MESSAGES MONETARY NUMERIC TIME ADDRESS IDENTIFICATION MEASUREMENT NAME PAPER TELEPHONE"
+LOCALE_VARIABLES = frozenset(["LANG", *(f"LC_{category}" for category in _CATEGORIES.split())])
+
 
 class Call(NamedTuple):
     """A function and its arguments, as JSON texts of one line that keep each number as it was written."""

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 MB = 1024 * 1024
 MEMORY_LIMIT = 2 * MB
+_LONGEST_LINE = 500
 
 
 class Blob:
@@ -48,6 +49,16 @@ def chunks_of(content: Content) -> Iterator[bytes]:
     with open_content(content) as file:
         while chunk := file.read(MB):
             yield chunk
+
+
+def line_with(content: Content, start: bytes) -> bytes:
+    """The first line that holds `start`, from there on and cut short if it is long. Empty if there is none."""
+    data = b""
+    for chunk in chunks_of(content):
+        data = data[-len(start) :] + chunk
+        if (at := data.find(start)) >= 0:
+            return data[at : at + _LONGEST_LINE].partition(b"\n")[0]
+    return b""
 
 
 def content_of_file(path: str | os.PathLike[str]) -> Content:

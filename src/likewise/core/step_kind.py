@@ -56,6 +56,10 @@ class StepKind:
     def owns(self, step: Step) -> bool:
         raise NotImplementedError
 
+    def fills(self, step: Step) -> tuple[str, ...]:
+        """Those of `channels` that this step can fill."""
+        return self.channels
+
     def missing_keys(self, side: Side) -> str | None:
         """The keys that the side needs for such steps, if it lacks them."""
         raise NotImplementedError
@@ -82,7 +86,7 @@ class Tables(NamedTuple):
 
     def channels_compared(self, case: Case) -> list[Channel[Any]]:
         """The channels that are on, and that the case's steps can fill."""
-        filled = {name for step in case.steps if not step.by for name in self.kind_of(step).channels}
+        filled = {name for step in case.steps if not step.by for name in self.kind_of(step).fills(step)}
         fillable = [channel for channel in self.channels if channel.name in filled or not channel.by_step]
         return [channel for channel in fillable if getattr(case.compare, channel.name)]
 

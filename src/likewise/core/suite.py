@@ -20,6 +20,7 @@ class Limits(NamedTuple):
     max_case_file_mb: float = 64
     max_nesting: int = 200
     max_build_seconds: float = 3600
+    max_total_mb: float = 4096
 
     @property
     def default_timeout(self) -> float:
@@ -97,3 +98,4 @@ class Suite(NamedTuple):
     ledger: LedgerSettings = LedgerSettings()
     generate: GenerateSettings | None = None
     contain: bool = False
+    warnings: tuple[str, ...] = ()  # what it asks for that will not take effect

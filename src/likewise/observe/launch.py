@@ -5,13 +5,14 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from likewise.core.case import Case, Step
+from likewise.core.case import LOCALE_VARIABLES, Case, Step
 from likewise.core.step_kind import Tables
 from likewise.core.suite import Command, Limits, Program, Side
 from likewise.observe.processes.supervisor import Launch
 from likewise.observe.sandbox.workspace import Workspace
 
 _PLACEHOLDER = re.compile(r"\{(root|cwd|home|tmp|path)\}")
+_ASSIGNED = re.compile(r"\b(LANG|LC_(?!ALL)[A-Z]+)=")
 
 
 class Setup(NamedTuple):
@@ -47,16 +48,18 @@ def launch_of(command: Command, step: Step, case: Case, side: Side, setup: Setup
         "HOME": home,
         "TMPDIR": tmp,
         "XDG_CACHE_HOME": tmp + "/cache",
-        "LC_ALL": "C.UTF-8",
         "TZ": "UTC",
         "TERM": "xterm-256color" if step.mode == "pty" else "dumb",
         "COLUMNS": "80",
         "LINES": "24",
     }
-    for name in case.pass_env + case.secret_env:
-        if name in setup.inherited:
-            env[name] = setup.inherited[name]
-    for name, value in (side.env | step.env).items():
+    inherited = {name: setup.inherited[name] for name in case.pass_env + case.secret_env if name in setup.inherited}
+    own = side.env | step.env
+    asked = [name for name, value in (inherited | own).items() if value]
+    asked += _ASSIGNED.findall(" ".join((*command.argv, step.shell or "")))  # such as `LANG=C subject`
+    env["LC_ALL" if LOCALE_VARIABLES.isdisjoint(asked) else "LANG"] = "C.UTF-8"  # LC_ALL would override them
+    env |= inherited
+    for name, value in own.items():
         if value is None:
             env.pop(name, None)
         else:

@@ -4,22 +4,27 @@ import os
 from functools import reduce
 
 from likewise.core.case import Case, Step
-from likewise.core.observation import Observation
+from likewise.core.observation import Observation, StepOutput
 from likewise.core.step_kind import Driver, StepKind
 from likewise.core.suite import Command, Program
 from likewise.observe.launch import Setup, launch_of
 from likewise.observe.processes.supervisor import EarlyEnd, Launch, Supervisor
 from likewise.observe.sandbox.fixtures import FixtureError, write_fixtures
+from likewise.observe.sandbox.space import ran_out_of_space
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.substitution import path_substitution
 
 
 class SideRun:
-    """One side's run of a case, as drivers and channels see it. `touched` is set once its last process has ended."""
+    """One side's run of a case, as drivers and channels see it.
+
+    `outputs` is set once its last process has ended, and `touched` once its drivers are closed.
+    """
 
     def __init__(self, workspace: Workspace, setup: Setup, program: Program, case: Case) -> None:
         self.workspace, self.setup, self.program, self.case = workspace, setup, program, case
         self.supervisor = Supervisor(workspace.reaper, workspace.blobs, setup.limits.max_output_mb)
+        self.outputs: tuple[StepOutput, ...] = ()
         self.touched: set[str] = set()
 
     def doer(self, step: Step) -> Program:
@@ -35,7 +40,9 @@ def observe(
 ) -> Observation:
     """Run a side and return all that it did, crashes too. Its sandbox is then renewed, or first moved to `keep_at`."""
     run = SideRun(workspace, setup, program, case)
+    workspace.seal()
     seen = _run_steps(run)
+    workspace.tidy()
     run.touched = workspace.touched()
     try:
         if not (seen.fault or seen.cutoff):  # all or nothing, since a later channel may withdraw what another read
@@ -55,8 +62,10 @@ def observe(
 def _run_steps(run: SideRun) -> Observation:
     drivers: dict[StepKind, Driver] = {}
     cutoff = fault = None
+    folder, was_full = run.workspace.watch.descriptor, False
     try:
         for number, step in enumerate(run.case.steps):
+            was_full = was_full or (number > 0 and ran_out_of_space(folder, run.case))
             if step.fixtures:
                 write_fixtures(run.workspace.sandbox, step.fixtures, first_step=number == 0)
             kind = run.setup.tables.kind_of(step)
@@ -72,7 +81,14 @@ def _run_steps(run: SideRun) -> Observation:
     except OSError as error:
         fault = f"could not be launched: {error.strerror}" + (f": {error.filename}" if error.filename else "")
     finally:
-        steps, late_cutoff = run.supervisor.finish()
+        seals_hold = run.workspace.seals_hold()
+        run.outputs, late_cutoff = run.supervisor.finish()
         faults = [driver.close() for driver in drivers.values()]
     cutoff = cutoff or late_cutoff
-    return Observation(steps, cutoff=cutoff, fault=fault or (None if cutoff else next(filter(None, faults), None)))
+    if not seals_hold:
+        fault = "read or changed the output of another run, which likewise holds beside the sandbox"
+    elif was_full or ran_out_of_space(folder, run.case, run.outputs):
+        fault = f"ran out of space in {os.path.dirname(run.workspace.path)}; free some, or set TMPDIR to another disk"
+    elif not (fault or cutoff):
+        fault = next(filter(None, faults), None)
+    return Observation(run.outputs, cutoff=cutoff, fault=fault)

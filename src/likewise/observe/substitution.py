@@ -10,6 +10,7 @@ from likewise.core.observation import Observation
 from likewise.core.step_kind import Tables
 from likewise.core.text import to_bytes, to_text
 from likewise.observe.processes.spool import spooled
+from likewise.observe.sandbox.workspace import SHELL
 
 _LITERAL = b" (literal)"
 _SHORT = 64  # bytes, below which the pattern is quicker than the test for what may occur
@@ -76,13 +77,14 @@ class _Everywhere(NamedTuple):
         return self.substitution.in_text(text)
 
 
-def naming(values: Mapping[str, bytes], boundary: bytes = b"") -> Substitution:
+def naming(values: Mapping[str, bytes], boundary: bytes = b"", more: Mapping[bytes, bytes] = {}) -> Substitution:
     """The substitution of `<name>` for each value. `boundary` is a pattern that must hold right after one.
 
     Different bytes stay different: where a program itself prints `<name>`, that becomes `<name (literal)>`.
+    `more` has further values, each with what replaces it.
     """
     openings = [b"<" + to_bytes(name) for name in values]
-    names = {value: b"<%s>" % to_bytes(name) for name, value in reversed(list(values.items()))}
+    names = {value: b"<%s>" % to_bytes(name) for name, value in reversed(list(values.items()))} | dict(more)
     patterns = [b"%s(?=>|%s)" % (re.escape(opening), re.escape(_LITERAL)) for opening in openings]
     patterns += [re.escape(value) + boundary for value in sorted(names, key=len, reverse=True)]
     return Substitution(b"|".join(patterns), {opening: opening + _LITERAL for opening in openings} | names)
@@ -98,4 +100,4 @@ def unnaming(values: Mapping[str, bytes]) -> Substitution:
 @lru_cache(maxsize=8)
 def path_substitution(sandbox: str, root: str) -> Substitution:
     values = {"sandbox": to_bytes(sandbox)} | ({"root": to_bytes(root)} if root != "/" else {})
-    return naming(values, boundary=rb"(?![\w-])")
+    return naming(values, boundary=rb"(?![\w-])", more={to_bytes(f"{sandbox}/{SHELL}"): b"/bin/sh"})

@@ -15,6 +15,7 @@ from likewise.suite.cases.copying import copy_of, sandbox_path
 from likewise.suite.cases.each import find_each
 from likewise.suite.formats.document import Mistakes
 from likewise.suite.schema import constraints
+from likewise.suite.warnings import with_warnings
 
 CommandLine = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Data = str | bytes
@@ -133,7 +134,7 @@ def suite_of_values(
 
 def _suite(sides: tuple[Side, Side], steps: dict[str, Step]) -> Suite:
     cases = tuple(Case(name, Place(""), (step,)) for name, step in steps.items())
-    return Suite(root=Path.cwd(), config=None, ref=sides[0], port=sides[1], cases=cases)
+    return with_warnings(Suite(root=Path.cwd(), config=None, ref=sides[0], port=sides[1], cases=cases))
 
 
 def _line(command: CommandLine) -> str:

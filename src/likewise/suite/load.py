@@ -10,6 +10,7 @@ from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
 from likewise.core.step_kind import Tables
 from likewise.core.suite import Limits, PythonModule, Side, Suite, VersionCheck
+from likewise.core.text import visible
 from likewise.suite.cases.build import build_cases
 from likewise.suite.cases.defaults import Loading, Settings, merge
 from likewise.suite.cases.fixtures import Sources
@@ -25,6 +26,7 @@ from likewise.suite.schema.values import words_of
 from likewise.suite.sections.layers import layers_settings
 from likewise.suite.sections.ledger import generate_settings, ledger_settings
 from likewise.suite.sections.rules import rules_settings
+from likewise.suite.warnings import with_warnings
 
 
 def load_config(config: Path, case_keys: CaseKeys) -> Config:
@@ -53,12 +55,15 @@ def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) ->
     top, keys = _read_config(config, case_keys, needs_sides=True)
     mistakes = top.document.mistakes
     reader = _CaseReader(top, keys, case_keys)
-    limits = reader.loading.limits
+    limits, empty = reader.loading.limits, []
     entries = keys.get("cases", [] if "cases" in top.document.parsed.data else ["cases"])
     with _collector_paused():
         for path in find_case_files(entries, top.at("cases"), config) if with_cases else ():
+            before = len(reader.cases)
             if file := read_document(path, path.suffix.lower(), limits, mistakes):
                 reader.read(file)
+            if len(reader.cases) == before:
+                empty.append(path)
         pins = load_pins(config.parent, limits, mistakes)
     ledger = ledger_settings(keys, top.at("ledger"))
     mistakes.raise_any()
@@ -69,7 +74,7 @@ def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) ->
     for side in (ref, port):
         _require_what_cases_use(case_keys.tables, side, reader.cases.values(), mistakes)
     mistakes.raise_any()
-    return Suite(
+    suite = Suite(
         root=config.parent,
         config=config,
         ref=ref,
@@ -82,6 +87,7 @@ def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) ->
         generate=generate,
         contain=keys.get("contain", False),
     )
+    return with_warnings(suite, *(f"{visible(shown(path))}: this case file holds no cases" for path in empty))
 
 
 class _CaseReader:

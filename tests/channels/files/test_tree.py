@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import stat
 import tempfile
 from pathlib import Path
 
@@ -140,3 +141,23 @@ def test_fixtures_have_their_modes_and_one_fixed_time(outside):
     modes, times = zip(*map(bytes.split, seen.steps[0].stdout.splitlines()), strict=True)
     assert modes == (b"755", b"500", b"755", b"600", b"777")
     assert set(times) == {b"1577880000"}
+
+
+def test_device_numbers_are_compared(project):
+    try:
+        os.mknod(project.root / "device", stat.S_IFCHR, os.makedev(1, 3))
+    except PermissionError:
+        pytest.skip("this user may make no device")
+    cases = [{"argv": words.split()} for words in ("c 1 3", "c 1 5", "b 1 3")]
+    same, number, sort = project.pair("mknod d c 1 3", 'mknod d "$@"', cases).verdicts()
+    assert [case["status"] for case in (same, number, sort)] == ["same", "differs", "differs"]
+    assert "device 1:3 in the reference, the character device 1:5 in the port" in number["differences"][0]["diff"]
+
+
+def test_the_total_that_a_side_leaves_has_a_limit(project):
+    cases = [{"argv": ["400K", "400K"]}, {"argv": ["400K", "700K"]}, {"argv": ["700K", "700K"]}]
+    ref, port = 'truncate -s "$1" a ~/b', 'truncate -s "$2" a ~/b'
+    within, differs, error = project.pair(ref, port, cases, "[limits]\nmax_total_mb = 1").verdicts()
+    assert [case["status"] for case in (within, differs, error)] == ["same", "differs", "error"]
+    assert "more than 1 MB in all (max_total_mb)" in differs["differences"][0]["diff"]
+    assert "max_total_mb" in error["reason"]

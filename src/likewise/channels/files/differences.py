@@ -103,7 +103,7 @@ def _changed(comparison: Comparison, ref: _Node, port: _Node) -> Difference | No
     if ref.links != port.links:
         remarks.append("hard links: " + _contrast(visible(ref.links) or "none", visible(port.links) or "none"))
     mismatch = None
-    if a.kind != "link":
+    if a.kind not in ("link", "device"):
         mismatch = comparison.mismatch(ref.file.comparator, a.content, b.content, path)
     elif a.content != b.content:
         remarks.append(_contrast(_described(ref.file), _described(port.file)))
@@ -127,6 +127,8 @@ def _described(file: File) -> str:
     kind, content = file.entry.kind, file.entry.content
     if kind == "link":
         return f"a link to {visible(to_text(read_content(content)))}"
+    if kind == "device" and content:
+        return f"the {to_text(read_content(content))}"
     if kind == "file":
         return "a database" if file.is_database else "a file" if content else "an empty file"
     return f"a {_KINDS.get(kind, kind)}"

@@ -4,6 +4,7 @@ import os
 import stat
 from collections import defaultdict
 from enum import IntEnum
+from itertools import chain
 
 from likewise.core.case import Case
 from likewise.core.content import MB, MEMORY_LIMIT
@@ -44,23 +45,20 @@ def extent_of(case: Case) -> Extent:
 
 def read_tree(run: SideRun) -> dict[str, Entry]:
     """Everything in cwd and home, by path. Raises EarlyEnd past a limit, and OSError where something is unreadable."""
-    workspace, limits = run.workspace, run.setup.limits
+    workspace = run.workspace
     if not run.touched:
         return dict(UNTOUCHED)
     if workspace.sandbox in run.touched:
         workspace.regain_access()
     roots = {"cwd": workspace.cwd, "home": workspace.home}
     files = {name: UNTOUCHED[name] for name, path in roots.items() if path not in run.touched}
-    names_by_inode, count, size = defaultdict(list), 0, 0
-    for visit in (visit for root in roots.values() if root in run.touched for visit in walk(root)):
+    touched = [path for path in roots.values() if path in run.touched]
+    _require_within_limits(run, touched)
+    names_by_inode, size = defaultdict(list), 0
+    for visit in chain.from_iterable(map(walk, touched)):
         path, info = visit.path, visit.info
         kind = _KINDS.get(stat.S_IFMT(info.st_mode), "device")
-        count += 1 if visit.parents else 0
         size += info.st_size if kind == "file" else 0
-        if count > limits.max_files:
-            raise _overflow(run, f"left more than {limits.max_files:,} files (max_files)")
-        if kind == "file" and info.st_size > limits.max_file_mb * MB:
-            raise _overflow(run, f"left {path} larger than {limits.max_file_mb:g} MB (max_file_mb)")
         memory_limit = MEMORY_LIMIT if size < _MEMORY_FOR_FILES else _ALWAYS_IN_MEMORY
         files[path] = _entry(visit, kind, workspace.blobs, memory_limit)
         if kind != "dir" and info.st_nlink > 1:
@@ -74,6 +72,9 @@ def _entry(visit: Visit, kind: EntryKind, blobs: str, memory_limit: int) -> Entr
     mode = stat.S_IMODE(visit.info.st_mode)
     if kind == "link":
         return Entry(kind, 0o777, os.fsencode(os.readlink(visit.name, dir_fd=visit.folder)))
+    if kind == "device":
+        sort, number = "block" if stat.S_ISBLK(visit.info.st_mode) else "character", visit.info.st_rdev
+        return Entry(kind, mode, f"{sort} device {os.major(number)}:{os.minor(number)}".encode())
     if kind != "file":
         return Entry(kind, mode)
     with readable(visit.folder, visit.name):
@@ -84,5 +85,20 @@ def _entry(visit: Visit, kind: EntryKind, blobs: str, memory_limit: int) -> Entr
         os.close(descriptor)
 
 
-def _overflow(run: SideRun, reason: str) -> EarlyEnd:
-    return EarlyEnd(Cutoff(len(run.case.steps) - 1, reason, kind="overflow"))
+def _require_within_limits(run: SideRun, roots: list[str]) -> None:
+    """Raise EarlyEnd past a limit, before any file is read."""
+    limits, count, total = run.setup.limits, 0, 0
+
+    def overflow(reason: str, limit: str) -> EarlyEnd:
+        return EarlyEnd(Cutoff(len(run.case.steps) - 1, f"left {reason} ({limit})", kind="overflow", said=limit))
+
+    for visit in chain.from_iterable(map(walk, roots)):
+        size = visit.info.st_size if stat.S_ISREG(visit.info.st_mode) else 0
+        count += 1 if visit.parents else 0
+        total += size
+        if count > limits.max_files:
+            raise overflow(f"more than {limits.max_files:,} files", "max_files")
+        if size > limits.max_file_mb * MB:
+            raise overflow(f"{visit.path} larger than {limits.max_file_mb:g} MB", "max_file_mb")
+    if total > limits.max_total_mb * MB:
+        raise overflow(f"files of more than {limits.max_total_mb:g} MB in all", "max_total_mb")

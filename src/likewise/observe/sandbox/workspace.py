@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import re
 import stat
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from likewise.core.content import content_of_file, sha256_of
 from likewise.core.errors import LikewiseError
 from likewise.observe import linux
 from likewise.observe.processes.reaper import Reaper
@@ -14,10 +16,13 @@ from likewise.observe.sandbox.walk import OPEN_FOLDER, remove_tree
 
 FIXED_TIMES = (1_577_880_000, 1_577_880_000)  # noon on 1 January 2020, UTC
 FOLDER_MODE = 0o755
+SHELL = "bin/.step/sh"
+_BLOBS = "blobs"
 # Programs wrap and pad what they print, so the path is equally long everywhere; and short enough for a socket in it.
 _PATH_LENGTH = 40
 _PREFIX = "/likewise-"
 _MIN_RANDOM_DIGITS = 8
+_HASH = re.compile("[0-9a-f]{64}")
 _FINE_TICK_NS, _COARSE_TICK_NS = 50 * 10**6, 3 * 10**9
 
 
@@ -42,7 +47,7 @@ class _Watch:
         os.utime(path, FIXED_TIMES)
         self._path = path
         self.descriptor = os.open(path, OPEN_FOLDER | linux.KEEP_ACCESS_TIME)
-        self._status, self._content = self._read_status(), self._read_content()
+        self._status, self.content = self._read_status(), self._read_content()
         # Within one tick of the file system's clock, a change can leave ctime as it was. After that it cannot.
         changed = self._status[-1]
         self._settles_at = changed + (_FINE_TICK_NS if changed % 10**9 else _COARSE_TICK_NS)
@@ -53,7 +58,7 @@ class _Watch:
             if self._settled:
                 return self._read_status() == self._status
             settled = time.time_ns() > self._settles_at
-            untouched = self._read_content() == self._content and self._read_status() == self._status
+            untouched = self._read_content() == self.content and self._read_status() == self._status
         except OSError:
             return False
         self._settled = settled and untouched
@@ -75,9 +80,11 @@ class Workspace:
 
     def __init__(self, path: str, contain: bool = False) -> None:
         self.path = path
-        self.blobs = f"{path}/blobs"
+        self.blobs = f"{path}/{_BLOBS}"
         self.sandbox = f"{path}/sandbox"
         self.cwd, self.home, self.tmp = self._folders = [f"{self.sandbox}/{name}" for name in ("cwd", "home", "tmp")]
+        # The step's shell goes by this name, which tells its complaints from those of a side that is a shell too.
+        self.shell = f"{self.sandbox}/{SHELL}"
         self.reaper = Reaper()
         self._watches: dict[str, _Watch] = {}
         os.umask(0o022)
@@ -88,6 +95,47 @@ class Workspace:
 
             self.uncontained = Containment(path).lifted
         self.renew({self.sandbox})
+        self.watch = _Watch(path)
+        self._sealed: dict[str, tuple[int, ...]] = {}
+
+    def seal(self) -> None:
+        """Note what lies around the sandbox, before a side runs."""
+        if not self.watch.untouched():
+            os.close(self.watch.descriptor)
+            self.watch = _Watch(self.path)
+        self._sealed = {}
+        for name in os.listdir(self.blobs) if _BLOBS in self.watch.content[0] else ():
+            os.utime(f"{self.blobs}/{name}", FIXED_TIMES)  # so that reading it leaves a trace too
+            self._sealed[name] = _seal_of(f"{self.blobs}/{name}")
+
+    def seals_hold(self) -> bool:
+        """Whether the large content of earlier runs was left alone. It ends the side's processes if there is any."""
+        if self._sealed:
+            self.reaper.sweep()
+        try:
+            return all(_holds(f"{self.blobs}/{name}", seal) for name, seal in self._sealed.items())
+        except OSError:
+            return False
+
+    def tidy(self) -> None:
+        """Remove what a side has put around its sandbox, where the next one would find it."""
+        names, attributes = self.watch.content
+        if not self.watch.untouched():
+            _regain(self.path)
+            for name in set(os.listdir(self.path)) - {*names, _BLOBS}:
+                remove_tree(f"{self.path}/{name}")
+            for name in set(linux.extended_attributes(self.watch.descriptor)) - set(attributes):
+                os.removexattr(self.watch.descriptor, name)
+        elif _BLOBS not in names:
+            return
+        if not os.path.lexists(self.blobs):
+            return
+        _regain(self.blobs)
+        for name in os.listdir(self.blobs):
+            if not (_HASH.fullmatch(name) and stat.S_ISREG(os.lstat(f"{self.blobs}/{name}").st_mode)):
+                remove_tree(f"{self.blobs}/{name}")
+        with contextlib.suppress(OSError):  # it stays if it holds anything
+            os.rmdir(self.blobs)
 
     def touched(self) -> set[str]:
         """Which of the sandbox and its three folders can be told from new."""
@@ -108,12 +156,30 @@ class Workspace:
 
     def regain_access(self) -> None:
         """Restore the folders above cwd, which a program may have removed, replaced or locked."""
-        for path in (self.path, self.sandbox):
-            if os.path.islink(path) or not os.path.isdir(path):
-                with contextlib.suppress(FileNotFoundError):
-                    os.unlink(path)
-                os.mkdir(path)
-            os.chmod(path, stat.S_IRWXU)
+        _regain(self.path)
+        _regain(self.sandbox)
 
     def drop_blobs(self) -> None:
         remove_tree(self.blobs)
+
+
+def _regain(folder: str) -> None:
+    if os.path.islink(folder) or not os.path.isdir(folder):
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(folder)
+        os.mkdir(folder)
+    os.chmod(folder, stat.S_IRWXU)
+
+
+def _seal_of(path: str) -> tuple[int, ...]:
+    info = os.lstat(path)
+    return info.st_ino, info.st_size, info.st_atime_ns, info.st_mtime_ns, info.st_ctime_ns
+
+
+def _holds(blob: str, seal: tuple[int, ...]) -> bool:
+    """Whether a blob is as it was sealed, or has been spooled again with the same content."""
+    if _seal_of(blob) == seal:
+        return True
+    info = os.lstat(blob)
+    is_new = stat.S_ISREG(info.st_mode) and info.st_mtime != FIXED_TIMES[1]
+    return is_new and sha256_of(content_of_file(blob)) == os.path.basename(blob)

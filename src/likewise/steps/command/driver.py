@@ -5,10 +5,11 @@ import os
 import shlex
 
 from likewise.core.case import Fixture, Step
-from likewise.core.text import to_bytes
+from likewise.core.text import to_bytes, visible
 from likewise.observe.launch import find_on_path
 from likewise.observe.processes.supervisor import Launch
 from likewise.observe.sandbox.fixtures import write_fixtures
+from likewise.observe.sandbox.workspace import SHELL
 from likewise.observe.side import SideRun
 
 
@@ -19,11 +20,13 @@ class Commands:
         self._run = run
         # It exists once a script has run `subject`, and is not empty if the program could not start.
         self._marker = run.workspace.path + "/started"
+        self._shells: list[Launch] = []
 
     def run(self, step: Step) -> None:
         launch = self._run.launch(step, self._run.doer(step).command)
         if step.shell is not None:
             launch = self._through_shell(launch, step.shell, os.devnull if step.by else self._marker)
+            self._shells.append(launch)
         if step.mode == "pty" or step.keys is not None:
             from likewise.steps.command.dialogue import run_dialogue
 
@@ -35,12 +38,29 @@ class Commands:
         pass
 
     def close(self) -> str | None:
+        return self._complaint() or self._start_fault()
+
+    def _complaint(self) -> str | None:
+        """What the shell says of the reference's run. In the port's, that is output like any other."""
+        run = self._run
+        if not self._shells or run.program.side.name != "ref":
+            return None
+        from likewise.steps.command.complaints import complaint
+
+        scripts = ((at, step) for at, step in enumerate(run.case.steps) if step.shell is not None)
+        for (at, step), launch in zip(scripts, self._shells, strict=False):
+            if at >= len(run.outputs) or (step.by == "port" and run.outputs[at].exit):  # the port is blamed for that
+                break
+            if said := complaint(run.workspace, launch, step.shell or "", run.outputs[at]):
+                where = f" in step {at}" if len(run.case.steps) > 1 else ""
+                return f"ran a script{where} of which the shell complains: {visible(said)}"
+        return None
+
+    def _start_fault(self) -> str | None:
         direct = [step.shell is None for step in self._run.case.steps if not step.by]
         if not all(direct):
             with contextlib.suppress(OSError):
-                failed = os.path.getsize(self._marker)
-                os.unlink(self._marker)
-                return "could not be launched as `subject`" if failed else None
+                return "could not be launched as `subject`" if os.path.getsize(self._marker) else None
         return None if any(direct) else "was never started: no step ran `subject`"
 
     def _through_shell(self, launch: Launch, script: str, marker: str) -> Launch:
@@ -48,8 +68,8 @@ class Commands:
         path = f"{sandbox}/bin{os.pathsep}{launch.env.get('PATH', os.defpath)}"
         launch = launch._replace(env={**launch.env, "PATH": path})
         subject = Fixture("bin/subject", content=to_bytes(_subject_script(launch, marker)), mode=0o755)
-        write_fixtures(sandbox, [subject], first_step=False)
-        return launch._replace(executable="/bin/sh", argv=["/bin/sh", "-c", script])
+        write_fixtures(sandbox, [subject, Fixture(SHELL, "link", b"/bin/sh")], first_step=False)
+        return launch._replace(executable="/bin/sh", argv=["/bin/sh", "-c", script, self._run.workspace.shell])
 
 
 def _subject_script(launch: Launch, marker: str) -> str:

@@ -66,6 +66,9 @@ class CommandKind(StepKind):
     def words(self, step: Step) -> list[str]:
         return [*step.argv, step.shell or "", *(key.text for key in step.keys or ())]
 
+    def fills(self, step: Step) -> tuple[str, ...]:
+        return ("stdout", "exit") if step.mode == "pty" else self.channels  # a terminal has one stream
+
     def missing_keys(self, side: Side) -> str | None:
         return None if side.command else "command"
 

@@ -34,14 +34,17 @@ def build_cases(settings: Settings, spot: Spot, loading: Loading) -> list[Case]:
         cases.append(Case(name, spot.place, built, compare=compare, masks=settings.masks, **fields))
     if steps and all("by" in step.values for _, step in steps):
         spot.refuse("every step has by, so the two sides would do the same; add a step without it")
-    elif "compare" in values and cases and steps and not _compares_something(cases[0], loading):
-        cause = "every channel is off and no check is for the port, so nothing would be compared"
-        settings.spot_of("compare").refuse(f"compare: {cause}")
+    elif "compare" in values and cases and steps:
+        _require_something_compared(cases[0], settings.spot_of("compare"), loading)
     return cases if "id" in values else []
 
 
-def _compares_something(case: Case, loading: Loading) -> bool:
-    return case.checks_port or bool(loading.keys.tables.channels_compared(case))
+def _require_something_compared(case: Case, spot: Spot, loading: Loading) -> None:
+    tables = loading.keys.tables
+    if not (case.checks_port or tables.channels_compared(case)):
+        unfilled = " or ".join(channel.name for channel in tables.channels if getattr(case.compare, channel.name))
+        cause = "every channel is off and no check is for the port, so nothing would be compared"
+        spot.refuse(f"compare: {cause} (the side's own steps fill no {unfilled})" if unfilled else f"compare: {cause}")
 
 
 def _matches(settings: Settings) -> list[Each] | list[None]:

@@ -1,0 +1,27 @@
+from support import python
+
+VARIABLES = """
+lines = open('/proc/self/environ').read().split('\\0')
+print(*sorted(line for line in lines if line.startswith(('LANG', 'LC_'))))
+"""
+
+
+def test_a_locale_variable_is_not_overridden(project):
+    project.env |= {"LC_TIME": "POSIX"}
+    project.env.pop("LC_PAPER", None)
+    expected = [
+        ({}, "LC_ALL=C.UTF-8"),
+        ({"env": {"LANG": "POSIX"}}, "LANG=POSIX"),
+        ({"env": {"LC_COLLATE": "POSIX"}}, "LANG=C.UTF-8 LC_COLLATE=POSIX"),
+        ({"env": {"LC_COLLATE": "POSIX", "LANG": None}}, "LC_COLLATE=POSIX"),
+        ({"env": {"LC_ALL": None}}, ""),
+        ({"env": {"LC_TERMINAL": "x"}}, "LC_ALL=C.UTF-8 LC_TERMINAL=x"),
+        ({"pass_env": ["LC_TIME"]}, "LANG=C.UTF-8 LC_TIME=POSIX"),
+        ({"pass_env": ["LC_PAPER"]}, "LC_ALL=C.UTF-8"),
+    ]
+    project.pair(python(VARIABLES), 'echo "$1"', [case | {"argv": [printed]} for case, printed in expected])
+    assert project.outcomes() == ["same"] * len(expected)
+    project.pair("echo LANG=POSIX", python(VARIABLES), config='env = {LANG = "POSIX"}')
+    assert project.outcomes() == ["same"]
+    project.pair("echo LANG=C.UTF-8 LC_TIME=POSIX", python(VARIABLES), [{"shell": "LC_TIME=POSIX subject"}])
+    assert project.outcomes() == ["same"]
