@@ -14,6 +14,8 @@ COMPLAINTS = {
     "subject >/dev/null; cat <no-such-file | sort": "no-such-file",
     'test "$(subject | not-installed 2>/dev/null)" = ""': "not-installed",
     "exec 2>log; subject >/dev/null; (set -o no-such-option)": "no-such-option",
+    "subject | ./not-installed 2>&1 | wc -l": "not-installed",
+    "subject | /bin/not-installed 2>/dev/null": "not-installed",
     "not-installed && subject": "not-installed",
     "head -c 3145720 /dev/zero >&2; subject | not-installed": "shell complains",
 }
@@ -43,6 +45,7 @@ def test_what_a_side_says_is_not_the_shells_complaint(project):
         "subject -c 'echo /bin/sh: 1: x: not found >&2'",
         "subject -c 'kill -9 $$' 2>/dev/null; true",
         "if command -v not-installed 2>/dev/null; then not-installed; fi; subject -c true",
+        "mkdir d; cd d; echo 'subject -c true' >h; chmod +x h; ./h 2>&1",
         'f() { cd .; }; f 2>&1; "$0" -c "subject -c true"',
     ]
     project.pair('exec /bin/sh "$@"', 'exec  /bin/sh "$@"', [{"shell": script} for script in scripts])
@@ -64,8 +67,10 @@ def test_a_complaint_that_only_the_port_causes_is_a_difference(project):
         ("if a; then ! b; else { c; }; fi", "a b c fi"),
         ("a 'x; y' \"z | w\" \\; v # u; t\nb \\\n s", "a b"),
         ("a <<'END' | b\nx y\nEND\nc", "a b c"),
-        ("a $((x + y)) ${z:-(w)}; case $1 in p|q) r;; esac", "a"),
-        ("f() { a; }; f; ./b; $c", "a"),
+        ("a $((x + y)) ${z:-(w)}; case $1 in p|q) r;; esac", "a r esac"),
+        ("case $1 in\n # note\n p|q) a;;\n (r) b;;\nesac; (c)", "a b esac c"),
+        ("a <<A <<B\nx\nA\ny\nB", "a"),
+        ("f() { a; }; f; ./b; $c; 7z", "a ./b 7z"),
         ('x="$(a "p|q|r" "$(b ")")" | c) y; z"; d', "a b c d"),
         ("a hash . type 'b\\' | \\\n c", "a c"),
         ("PYTHONPATH=x a", "a"),

@@ -51,7 +51,8 @@ class Commands:
         for (at, step), launch in zip(scripts, self._shells, strict=False):
             if at >= len(run.outputs) or (step.by == "port" and run.outputs[at].exit):  # the port is blamed for that
                 break
-            if said := complaint(run.workspace, launch, step.shell or "", run.outputs[at]):
+            is_last = at == len(run.case.steps) - 1
+            if said := complaint(run.workspace, launch, step.shell or "", run.outputs[at], is_last=is_last):
                 where = f" in step {at}" if len(run.case.steps) > 1 else ""
                 return f"ran a script{where} of which the shell complains: {visible(said)}"
         return None
