@@ -55,3 +55,12 @@ def pool(tmp_path_factory):
     """Workers that a file's tests share, since starting one costs more than most tests do."""
     with Pool(tmp_path_factory.getbasetemp()) as workers:
         yield workers
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    from dask_cluster import local_cluster
+    from distributed import Client
+
+    with local_cluster(2, tmp_path_factory.mktemp("dask")) as cluster, Client(cluster) as client:
+        yield client

@@ -4,6 +4,7 @@ import atexit
 import io
 import os
 import threading
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,6 +17,7 @@ from likewise.core.suite import Program, Suite
 from likewise.programs.query import setup_of
 from likewise.programs.resolve import resolve_command
 from likewise.report.terminal.results import print_failure, print_results
+from likewise.run.guards.programs import NamedFiles, program_warnings
 from likewise.run.plan import Options, plan_for
 from likewise.run.runner import run_cases
 from likewise.run.trial import run_case
@@ -96,11 +98,15 @@ def compare(
     # The verdict is not stored, so stamping the programs would only cost time.
     programs = (Program(side, resolve_command(side.command, side, suite, setup)) for side in (suite.ref, suite.port))
     plan = plan_for(suite, Options(allow_same=allow_same), *programs)
-    pool = _take_pool(suite.root)
+    named, pool = NamedFiles([plan.ref, plan.port], suite), _take_pool(suite.root)
     try:
         outcome = pool.call(partial(run_case, plan), (case, None))
     finally:
         _return_pool(pool)
+    if changes := list(named.changes()):
+        raise LikewiseError(*changes)
+    for warning in (*suite.warnings, *(() if allow_same else program_warnings(plan.ref, plan.port, suite))):
+        warnings.warn(warning, stacklevel=2)
     return _verdict(outcome.result(case, plan), suite)
 
 

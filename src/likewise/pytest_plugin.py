@@ -12,6 +12,7 @@ import pytest
 
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
+from likewise.core.results import CaseResult
 from likewise.core.text import visible
 from likewise.core.verdict import Status
 from likewise.jobs.case_runner import CaseRunner
@@ -39,6 +40,8 @@ class Plugin:
             self.files[Path(case.place.file).resolve()].append(case)
         self._on_the_way = {path for file in self.files for path in (file, *file.parents)}
         self._entered_for_cases: set[Path] = set()
+        self._failures: dict[str, str | None] = {}
+        self._undecided: tuple[str, ...] = ()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
@@ -70,6 +73,29 @@ class Plugin:
         """A case file may have been reached both by its name and through its folder."""
         items[:] = {item.case.id if isinstance(item, CaseItem) else id(item): item for item in items}.values()
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        """Puts how the reference failed on the report, which is all that xdist sends to its controller."""
+        report = yield
+        if isinstance(item, CaseItem) and item.result and item.result.verdict.status is not Status.SKIPPED:
+            report.likewise = {item.case.id: item.result.verdict.ref_failure}
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._failures |= getattr(report, "likewise", {})
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self.runner and not hasattr(session.config, "workerinput"):
+            self._undecided = self.runner.undecided(self._failures)
+            if self._undecided and session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+                session.exitstatus = 2
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for warning in self.runner.guard.warnings if self.runner else ():
+            terminalreporter.line(visible(f"likewise warning: {warning}"), yellow=True)
+        for reason in self._undecided:
+            terminalreporter.line(visible(f"likewise cannot tell: {reason}"), red=True, bold=True)
+
     def pytest_unconfigure(self) -> None:
         if self.runner:
             self.runner.close()
@@ -94,17 +120,19 @@ class CaseItem(pytest.Item):
     def __init__(self, *, case: Case, plugin: Plugin, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.case, self._plugin = case, plugin
+        self.result: CaseResult | None = None
 
     def setup(self) -> None:
         """The case runs here, so that one in `error` is an error to pytest too, and no mere failure."""
         assert self._plugin.runner
-        self._result = self._plugin.runner.run(self.case)
-        self.user_properties.append(("likewise", str(self._result.verdict.status)))
-        if self._result.verdict.status is Status.ERROR:
+        self.result = self._plugin.runner.run(self.case)
+        self.user_properties.append(("likewise", str(self.result.verdict.status)))
+        if self.result.verdict.status is Status.ERROR:
             self._fail()
 
     def runtest(self) -> None:
-        verdict = self._result.verdict
+        assert self.result
+        verdict = self.result.verdict
         if verdict.status is Status.SKIPPED:
             pytest.skip(verdict.reason)
         if verdict.status is Status.KNOWN and verdict.declared:
@@ -116,5 +144,6 @@ class CaseItem(pytest.Item):
         return self.path, (self.case.place.line or 1) - 1, self.name
 
     def _fail(self) -> None:
-        print_failure(self._result, self._plugin.suite, out := io.StringIO())
+        assert self.result
+        print_failure(self.result, self._plugin.suite, out := io.StringIO())
         pytest.fail(out.getvalue(), pytrace=False)

@@ -55,11 +55,12 @@ def test_no_evidence_is_an_error(refs, ports, reason):
     assert judge(case(), refs, ports) == Verdict(Status.ERROR, reason=reason)
 
 
-def test_a_port_cut_off_is_one_difference_and_never_unstable():
+def test_a_port_cut_off_shows_what_it_printed_and_is_never_unstable():
     result = judge(case(exit=False), [run(b"1", exit=1), run(b"2", exit=2)], [HUNG])
     assert result.status == "differs"
     assert [(it.channel, it.summary) for it in result.differences] == [
-        ("exit", "1 in the reference, but the port timed out after 5 s")
+        ("exit", "1 in the reference, but the port timed out after 5 s"),
+        ("stdout", ""),
     ]
 
 

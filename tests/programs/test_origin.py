@@ -22,7 +22,7 @@ def test_a_reference_that_cannot_run_is_known_by_what_is_left_of_it(suite_of, po
     installed = origin()
     assert installed.written and installed.sources and installed.fingerprint
     (suite.root / "ref/tool").unlink()
-    assert origin() == installed._replace(fingerprint="")
+    assert origin()._replace(plain="") == installed._replace(fingerprint="", plain="")
     (suite.root / "old.c").write_text("2")
     assert origin().contradicts(installed)
     (suite.root / "old.c").unlink()

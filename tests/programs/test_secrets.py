@@ -25,7 +25,7 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_each_spelling_is_hidden_and_comes_back_as_it_was(spelling):
-    hide, reveal = redaction({"TOKEN": SECRET})
+    hide, reveal, _ = redaction({"TOKEN": SECRET})
     text = f"before {SPELLINGS[spelling]} after"
     hidden = hide.in_text(text)
     assert "zebra" not in hidden and "<secret:TOKEN" in hidden
@@ -39,7 +39,7 @@ def test_base64_is_hidden_wherever_the_value_starts(before):
 
 
 def test_a_program_that_prints_the_placeholder_does_not_pass_for_the_secret():
-    hide, _ = redaction({"TOKEN": "zebra"})
+    hide, *_ = redaction({"TOKEN": "zebra"})
     assert hide.in_text("<secret:TOKEN>") != hide.in_text("zebra") == "<secret:TOKEN>"
 
 

@@ -170,4 +170,4 @@ def test_an_accepted_time_out_still_guards_the_steps_before_it(project):
     project.pair("echo a", '[ -z "$1" ] || sleep 50; echo a', [case]).likewise("run")
     project.likewise("accept", "c0", "--why", "slow")
     assert project.outcomes() == ["known"]
-    assert project.pair("echo a", '[ -z "$1" ] || sleep 50; echo b', [case]).outcomes() == ["differs exit"]
+    assert project.pair("echo a", '[ -z "$1" ] || sleep 50; echo b', [case]).outcomes() == ["differs exit stdout"]

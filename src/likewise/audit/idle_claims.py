@@ -14,7 +14,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.core.text import some_of
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.programs.fingerprint import source_files
+from likewise.programs.files import source_files
 from likewise.run.plan import Plan
 from likewise.run.reference import attempts_of
 from likewise.surface.source.python import parse_python, python_definitions

@@ -9,7 +9,7 @@ from likewise.core.content import Content
 from likewise.core.observation import Observation
 from likewise.core.text import exit_text
 from likewise.core.verdict import Difference
-from likewise.judge.comparators.table import Comparison
+from likewise.judge.comparators.table import Comparison, takes_tolerance
 
 if TYPE_CHECKING:
     from likewise.suite.schema.comparators import Comparators
@@ -45,6 +45,9 @@ class Stream(Channel[Printed]):
 
     def is_plain(self, case: Case, seen: Observation) -> bool:
         return getattr(case.compare, self.name) in _PLAIN
+
+    def reads_numbers(self, case: Case, seen: Observation) -> bool:
+        return takes_tolerance(getattr(case.compare, self.name))
 
     def passages(self, comparison: Comparison, item: Printed) -> Iterator[Passage]:
         (at, content), comparator = item, getattr(comparison.compare, self.name)

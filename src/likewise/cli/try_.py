@@ -27,6 +27,7 @@ from likewise.suite.adhoc import adhoc_suite
 @click.option("--each", metavar="GLOB", help="Make a case of each matching file, passed as the last argument.")
 @click.option("--pty", is_flag=True, help="Run both sides on a terminal.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="How long a side may take; 60 by default.")
+@click.option("--contain", is_flag=True, help="Keep both sides from writing outside the sandbox, and off the network.")
 @click.option("--full", is_flag=True, help="Print whole diffs.")
 @shared.jobs_option
 @shared.keep_option
@@ -41,6 +42,7 @@ def command(
     each: str | None,
     pty: bool,
     timeout: float | None,
+    contain: bool,
     full: bool,
     jobs: int | None,
     keep: bool,
@@ -50,7 +52,7 @@ def command(
 ) -> int:
     """Compare two commands, with no config."""
     outputs.refuse_overwriting(_gathered(files, each))  # first, or --file would copy an earlier report in
-    suite = adhoc_suite(ref, port, args, _input(stdin), files, each, timeout, pty=pty)
+    suite = adhoc_suite(ref, port, args, _input(stdin), files, each, timeout, pty=pty)._replace(contain=contain)
     results = run_and_report(suite, suite.cases, Options(jobs, keep, allow_same, full), outputs)
     if all(result.verdict.ref_failure for result in results.cases) and not results.interrupted:
         given = {fixture.path for fixture in suite.cases[0].steps[0].fixtures}

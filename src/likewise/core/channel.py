@@ -74,6 +74,10 @@ class Channel(Generic[Item]):
         """Whether an equal observation would leave nothing to note or to refuse, so that judging can be skipped."""
         return True
 
+    def reads_numbers(self, case: Case, seen: Observation) -> bool:
+        """Whether the case's tolerance bears on anything that it holds."""
+        return False
+
     def require_comparable(self, case: Case, ref: Observation, port: Observation) -> None:
         """Raise LikewiseError if what the case asks to compare is on neither side."""
 

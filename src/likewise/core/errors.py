@@ -15,6 +15,10 @@ class LikewiseError(Exception):
         return "\n".join(self.problems)
 
 
+class NotInstalled(LikewiseError):
+    """A side that is absent from this machine, as opposed to one that is here and broken."""
+
+
 class OtherFormat(LikewiseError):
     """A file that another release of likewise wrote. It is not damaged, and must not be replaced."""
 

@@ -13,7 +13,7 @@ INTERRUPTED = 130
 
 
 class Cost(NamedTuple):
-    """`megabytes` is the peak of the side's largest process. Unless `exact`, it is only known to be no more."""
+    """A side's time, and the peak memory of its largest process, which unless `exact` is only an upper bound."""
 
     seconds: float = 0.0
     megabytes: float = 0.0
@@ -21,7 +21,7 @@ class Cost(NamedTuple):
 
 
 class CaseResult(NamedTuple):
-    """`costs` are the reference's and the port's. `kept` is the folder that holds `ref` and `port`, with --keep."""
+    """A case's verdict and both sides' costs. With --keep, `kept` is the folder that holds `ref` and `port`."""
 
     case: Case
     digest: str
@@ -39,15 +39,23 @@ class Suspect(NamedTuple):
 
 
 class Shard(NamedTuple):
-    """Part `number` of `of`, from 1. `flags` are the options that bear on its verdicts."""
+    """Part `number` of `of`, from 1. `flags` are the options that bear on its verdicts.
+
+    `files` has the hash of each of the project's files that the programs are made from.
+    """
 
     number: int
     of: int
     flags: tuple[str, ...] = ()
+    files: dict[str, str] = {}
 
 
 class Results(NamedTuple):
-    """`cases` are those that ran, in suite order, out of the `selected` that were to."""
+    """The `cases` that ran, in suite order, out of the `selected` that were to.
+
+    `undecided` has the reasons why the run shows nothing, whatever its cases say; `warnings` fail nothing.
+    `recordings` digests those that stood in for the reference.
+    """
 
     suite: Suite
     ref: Program
@@ -55,6 +63,9 @@ class Results(NamedTuple):
     cases: tuple[CaseResult, ...]
     selected: int
     shard: Shard | None = None
+    undecided: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    recordings: str = ""
 
     @property
     def complete(self) -> bool:
@@ -71,7 +82,7 @@ class Results(NamedTuple):
 
     @property
     def suspects(self) -> list[Suspect]:
-        """A rule from `defaults` may serve a case that did not run, so only a complete run suspects it."""
+        """The rules that matched nothing. One from `defaults` may serve any case, so that needs a complete run."""
         judged = [result for result in self.cases if result.verdict.status not in (Status.ERROR, Status.SKIPPED)]
         used_anywhere = {rule for result in judged for rule in result.verdict.used}
         idle = [
@@ -92,6 +103,8 @@ class Results(NamedTuple):
     def exit_status(self) -> int:
         if self.interrupted:
             return INTERRUPTED
+        if self.undecided:
+            return 2
         statuses = self.counts.keys() - {Status.SKIPPED}
         if not statuses:
             return 0 if self.shard and self.suite.cases else 2  # the other shards may compare something

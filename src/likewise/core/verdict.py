@@ -82,6 +82,7 @@ class Group(NamedTuple):
 
     id: str
     cause: str
+    vague: bool = False  # the cause only describes the diff, so these cases may have nothing in common
 
 
 class Verdict(NamedTuple):
@@ -89,9 +90,9 @@ class Verdict(NamedTuple):
 
     `pin` digests both sides' whole masked values on the differing channels. `first_pin` is what the first release
     would have pinned, where that is another digest. `used` holds the masks and ignores that matched.
-    `notes` are for the reader. `ref_failure` is the start of the reference's stderr, if it failed at
-    every step. `passes` counts each side's good attempts at a sampled case, as in `2/3`. `symbols` are those
-    that `symbols_from_stdout` found.
+    `notes` are for the reader. `ref_failure` is the start of what the reference said, if it failed at every step.
+    `passes` counts each side's good attempts at a sampled case, as in `2/3`. `symbols` are those that
+    `symbols_from_stdout` found, and `no_proof` says why the case verifies no symbol even if it passes.
     """
 
     status: Status
@@ -107,3 +108,5 @@ class Verdict(NamedTuple):
     group: Group | None = None
     hidden: tuple[Hidden, ...] = ()
     first_pin: str | None = None
+    no_proof: str = ""
+    idle_tolerance: bool = False

@@ -141,7 +141,9 @@ def _gather(ref: BinaryIO, port: BinaryIO, room: int, most_bytes: int) -> list[_
             lead = min(i - done, _CONTEXT, max(0, room - len(rows) - 3))
             x, y = a_line + i - lead, b_line + j - lead
             place = f"line {x}" if x == y else f"ref line {x}, port line {y}"
-            position: list[_Row] = [("position", place, None)] if (index == 0 or i - lead > done) and (x, y) != (1, 1) else []
+            position: list[_Row] = (
+                [("position", place, None)] if (index == 0 or i - lead > done) and (x, y) != (1, 1) else []
+            )
             if room - len(rows) - len(position) < 2:
                 left_out += a_end - i + b_end - j
                 continue
@@ -293,7 +295,9 @@ def _hex_diff(ref: Content, port: Content, room: int) -> Iterator[DiffLine]:
             room, done = room - len(lines), at + 16
             if room < 0:
                 rest = counted(max(len(ref), len(port)) - offset, "byte")
-                yield DiffLine("@", f"more differences not shown, in the {rest} from offset {offset:08x} on", kind="cut")
+                yield DiffLine(
+                    "@", f"more differences not shown, in the {rest} from offset {offset:08x} on", kind="cut"
+                )
                 return
             yield from lines
 

@@ -15,27 +15,29 @@ from likewise.table import TABLES
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _NUMBER = re.compile(r"-?\d[\d,]*")
 _HEX_ROW = re.compile(r"[0-9a-f]{8}:? +[0-9a-f]{2} ")
+_NO_CAUSE = ("other bytes", "other numbers", "lines changed", "lines missing", "lines added")
 _INPUT_READ = 1 << 20
 _MOST_WORDS = 12  # output with more new words than a message has is data
 
 
 def group_of(verdict: Verdict, case: Case) -> Group:
-    """The verdict's differences must have their diffs."""
+    """The group of a verdict whose differences have their diffs."""
     given = _vocabulary(case)
     differences = verdict.differences
-    if any(it.channel == "exit" for it in differences):
+    if any(each.channel == "exit" for each in differences):
         # What a program that stopped did not get to print or write says nothing of why it stopped.
         differences = tuple(
-            it._replace(summary="", hint=None, diff=tuple(line for line in it.diff if line.sign == "+"))
-            if it.channel == "stdout"
-            else it
-            for it in differences
-            if it.channel in ("exit", "stderr") or (it.channel == "stdout" and _new_words(it, "+", given))
+            each._replace(summary="", hint=None, diff=tuple(line for line in each.diff if line.sign == "+"))
+            if each.channel == "stdout"
+            else each
+            for each in differences
+            if each.channel in ("exit", "stderr") or (each.channel == "stdout" and _new_words(each, "+", given))
         )
-    causes = {_cause(it, given): it for it in differences}
+    causes = {_cause(each, given): each for each in differences}
     if not causes:
         return Group(digest_of(_general(verdict.reason, given))[-8:], _general(verdict.reason, given))
-    return Group(digest_of(sorted(causes))[-8:], "; ".join(_readable(*it, given) for it in causes.items()))
+    vague = any(not each.hint and _change(each, given) in _NO_CAUSE and each.kind == "" for each in differences)
+    return Group(digest_of(sorted(causes))[-8:], "; ".join(_readable(*each, given) for each in causes.items()), vague)
 
 
 def _readable(cause: str, difference: Difference, given: set[str]) -> str:
@@ -65,7 +67,9 @@ def _is_data(token: str, given: set[str]) -> bool:
 
 def _general(text: str, given: set[str]) -> str:
     text = re.sub(r"\b\d+(?:,\d{3})* (byte|file|line|name|row|time)s?\b", r"N \1s", text)
-    return re.sub(r"\*(\W{0,2}\*)+", "*", re.sub(r"\w+", lambda it: "*" if _is_data(it[0], given) else it[0], text))
+    return re.sub(
+        r"\*(\W{0,2}\*)+", "*", re.sub(r"\w+", lambda each: "*" if _is_data(each[0], given) else each[0], text)
+    )
 
 
 def _cause(difference: Difference, given: set[str]) -> str:
@@ -104,6 +108,6 @@ def _new_words(difference: Difference, sign: str, given: set[str]) -> list[str]:
 
     Marks count only where no word does, since an input's own marks would hide some of a message's.
     """
-    ours, theirs = (_TOKEN.findall(_side(difference, it)) for it in (sign, "+" if sign == "-" else "-"))
+    ours, theirs = (_TOKEN.findall(_side(difference, each)) for each in (sign, "+" if sign == "-" else "-"))
     tokens = [token for token in dict.fromkeys(ours) if token not in theirs and not _is_data(token, given)]
-    return [token for token in tokens if len(token) > 2] or [it for it in tokens if theirs and not it.isalnum()]
+    return [token for token in tokens if len(token) > 2] or [each for each in tokens if theirs and not each.isalnum()]

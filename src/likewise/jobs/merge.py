@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Program, Suite
 from likewise.core.text import counted, some_of
 from likewise.core.verdict import Status, Verdict
+from likewise.run.guards.cases import with_findings
+from likewise.run.guards.staleness import changed_checkout, changed_recordings
 from likewise.run.selection import shard_of
 from likewise.storage.results import FORMAT, results_json_with, terms_of
 from likewise.storage.verdicts import Store
@@ -41,16 +43,27 @@ class _ShardFile(NamedTuple):
     programs: tuple[Program, Program]
     shared: dict[str, object]
     cases: dict[str, tuple[CaseResult, dict[str, Any]]]
+    data: dict[str, Any]
 
 
 def merge_shards(suite: Suite, files: Sequence[str]) -> Merged:
     cases = {case.id: (case, digest_of(case)) for case in suite.cases}
     terms = {"suite": digest_of([digest for _, digest in cases.values()]), **terms_of(suite)}
     shards = [_read(name, suite, cases, terms) for name in files]
-    if problems := [*_disagreements(shards)] or [*_gaps_and_repeats(shards), *_filtered(shards, suite)]:
+    if problems := [*_disagreements(shards)] or [
+        *_gaps_and_repeats(shards),
+        *_filtered(shards, suite),
+        *_outdated(shards[0], suite),
+    ]:
         raise LikewiseError(*problems)
     found = {id: pair for shard in shards for id, pair in shard.cases.items()}
     results = Results(suite, *shards[0].programs, tuple(found[id][0] for id in cases), len(cases))
+    undecided, warnings = (
+        tuple(dict.fromkeys(line for shard in shards for line in shard.data.get(key, ())))
+        for key in ("undecided", "warnings")
+    )
+    recordings = shards[0].data.get("recordings", "")
+    results = with_findings(results._replace(undecided=undecided, warnings=warnings, recordings=recordings))
     merged, folder = Merged(results, [found[id][1] for id in cases]), Store(suite.root).made()
     write_atomically(folder / "results.json", merged.json())
     (folder / "times.json").unlink(missing_ok=True)  # they are an earlier run's
@@ -84,25 +97,24 @@ def _read(name: str, suite: Suite, cases: dict[str, tuple[Case, str]], terms: di
         shared: dict[str, object] = {"the number of shards": count, "the options": " ".join(extra["flags"]) or "none"}
         for stamp in ("fingerprint", "runtime"):
             shared |= {f"the {each.side.title}'s {stamp}": getattr(each, stamp) for each in (ref, port)}
-        found = {
-            each["id"]: (_result(each, *cases[each["id"]], extra["used"].get(each["id"], ())), each)
-            for each in data["cases"]
-        }
+        found = {each["id"]: (_result(each, *cases[each["id"]], extra), each) for each in data["cases"]}
         if len(found) < len(data["cases"]) or any(shard_of(id, count) != number for id in found):
             raise ValueError(f"its cases are not those of shard {number}/{count}")
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise LikewiseError(f"{name}: is damaged ({type(error).__name__}: {error}); run its shard again") from None
-    return _ShardFile(name, number, count, programs=(ref, port), shared=shared, cases=found)
+    return _ShardFile(name, number, count, programs=(ref, port), shared=shared, cases=found, data=data)
 
 
-def _result(entry: dict[str, Any], case: Case, digest: str, used: Sequence[int]) -> CaseResult:
+def _result(entry: dict[str, Any], case: Case, digest: str, extra: dict[str, Any]) -> CaseResult:
     if entry["digest"] != digest:
         raise ValueError(f"{case.id} has another digest")
     verdict = Verdict(
         Status(entry["status"]),
         reason=str(entry["reason"] or ""),
-        used=frozenset(case.rules[at] for at in used),
-        ref_failure="" if entry["ref_failed"] else None,
+        used=frozenset(case.rules[at] for at in extra["used"].get(case.id, ())),
+        # The first release's shards do not say how it failed, so none passes for failing like another.
+        ref_failure=extra.get("ref_failures", {}).get(case.id, case.id) if entry["ref_failed"] else None,
+        idle_tolerance=case.id in extra.get("idle_tolerance", ()),
     )
     return CaseResult(case, digest, verdict)
 
@@ -126,6 +138,12 @@ def _gaps_and_repeats(shards: Sequence[_ShardFile]) -> Iterator[str]:
         yield f"shard {number}/{count} is missing"
     if (more := count - len(seen) - _MOST_MISSING_NAMED) > 0:
         yield f"and {more:,} more"
+
+
+def _outdated(shard: _ShardFile, suite: Suite) -> Iterator[str]:
+    files = shard.data["merge"].get("files")  # the first release's shards have none
+    for change in chain(() if files is None else changed_checkout(files, suite), changed_recordings(shard.data, suite)):
+        yield f"the shards are not of this checkout: {change}; run and merge at one commit"
 
 
 def _filtered(shards: Sequence[_ShardFile], suite: Suite) -> Iterator[str]:

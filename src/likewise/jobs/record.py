@@ -1,7 +1,6 @@
 """Recording the reference: twice, at two sandbox paths, so that only what is stable is stored."""
 
 import contextlib
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -16,13 +15,13 @@ from likewise.core.project_files import RECORDINGS_FOLDER
 from likewise.core.results import CaseResult, RecordOutcome
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status, Verdict
-from likewise.observe.sandbox.walk import remove_tree
-from likewise.observe.sandbox.workspace import Workspace, private_path
+from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
 from likewise.programs.origin import Origin, origin_of
 from likewise.programs.prepare import prepare_programs
 from likewise.programs.secrets import secrets_hidden
-from likewise.run.guards import stale_recording
+from likewise.run.guards.programs import NamedFiles
+from likewise.run.guards.staleness import stale_recording
 from likewise.run.plan import Options, Plan, plan_for
 from likewise.run.trial import against_itself, explained, redacted_verdict
 from likewise.storage.recordings import Recording, Recordings, inputs_of, needs_live_reference
@@ -47,13 +46,15 @@ def record(
         for case in cases
         if (why := needs_live_reference(case))
     }
-    written = []
+    recordings, written = Recordings(suite.root / RECORDINGS_FOLDER), []
+    for case in cases:
+        recordings.require_ours(case.id)
     with contextlib.ExitStack() as stack:
         with Pool(suite.root) as pool, secrets_hidden(suite) as redaction:
             (ref,) = prepare_programs([suite.ref], suite, pool)
-        os.mkdir(scratch := private_path(suite.root), 0o700)
-        stack.callback(remove_tree, scratch)
-        recordings = Recordings(suite.root / RECORDINGS_FOLDER)
+        # An idle worker's folder is removed by its keeper, however likewise ends.
+        scratch = stack.enter_context(Pool(suite.root)).call(_scratch_folder, None)
+        named = NamedFiles([ref], suite)
         run = plan_for(suite, Options(allow_same=True), ref, ref)._replace(redaction=redaction)
         plan = _Plan(run, origin_of(suite, ref), first_runs=Recordings(Path(scratch)), recordings=recordings)
         for task in (_first_run, _second_run):
@@ -67,8 +68,16 @@ def record(
                             verdicts[case.id] = outcome[0]
                             written += [case.id] if outcome[1] else []
                             advance(CaseResult(case, "", outcome[0]))
+    if changes := list(named.changes()):
+        for id in written:
+            recordings.path_of(id).unlink()
+        raise LikewiseError(*changes)
     results = [CaseResult(case, digest_of(case), verdicts[case.id]) for case in cases]
     return RecordOutcome(results, written, recordings.tidy([case.id for case in suite.cases]))
+
+
+def _scratch_folder(workspace: Workspace, _: None) -> str:
+    return workspace.blobs
 
 
 def _recording(plan: _Plan, workspace: Workspace, case: Case) -> Recording:
@@ -98,6 +107,7 @@ def _second_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict,
         if write:
             plan.recordings.save(second)
     if verdict.status is Status.DIFFERS:
+        verdict = plan.run.redaction.scrubbed(verdict, workspace.blobs) if plan.run.redaction else verdict
         verdict = explained(verdict, case, plan.run.ref, plan.run.ref, plan.run.diff_lines)
         verdict = verdict._replace(status=Status.UNSTABLE, reason="two runs of the reference differ; mask what varies")
     workspace.drop_blobs()

@@ -10,10 +10,11 @@ from likewise.core.observation import Observation
 from likewise.core.project_files import KNOWN_NAME
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Program, Suite
+from likewise.core.text import some_of
 from likewise.core.verdict import Status
 from likewise.judge.known import apply_declarations
 from likewise.programs.origin import program_if_installed
-from likewise.run.guards import stale_verdict
+from likewise.run.guards.staleness import stale_verdict
 from likewise.run.trial import explained
 from likewise.storage.verdicts import PastVerdict, Store
 from likewise.suite.known import save_pins
@@ -63,7 +64,13 @@ def members_of(suite: Suite, group: str) -> list[str]:
     }
     if group not in groups.values():
         raise LikewiseError(f"{group}: no case that differs is in this group{did_you_mean(group, groups.values())}")
-    return [id for id, its_group in groups.items() if its_group == group]
+    members = [id for id, its_group in groups.items() if its_group == group]
+    if any(one.verdict.group and one.verdict.group.vague for one in stored if one.id in members):
+        raise LikewiseError(
+            f"{group}: its cases have no common cause that likewise can see ({some_of(members)});"
+            " look at each with `likewise show`, and accept it by its id"
+        )
+    return members
 
 
 def accept(suite: Suite, ids: Sequence[str], kind: str, why: str) -> Path:

@@ -14,7 +14,7 @@ from likewise.core.project_files import KNOWN_NAME
 from likewise.core.results import INTERRUPTED, Results
 from likewise.core.suite import Suite
 from likewise.jobs.suites import open_suite
-from likewise.programs.fingerprint import source_files
+from likewise.programs.files import source_files
 from likewise.storage.verdicts import Store
 
 _SECONDS_BETWEEN_LOOKS = 0.2

@@ -23,30 +23,38 @@ _QUOTED = 100
 
 
 class Failure(NamedTuple):
-    """A condition that was not met, in words. `check` is None if the condition was that a step succeeds."""
+    """A condition that was not met, in words. `fact` is what a pin holds of it: the check, or how the step failed."""
 
     step: int | None
     wanted: str
     found: str
-    check: Check | None = None
+    fact: object = None
 
     def __str__(self) -> str:
         return visible(f"{self.wanted}, but {self.found}")
 
 
 def failed_checks(tables: Tables, case: Case, run: Observation, side: str) -> list[Failure]:
-    """The checks that one side's run does not meet. They see its output as it was, before masks."""
-    failures = ((check, _failure(tables, check, case, run)) for check in case.checks if check.is_for(side))
-    return [failure._replace(check=check) for check, failure in failures if failure]
+    """The checks that a side's unmasked run does not meet, of those that it got far enough for."""
+    checks = (check for check in case.checks if check.is_for(side) and _was_reached(check, case, run))
+    failures = ((check, _failure(tables, check, case, run)) for check in checks)
+    return [failure._replace(fact=check) for check, failure in failures if failure]
 
 
-def failed_shared_step(tables: Tables, case: Case, run: Observation) -> Failure | None:
+def failed_shared_steps(tables: Tables, case: Case, run: Observation) -> list[Failure]:
+    """The steps with `by` that did not succeed."""
+    failures = []
     for at, (step, output) in enumerate(zip(case.steps, run.steps, strict=False)):
-        if step.by:
-            cut_off = run.cutoff and run.cutoff.step == at and run.cutoff.reason
-            if found := cut_off or tables.kind_of(step).failure(output):
-                return Failure(at, f"step {at}, by {step.by}, must succeed", f"it {found}")
-    return None
+        cutoff = run.cutoff if run.cutoff and run.cutoff.step == at else None
+        if step.by and (found := cutoff.reason if cutoff else tables.kind_of(step).failure(output)):
+            fact = [at, cutoff.kind, cutoff.said] if cutoff else [at, output.exit, output.result]
+            failures.append(Failure(at, f"step {at}, by {step.by}, must succeed", f"it {found}", fact=fact))
+    return failures
+
+
+def _was_reached(check: Check, case: Case, run: Observation) -> bool:
+    at = len(case.steps) - 1 if check.step is None else check.step
+    return not run.cutoff or (check.kind != "sql" and at < run.cutoff.step)
 
 
 def _failure(tables: Tables, check: Check, case: Case, run: Observation) -> Failure | None:

@@ -17,4 +17,7 @@ def apply_declarations(verdict: Verdict, case: Case, pin: Pin | None) -> Verdict
         return verdict
     if pin and pin.digest not in (verdict.pin, verdict.first_pin):
         return verdict._replace(reason=f"the difference has changed since it was accepted at {declared.place}")
+    if pin and pin.digest != verdict.pin:
+        note = "its pin is an older release's, and may excuse more than was shown; `likewise accept` renews it"
+        verdict = verdict._replace(notes=(*verdict.notes, note))
     return verdict._replace(status=Status.KNOWN, declared=declared)

@@ -1,5 +1,6 @@
 """Judging a case whose output varies: enough of each side's attempts must meet the checks."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from likewise.core.case import Case
@@ -8,11 +9,10 @@ from likewise.core.errors import LikewiseError
 from likewise.core.observation import Observation
 from likewise.core.step_kind import Tables
 from likewise.core.verdict import Difference, Status, Verdict
-from likewise.judge.checks import Failure, failed_checks, failed_shared_step
+from likewise.judge.checks import Failure, failed_checks, failed_shared_steps
 
 _TITLES = {"ref": "the reference", "port": "the port"}
-# Which checks fail may vary as the output does, so a pin can only say that the port falls short.
-_PIN = digest_of({"check": "too few good attempts"})
+_FIRST_PIN = digest_of({"check": "too few good attempts"})
 
 
 def judge_sampled(
@@ -30,9 +30,21 @@ def judge_sampled(
         for failure in failures
     )
     if short == "port":
-        return verdict._replace(status=Status.DIFFERS, differences=differences, pin=_PIN)
+        return verdict._replace(
+            status=Status.DIFFERS, differences=differences, pin=_pin(case, attempts[short]), first_pin=_FIRST_PIN
+        )
     reason = f"the reference itself meets the checks too seldom (min_pass is {case.min_pass})"
     return verdict._replace(status=Status.UNSTABLE, differences=differences, reason=reason)
+
+
+def _pin(case: Case, attempts: list[list[Failure]]) -> str:
+    """The digest of the conditions that fail too often by themselves, or else of all that fail.
+
+    One that fails only now and then is left out where it can be, since the pin would then hold by chance.
+    """
+    counts = Counter(digest_of(failure.fact) for failures in attempts for failure in failures)
+    too_often = [fact for fact, count in counts.items() if case.attempts - count < case.min_pass]
+    return digest_of({"sampled": sorted(too_often or counts)})
 
 
 def _attempts(tables: Tables, case: Case, runs: Sequence[Observation], side: str) -> list[list[Failure]]:
@@ -45,10 +57,10 @@ def _attempts(tables: Tables, case: Case, runs: Sequence[Observation], side: str
 def _failures(tables: Tables, case: Case, run: Observation, side: str) -> list[Failure]:
     if run.fault is not None:
         raise LikewiseError(f"{_TITLES[side]} {run.fault}")
-    if shared := failed_shared_step(tables, case, run):
-        return [shared]
-    if not run.cutoff:
-        return failed_checks(tables, case, run, side)
+    failures = failed_shared_steps(tables, case, run) + failed_checks(tables, case, run, side)
+    if not run.cutoff or case.steps[run.cutoff.step].by:
+        return failures
     if side == "ref" and run.cutoff.channel == "result":
         raise LikewiseError(f"{_TITLES[side]} {run.cutoff.reason}")
-    return [Failure(run.cutoff.step, "it should finish", f"it {run.cutoff.reason}")]
+    at = run.cutoff.step
+    return [*failures, Failure(at, "it should finish", f"it {run.cutoff.reason}", fact=[at, run.cutoff.kind])]

@@ -1,22 +1,26 @@
 """From a case and its observations to a verdict."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from likewise.core.case import Case
-from likewise.core.content import read_content
+from likewise.core.content import MB, read_content
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
-from likewise.core.observation import Cutoff, Observation, StepOutput
+from likewise.core.observation import Observation, StepOutput
 from likewise.core.step_kind import Tables
 from likewise.core.text import counted, exit_text, to_text, visible
 from likewise.core.verdict import Difference, Hidden, Status, Verdict
-from likewise.judge.checks import Failure, failed_checks, failed_shared_step
+from likewise.judge.checks import Failure, failed_checks, failed_shared_steps
 from likewise.judge.comparators.table import Comparison
+from likewise.judge.masks.masker import Masker
 from likewise.judge.sampled import judge_sampled
 from likewise.judge.views import differences_between, pin_of, view_of
 
 _SAME = Verdict(Status.SAME)
-_STDERR_KEPT = 2000
+_RUN_OF = {"ref": "the reference's", "port": "the port's"}
+_MESSAGE_KEPT = 2000
+_TRACEBACK = "Traceback (most recent call last):"
 
 
 def judge(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]) -> Verdict:
@@ -28,7 +32,9 @@ def judge(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs
         if case.sampled:
             return judge_sampled(tables, case, ref_runs, port_runs)
         verdict = _decide(tables, case, ref_runs, port_runs)
-        failure = _failure(ref_runs[0])
+        if case.compare.tolerance and not _tolerance_applies(tables, case, ref_runs[0]):
+            verdict = verdict._replace(idle_tolerance=True)
+        failure = _failure(tables, case, ref_runs[0])
         return verdict if failure is None else verdict._replace(ref_failure=failure)
     except LikewiseError as error:
         reason = str(error)
@@ -44,46 +50,101 @@ def _decide(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_ru
         raise LikewiseError("the reference did not run")
     ref, reruns = ref_runs[0], ref_runs[1:]
     has_shared_steps = any(step.by for step in case.steps)
-    if has_shared_steps and (verdict := _shared_step_verdict(tables, case, [ref, *port_runs[:1]])):
-        return verdict
-    _require_whole(case, ref, "the reference")
-    if case.checks and (failures := failed_checks(tables, case, ref, "ref")):
-        raise LikewiseError(f"the reference fails a check: {failures[0]}")
-    for rerun in reruns:
-        _require_whole(case, rerun, "on its second run, the reference")
+    shared = _shared_failures(tables, case, [ref, *port_runs[:1]]) if has_shared_steps else []
+    if ref.fault is not None or not any(
+        side == "ref" for side, _ in shared
+    ):  # or its run lacks what that step was to leave
+        _require_whole(case, ref, "the reference")
+        if case.checks and (failures := failed_checks(tables, case, ref, "ref")):
+            raise LikewiseError(f"the reference fails a check: {failures[0]}")
+        for rerun in reruns:
+            _require_whole(case, rerun, "on its second run, the reference")
     if not port_runs:
+        _require_whole(case, ref, "the reference")
         raise LikewiseError("the port did not run")
     port = port_runs[0]
-    failures = failed_checks(tables, case, port, "port") if case.checks and not (port.cutoff or port.fault) else []
+    if port.fault is not None or not port.cutoff:
+        _require_whole(case, port, "the port")
+    failures = failed_checks(tables, case, port, "port") if case.checks else []
     if has_shared_steps:
         ref, port, *reruns = [_without_shared_output(case, run) for run in (ref, port, *reruns)]
-    if port.cutoff and port.fault is None:
-        return _port_cut_off(tables, case, ref, port, port.cutoff)
-    _require_whole(case, port, "the port")
-    _require_something_compared(tables, case, ref, port)
-    if ref == port and not case.rules and all(channel.is_plain(case, ref) for channel in tables.channels):
-        verdict = _SAME
+    if ref.cutoff or port.cutoff:
+        verdict = _cut_off(tables, case, ref, port)
     else:
-        verdict = _compare(tables, case, ref, port, reruns)
-    return _with_failed_checks(verdict, failures) if failures else verdict
+        _require_something_compared(tables, case, ref, port)
+        is_plain = ref == port and not case.rules and all(channel.is_plain(case, ref) for channel in tables.channels)
+        verdict = _SAME if is_plain else _compare(tables, case, ref, port, () if shared else reruns)
+    if failures:
+        verdict = _with_failed_checks(verdict, failures)
+    return (
+        _with_shared_failures(verdict, case, shared, {"ref": ref_runs[0], "port": port_runs[0]}) if shared else verdict
+    )
 
 
-def _shared_step_verdict(tables: Tables, case: Case, runs: Sequence[Observation]) -> Verdict | None:
-    """The verdict if a step with `by` failed, which counts against the program that did it, in whichever run."""
-    for run, side, title in zip(runs, ("ref", "port"), ("the reference's", "the port's"), strict=False):
-        if failure := failed_shared_step(tables, case, run):
-            assert failure.step is not None
-            summary, status = f"in {title} run, {failure}", run.steps[failure.step].exit
-            if case.steps[failure.step].by == "ref":
-                raise LikewiseError(summary)
-            return Verdict(
-                Status.DIFFERS,
-                (Difference("exit", failure.step, summary=summary),),
-                pin=digest_of({"by": [side, failure.step, status]}),
-                first_pin=digest_of({"by": [title, failure.step, status]}),
-                used=frozenset(case.rules),
-            )
-    return None
+def _shared_failures(tables: Tables, case: Case, runs: Sequence[Observation]) -> list[tuple[str, Failure]]:
+    """The port's steps with `by` that failed, each with whose run it was in. One of the reference's is an error."""
+    found: list[tuple[str, Failure]] = []
+    for side, run in zip(_RUN_OF, runs, strict=False):
+        for failure in failed_shared_steps(tables, case, run):
+            if case.steps[failure.step or 0].by == "ref" and not any(other == side for other, _ in found):
+                raise LikewiseError(f"in {_RUN_OF[side]} run, {failure}")
+            found.append((side, failure))
+    return found
+
+
+def _with_shared_failures(
+    verdict: Verdict, case: Case, shared: list[tuple[str, Failure]], runs: dict[str, Observation]
+) -> Verdict:
+    differences = (Difference("exit", each.step, summary=f"in {_RUN_OF[side]} run, {each}") for side, each in shared)
+    side, (step, *_) = shared[0]
+    return verdict._replace(
+        status=Status.DIFFERS,
+        differences=(*differences, *verdict.differences),
+        reason="",
+        pin=digest_of({"compared": verdict.pin, "by": [[side, failure.fact] for side, failure in shared]}),
+        first_pin=digest_of({"by": [_RUN_OF[side], step, runs[side].steps[step or 0].exit]}),
+        used=frozenset(case.rules),
+    )
+
+
+def _cut_off(tables: Tables, case: Case, ref: Observation, port: Observation) -> Verdict:
+    """The verdict on runs that ended early: how the port's did, and every difference up to there."""
+    view_of(tables, Comparison(case), ref, ref, "the reference")  # what is unreadable there is still an error
+    verdict = _compare(tables, case, *_common_part(ref, port), (), whole=False)
+    verdict = verdict._replace(used=frozenset(case.rules))  # not every rule had its chance, so none is suspect
+    cutoff = port.cutoff
+    if not cutoff or case.steps[cutoff.step].by or ref.cutoff:  # a step with `by` is reported as such
+        return verdict
+    exits = [step.exit for step in ref.steps]
+    has_status = "exit" in tables.kind_of(case.steps[cutoff.step]).channels
+    reference = f"{exit_text(exits[cutoff.step])} in the reference" if has_status else "the reference answered"
+    summary = f"{reference}, but the port {cutoff.reason}"
+    if unrun := len(case.steps) - len(port.steps):
+        summary += f"; {counted(unrun, 'later step')} did not run"
+    earlier = [Observation(run.steps[: cutoff.step]) for run in (ref, port)]
+    before = _compare(tables, case._replace(compare=case.compare._replace(files=False)), earlier[0], earlier[1], ()).pin
+    return verdict._replace(
+        status=Status.DIFFERS,
+        differences=(Difference(cutoff.channel, cutoff.step, summary=summary, kind=cutoff.kind), *verdict.differences),
+        pin=digest_of({"compared": verdict.pin, "cutoff": [exits, cutoff.step, cutoff.kind, cutoff.said]}),
+        first_pin=digest_of({"exit": [exits, [cutoff.step, cutoff.reason]]} | ({"before": before} if before else {})),
+    )
+
+
+def _common_part(ref: Observation, port: Observation) -> tuple[Observation, Observation]:
+    """Both runs as far as both got. What a cutoff kept a step from having is no second difference."""
+    count = min(len(port.steps), ref.cutoff.step if ref.cutoff else len(ref.steps))
+    steps = [
+        step._replace(exit=whole.exit, result=whole.result) if step.exit is None else step
+        for whole, step in zip(ref.steps, port.steps[:count], strict=False)
+    ]
+    cutoff = port.cutoff
+    if cutoff and cutoff.kind == "overflow" and cutoff.said and cutoff.step < count:  # that stream was dropped
+        stream: dict[str, Any] = {cutoff.said: getattr(ref.steps[cutoff.step], cutoff.said)}
+        steps[cutoff.step] = steps[cutoff.step]._replace(**stream)
+    if bool(ref.files) != bool(port.files):  # one left too much to be read
+        return Observation(ref.steps[:count]), Observation(tuple(steps))
+    return ref._replace(steps=ref.steps[:count]), port._replace(steps=tuple(steps))
 
 
 def _without_shared_output(case: Case, run: Observation) -> Observation:
@@ -97,8 +158,9 @@ def _with_failed_checks(verdict: Verdict, failures: list[Failure]) -> Verdict:
         status=Status.DIFFERS,
         differences=(*verdict.differences, *differences),
         reason="",
-        pin=digest_of({"compared": verdict.pin, "check": [failure.check for failure in failures]}),
-        first_pin=digest_of({"compared": verdict.pin, "check": [[each.step, each.wanted] for each in failures]}),
+        pin=digest_of({"compared": verdict.pin, "check": [failure.fact for failure in failures]}),
+        first_pin=verdict.first_pin
+        or digest_of({"compared": verdict.pin, "check": [[each.step, each.wanted] for each in failures]}),
     )
 
 
@@ -120,26 +182,16 @@ def _require_something_compared(tables: Tables, case: Case, ref: Observation, po
         raise LikewiseError(f"nothing was compared: only {names} are, and neither side left one")
 
 
-def _port_cut_off(tables: Tables, case: Case, ref: Observation, port: Observation, cutoff: Cutoff) -> Verdict:
-    view_of(tables, Comparison(case), ref, ref, "the reference")  # what is unreadable there is still an error
-    exits = [step.exit for step in ref.steps]
-    has_status = "exit" in tables.kind_of(case.steps[cutoff.step]).channels
-    reference = f"{exit_text(exits[cutoff.step])} in the reference" if has_status else "the reference answered"
-    summary = f"{reference}, but the port {cutoff.reason}"
-    earlier = [Observation(run.steps[: cutoff.step]) for run in (ref, port)]
-    before = _compare(tables, case._replace(compare=case.compare._replace(files=False)), earlier[0], earlier[1], ())
-    shown = {"before": before.pin} if before.pin else {}
-    return Verdict(
-        Status.DIFFERS,
-        (Difference(cutoff.channel, cutoff.step, summary=summary, kind=cutoff.kind),),
-        pin=digest_of({"exit": [exits, [cutoff.step, cutoff.kind, cutoff.said]]} | shown),
-        first_pin=digest_of({"exit": [exits, [cutoff.step, cutoff.reason]]} | shown),
-        used=frozenset(case.rules),  # no rule had its chance to match, so none is suspect
-    )
-
-
-def _compare(tables: Tables, case: Case, ref: Observation, port: Observation, reruns: Sequence[Observation]) -> Verdict:
-    for channel in tables.channels:
+def _compare(
+    tables: Tables,
+    case: Case,
+    ref: Observation,
+    port: Observation,
+    reruns: Sequence[Observation],
+    *,
+    whole: bool = True,
+) -> Verdict:
+    for channel in tables.channels if whole else ():
         channel.require_comparable(case, ref, port)
     comparison = Comparison(case)
     ref_view = view_of(tables, comparison, ref, port, "the reference")
@@ -167,7 +219,24 @@ def _compare(tables: Tables, case: Case, ref: Observation, port: Observation, re
     return verdict
 
 
-def _failure(ref: Observation) -> str | None:
-    if any(step.exit == 0 for step in ref.steps):
+def _tolerance_applies(tables: Tables, case: Case, ref: Observation) -> bool:
+    return any(channel.reads_numbers(case, ref) for channel in tables.channels_compared(case))
+
+
+def _failure(tables: Tables, case: Case, ref: Observation) -> str | None:
+    """The start of what the reference said, after masks, if it failed at every step of its own."""
+    own = [(step, output) for step, output in zip(case.steps, ref.steps, strict=False) if not step.by]
+    if not own or not all(
+        output.exit or (output.result and tables.kind_of(step).failure(output)) for step, output in own
+    ):
         return None
-    return to_text(read_content(next((step.stderr for step in ref.steps if step.stderr), b""), _STDERR_KEPT))
+    output = next((output for _, output in own if output.stderr or output.result), own[0][1])
+    masker = Masker(tuple(mask._replace(numbered=False) for mask in case.masks), set())
+    stderr = masker.text(to_text(read_content(output.stderr, MB)), ("stderr",))
+    if _TRACEBACK in stderr:  # the way to an error differs from case to case, and the error does not
+        stderr = stderr.rstrip().rpartition("\n")[2] + "\n"
+    others = (
+        masker.text(to_text(read_content(getattr(output, name), _MESSAGE_KEPT)), (name,))
+        for name in ("result", "stdout")
+    )
+    return "".join([stderr, *others])[:_MESSAGE_KEPT]

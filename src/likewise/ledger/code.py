@@ -9,7 +9,7 @@ from typing import NamedTuple
 from likewise.core.globs import find_files, split_glob
 from likewise.core.suite import Suite
 from likewise.ledger.symbols import Symbol
-from likewise.programs.fingerprint import source_files
+from likewise.programs.files import source_files
 from likewise.surface.source.definitions import module_name, outline_of
 from likewise.surface.source.languages import language_of, read_source
 

@@ -12,7 +12,9 @@ from likewise.core.project_files import read_stored
 from likewise.core.suite import Program, Suite
 from likewise.core.text import some_of
 from likewise.core.verdict import Status
-from likewise.run.guards import changed_programs, require_distinct
+from likewise.run.guards.cases import expects_failure
+from likewise.run.guards.programs import what_is_shared
+from likewise.run.guards.staleness import changes_since_run
 from likewise.storage import results as results_file
 from likewise.storage.verdicts import Store, stamps_of
 
@@ -23,10 +25,11 @@ class CaseEvidence(NamedTuple):
     status: Status
     symbols: tuple[str, ...]
     declared: Declaration | None = None
+    no_proof: str = ""
 
     @property
     def passes(self) -> bool:
-        return self.status in (Status.SAME, Status.HOLDS)
+        return self.status in (Status.SAME, Status.HOLDS) and not self.no_proof
 
 
 class Evidence(NamedTuple):
@@ -60,7 +63,7 @@ def read_evidence(suite: Suite, ref: Program, port: Program) -> Evidence:
 def _staleness(results: dict[str, Any], ran: dict[str, Any], suite: Suite, programs: list[Program]) -> tuple[str, ...]:
     if results["complete"] is not True:
         return ("the results are of a partial run",)
-    reasons = changed_programs(results["sides"], programs)
+    reasons = list(changes_since_run(results, suite, programs))
     if changed := [case.id for case in suite.cases if case.id in ran and ran[case.id]["digest"] != digest_of(case)]:
         reasons.append(f"cases have changed since the run: {some_of(changed)}")
     if added := [case.id for case in suite.cases if case.id not in ran]:
@@ -83,20 +86,24 @@ def _failed_since(ran: dict[str, Any], suite: Suite, programs: list[Program]) ->
 
 def _doubts(results: dict[str, Any], suite: Suite, ref: Program, port: Program) -> Iterator[str]:
     """Why the run may have shown nothing, though its cases passed."""
-    ran = [case for case in results["cases"] if case["status"] != Status.SKIPPED]
-    if ran and all(case["ref_failed"] for case in ran):
+    yield from results.get("undecided", ())
+    meant = {case.id for case in suite.cases if expects_failure(case)}
+    ran = [case for case in results["cases"] if case["status"] != Status.SKIPPED and case["id"] not in meant]
+    if ran and all(case["ref_failed"] for case in ran) and not results.get("undecided"):
         yield "the reference failed at every step of every case"
-    try:
-        require_distinct(ref, port, suite)
-    except LikewiseError:
+    if what_is_shared(ref, port, suite):
         yield "both sides are the same program"
 
 
 def _outcome(case: Case, result: dict[str, Any], suite: Suite) -> CaseEvidence:
-    outcome = CaseEvidence(Status(result["status"]), tuple(result["symbols"]))
+    outcome = CaseEvidence(Status(result["status"]), tuple(result["symbols"]), no_proof=result.get("no_proof", ""))
     if outcome.status is not Status.KNOWN:
         return outcome
     # A pin is no part of its case, so it may have been edited or removed since.
     pin = suite.pins.get(case.id)
-    declared = (pin.declaration if pin.digest == result["pin"] else None) if pin else case.expected_fail
+    declared = (
+        (pin.declaration if pin.digest in (result["pin"], result.get("first_pin")) else None)
+        if pin
+        else case.expected_fail
+    )
     return outcome._replace(declared=declared) if declared else outcome._replace(status=Status.DIFFERS)

@@ -14,7 +14,7 @@ from likewise.core.suite import Side, Suite
 from likewise.core.text import read_user_text
 from likewise.ledger.code import Code, distinct_symbols, read_code
 from likewise.ledger.symbols import Symbol
-from likewise.programs.fingerprint import source_files
+from likewise.programs.files import source_files
 from likewise.programs.prepare import find_programs
 from likewise.programs.query import ask, setup_of
 from likewise.surface.help.reader import survey_help

@@ -82,6 +82,11 @@ def build_ledger(suite: Suite, ref: Program, port: Program, inventory: Inventory
             line = line._replace(status=Proof.NAME_ONLY)
         lines.append(line)
     doubts, notes = [*evidence.doubts, *_too_little(lines)], list(inventory.notes)
+    notes += [
+        f"{id} verifies nothing, since {each.no_proof}"
+        for id, each in evidence.outcomes.items()
+        if each.no_proof and each.symbols
+    ]
     idle = [waiver for waiver, symbols in matches.items() if not symbols]
     for file, cause in inventory.unread.items():
         waivers = [each for each in matches if _waives_source(each, file)]

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from likewise.core.case import LOCALE_VARIABLES, Case, Step
@@ -64,5 +65,15 @@ def launch_of(command: Command, step: Step, case: Case, side: Side, setup: Setup
             env.pop(name, None)
         else:
             env[name] = expand(value, values)
-    argv = [expand(word, values) for word in command.argv]
+    argv = [expand(word, values) for word in _with_fixtures_first(command.argv, case, side, setup.root)]
     return Launch(executable=expand(command.executable, values), argv=argv + list(step.argv), env=env, cwd=cwd)
+
+
+def _with_fixtures_first(argv: tuple[str, ...], case: Case, side: Side, root: str) -> Sequence[str]:
+    """The arguments, with a word as it was written if it names a fixture, and not the project's file of that name."""
+    given = {fixture.path for step in case.steps for fixture in step.fixtures} if argv[1:] else None
+    if not given:
+        return argv
+    words = (word for word in (*side.command, *side.probe) if os.path.normpath(f"cwd/{word}") in given)
+    written = {str(Path(root, word)): word for word in words if not os.path.isabs(word)}
+    return [argv[0], *(written.get(word, word) for word in argv[1:])]

@@ -45,10 +45,10 @@ def observe(
     workspace.tidy()
     run.touched = workspace.touched()
     try:
-        if not (seen.fault or seen.cutoff):  # all or nothing, since a later channel may withdraw what another read
+        if not seen.fault:  # all or nothing, since a later channel may withdraw what another read
             seen = reduce(lambda so_far, channel: channel.collect(run, so_far), setup.tables.channels, seen)
     except EarlyEnd as early:
-        seen = seen._replace(cutoff=early.cutoff)
+        seen = seen._replace(cutoff=seen.cutoff or early.cutoff)
     except OSError as error:
         seen = seen._replace(fault=f"left something that could not be read: {error}")
     if keep_at:

@@ -1,35 +1,69 @@
 """Telling which reference this is, also on a machine where it cannot run."""
 
 import os
+from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
-from likewise.core.content import content_of_file
+from likewise.core.content import Content, content_of_file
 from likewise.core.digest import digest_of
-from likewise.core.errors import LikewiseError
-from likewise.core.globs import find_files
+from likewise.core.errors import LikewiseError, NotInstalled
+from likewise.core.globs import find_files, split_glob
 from likewise.core.suite import Program, Side, Suite
-from likewise.programs.fingerprint import source_files
-from likewise.programs.prepare import find_programs
+from likewise.observe.launch import expand
+from likewise.programs.files import files_under, has_sources_here, named_files, named_folders, source_files
+from likewise.programs.fingerprint import version_asked
+from likewise.programs.prepare import find_program
+from likewise.programs.query import setup_of
+from likewise.programs.secrets import secrets_hidden
 from likewise.workers.pool import Pool
 
 
 class Origin(NamedTuple):
-    """Which reference it was. `written` digests its table in the config. What cannot be known here is empty."""
+    """Which reference it was, as digests. What cannot be known on a machine is empty.
+
+    `written` and `version` stand for its table in the config, and `folders` for the project's folders that it names.
+    `plain` stands for all its files with one kind of line ending, and only explains a contradiction.
+    """
 
     written: str
     sources: str = ""
     fingerprint: str = ""
+    version: str = ""
+    folders: str = ""
+    plain: str = ""
 
     def contradicts(self, other: "Origin") -> bool:
-        return any(ours and theirs and ours != theirs for ours, theirs in zip(self, other, strict=True))
+        return any(ours and theirs and ours != theirs for ours, theirs in zip(self[:-1], other[:-1], strict=True))
+
+    def differs_only_in_line_endings(self, other: "Origin") -> bool:
+        return bool(self.plain) and (self.written, self.version, self.plain) == (
+            other.written,
+            other.version,
+            other.plain,
+        )
 
 
 def program_if_installed(side: Side, suite: Suite, pool: Pool) -> Program:
-    """The side as it is now, without a build. One that cannot be found has no runtime, and is known by its sources."""
+    """The side as it is now, without a build. One that is not here has no runtime, and is known by its sources.
+
+    A reference that is here but broken is refused: nothing would tell whether its recordings are its own.
+    """
     try:
-        return find_programs([side], suite, pool)[0]
-    except LikewiseError:
-        return Program(side, fingerprint=digest_of(origin_of(suite, Program(side))))
+        with secrets_hidden(suite):
+            return find_program(side, suite, setup_of(suite), pool)
+    except LikewiseError as error:
+        if side.name == "ref" and not isinstance(error, NotInstalled) and _has_files_here(side, suite):
+            raise
+        return Program(side, fingerprint=digest_of(origin_of(suite, Program(side))._replace(version="", plain="")))
+
+
+def _has_files_here(side: Side, suite: Suite) -> bool:
+    """False for a side that is an installed interpreter, and sources that are all absent."""
+    words = (expand(word, {"root": str(suite.root)}) for word in (*side.command, *side.probe))
+    named = (word for word in words if not os.path.isabs(word) or word.startswith(f"{suite.root}/"))
+    is_named = any(os.path.isfile(suite.root / word) for word in named)
+    return not side.sources or is_named or has_sources_here(side, suite.root)
 
 
 def origin_of(suite: Suite, ref: Program) -> Origin:
@@ -42,8 +76,36 @@ def origin_of(suite: Suite, ref: Program) -> Origin:
         paths = source_files(side, suite.root) + [
             path for folder in folders for path in find_files(suite.root / folder, "**/*.py")
         ]
-        files = {os.path.relpath(path, suite.root): content_of_file(path) for path in paths}
+        files = _contents(paths, suite)
     except (LikewiseError, OSError):
         files = {}
     written = digest_of([side.command, side.env, side.probe, side.python and side.python._replace(interpreter=())])
-    return Origin(written, digest_of(files) if files else "", ref.fingerprint if ref.runtime else "")
+    theirs = [
+        *named_folders(suite.port, suite.root),
+        *(suite.root / split_glob(glob)[0] for glob in suite.port.sources),
+    ]
+    theirs += [
+        suite.root / expand(word, {"root": str(suite.root)}) for word in (*suite.port.command, *suite.port.probe)
+    ]
+    # A folder that holds any of the port changes whenever that does.
+    own = [
+        folder for folder in named_folders(side, suite.root) if not any(path.is_relative_to(folder) for path in theirs)
+    ]
+    further = _contents((path for folder in own if folder != suite.root for path in files_under(folder)), suite)
+    every = files | further | _contents(named_files(ref, suite.root), suite)
+    plain = {
+        name: content.replace(b"\r\n", b"\n") if isinstance(content, bytes) else content
+        for name, content in every.items()
+    }
+    return Origin(
+        written=written,
+        sources=digest_of(files) if files else "",
+        fingerprint=ref.fingerprint if ref.runtime else "",
+        version=version_asked(side),
+        folders=digest_of(further) if further else "",
+        plain=digest_of(plain) if plain else "",
+    )
+
+
+def _contents(paths: Iterable[Path], suite: Suite) -> dict[str, Content]:
+    return {os.path.relpath(path, suite.root): content_of_file(path) for path in paths}

@@ -37,7 +37,7 @@ def find_programs(sides: Sequence[Side], suite: Suite, pool: Pool, setup: Setup 
     for side in sides:
         try:
             with secrets_hidden(suite):
-                found.append(_resolve(side, suite, setup, pool))
+                found.append(find_program(side, suite, setup, pool))
         except LikewiseError as error:
             problems += error.problems
     if problems:
@@ -61,7 +61,7 @@ def _quoted(output: bytes) -> list[str]:
     return ["  " + line.expandtabs() for line in to_text(output).splitlines()[-_OUTPUT_LINES_SHOWN:]]
 
 
-def _resolve(side: Side, suite: Suite, setup: Setup, pool: Pool) -> Program:
+def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool) -> Program:
     command, probe = (
         resolve_command(words, side, suite, setup) if words else None for words in (side.command, side.probe)
     )

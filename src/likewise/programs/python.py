@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from likewise.core.case import Step
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, NotInstalled
 from likewise.core.suite import Command, Program, Side, Suite
 from likewise.observe.launch import Setup, expand
 from likewise.programs.query import report_of
@@ -30,12 +30,19 @@ def python_probe(side: Side, suite: Suite, setup: Setup, pool: Pool) -> tuple[Co
     folders = [os.path.normpath(suite.root / expand(each, {"root": setup.root})) for each in side.python.path]
     for written, folder in zip(side.python.path, folders, strict=True):
         if not os.path.exists(folder):  # an installed module of that name would be taken in its place
-            raise LikewiseError(f"{side.place}: the {side.title}'s python path {written} does not exist")
+            raise NotInstalled(f"{side.place}: the {side.title}'s python path {written} does not exist")
     serve, locate = (
         Command(executable, (*interpreter, "-B", _PROBE, action, module, *folders)) for action in ("serve", "locate")
     )
     failing = f"{side.place}: the {side.title} cannot import {module}:"
     found = report_of(pool, setup, Program(side, locate), _like_the_first_call(suite), failing)
+    if "missing" in found:
+        raise NotInstalled(f"{failing} {found['missing']}")
+    if folders and not any(Path(found["origin"]).is_relative_to(folder) for folder in folders):
+        where = ", ".join(side.python.path)
+        raise LikewiseError(
+            f"{side.place}: the {side.title}'s {module} is not in {where}: {found['origin']} was imported"
+        )
     files = {name: file for package, places in found["places"].items() for name, file in _files(package, places)}
     return serve, Imported(os.path.realpath(found["origin"]), files)
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, NotInstalled
 from likewise.core.log import log
 from likewise.core.suite import Command, Side, Suite
 from likewise.core.text import to_text
 from likewise.observe.launch import Setup, expand, find_on_path
+from likewise.programs.files import SCRIPT_NAME
 
-_SCRIPT_NAME = re.compile(r"[^-\s]\S*\.(py|js|mjs|cjs|ts|sh|bash|rb|pl|php|lua|tcl|awk|jar|R)")
 _SANDBOX_PLACEHOLDER = re.compile(r"\{(cwd|home|tmp)\}")
 
 
@@ -31,7 +31,8 @@ def resolve_command(words: Sequence[str], side: Side, suite: Suite, setup: Setup
     else:
         cause = _missing_script(argv, suite)
     if cause or executable is None:
-        raise LikewiseError(f"{side.place}: the {side.title} cannot start: {cause}")
+        is_broken = executable and os.path.isfile(executable) and _flaw_in(executable)
+        raise (LikewiseError if is_broken else NotInstalled)(f"{side.place}: the {side.title} cannot start: {cause}")
     log(f"the {side.title}'s %s is %s, run as %s", words, [executable], argv)
     return Command(executable, tuple(argv))
 
@@ -44,18 +45,11 @@ def anchored(word: str, root: Path) -> str:
 def _why_it_cannot_run(executable: str, path: str) -> str | None:
     if not os.path.isfile(executable):
         return "is not a file" if os.path.exists(executable) else "does not exist"
-    if not os.access(executable, os.X_OK):
-        return "is not executable (chmod +x, or name its interpreter)"
-    if not os.access(executable, os.R_OK):
-        return "cannot be read"
-    with open(executable, "rb") as file:
-        head = file.read(256)
-    if not head.startswith(b"#!"):
-        return None if b"\0" in head else "is a script that does not start with #!"
-    line = to_text(head[2:].partition(b"\n")[0])
-    if line.endswith("\r"):
-        return "has Windows line endings in its #! line"
-    interpreter, *arguments = line.split() or [""]
+    if flaw := _flaw_in(executable):
+        return flaw
+    if not (head := _head_of(executable)).startswith(b"#!"):
+        return None
+    interpreter, *arguments = to_text(head[2:].partition(b"\n")[0]).split() or [""]
     if not os.access(interpreter, os.X_OK):
         return f"needs the interpreter {interpreter}, which is missing"
     by_name = interpreter.endswith("/env") and len(arguments) == 1 and not arguments[0].startswith("-")
@@ -64,10 +58,26 @@ def _why_it_cannot_run(executable: str, path: str) -> str | None:
     return None
 
 
+def _flaw_in(executable: str) -> str | None:
+    """What is wrong with the file itself, as opposed to what this machine lacks."""
+    if not os.access(executable, os.X_OK):
+        return "is not executable (chmod +x, or name its interpreter)"
+    if not os.access(executable, os.R_OK):
+        return "cannot be read"
+    if not (head := _head_of(executable)).startswith(b"#!"):
+        return None if b"\0" in head else "is a script that does not start with #!"
+    return "has Windows line endings in its #! line" if head.partition(b"\n")[0].endswith(b"\r") else None
+
+
+def _head_of(executable: str) -> bytes:
+    with open(executable, "rb") as file:
+        return file.read(256)
+
+
 def _missing_script(argv: list[str], suite: Suite) -> str | None:
     """Why the command's script is not there: `python3 new.py` starts without it, and would fail in every case."""
     script = next((word for word in argv[1:] if not word.startswith("-")), "")
-    if not _SCRIPT_NAME.fullmatch(script) or os.path.exists(suite.root / script) or "{" in script or "-m" in argv:
+    if not SCRIPT_NAME.fullmatch(script) or os.path.exists(suite.root / script) or "{" in script or "-m" in argv:
         return None
     given = (fixture.path for case in suite.cases for step in case.steps for fixture in step.fixtures)
     return None if os.path.normpath(f"cwd/{script}") in given else f"{script} does not exist"

@@ -40,7 +40,7 @@ def next_commands(result: CaseResult, suite: Suite, *, show: bool = True, whole_
     verdict, why = result.verdict, ["--why", "REASON"]
     case_id = ["--", result.case.id] if result.case.id.startswith("-") else [result.case.id]
     commands = [["show", *case_id]] if show and verdict.differences else []
-    if verdict.status is Status.DIFFERS and whole_group and verdict.group:
+    if verdict.status is Status.DIFFERS and whole_group and verdict.group and not verdict.group.vague:
         commands.append(["accept", "--group", verdict.group.id, *why])
     elif verdict.status is Status.DIFFERS:
         commands.append(["accept", *(why + case_id if case_id[1:] else case_id + why)])
@@ -95,6 +95,7 @@ def _is_plain(case: Case, suite: Suite) -> bool:
         and not (
             case.masks or case.checks or case.pass_env or case.secret_env or case.expected_fail or case.id in suite.pins
         )
+        and not suite.contain
         and not any(side.env or side.build for side in (suite.ref, suite.port))
         and suite.limits._replace(max_diff_lines=0) == Limits(max_diff_lines=0)
         and suite.ref.command != suite.port.command
@@ -119,16 +120,28 @@ def _try_command(case: Case, suite: Suite) -> str | None:
     if any(fixtures[name].kind == "link" for name in sources):  # named by itself, a link would be followed
         return None
     commands = suite.ref.command, suite.port.command
-    return try_line(commands, step._replace(argv=tuple(arguments)), sources, glob.escape(case.id) if each else None)
+    return try_line(
+        commands,
+        step._replace(argv=tuple(arguments)),
+        sources,
+        glob.escape(case.id) if each else None,
+        contain=suite.contain,
+    )
 
 
 def try_line(
-    commands: Iterable[Iterable[str]], step: Step, files: Iterable[str], each: str | None = None
+    commands: Iterable[Iterable[str]],
+    step: Step,
+    files: Iterable[str],
+    each: str | None = None,
+    *,
+    contain: bool = False,
 ) -> str | None:
     """`likewise try` on the two sides' commands, with a step's arguments, stdin, mode and time-out."""
     ref, port = map(shlex.join, commands)
     options = [
         (ref == port, ["--allow-same"]),
+        (contain, ["--contain"]),
         (step.stdin, ["--stdin", "-"]),
         (step.mode == "pty", ["--pty"]),
         (step.timeout != Step().timeout, ["--timeout", f"{step.timeout:g}"]),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from likewise.core.case import Case
 from likewise.core.results import CaseResult, Results
 from likewise.core.text import counted, some_of
-from likewise.core.verdict import Difference, Status
+from likewise.core.verdict import Difference, Group, Status
 from likewise.report.costs import much_slower
 
 _LONGEST_CAUSE = 140
@@ -55,11 +55,21 @@ def grouped(results: Sequence[CaseResult]) -> list[list[CaseResult]]:
     return sorted(groups.values(), key=lambda group: (group[0].verdict.status is not Status.ERROR, -len(group)))
 
 
+def cause_of(group: Group) -> str:
+    return f"no common cause ({group.cause})" if group.vague else group.cause
+
+
+def alerts(results: Results) -> list[str]:
+    """What a reader must see before trusting any verdict."""
+    undecided = (f"cannot tell: {reason}" for reason in results.undecided)
+    return [*undecided, *(f"warning: {warning}" for warning in results.warnings)]
+
+
 def group_title(members: Sequence[CaseResult]) -> str:
     verdict, size = members[0].verdict, counted(len(members), "case")
     if not verdict.group:
         return f"{size}: {verdict.reason}"
-    cause = verdict.group.cause
+    cause = cause_of(verdict.group)
     return f"group {verdict.group.id}, {size}: {cause[:_LONGEST_CAUSE]}{'...' if cause[_LONGEST_CAUSE:] else ''}"
 
 
@@ -103,13 +113,6 @@ def remarks(results: Results) -> dict[str, list[str]]:
     }
 
 
-def common_failure(results: Results) -> str | None:
-    """The reference's stderr, if it failed alike in every case: a sign of its set-up rather than of the cases."""
-    ran = [result.verdict for result in results.cases if result.verdict.status is not Status.SKIPPED]
-    failures = {verdict.ref_failure for verdict in ran}
-    return failures.pop() if len(failures) == 1 else None
-
-
 def summary(results: Results) -> str:
     same = [result.verdict for result in results.cases if result.verdict.status is Status.SAME]
     failed = sum(verdict.ref_failure is not None for verdict in same)
@@ -118,6 +121,8 @@ def summary(results: Results) -> str:
         + (f" ({failed:,} with the reference failing at every step)" if failed and status is Status.SAME else "")
         for status, count in results.counts.items()
     ]
+    if results.undecided:
+        parts.append("but the run shows nothing")
     if orphans := results.orphan_pins:
         parts.append(counted(len(orphans), "orphan pin"))
     if results.interrupted:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from likewise.core.observation import Observation
 from likewise.core.project_files import RECORDINGS_FOLDER
+from likewise.core.results import Results
 from likewise.core.suite import Program, Suite
 from likewise.observe.launch import Setup
 from likewise.observe.sandbox.workspace import Workspace, private_path
@@ -12,7 +13,8 @@ from likewise.programs.origin import origin_of, program_if_installed
 from likewise.programs.prepare import prepare_programs
 from likewise.programs.query import setup_of
 from likewise.programs.secrets import Redaction, secrets_hidden
-from likewise.run.guards import require_distinct
+from likewise.run.guards.cases import with_findings
+from likewise.run.guards.programs import NamedFiles, program_warnings, require_distinct
 from likewise.run.reference import RecordedReference, Reference
 from likewise.storage.recordings import Recordings
 from likewise.storage.verdicts import Store, stamps_of
@@ -80,3 +82,16 @@ def plan_for(suite: Suite, options: Options, ref: Program, port: Program) -> Pla
         diff_lines=None if options.whole_diffs else suite.limits.max_diff_lines,
         keep_in=keep_in,
     )
+
+
+class RunGuard:
+    """Made before a run's first case, it adds to the results what the guards find after its last."""
+
+    def __init__(self, plan: Plan, suite: Suite) -> None:
+        self._named = NamedFiles([plan.ref, plan.port], suite)
+        self._recordings = plan.reference.digest()
+        self.warnings = (*suite.warnings, *program_warnings(plan.ref, plan.port, suite))
+
+    def checked(self, results: Results) -> Results:
+        undecided = tuple(self._named.changes())
+        return with_findings(results._replace(undecided=undecided, warnings=self.warnings, recordings=self._recordings))

@@ -14,7 +14,7 @@ from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
 from likewise.programs.origin import Origin
 from likewise.programs.secrets import Redaction
-from likewise.run.guards import stale_recording
+from likewise.run.guards.staleness import stale_recording
 from likewise.storage.recordings import Recordings, needs_live_reference
 
 
@@ -43,6 +43,10 @@ class Reference:
     def rerun(self, workspace: Workspace, setup: Setup, case: Case) -> list[Observation]:
         """Further runs, which tell whether a difference is the reference's own noise."""
         return self.runs(workspace, setup, case)
+
+    def digest(self) -> str:
+        """A digest of what stands in for the program, if anything does."""
+        return ""
 
     def luggage(self, cases: Sequence[Case]) -> dict[str, Content]:
         """The files that another machine needs to do these cases."""
@@ -75,6 +79,9 @@ class RecordedReference(Reference):
 
     def rerun(self, workspace: Workspace, setup: Setup, case: Case) -> list[Observation]:
         return []
+
+    def digest(self) -> str:
+        return self._recordings.digest()
 
     def luggage(self, cases: Sequence[Case]) -> dict[str, Content]:
         return self._recordings.files_for(cases)

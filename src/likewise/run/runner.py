@@ -15,7 +15,8 @@ from likewise.core.suite import Suite
 from likewise.core.verdict import Status, Verdict
 from likewise.observe.sandbox.walk import remove_tree
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.run.plan import Options, Plan, plan_of
+from likewise.programs.fingerprint import project_files
+from likewise.run.plan import Options, Plan, RunGuard, plan_of
 from likewise.run.selection import cases_in_shard
 from likewise.run.trial import Outcome, outcome_without_running, run_case
 from likewise.storage.results import save_results
@@ -39,6 +40,12 @@ def run_cases(
     with store.writing() if store else contextlib.nullcontext():
         with Pool(suite.root) as pool, Pool(suite.root, contain=True) as contained:
             plan = plan_of(suite, options, pool, store)
+            guard = RunGuard(plan, suite)
+            if shard:
+                found = (program for program in (plan.ref, plan.port) if program.runtime)
+                shard = shard._replace(
+                    files={name: hash for each in found for name, hash in project_files(each, suite.root).items()}
+                )
             outcomes = outcomes_of(plan, suite, cases, options, contained if suite.contain else pool)
             with contextlib.suppress(KeyboardInterrupt), contextlib.closing(outcomes):
                 for case, outcome in outcomes:
@@ -46,7 +53,7 @@ def run_cases(
                     finished[case.id] = outcome.result(case, plan)
                     on_result(finished[case.id])
         in_order = tuple(finished[case.id] for case in cases if case.id in finished)
-        results = Results(suite, plan.ref, plan.port, cases=in_order, selected=len(cases), shard=shard)
+        results = guard.checked(Results(suite, plan.ref, plan.port, cases=in_order, selected=len(cases), shard=shard))
         if store:
             store.save(lines, keep_others=not results.complete)
             save_results(results, store.folder)

@@ -17,6 +17,7 @@ from likewise.judge.known import apply_declarations
 from likewise.judge.symbols import with_found_symbols
 from likewise.judge.verdict import judge
 from likewise.observe.sandbox.workspace import Workspace
+from likewise.run.guards.cases import IDLE_TOLERANCE, why_no_proof
 from likewise.run.plan import Plan
 from likewise.run.reference import attempts_of
 from likewise.storage.verdicts import PastVerdict
@@ -56,7 +57,8 @@ def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = No
     ref_runs = plan.reference.runs(workspace, setup, case, kept)
     between = time.perf_counter()
     ref_cost = Cost(between - started, *peak_memory()) if plan.reference.is_live else Cost()
-    undecidable = ref_runs[-1].fault or (ref_runs[-1].cutoff and not case.sampled)
+    cutoff = ref_runs[-1].cutoff
+    undecidable = ref_runs[-1].fault or (cutoff and not case.sampled and case.steps[cutoff.step].by != "port")
     port_runs = [] if undecidable else attempts_of(workspace, setup, plan.port, case, kept)
     costs = ref_cost, Cost(time.perf_counter() - between, *peak_memory())
     verdict = judge(setup.tables, case, ref_runs, port_runs)
@@ -67,7 +69,9 @@ def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = No
             verdict = judge(setup.tables, case, ref_runs, port_runs)
     if plan.redaction:
         ref_runs, port_runs = ([plan.redacted(seen, workspace) for seen in runs] for runs in (ref_runs, port_runs))
-        verdict = redacted_verdict(verdict, judge(setup.tables, case, ref_runs, port_runs))
+        verdict = plan.redaction.scrubbed(
+            redacted_verdict(verdict, judge(setup.tables, case, ref_runs, port_runs)), workspace.blobs
+        )
     return Trial(verdict, ref_runs=ref_runs, port_runs=port_runs, costs=costs)
 
 
@@ -107,6 +111,12 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
         return outcome_without_running(plan, case, Verdict(Status.ERROR, reason=str(error)))
     if case.symbols_from_stdout:
         verdict = with_found_symbols(verdict, case, ref_runs, port_runs)
+    if no_proof := why_no_proof(case, ref_runs, plan.setup.inherited):
+        notes = (*verdict.notes, f"it verifies no symbol, since {no_proof}")
+        says_so = case.symbols or case.symbols_from_stdout or case.tests or case.secret_env
+        verdict = verdict._replace(no_proof=no_proof, notes=notes if says_so else verdict.notes)
+    if verdict.idle_tolerance and verdict.differences:
+        verdict = verdict._replace(notes=(*verdict.notes, IDLE_TOLERANCE))
     verdict = apply_declarations(verdict, case, pin)
     shown = explained(verdict, case, plan.ref, plan.port, plan.diff_lines) if verdict.differences else verdict
     if verdict.differences or verdict.status is Status.ERROR:

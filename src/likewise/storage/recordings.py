@@ -21,6 +21,7 @@ from likewise.storage.blobs import BlobFolder, blobs_named_in
 
 FORMAT = 1
 _LARGEST_IN_PLACE = 32 * 1024
+_ATTRIBUTES = b"* binary\n"  # or git may convert line endings. It also marks the folder as likewise's own
 
 
 class Recording(NamedTuple):
@@ -47,6 +48,7 @@ def inputs_of(case: Case) -> str:
 class Recordings:
     def __init__(self, folder: Path) -> None:
         self.folder, self.blobs = folder, BlobFolder(folder / "blobs")
+        self._attributes = self.blobs.path / ".gitattributes"
 
     def path_of(self, id: str) -> Path:
         """A case's file. An id that could clash with another, even where names ignore case, gets part of its digest."""
@@ -68,6 +70,13 @@ class Recordings:
         text = json.dumps(data, indent=1, ensure_ascii=False) + "\n"
         write_atomically(self.path_of(recording.case), [text.encode(errors="backslashreplace")])
 
+    def digest(self) -> str:
+        return digest_of({path.name: content_of_file(path) for path in self.folder.glob("*.json") if _is_ours(path)})
+
+    def require_ours(self, id: str) -> None:
+        if (path := self.path_of(id)).exists() and not _is_ours(path):
+            raise LikewiseError(f"{RECORDINGS_FOLDER}/{path.name}: was not written by likewise; move it away first")
+
     def files_for(self, cases: Iterable[Case]) -> dict[str, Content]:
         """The cases' files by their paths in the folder, as they are: whoever loads them finds any damage."""
         files: dict[str, Content] = {}
@@ -82,18 +91,27 @@ class Recordings:
 
     def tidy(self, ids: Collection[str]) -> list[Path]:
         """Removes the blobs that no recording names, and returns the recordings that belong to none of these cases."""
-        paths = sorted(self.folder.glob("*.json"))
-        self.blobs.keep_only_named_in(map(Path.read_bytes, paths))
+        paths = sorted(filter(_is_ours, self.folder.glob("*.json")))
+        if self._attributes.exists() and self._attributes.read_bytes().split() == _ATTRIBUTES.split():
+            self.blobs.keep_only_named_in(map(Path.read_bytes, paths))
         expected = set(map(self.path_of, ids))
         return [path for path in paths if path not in expected]
 
     def _shelve(self, content: Content) -> Content:
         if isinstance(content, bytes) and len(content) <= _LARGEST_IN_PLACE:
             return content
-        write_atomically(self.blobs.path / ".gitattributes", [b"* binary\n"])  # or git may convert line endings
+        if not self._attributes.exists():
+            write_atomically(self._attributes, [_ATTRIBUTES])
         return self.blobs.put(content)
 
     def _verified_blob(self, name: str) -> str:
         if not self.blobs.holds(name):
             raise ValueError(f"{RECORDINGS_FOLDER}/blobs/{name} is missing or was changed")
         return str(self.blobs.path / name)
+
+
+def _is_ours(path: Path) -> bool:
+    """Whether it is a recording, though perhaps one that a merge has damaged."""
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return bool(re.search(rb'"kind":\s*"recording"|\A<{7} ', file.read(4096)))
+    return False

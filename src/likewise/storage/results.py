@@ -10,6 +10,7 @@ from likewise.core.digest import digest_of
 from likewise.core.project_files import json_by_line
 from likewise.core.results import CaseResult, Cost, Results, Shard
 from likewise.core.suite import Program, Suite
+from likewise.programs.fingerprint import version_asked
 
 FORMAT = 1
 
@@ -28,6 +29,10 @@ def results_json_with(results: Results, cases: Iterable[dict[str, Any]]) -> Iter
         "suite": digest_of([known.get(case.id) or digest_of(case) for case in results.suite.cases]),
         "shard": results.shard and {"index": results.shard.number, "count": results.shard.of},
         "sides": {"ref": _side(results.ref), "port": _side(results.port)},
+        **({"recordings": results.recordings} if results.recordings else {}),
+        "exit_status": results.exit_status,
+        "undecided": results.undecided,
+        "warnings": results.warnings,
         "counts": results.counts,
         "suspect": [{"case": case, "why": rule.why} for case, rule in results.suspects],
         "orphan_pins": [pin.case for pin in results.orphan_pins],
@@ -49,7 +54,16 @@ def _for_merging(results: Results, shard: Shard) -> dict[str, Any]:
         for result in results.cases
         if result.verdict.used
     }
-    return {"interrupted": results.interrupted, "flags": shard.flags, **terms_of(results.suite), "used": used}
+    verdicts = {result.case.id: result.verdict for result in results.cases}
+    return {
+        "interrupted": results.interrupted,
+        "flags": shard.flags,
+        **terms_of(results.suite),
+        "used": used,
+        "files": shard.files,
+        "ref_failures": {id: each.ref_failure for id, each in verdicts.items() if each.ref_failure is not None},
+        "idle_tolerance": [id for id, each in verdicts.items() if each.idle_tolerance],
+    }
 
 
 def save_results(results: Results, folder: Path) -> None:
@@ -77,6 +91,7 @@ def _side(program: Program) -> dict[str, Any]:
         "build": side.build,
         "fingerprint": program.fingerprint,
         "runtime": program.runtime,
+        **({"version": version_asked(side)} if side.version else {}),
     }
 
 
@@ -91,8 +106,10 @@ def _case(result: CaseResult) -> dict[str, Any]:
         "declared": verdict.declared and {"as": verdict.declared.kind, "why": verdict.declared.why},
         **({"passes": verdict.passes} if verdict.passes else {}),
         "pin": verdict.pin,
+        **({"first_pin": verdict.first_pin} if verdict.first_pin else {}),
         "group": verdict.group and verdict.group.id,
         "ref_failed": verdict.ref_failure is not None,
+        **({"no_proof": verdict.no_proof} if verdict.no_proof else {}),
         "reason": verdict.reason or None,
         "notes": verdict.notes,
         "channels_off": case.compare.channels_off,

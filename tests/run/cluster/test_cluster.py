@@ -1,5 +1,4 @@
 import contextlib
-import logging
 import os
 import shutil
 import signal
@@ -8,32 +7,13 @@ import tempfile
 
 import psutil
 import pytest
-from distributed import Client, LocalCluster
+from dask_cluster import local_cluster
 from support import is_running, sh, wait_for, why_uncontained
 
 from likewise import __version__
 from likewise.run.cluster import worker as cluster_worker
 
 pytestmark = pytest.mark.slow
-
-
-def local_cluster(workers, folder):
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        processes=True,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.CRITICAL,
-        local_directory=str(folder),
-    )
-
-
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    with local_cluster(2, tmp_path_factory.mktemp("dask")) as cluster, Client(cluster) as client:
-        yield client
 
 
 @pytest.fixture

@@ -79,6 +79,9 @@ class Databases(Channel[Found]):
     def is_plain(self, case: Case, seen: Observation) -> bool:
         return not seen.databases
 
+    def reads_numbers(self, case: Case, seen: Observation) -> bool:
+        return bool(self.items(seen))
+
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Found]:
         found = (item for item in seen.databases.items() if not is_ignored(comparison, item[0]))
         return [(path, compared_part(comparison, database, f"{side}'s {visible(path)}")) for path, database in found]

@@ -12,7 +12,7 @@ from likewise.core.channel import Channel, Passage, TextMap
 from likewise.core.content import sha256_of
 from likewise.core.observation import Observation
 from likewise.core.verdict import Difference
-from likewise.judge.comparators.table import Comparison
+from likewise.judge.comparators.table import Comparison, takes_tolerance
 from likewise.judge.masks.masker import TAG, Tagged
 from likewise.observe.side import SideRun
 
@@ -75,6 +75,10 @@ class Files(Channel[File]):
 
     def is_plain(self, case: Case, seen: Observation) -> bool:
         return isinstance(case.compare.files, bool) and not case.compare.formats
+
+    def reads_numbers(self, case: Case, seen: Observation) -> bool:
+        globs = [each.glob for each in case.compare.formats if takes_tolerance(each.comparator)]
+        return any(matches(glob, path) for glob in globs for path in seen.files)
 
     def require_comparable(self, case: Case, ref: Observation, port: Observation) -> None:
         if isinstance(case.compare.files, tuple):

@@ -101,6 +101,10 @@ def comparator_options() -> Mapping[str, tuple[str, ...]]:
     return _OptionNames()
 
 
+def takes_tolerance(comparator: Comparator) -> bool:
+    return "tolerance" in _method(comparator.name).options
+
+
 class Comparison:
     """A case's `compare` at work. It collects the rules that matched and the notes for the reader."""
 

@@ -28,7 +28,7 @@ def junit_report(sections: Sequence[Section]) -> str:
         suite = _add(root, "testsuite", name=section.name, **_totals(section.items))
         tests += [_Test(_add_test(suite, section, item), suite, _outcome(item)) for item in section.items]
         remarks = [f"{title}: {line}" for title, lines in section.remarks.items() for line in lines]
-        _add(suite, "system-out", "\n".join([section.summary, *section.changes, *remarks]))
+        _add(suite, "system-out", "\n".join([section.summary, *section.alerts, *section.changes, *remarks]))
     if len((document := _document(root)).encode()) <= _MOST_BYTES:
         return document
     for output in root.iter("system-out"):

@@ -44,6 +44,7 @@ def markdown_report(sections: Sequence[Section]) -> str:
 def _parts(section: Section) -> Iterator[_Part]:
     outcome = {0: "passed", 1: "failed"}.get(section.exit_status, "could not decide")
     head = [f"## likewise {_text(section.name)}: {outcome}", _text(section.summary)]
+    head += [f"> **{_text(short_line(alert))}**" for alert in at_most(section.alerts, _MOST_LISTED)]
     if section.sides and any(section.sides) and any(item.blocks for item in section.items):
         old, new = map(_code, section.sides)
         head.append(f"In a diff, `-` is {old} and `+` is {new}.")

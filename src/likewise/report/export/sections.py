@@ -11,7 +11,7 @@ from likewise.report.export.view import Block, Item, Section
 from likewise.report.stage import Stage
 from likewise.report.terminal import layers, rules
 from likewise.report.terminal.ledger import LedgerView, progress_table
-from likewise.report.wording import case_notes, heading, remarks
+from likewise.report.wording import alerts, case_notes, cause_of, heading, remarks
 from likewise.rules.job import RulesVerdict
 
 _UNDECLARED = {"both_admit_diverge": "diverges"}
@@ -32,7 +32,11 @@ def section_of(stage: Stage) -> Section:
     if section.items and status <= max(item.exit_status for item in section.items):
         return section
     # A reader of items alone, such as a CI server, must not see a pass where the stage failed.
-    notes = (*stage.details, *(f"{title}: {some_of(lines)}" for title, lines in section.remarks.items()))
+    notes = (
+        *section.alerts,
+        *stage.details,
+        *(f"{title}: {some_of(lines)}" for title, lines in section.remarks.items()),
+    )
     whole = Item(stage.name, ("ok", "failed", "error")[status], status, reason=stage.summary, notes=notes)
     return section._replace(items=[*section.items, whole])
 
@@ -45,6 +49,7 @@ def _run(section: Section, results: Results) -> Section:
         bars={"cases": {str(status): count for status, count in results.counts.items()}},
         tables={"time and peak memory": cost_table(results)},
         remarks=remarks(results),
+        alerts=alerts(results),
     )
 
 
@@ -63,7 +68,7 @@ def _case(result: CaseResult, suite: Suite, nested: set[str]) -> Item:
             Block(heading(each, case), each.summary, diff=each.diff, hint=each.hint) for each in verdict.differences
         ),
         reproduce=None if passed else reproducing_command(case, suite, replay=result.replayed, nested=nested),
-        group=verdict.group,
+        group=verdict.group and (verdict.group.id, cause_of(verdict.group)),
         hidden=verdict.hidden,
         costs=result.costs,
     )
@@ -92,6 +97,7 @@ def _ledger(section: Section, view: LedgerView) -> Section:
             "take care": ledger.notes,
             "waivers that match nothing": [f"{waiver.place}: {waiver.subject}" for waiver in ledger.idle_waivers],
         },
+        alerts=[f"cannot tell: {doubt}" for doubt in ledger.doubts],
         changes=list(map(str, view.changes)),
     )
 
@@ -129,5 +135,5 @@ def _layers(section: Section, verdict: LayersVerdict) -> Section:
             Item(layer.name, status, each.exit_status, reason=layers.layer_title(each), notes=(*each.problems, *notes))
         )
         if layer.table:
-            tables["gap table"], intervals = layers.gap_table(layer), layer.table
+            tables["recomputed table"], intervals = layers.gap_table(layer), layer.table
     return section._replace(items=items, tables=tables, intervals=intervals)

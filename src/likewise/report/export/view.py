@@ -58,6 +58,7 @@ class Section(NamedTuple):
 
     `sides` names what `-` and `+` stand for. `bars` are counts by status, in one bar or in one for each kind of
     symbol. A table's first row is its header. `changes` are those since the committed ledger.
+    `alerts` are what a reader must see before trusting any item.
     """
 
     name: str
@@ -70,6 +71,7 @@ class Section(NamedTuple):
     intervals: dict[str, dict[str, Interval]] = {}
     remarks: dict[str, list[str]] = {}
     changes: Sequence[str] = ()
+    alerts: Sequence[str] = ()
 
 
 def visible_lines(text: str) -> str:

@@ -78,7 +78,9 @@ def pasteable(case: Case, suite: Suite) -> str:
     (step,) = case.steps
     commands = (_anywhere(side, suite) if step.fixtures else side.command for side in (suite.ref, suite.port))
     files = dict.fromkeys(fixture.path.split("/")[1] for fixture in step.fixtures)
-    command = try_line(commands, step._replace(timeout=min(step.timeout, Step().timeout)), files) or ""
+    command = (
+        try_line(commands, step._replace(timeout=min(step.timeout, Step().timeout)), files, contain=suite.contain) or ""
+    )
     making = [each for fixture in step.fixtures for each in _making(fixture)]
     return _in_a_new_folder(*making, command) if making else command
 

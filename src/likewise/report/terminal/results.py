@@ -14,6 +14,7 @@ from likewise.report import wording
 from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
 from likewise.report.terminal.observation import print_observation
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
+from likewise.run.guards.cases import common_failure, expects_failure
 
 _GROUPED_PAST = 10
 _IN_FULL = 20
@@ -39,8 +40,16 @@ def print_results(results: Results, out: TextIO) -> None:
             _field(printer, "next", "add --full to print whole diffs", indent="")
         if command := init_command(suite):
             _field(printer, "to start a suite", command, indent="")
+    print_alerts(printer, results)
     printer.gap()
     printer.line((wording.summary(results), STATUS_STYLES[results.exit_status]))
+
+
+def print_alerts(printer: Printer, results: Results) -> None:
+    if alerts := wording.alerts(results):
+        printer.gap()
+    for alert in alerts:
+        printer.line((alert, "bold yellow"))
 
 
 def print_failure(result: CaseResult, suite: Suite, out: TextIO) -> None:
@@ -174,9 +183,12 @@ def _print_briefly(printer: Printer, groups: list[list[CaseResult]], suite: Suit
 
 
 def _print_common_failure(printer: Printer, results: Results) -> None:
-    stderr = wording.common_failure(results)
+    ran = [(each.case, each.verdict.ref_failure) for each in results.cases if each.verdict.status is not Status.SKIPPED]
+    stderr = common_failure(ran)
     # One case that fails quietly, or one picked from a suite, is most likely a test of that very failure.
-    if stderr is None or (len(results.cases) == 1 and not (stderr and results.complete)):
+    if len(ran) == 1 and results.complete and not expects_failure(ran[0][0]):
+        stderr = ran[0][1] or None
+    if stderr is None:
         return
     lines = [f"| {line}" for line in stderr.removesuffix("\n").split("\n")] if stderr else ["(nothing on stderr)"]
     title = "the reference failed alike in every case" if len(results.cases) > 1 else "the reference failed"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from likewise.core.case import Case
 from likewise.core.channel import Channel, Passage, TextMap
 from likewise.core.content import Content, read_content
 from likewise.core.observation import Observation
@@ -56,6 +57,9 @@ class Replies(Channel[Reply]):
     def mapped(self, item: Reply, texts: TextMap) -> Reply:
         where = f"step {item.step}"
         return Reply(item.step, {name: texts.content(part, self.masks, where) for name, part in item.parts.items()})
+
+    def reads_numbers(self, case: Case, seen: Observation) -> bool:
+        return bool(self.items(seen))
 
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Reply]:
         theirs = dict(enumerate(step.result for step in other.steps))

@@ -316,6 +316,9 @@ def locate(name: str, folders: list[str]) -> None:
         _redirect_to_nothing(1)
         try:
             module = load(name, folders)
+        except ModuleNotFoundError as error:
+            report.write(json.dumps({"missing": f"ModuleNotFoundError: {error}"}).encode().hex())
+            return
         except BaseException as error:
             sys.exit(f"{type(error).__name__}: {error}".replace("\n", " "))
         parts = name.split(".")

@@ -1,0 +1,66 @@
+"""Guards on what the cases showed: that the reference worked, and that what they asked for took effect."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from likewise.core.case import Case, Step
+from likewise.core.observation import Observation
+from likewise.core.results import Results
+from likewise.core.text import ended, some_of
+from likewise.core.verdict import Status
+
+IDLE_TOLERANCE = "the tolerance applied to nothing: it needs a comparator that reads numbers, such as json or csv"
+_NOT_RUN = (126, 127)  # a shell's statuses for a program that cannot be run, and one that is not found
+_KILLED_IN_A_SHELL = set(range(129, 160)) - {141}  # SIGPIPE is how a pipe ends
+
+
+def expects_failure(case: Case) -> bool:
+    """Whether the case says, with an `exit` check, that the reference is meant to fail."""
+    return any(check.kind == "exit" and check.value and check.is_for("ref") for check in case.checks)
+
+
+def common_failure(failures: Sequence[tuple[Case, str | None]]) -> str | None:
+    """The one message with which the reference failed in all of a whole run's cases, a sign of its set-up."""
+    unexpected = [message for case, message in failures if not expects_failure(case)]
+    messages = set(unexpected) if unexpected[1:] else {message for _, message in failures}
+    return messages.pop() if unexpected and failures[1:] and len(messages) == 1 else None
+
+
+def broken_alike(failures: Sequence[tuple[Case, str | None]]) -> Iterator[str]:
+    if (message := common_failure(failures)) is not None:
+        said = " | ".join(message.strip().splitlines()[:5]) or "it printed nothing"
+        yield (
+            f"the reference failed alike in every case: {said}; if failing is a case's point,"
+            " say so with checks: [{kind: exit, value: N}]"
+        )
+
+
+def with_findings(results: Results) -> Results:
+    """The results with what only a whole run can show."""
+    ran = [result for result in results.cases if result.verdict.status is not Status.SKIPPED]
+    if not results.complete:
+        return results
+    applied = {result.case.compare.tolerance for result in ran if not result.verdict.idle_tolerance}
+    idle = [result.case.id for result in ran if result.case.compare.tolerance not in applied]
+    warnings = [f"{IDLE_TOLERANCE} ({some_of(idle)})"] if idle else []
+    undecided = broken_alike([(result.case, result.verdict.ref_failure) for result in ran])
+    return results._replace(undecided=(*results.undecided, *undecided), warnings=(*results.warnings, *warnings))
+
+
+def why_no_proof(case: Case, ref_runs: Sequence[Observation], inherited: Mapping[str, str]) -> str:
+    """Why agreeing on this case verifies none of its symbols. Empty if it does."""
+    if unset := [name for name in case.secret_env if not inherited.get(name)]:
+        return f"{some_of(unset)} of secret_env is not set"
+    checks = (check for check in case.checks if check.kind == "exit" and check.is_for("ref"))
+    expected = {len(case.steps) - 1 if check.step is None else check.step for check in checks}
+    for at, (step, output) in enumerate(zip(case.steps, ref_runs[0].steps, strict=False)):
+        if output.exit and at not in expected and not case.sampled and _is_mishap(step, output.exit):
+            return f"the reference {ended(output.exit)}, and no check expects that"
+    return ""
+
+
+def _is_mishap(step: Step, status: int) -> bool:
+    was_killed = status < 0 or (step.shell is not None and status in _KILLED_IN_A_SHELL)
+    sends_signal = any(
+        key.action == "signal" or (key.action == "key" and key.text == "ctrl-c") for key in step.keys or ()
+    )
+    return status in _NOT_RUN or (was_killed and not sends_signal)

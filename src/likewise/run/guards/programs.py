@@ -1,0 +1,95 @@
+"""Guards on the programs: that there are two of them, and that they stay as they are while they run."""
+
+import contextlib
+import os
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from likewise.core.errors import LikewiseError
+from likewise.core.suite import Command, Program, Suite
+from likewise.programs.files import named_files
+from likewise.programs.fingerprint import hash_if_there
+
+
+def require_distinct(ref: Program, port: Program, suite: Suite) -> None:
+    if shared := what_is_shared(ref, port, suite):
+        raise LikewiseError(
+            f"{suite.port.place}: the reference and the port {shared},"
+            " so nothing could differ; pass --allow-same if that is what you want"
+        )
+
+
+def what_is_shared(ref: Program, port: Program, suite: Suite) -> str | None:
+    """What makes them one program. Sides with different probes may share a command, if no case rests on it alone."""
+    if ref.side.env != port.side.env:
+        return None
+    if ref.module_file and port.module_file and _file_id(ref.module_file) == _file_id(port.module_file):
+        return f"import the same file ({ref.module_file})"
+    if ref.probe and port.probe and _identity(ref.probe) == _identity(port.probe):
+        return f"are the same program ({shlex.join(port.side.probe)})"
+    only_prepares = ref.probe and all(any(step.call for step in case.steps) for case in suite.cases)
+    if ref.command and port.command and _identity(ref.command) == _identity(port.command) and not only_prepares:
+        return f"are the same program ({shlex.join(port.side.command)})"
+    return None
+
+
+def program_warnings(ref: Program, port: Program, suite: Suite) -> Iterator[str]:
+    old, new = ref.command, port.command
+    if shared := what_is_shared(ref, port, suite):
+        yield f"the reference and the port {shared}, so this run proves nothing"
+    elif old and new and ref.side.env == port.side.env and _is_renamed(old, new):
+        names = f"{ref.side.command[0]} and {port.side.command[0]}"
+        yield f"{names} are two names of {os.path.realpath(old.executable)}, so they differ only if it goes by its name"
+
+
+class NamedFiles:
+    """The project's files that the commands name. A side that changes one has changed the other side's input."""
+
+    def __init__(self, programs: list[Program], suite: Suite) -> None:
+        paths = {path for program in programs for path in named_files(program, suite.root)}
+        self._before = {path: hash_if_there(path) for path in sorted(paths) if path.is_relative_to(suite.root)}
+
+    def changes(self) -> Iterator[str]:
+        for path, before in self._before.items():
+            if hash_if_there(path) != before:
+                yield (
+                    f"{os.path.relpath(path)}, which a command names, changed during the run;"
+                    " if it is input, give each side a copy with `files`, or with --file"
+                )
+
+
+def _identity(command: Command) -> tuple[object, ...]:
+    """What a command runs. A binary's own name counts, since busybox and a virtual environment's python go by it."""
+    folder, name = os.path.split(command.executable)
+    program = _file_id(command.executable) if _is_script(command.executable) else (os.path.realpath(folder), name)
+    return program, _arguments(command)
+
+
+def _is_renamed(old: Command, new: Command) -> bool:
+    in_environment = any(
+        Path(each.executable).parent.with_name("pyvenv.cfg").exists()
+        for each in (old, new)
+        if each.executable.count("/") > 1
+    )
+    is_one_file = _file_id(old.executable) == _file_id(new.executable)
+    return is_one_file and _arguments(old) == _arguments(new) and not in_environment
+
+
+def _arguments(command: Command) -> list[object]:
+    return [_file_id(word) if os.path.isabs(word) else word for word in command.argv[1:]]
+
+
+def _file_id(path: str) -> object:
+    """The same for every link to a file."""
+    try:
+        info = os.stat(path)
+    except (OSError, ValueError):
+        return os.path.normpath(path)
+    return info.st_dev, info.st_ino
+
+
+def _is_script(path: str) -> bool:
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return file.read(2) == b"#!"
+    return False
