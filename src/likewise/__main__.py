@@ -1,3 +1,18 @@
-from likewise.cli.main import main
+"""The start of the command, which must load on any system."""
 
-main()
+import sys
+
+from likewise import _NEEDS_WSL
+
+
+def main() -> None:
+    if sys.platform == "win32":
+        print(_NEEDS_WSL, file=sys.stderr)
+        sys.exit(2)
+    from likewise.cli import main as cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,7 +1,6 @@
 """Writing files so that a crash, or a second run, never leaves half of one."""
 
 import contextlib
-import fcntl
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -34,6 +33,8 @@ def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
 @contextlib.contextmanager
 def locked(folder: Path, *, shared: bool = False, wait: bool = True) -> Iterator[None]:
     """Take turns with other likewise processes that change files in `folder`. Without `wait`, may raise OSError."""
+    import fcntl  # which Windows lacks, where `likewise.rules` must still load
+
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
