@@ -153,3 +153,9 @@ def test_screens_are_reported_side_by_side(project):
     report = project.likewise("run").stdout
     assert "! 1 one       | two" in report
     assert "column 1: red in the reference, plain in the port" in report
+
+
+def test_a_program_that_cannot_start_on_a_terminal_says_why(project):
+    (case,) = project.pair("true", "true;", [{"mode": "pty", "argv": ["x" * 3_000_000]}]).verdicts()
+    assert case["status"] == "error"
+    assert "could not be launched: Argument list too long" in case["reason"]

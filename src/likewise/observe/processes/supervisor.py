@@ -2,12 +2,13 @@
 
 import errno
 import os
+import pickle
 import select
 import signal
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple, NoReturn
 
 from likewise.core.content import MB, MEMORY_LIMIT, Content, chunks_of
 from likewise.core.log import log
@@ -88,17 +89,17 @@ class Supervisor:
 
     def spawn(self, launch: Launch, streams: Sequence[int]) -> int:
         """Start a process with `streams` as its stdin, stdout and stderr, and close them here."""
-        actions: list[Any] = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
+        actions = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
+        start = partial(os.posix_spawn, file_actions=actions, setpgroup=0, setsigdef=_RESET_SIGNALS, setsigmask=())
         try:
-            return self._start(launch, actions, setpgroup=0)
+            return self._start(launch, start)
         finally:
             for stream in streams:
                 os.close(stream)
 
     def spawn_on_terminal(self, launch: Launch, path: str) -> int:
-        """Start a process in a new session, which the terminal at `path` controls since it is the first one opened."""
-        opening = (os.POSIX_SPAWN_OPEN, 0, path, os.O_RDWR, 0)
-        return self._start(launch, [opening, (os.POSIX_SPAWN_DUP2, 0, 1), (os.POSIX_SPAWN_DUP2, 0, 2)], setsid=True)
+        """Start a process in a new session, which the terminal at `path` controls."""
+        return self._start(launch, partial(_fork_on_terminal, path))
 
     def listen(self, descriptor: int, receive: Callable[[bytes], None]) -> None:
         """Pass on all that arrives on `descriptor`, and close it at its end."""
@@ -164,20 +165,12 @@ class Supervisor:
         ]
         return tuple(steps), cutoff
 
-    def _start(self, launch: Launch, actions: list[Any], **grouping: Any) -> int:
+    def _start(self, launch: Launch, start: Callable[[str, list[str], Mapping[str, str]], int]) -> int:
         if log.sink:
             changed = [f"{name}={value}" for name, value in launch.env.items() if os.environ.get(name) != value]
             log("launch %s in %s; changed variables: %s", launch.argv, [launch.cwd], changed)
         os.chdir(launch.cwd)
-        pid = os.posix_spawn(
-            launch.executable,
-            list(launch.argv),
-            launch.env,
-            file_actions=actions,
-            setsigdef=_RESET_SIGNALS,
-            setsigmask=(),
-            **grouping,
-        )
+        pid = start(launch.executable, list(launch.argv), launch.env)
         self.reaper.exits[pid] = None
         return pid
 
@@ -222,3 +215,29 @@ class Supervisor:
         self.stop_sending(descriptor)
         if then_close:
             os.close(descriptor)
+
+
+def _fork_on_terminal(path: str, executable: str, argv: list[str], env: Mapping[str, str]) -> int:
+    """Fork and exec. `posix_spawn` cannot start a session in every build of Python, nor give it a terminal on macOS."""
+    failure, their_failure = os.pipe()
+    with open(failure, "rb") as failures:
+        try:
+            if not (pid := os.fork()):
+                _become_program(path, executable, argv, env, their_failure)
+        finally:
+            os.close(their_failure)
+        if error := failures.read():  # an exec closes the pipe with nothing in it
+            raise pickle.loads(error)
+    return pid
+
+
+def _become_program(path: str, executable: str, argv: list[str], env: Mapping[str, str], failure: int) -> NoReturn:
+    try:
+        os.login_tty(os.open(path, os.O_RDWR | os.O_NOCTTY))
+        for number in _RESET_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        os.execve(executable, argv, env)
+    except Exception as error:
+        os.write(failure, pickle.dumps(error))
+    finally:
+        os._exit(127)
