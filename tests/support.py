@@ -1,12 +1,14 @@
 """What tests in several folders share."""
 
-import contextlib
+import ctypes
+import errno
+import functools
 import json
 import os
 import shutil
+import struct
 import subprocess
 import sys
-import tempfile
 import textwrap
 import time
 from pathlib import Path
@@ -14,40 +16,62 @@ from xml.etree import ElementTree
 
 import pytest
 
+from likewise.core.errors import LikewiseError
+from likewise.observe import linux
+from likewise.workers.pool import Pool
+
 CHECKOUT = Path(__file__).parents[1]
+_PR_SET_NO_NEW_PRIVS, _PR_SET_SECCOMP, _FILTER = 38, 22, 2
+_CALLS = {
+    "x86_64": {"unshare": 272, "mount": 165, "landlock": 444},
+    "aarch64": {"unshare": 97, "mount": 40, "landlock": 444},
+}
+
+
+def lacking(what):
+    """Skip a test that this machine cannot run. In CI, where every test must run, fail it."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
 
 
 def need(*programs):
-    """Skip a test whose programs are not installed. In CI, where they must be, fail it."""
-    missing = [program for program in programs if not shutil.which(program)]
-    if missing:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"not installed: {', '.join(missing)}")
+    if missing := [program for program in programs if not shutil.which(program)]:
+        lacking(f"not installed: {', '.join(missing)}")
+
+
+@functools.cache
+def containment_here():
+    """The kind of containment that workers get on this machine, or the refusal."""
+    try:
+        with Pool(CHECKOUT, contain=True) as pool:
+            return pool.containment().kind
+    except LikewiseError as refusal:
+        return refusal
 
 
 def why_uncontained():
-    """None if workers can be contained here. It tries, in a child process."""
-    from likewise.core.errors import LikewiseError
-    from likewise.observe.sandbox.containment import Containment, isolate_children
+    """None if workers can be contained here. In CI, where they must be, it fails the test instead of saying why."""
+    why = None if isinstance(containment_here(), str) else str(containment_here())
+    if why and os.environ.get("CI") == "true":
+        pytest.fail(why)
+    return why
 
-    answer, their_answer = os.pipe()
-    with open(answer, "rb") as answers, tempfile.TemporaryDirectory(prefix="likewise-") as folder:
-        if not (child := os.fork()):
-            try:
-                isolate_children()
-                if os.fork():
-                    os.wait()
-                else:
-                    Containment(os.path.realpath(folder))
-                    os.write(their_answer, b"\0")
-            except LikewiseError as refusal:
-                os.write(their_answer, str(refusal).encode())
-            finally:
-                os._exit(0)
-        os.close(their_answer)
-        said = answers.read()
-        with contextlib.suppress(ChildProcessError):  # the caller may be ignoring SIGCHLD
-            os.waitpid(child, 0)
-    return None if said == b"\0" else said.decode() or "cannot contain programs: the attempt was killed"
+
+def denying(*calls):
+    """A function after which these system calls fail in its process and all that this starts, as under Docker."""
+    if calls and (machine := os.uname().machine) not in _CALLS:
+        lacking(f"the system calls of {machine} are not known")
+
+    def deny():
+        load_number, jump_unless, answer, refuse, allow = 0x20, 0x15, 0x06, 0x50000 | errno.EPERM, 0x7FFF0000
+        rows = [(load_number, 0, 0, 0)]
+        for call in calls:
+            rows += [(jump_unless, 0, 1, _CALLS[machine][call]), (answer, 0, 0, refuse)]
+        rows.append((answer, 0, 0, allow))
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *row) for row in rows))
+        linux.call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        linux.call("prctl", _PR_SET_SECCOMP, _FILTER, struct.pack("HP", len(rows), ctypes.addressof(code)), 0, 0)
+
+    return deny
 
 
 def write_files(folder, files):

@@ -63,12 +63,12 @@ def test_the_callers_signals_umask_and_descriptors_do_not_reach_a_side(project):
 
     ref = "exec sed -n 's/^Sig\\(Blk\\|Ign\\):.*\\(.......\\)$/\\2/p; s/^Umask:.//p' /proc/self/status"
     project.pair(
-        f"case $1 in state) {ref};; fds) exec ls /proc/self/fd;; *) exit 7;; esac",
+        f"case $1 in state) {ref};; fds) exec ls -1 /proc/self/fd;; *) exit 7;; esac",
         "case $1 in state) printf '0022\\n0000000\\n0000000\\n';; fds) seq 0 3;; *) exit 0;; esac",
-        [{"argv": ["state"]}, {"argv": ["fds"]}, {"argv": ["exit"]}],
+        [{"argv": [what], "mode": mode} for mode in ("pipe", "pty") for what in ("state", "fds", "exit")],
     )
     with open(os.devnull) as extra:
-        assert project.outcomes(preexec_fn=spoil, pass_fds=[extra.fileno()]) == ["same", "same", "differs exit"]
+        assert project.outcomes(preexec_fn=spoil, pass_fds=[extra.fileno()]) == ["same", "same", "differs exit"] * 2
 
 
 def test_a_script_that_was_just_written_can_run(project):
@@ -133,7 +133,37 @@ def test_two_runs_at_once_do_not_disturb_each_other(project):
 def test_without_a_subreaper_the_process_group_is_killed(project):
     file = project.root / "pid"
     project.pair(f"sleep 50 >/dev/null 2>&1 & echo $! > {file}", "true")
-    patch = python("from likewise.observe import linux\nlinux.IS_LINUX = False")
-    project.write({"site/sitecustomize.py": patch})
-    assert project.outcomes(env=project.env | {"PYTHONPATH": str(project.root / "site")}) == ["same"]
+    env = patched(project, "from likewise.observe import linux\nlinux.IS_LINUX = False")
+    assert project.outcomes(env=env) == ["same"]
     wait_for(lambda: not is_running(pid_in(file)))
+
+
+def patched(project, code):
+    project.write({"site/sitecustomize.py": python(code)})
+    return project.env | {"PYTHONPATH": str(project.root / "site")}
+
+
+@pytest.mark.parametrize("broken", ["os.setsid", "os.umask"], ids=["keeper", "worker"])
+def test_a_worker_that_cannot_start_says_why(project, broken):
+    env = patched(project, f"import os\n{broken} = lambda *_: os.close(-1)")
+    assert "cannot start a worker: OSError: [Errno 9]" in project.pair("true", "true;").refusal("run", env=env)
+
+
+def test_a_keeper_that_cannot_clean_up_says_why(project):
+    env = patched(project, "from likewise.workers import worker\nworker.remove_tree = lambda _: worker.os.close(-1)")
+    done = project.pair("true", "true;").likewise("run", "-j", 1, env=env)
+    (left,) = project.temp.iterdir()
+    assert done.stderr == f"likewise: could not clean up {left}: Bad file descriptor\n"
+
+
+def test_a_python_without_setsid_in_spawn_or_close_range_will_do(project):
+    code = """
+        import os
+        def spawn(*arguments, spawn=os.posix_spawn, **options):
+            assert "setsid" not in options
+            return spawn(*arguments, **options)
+        os.posix_spawn = spawn
+        del os.closerange
+    """
+    project.pair("echo hi >/dev/tty", "echo hi", [{"mode": "pty"}])
+    assert project.outcomes(env=patched(project, code)) == ["same"]

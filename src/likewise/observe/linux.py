@@ -38,13 +38,28 @@ class Thread(NamedTuple):
     cpu_seconds: float = 0  # its whole process's, on the main thread alone
 
 
-def adopt_orphans() -> bool:
-    """Become the parent of every descendant whose own parent dies. False where that cannot be had."""
-    if not IS_LINUX:
-        return False
+def call(name: str, *arguments: object) -> int:
+    """Call a function of the C library. Raises OSError."""
     import ctypes
 
-    return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0)
+    words = (ctypes.c_long(word) if isinstance(word, int) else word for word in arguments)
+    result: int = getattr(ctypes.CDLL(None, use_errno=True), name)(*words)
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def adopt_orphans() -> bool:
+    """Become the parent of every descendant whose own parent dies. False where that cannot be had."""
+    try:
+        return IS_LINUX and call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
+    except OSError:
+        return False
+
+
+def open_descriptors() -> list[int]:
+    """This process's descriptors, and one that was open only for the listing."""
+    return [int(name) for name in os.listdir("/proc/self/fd" if IS_LINUX else "/dev/fd")]
 
 
 def children_of(pid: int) -> list[int]:

@@ -13,8 +13,9 @@ from typing import Any, Self, TypeVar
 
 from likewise.core.errors import LikewiseError
 from likewise.core.log import Event, log
+from likewise.observe.sandbox.containment import KINDS, Containment, Kind, refusal
 from likewise.observe.sandbox.workspace import Workspace, private_path
-from likewise.workers.worker import Inbox, Lost, keep, send
+from likewise.workers.worker import ERRNO_BASE, Inbox, Lost, keep, send
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,7 +38,7 @@ def allow_forking() -> None:
     _may_fork = True
 
 
-def _start_keeper(path: str, lifeline: int, tasks: int, replies: int, contain: bool) -> int:
+def _start_keeper(path: str, lifeline: int, tasks: int, replies: int, contain: Kind | None) -> int:
     if _may_fork:
         return os.fork() or keep(path, lifeline, tasks, replies, contain)
     pipes = (lifeline, tasks, replies)
@@ -48,15 +49,19 @@ def _start_keeper(path: str, lifeline: int, tasks: int, replies: int, contain: b
     return os.posix_spawn(sys.executable, command, os.environ, file_actions=actions)
 
 
+def _containment_of(workspace: Workspace, _: None) -> Containment:
+    return workspace.containment
+
+
 class _Worker:
     """This end of a worker: its keeper, its pipes, and the items that it is working on."""
 
-    def __init__(self, project: Path, contain: bool) -> None:
-        path = private_path(project)
+    def __init__(self, project: Path, contain: Kind | None) -> None:
+        self.path = private_path(project)
         (lifeline, self.lifeline), (tasks, self.tasks), (replies, their_replies) = os.pipe(), os.pipe(), os.pipe()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         try:
-            self.keeper = _start_keeper(path, lifeline, tasks, their_replies, contain)
+            self.keeper = _start_keeper(self.path, lifeline, tasks, their_replies, contain)
         finally:
             for descriptor in (lifeline, tasks, their_replies):
                 os.close(descriptor)
@@ -69,13 +74,15 @@ class _Worker:
 class Pool:
     """Workers, which start when they are needed. After the `with`, every process and workspace is gone.
 
-    With `contain`, tasks and their programs can write only in the workspace, and reach no network or process outside.
+    With `contain`, tasks and their programs can write only in the workspace.
     Where that cannot be had, the first task raises a LikewiseError instead of running.
     """
 
     def __init__(self, project: Path, contain: bool = False) -> None:
         self.project, self._contain = project, contain
         self._workers: list[_Worker] = []
+        self._kind: Kind | None = None
+        self._containment = Containment()
 
     def __enter__(self) -> Self:
         return self
@@ -92,6 +99,23 @@ class Pool:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(worker.keeper, signal.SIGTERM)
 
+    def containment(self) -> Containment:
+        """What contains the tasks. A kind may fail halfway, so the first call tries a worker of each in turn."""
+        if not self._contain or self._containment.kind:
+            return self._containment
+        causes: list[str] = []
+        for self._kind in KINDS:
+            try:
+                ((_, found),) = self._map(_containment_of, [None], jobs=1)
+            except LikewiseError as error:
+                causes += error.problems
+                continue
+            if isinstance(found, Containment):
+                self._containment = found
+                return found
+            causes.append(f"a worker died as it set up {self._kind}")
+        raise refusal(causes)
+
     def call(self, function: Callable[[Workspace, Item], Result], item: Item) -> Result:
         ((_, result),) = self.map(function, [item], jobs=1)
         if isinstance(result, Lost):
@@ -102,6 +126,13 @@ class Pool:
         self, function: Callable[[Workspace, Item], Result], items: Sequence[Item], jobs: int
     ) -> Iterator[tuple[int, Result | Lost]]:
         """Each item's index and result, as they finish. A LikewiseError in a task is raised here."""
+        if items:
+            self.containment()
+        return self._map(function, items, jobs)
+
+    def _map(
+        self, function: Callable[[Workspace, Item], Result], items: Sequence[Item], jobs: int
+    ) -> Iterator[tuple[int, Result | Lost]]:
         waiting = deque(range(len(items)))
         busy: dict[int, _Worker] = {}
         poll = select.poll()
@@ -154,7 +185,7 @@ class Pool:
             if worker.inbox.descriptor not in busy:
                 return worker
         try:
-            self._workers.append(_Worker(self.project, self._contain))
+            self._workers.append(_Worker(self.project, self._kind))
         except OSError as error:
             raise LikewiseError(f"cannot start worker {len(busy) + 1}: {error.strerror}; try a lower -j") from None
         return self._workers[-1]
@@ -166,4 +197,5 @@ class Pool:
                 os.close(descriptor)
         for worker in workers:
             with contextlib.suppress(ChildProcessError):  # the caller may be ignoring SIGCHLD
-                os.waitpid(worker.keeper, 0)
+                if (code := os.waitstatus_to_exitcode(os.waitpid(worker.keeper, 0)[1]) - ERRNO_BASE) >= 0:
+                    print(f"likewise: could not clean up {worker.path}: {os.strerror(code)}", file=sys.stderr)

@@ -18,7 +18,9 @@ from typing import Any, NamedTuple, NoReturn
 
 from likewise.core.errors import LikewiseError
 from likewise.core.log import log
+from likewise.observe.linux import open_descriptors
 from likewise.observe.processes.reaper import Reaper
+from likewise.observe.sandbox.containment import Kind, prepare_keeper
 from likewise.observe.sandbox.walk import remove_tree
 from likewise.observe.sandbox.workspace import Workspace
 
@@ -26,6 +28,7 @@ from likewise.observe.sandbox.workspace import Workspace
 BATCH_SECONDS = 0.05
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 _LENGTH_BYTES = 8
+ERRNO_BASE = 100  # a keeper that cannot clean up exits with this plus errno; Python's own failures exit with less
 
 
 class Lost(NamedTuple):
@@ -58,8 +61,8 @@ class Inbox:
         return messages
 
 
-def keep(path: str, lifeline: int, tasks: int, replies: int, contain: bool) -> NoReturn:
-    """The whole life of a keeper, which starts with all signals blocked."""
+def keep(path: str, lifeline: int, tasks: int, replies: int, contain: Kind | None) -> NoReturn:
+    """The whole life of a keeper, which starts with all signals blocked. If it cannot clean up, its status says why."""
     try:
         gc.freeze()  # what was inherited is never garbage, and visiting it would copy its pages
         os.setsid()
@@ -67,14 +70,15 @@ def keep(path: str, lifeline: int, tasks: int, replies: int, contain: bool) -> N
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGPIPE, signal.SIG_IGN)
         if contain:
-            from likewise.observe.sandbox.containment import isolate_children
-
-            isolate_children()
+            prepare_keeper(contain)
             signal.sigtimedwait([signal.SIGCHLD], 0)  # the end of a child of that must not pass for the worker's
         reaper = Reaper()
         worker = os.fork()
         if not worker:
             _work(path, tasks, replies, contain)
+    except Exception as error:
+        _give_up(replies, error)
+    try:
         os.close(tasks)
         os.close(replies)
         _handle_stop_signals(lambda *_: None)
@@ -85,8 +89,17 @@ def keep(path: str, lifeline: int, tasks: int, replies: int, contain: bool) -> N
             os.waitpid(worker, 0)
         reaper.sweep()
         remove_tree(path)
-    except LikewiseError as refusal:
-        send(replies, [refusal])
+    except OSError as error:
+        os._exit(ERRNO_BASE + (error.errno or 0))
+    finally:
+        os._exit(0)
+
+
+def _give_up(replies: int, error: Exception) -> NoReturn:
+    """Tell the pool why this process cannot serve, and end."""
+    try:
+        cause = f"cannot start a worker: {type(error).__name__}: {error}"
+        send(replies, [error if isinstance(error, LikewiseError) else LikewiseError(cause)])
     finally:
         os._exit(0)
 
@@ -97,10 +110,9 @@ def _keep_only(*descriptors: int) -> list[int]:
     null = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(null, stream)
-    start = 3
-    for end in (*kept, os.sysconf("SC_OPEN_MAX")):
-        os.closerange(start, end)
-        start = end + 1
+    for descriptor in set(open_descriptors()) - {0, 1, 2, *kept}:  # not a range: the limit may be a billion
+        with contextlib.suppress(OSError):
+            os.close(descriptor)
     return kept
 
 
@@ -114,7 +126,7 @@ def _exit(*_: object) -> NoReturn:
     raise SystemExit
 
 
-def _work(path: str, tasks: int, replies: int, contain: bool) -> NoReturn:
+def _work(path: str, tasks: int, replies: int, contain: Kind | None) -> NoReturn:
     """Answer each batch with a list of one result per task that it ran, and then an empty list."""
     workspace = None
     try:
@@ -134,14 +146,14 @@ def _work(path: str, tasks: int, replies: int, contain: bool) -> NoReturn:
                     if time.monotonic() > hand_back_at:
                         break
                 send(replies, [])
-    except LikewiseError as refusal:
-        send(replies, [refusal])
+    except Exception as error:
+        if not workspace:
+            _give_up(replies, error)
     finally:
         with contextlib.suppress(BaseException):  # in case it is the keeper that died
             if workspace:
                 workspace.reaper.sweep()
-                with workspace.uncontained():
-                    remove_tree(path)
+                workspace.uncontained(partial(remove_tree, path))
         os._exit(0)
 
 

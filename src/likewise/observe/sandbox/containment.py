@@ -1,186 +1,94 @@
-"""Linux namespaces that keep a worker's programs from the files, the network and the processes outside.
+"""The two ways to keep programs in their sandbox, what each promises, and what to do where neither works."""
 
-The worker is pid 1 and keeps its capabilities. Its programs do not, so they can neither undo the mounts nor reach the
-worker's descriptors through /proc.
-"""
-
-import contextlib
-import ctypes
-import fcntl
 import os
-import socket
-import stat
-import struct
-from collections.abc import Iterator
-from pathlib import Path
+import re
+import sys
+from collections.abc import Callable
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
+from likewise.core.case import Case
+from likewise.core.content import read_content
 from likewise.core.errors import LikewiseError
-from likewise.observe.linux import IS_LINUX
+from likewise.core.text import to_text
 
-_NEW_MOUNTS, _NEW_IPC, _NEW_USERS, _NEW_PIDS, _NEW_NETWORK = 0x20000, 1 << 27, 1 << 28, 1 << 29, 1 << 30
-_READ_ONLY, _NO_SETUID, _NO_DEVICES, _NO_EXEC = 1, 2, 4, 8  # the same for mount and mount_setattr
-_BIND, _PRIVATE, _AT_FDCWD, _AT_RECURSIVE = 0x1000, 0x40000, -100, 0x8000
-_MOUNT_SETATTR, _LANDLOCK_CREATE, _LANDLOCK_ADD_RULE, _LANDLOCK_RESTRICT = 442, 444, 445, 446
-_LANDLOCK_REFER, _LANDLOCK_RESOLVE_UNIX, _LANDLOCK_WITH_SOCKETS = 1 << 13, 1 << 16, 9
-_PR_CAPBSET_DROP, _PR_SET_NO_NEW_PRIVS = 24, 38
-_SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
-_FILE_CAPABILITIES = {0, 1, 3, 4}  # chown, dac_override, fowner and fsetid: root is still root in its sandbox
-_DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
-_LINKS = {"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
-_libc = ctypes.CDLL(None, use_errno=True)
+T = TypeVar("T")
+Kind = Literal["namespaces", "landlock"]
 
-
-def isolate_children() -> None:
-    """Enter a user namespace. The caller's next child, which must be its last, is pid 1 of a new pid namespace."""
-    if not IS_LINUX:
-        raise LikewiseError("cannot contain programs: that needs Linux")
-    with _needing("user namespaces"):
-        uid, gid = os.geteuid(), os.getegid()
-        with _every_id_mapped() if uid == 0 else contextlib.nullcontext():
-            _call("unshare", _NEW_USERS | _NEW_PIDS)
-        if not Path("/proc/self/gid_map").read_text():
-            Path("/proc/self/setgroups").write_text("deny")
-            Path("/proc/self/gid_map").write_text(f"{gid} {gid} 1")
-        if not Path("/proc/self/uid_map").read_text():
-            Path("/proc/self/uid_map").write_text(f"{uid} {uid} 1")
+KINDS: tuple[Kind, ...] = ("namespaces", "landlock") if sys.platform == "linux" else ()  # the stronger first
+_CURES = (
+    "on Ubuntu 24.04 or later, run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0",
+    "in Docker, start the container with --security-opt for each of seccomp=unconfined, apparmor=unconfined"
+    " and systempaths=unconfined",
+    "on another Linux, set the sysctl user.max_user_namespaces above 0, or add landlock to the kernel's lsm= list",
+)
+_REDIRECTION = r"[<>]\s*\S+"
+_WORD = r"""[^\s=:,;@'"`()|&]+"""  # a path may follow `--flag=`, or be one of a list
+_SHORT_FLAGS = r"^-\w+"
 
 
-class Containment:
-    """Lets its maker, the child that follows `isolate_children`, write only in the folder `writable`."""
+class Containment(NamedTuple):
+    """What holds a worker's programs, which by default is nothing. `summary` is for reports."""
 
-    def __init__(self, writable: str) -> None:
-        with _needing("mount and network namespaces"):
-            sockets = _bound_sockets()
-            _call("unshare", _NEW_MOUNTS | _NEW_NETWORK | _NEW_IPC)
-            self._outside = os.open("/proc/self/ns/mnt", os.O_RDONLY)
-            _call("unshare", _NEW_MOUNTS)
-            self._inside = os.open("/proc/self/ns/mnt", os.O_RDONLY)
-        with _needing("read-only mounts (Linux 5.12)"):
-            _set_flags("/", add=_READ_ONLY | _NO_SETUID | _NO_DEVICES)
-        with _needing("a private /dev"):
-            folder = os.open(writable, os.O_PATH)
-            _replace_devices()
-            os.makedirs(writable, exist_ok=True)  # it may have been in /dev/shm
-            _bind(folder, writable, lifting=_READ_ONLY)
-        with _needing("a private /proc"):
-            _mount("proc", "/proc", _READ_ONLY | _NO_SETUID | _NO_DEVICES | _NO_EXEC)
-        with _needing("a private network"):
-            with socket.socket() as any_socket:
-                fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
-            _cover(sockets)
-        with _needing("dropping privileges"):
-            _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-            last = int(Path("/proc/sys/kernel/cap_last_cap").read_text())
-            for capability in set(range(last + 1)) - _FILE_CAPABILITIES:
-                _call("prctl", _PR_CAPBSET_DROP, capability, 0, 0, 0)
-            _refuse_outside_sockets(writable)
+    kind: Kind | None = None
+    summary: str = ""
 
-    @contextlib.contextmanager
-    def lifted(self) -> Iterator[None]:
-        """Show the caller alone the mounts as they are outside. It must start no program meanwhile."""
-        _call("setns", self._outside, _NEW_MOUNTS)
-        try:
-            yield
-        finally:
-            _call("setns", self._inside, _NEW_MOUNTS)
+    def objection(self, case: Case) -> str | None:
+        """Why a case that likewise made up must not run. Landlock does not stop a chmod of a path that it names."""
+        if self.kind == "landlock" and (path := _path_outside(case)):
+            return f"{path} is outside the sandbox, and Landlock could not keep generated arguments from harming it"
+        return None
 
 
-@contextlib.contextmanager
-def _needing(what: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise LikewiseError(f"cannot contain programs: this system does not allow {what}: {error.strerror}") from None
+class Outside(Protocol):
+    """Does work that must write outside the workspace, and gives its result. The work must start no program."""
+
+    def __call__(self, work: Callable[[], T], /) -> T: ...
 
 
-@contextlib.contextmanager
-def _every_id_mapped() -> Iterator[None]:
-    """Map every id, so that root still reaches other users' files. Only a process that stays outside can."""
-    (wait, done), pid = os.pipe(), os.getpid()
-    if not (mapper := os.fork()):
-        try:
-            os.close(done)
-            os.read(wait, 1)
-            for name in ("uid_map", "gid_map"):
-                ranges = map(str.split, Path("/proc/self", name).read_text().splitlines())
-                Path(f"/proc/{pid}", name).write_text("".join(f"{id} {id} {count}\n" for id, _, count in ranges))
-        finally:
-            os._exit(0)
-    try:
-        yield
-    finally:
-        os.close(wait)
-        os.close(done)
-        with contextlib.suppress(ChildProcessError):
-            os.waitpid(mapper, 0)
+def prepare_keeper(kind: Kind) -> None:
+    """Do what must be done before the worker is forked."""
+    if kind == "namespaces":
+        from likewise.observe.sandbox.namespaces import isolate_children
+
+        isolate_children()
 
 
-def _replace_devices() -> None:
-    devices = {path: os.open(path, os.O_PATH) for name in _DEVICES if os.path.exists(path := f"/dev/{name}")}
-    _mount("tmpfs", "/dev", _NO_SETUID, "mode=755")
-    for name, target in _LINKS.items():
-        os.symlink(target, f"/dev/{name}")
-    for path in devices:
-        Path(path).touch()
-    os.mkdir("/dev/pts")
-    os.mkdir("/dev/shm")
-    _set_flags("/dev", add=_READ_ONLY)
-    for path, device in devices.items():
-        _bind(device, path, lifting=_NO_DEVICES)
-    _mount("devpts", "/dev/pts", _NO_SETUID | _NO_EXEC, "newinstance,ptmxmode=666,mode=600")
-    _mount("tmpfs", "/dev/shm", _NO_SETUID | _NO_DEVICES, "mode=1777")
+def enter(kind: Kind | None, writable: str) -> tuple[Containment, Outside]:
+    """Contain the calling worker, so that it and its programs can write only in `writable`."""
+    if kind is None:
+        return Containment(), lambda work: work()
+    if kind == "namespaces":
+        from likewise.observe.sandbox.namespaces import Namespaces
+
+        summary = "by namespaces: no writes outside the sandbox, and no network"
+        return Containment(kind, summary), Namespaces(writable).outside
+    from likewise.observe.sandbox.landlock import Landlock
+
+    landlock = Landlock(writable)
+    summary = f"by Landlock: no writes outside the sandbox; not stopped: {', '.join(landlock.left_open)}"
+    return Containment(kind, summary), landlock.outside
 
 
-def _bound_sockets() -> set[bytes]:
-    with contextlib.suppress(FileNotFoundError):
-        rows = (line.split(None, 7) for line in Path("/proc/net/unix").read_bytes().splitlines())
-        return {row[7] for row in rows if row[7:] and row[7].startswith(b"/")}
-    return set()
+def refusal(causes: list[str]) -> LikewiseError:
+    """The error for a system on which each kind failed, for these causes."""
+    if not causes:
+        return LikewiseError("cannot contain programs: that needs Linux; run likewise in a Linux container or VM")
+    return LikewiseError(*(f"cannot contain programs: {cause}" for cause in dict.fromkeys(causes)), *_CURES)
 
 
-def _cover(sockets: set[bytes]) -> None:
-    """Hide these sockets, since a read-only mount does not stop a connection to a socket on it."""
-    for path in sockets:
-        with contextlib.suppress(OSError):  # it is gone, or out of this user's reach anyway
-            if stat.S_ISSOCK(os.stat(path).st_mode):
-                _call("mount", b"/dev/null", path, None, _BIND, None)
+def _path_outside(case: Case) -> str | None:
+    """A path outside the sandbox that an argument, a script or a link among the fixtures names."""
+    for step in case.steps:
+        script = re.sub(_REDIRECTION, " ", step.shell or "")  # these only open files, which Landlock governs
+        links = [to_text(read_content(fixture.content)) for fixture in step.fixtures if fixture.kind == "link"]
+        for word in re.findall(_WORD, " ".join([*step.argv, script, *links])):
+            if _leads_outside(path := re.sub(_SHORT_FLAGS, "", word)):
+                return path
+    return None
 
 
-def _refuse_outside_sockets(writable: str) -> None:
-    """Refuse the sockets that `_cover` could not know of, where Landlock can."""
-    try:
-        if _call("syscall", _LANDLOCK_CREATE, None, 0, 1) < _LANDLOCK_WITH_SOCKETS:
-            return
-    except OSError:
-        return
-    both = _LANDLOCK_REFER | _LANDLOCK_RESOLVE_UNIX  # any rule set forbids moves between folders, unless it grants them
-    rules = _call("syscall", _LANDLOCK_CREATE, struct.pack("Q", both), 8, 0)
-    for path, rights in (("/", _LANDLOCK_REFER), (writable, both), ("/dev/shm", both)):
-        folder = os.open(path, os.O_PATH)
-        _call("syscall", _LANDLOCK_ADD_RULE, rules, 1, struct.pack("=Qi", rights, folder), 0)
-        os.close(folder)
-    _call("syscall", _LANDLOCK_RESTRICT, rules, 0)
-    os.close(rules)
-
-
-def _mount(kind: str, path: str, flags: int, options: str = "") -> None:
-    _call("mount", kind.encode(), os.fsencode(path), kind.encode(), flags, options.encode())
-
-
-def _bind(source: int, path: str, lifting: int) -> None:
-    _call("mount", b"/proc/self/fd/%d" % source, os.fsencode(path), None, _BIND, None)
-    os.close(source)
-    _set_flags(path, remove=lifting)
-
-
-def _set_flags(path: str, add: int = 0, remove: int = 0) -> None:
-    """Change the mounts at and under `path`, and make them private, so that none made outside later appears here."""
-    change = struct.pack("4Q", add, remove, _PRIVATE, 0)
-    _call("syscall", _MOUNT_SETATTR, _AT_FDCWD, os.fsencode(path), _AT_RECURSIVE, change, len(change))
-
-
-def _call(name: str, *arguments: int | bytes | None) -> int:
-    result: int = getattr(_libc, name)(*(ctypes.c_long(word) if isinstance(word, int) else word for word in arguments))
-    if result < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return result
+def _leads_outside(path: str) -> bool:
+    """Whether it climbs out, or starts at something in `/`: awk's `/pattern/` does not."""
+    if path.startswith("/"):
+        return os.path.lexists("/" + path.lstrip("/").partition("/")[0])
+    return os.path.normpath(f"cwd/{path}").partition("/")[0] == ".."
