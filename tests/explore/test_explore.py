@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from support import need, python, sh
+from support import denying, python, sh
 
 SIDES = ("--ref", "ref/tool", "--port", "port/tool")
 # The search ends after a count of rounds. Pairs of flags come in earnest from the fourth.
@@ -159,22 +159,12 @@ def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project):
 
 
 def test_without_containment_it_refuses_unless_told(project):
-    need("unshare")
     mark = project.root / "ran"
     project.pair(f"touch {mark}; echo one", "echo two")
-
-    def explore(*options):
-        # The limit holds only inside the namespace that this test makes.
-        limited = ["unshare", "-Ur", "sh", "-c", 'echo 0 >/proc/sys/user/max_user_namespaces || exit 99; "$@"', "sh"]
-        command = [*limited, sys.executable, "-m", "likewise", "explore", *SIDES, "--rounds", "1", *options]
-        return subprocess.run(command, cwd=project.root, env=project.env, capture_output=True, text=True, timeout=60)
-
-    done = explore()
-    if done.returncode == 99 or done.stderr.startswith("unshare:"):
-        pytest.skip("this system cannot limit user namespaces")
-    assert (done.returncode, mark.exists()) == (2, False)
-    assert "cannot contain programs" in done.stderr and "--no-contain" in done.stderr
-    assert (explore("--no-contain").returncode, mark.exists()) == (1, True)
+    command, neither = ("explore", *SIDES, "--rounds", 1), denying("unshare", "landlock")
+    refusal = project.refusal(*command, preexec_fn=neither)
+    assert "cannot contain programs" in refusal and "--no-contain" in refusal and not mark.exists()
+    assert (project.likewise(*command, "--no-contain", preexec_fn=neither).returncode, mark.exists()) == (1, True)
 
 
 def test_a_port_that_is_slow_to_start_is_not_taken_to_hang(project):

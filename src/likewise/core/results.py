@@ -29,6 +29,7 @@ class CaseResult(NamedTuple):
     costs: tuple[Cost, Cost] = (Cost(), Cost())
     kept: str | None = None
     replayed: bool = False
+    contained: str = ""  # by what, and what that stops
 
 
 class Suspect(NamedTuple):
@@ -117,6 +118,7 @@ class RecordOutcome(NamedTuple):
     cases: list[CaseResult]
     written: list[str]
     orphans: list[Path]
+    contained: str = ""
 
     @property
     def exit_status(self) -> int:

@@ -52,6 +52,7 @@ class Exploration(NamedTuple):
     compared: int
     exhausted: bool
     notes: list[str]
+    contained: str = ""
 
 
 def explore(suite: Suite, request: Request) -> Exploration:
@@ -65,10 +66,12 @@ def explore(suite: Suite, request: Request) -> Exploration:
     timeout = min(max(1, round(request.seconds / 20)), suite.limits.max_timeout)
     with Pool(suite.root, contain=request.contain) as pool:
         try:
-            pool.call(_do_nothing, None)
+            containment = pool.containment()
         except LikewiseError as error:
             advice = ["--no-contain runs generated arguments with all of your rights"] if request.contain else []
             raise LikewiseError(*error.problems, *advice) from None
+        if objection := containment.objection(with_step(request.blank, 0, argv=request.operands)):
+            raise LikewiseError(f"{objection}; give it with --sample")
         needed = pool.call(partial(_time_needed, plan, max(timeout, 3, request.seconds // 4)), request)
         timeout = min(max(timeout, needed), suite.limits.max_timeout)
         helps = _helps(pool, suite, plan, max(timeout, 3), started + request.seconds * _SHARE_FOR_HELP)
@@ -90,13 +93,13 @@ def explore(suite: Suite, request: Request) -> Exploration:
         notes.append(f"{dropped} of the differences seen could not be confirmed, and are left out")
     if not any(reading.ref_ok for reading in search.readings.values()):
         notes.append("the reference failed in every run; give it operands after --, or input with --sample")
+    if withheld := sum(reading.withheld for reading in search.readings.values()):
+        notes.append(f"{withheld} of the command lines named a path outside the sandbox, and were not run")
     compared = sum(not (reading.fault or reading.unstable) for reading in search.readings.values())
     states = _states(search, findings, doubtful)
-    return Exploration(states, findings, compared=compared, exhausted=search.exhausted, notes=notes)
-
-
-def _do_nothing(workspace: Workspace, _: None) -> None:
-    """A first task, from which a pool learns whether it can be contained."""
+    return Exploration(
+        states, findings, compared=compared, exhausted=search.exhausted, notes=notes, contained=containment.summary
+    )
 
 
 def _time_needed(plan: Plan, most: float, workspace: Workspace, request: Request) -> int:

@@ -31,6 +31,7 @@ class Reading(NamedTuple):
     cut_off: bool = False
     unstable: bool = False
     fault: str = ""
+    withheld: bool = False  # the containment could not make it safe to run
 
 
 class Symptom(NamedTuple):
@@ -42,6 +43,8 @@ class Symptom(NamedTuple):
 
 
 def read(plan: Plan, workspace: Workspace, case: Case) -> Reading:
+    if objection := workspace.containment.objection(case):
+        return Reading(fault=objection, withheld=True)
     try:
         return _reading_of(case, try_case(plan, workspace, case))
     finally:

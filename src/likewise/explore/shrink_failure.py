@@ -28,6 +28,8 @@ def shrink_failure(suite: Suite, case: Case, seconds: float) -> CaseResult:
 
 
 def _shrunk(plan: Plan, seconds: float, workspace: Workspace, case: Case) -> CaseResult:
+    if objection := workspace.containment.objection(case):
+        raise LikewiseError(f"{case.id.removesuffix('.shrunk')}: {objection}; make it a fixture")
     first = try_case(plan, workspace, case)
     if first.verdict.status is not Status.DIFFERS:
         reason = f": {first.verdict.reason}" if first.verdict.reason else ""

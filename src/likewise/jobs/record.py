@@ -59,6 +59,7 @@ def record(
         plan = _Plan(run, origin_of(suite, ref), first_runs=Recordings(Path(scratch)), recordings=recordings)
         for task in (_first_run, _second_run):
             with Pool(suite.root, suite.contain) as pool:  # new workers have new paths
+                contained = pool.containment().summary
                 for todo, width in rounds_of([case for case in cases if case.id not in verdicts], jobs):
                     for index, outcome in pool.map(partial(task, plan), todo, width):
                         case = todo[index]
@@ -73,7 +74,7 @@ def record(
             recordings.path_of(id).unlink()
         raise LikewiseError(*changes)
     results = [CaseResult(case, digest_of(case), verdicts[case.id]) for case in cases]
-    return RecordOutcome(results, written, recordings.tidy([case.id for case in suite.cases]))
+    return RecordOutcome(results, written, recordings.tidy([case.id for case in suite.cases]), contained=contained)
 
 
 def _scratch_folder(workspace: Workspace, _: None) -> str:
@@ -90,8 +91,7 @@ def _first_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, 
     first = _recording(plan, workspace, case)
     verdict = _agreement(plan, workspace, case, first.observation, first.observation)
     if verdict.status is Status.SAME:
-        with workspace.uncontained():
-            plan.first_runs.save(first)
+        workspace.uncontained(lambda: plan.first_runs.save(first))
     workspace.drop_blobs()
     return None if verdict.status is Status.SAME else (verdict, False)
 
@@ -99,13 +99,17 @@ def _first_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, 
 def _second_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, bool] | None:
     """The verdict, and whether the recording was written."""
     second = _recording(plan, workspace, case)
-    with workspace.uncontained():
+
+    def settle() -> tuple[Verdict, bool]:
         first = plan.first_runs.load(case.id)
         assert first
         verdict = _agreement(plan, workspace, case, second.observation, first.observation)
         write = verdict.status is Status.SAME and not _still_holds(plan, workspace, case, second)
         if write:
             plan.recordings.save(second)
+        return verdict, write
+
+    verdict, write = workspace.uncontained(settle)
     if verdict.status is Status.DIFFERS:
         verdict = plan.run.redaction.scrubbed(verdict, workspace.blobs) if plan.run.redaction else verdict
         verdict = explained(verdict, case, plan.run.ref, plan.run.ref, plan.run.diff_lines)

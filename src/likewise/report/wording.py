@@ -10,7 +10,7 @@ from likewise.core.verdict import Difference, Group, Status
 from likewise.report.costs import much_slower
 
 _LONGEST_CAUSE = 140
-CONTAINED = "no writes outside the sandbox, and no network"
+_CONTAINED = "no writes outside the sandbox"  # what holds for every kind; stored results do not say which ran
 KEPT = "sandboxes kept, each with ref and port inside"
 ORPHANS = "orphan pins: their cases are gone, so remove them"
 SUSPECTS = "suspect rules: they matched nothing"
@@ -102,10 +102,11 @@ def remarks(results: Results) -> dict[str, list[str]]:
     for suspect in results.suspects:
         rule = suspect.declaration
         idle[rule, f"{rule.place}: {rule.kind} {rule.subject} ({rule.why})"].append(suspect.case or "any case")
+    contained = sorted({result.contained for result in results.cases} - {""})
     by_text = {"notes": notes, "not compared": off, "skipped": skipped, "known differences": known}
     return {
         KEPT: [f"{result.case.id}: {result.kept}" for result in results.cases if result.kept],
-        "contained": [CONTAINED] if results.suite.contain else [],
+        "contained": (contained or [_CONTAINED]) if results.suite.contain else [],
         **{title: [f"{text} ({some_of(ids)})" for text, ids in groups.items()] for title, groups in by_text.items()},
         "the port is much slower": much_slower(results),
         ORPHANS: [f"{pin.declaration.place}: {pin.case} ({pin.declaration.why})" for pin in results.orphan_pins],

@@ -88,16 +88,20 @@ def _run_contained(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | Non
     shelf, keep_in = (f"{workspace.path}/{os.urandom(8).hex()}" for _ in range(2))
     store = Store(Path(shelf))
     outcome = run_case(plan._replace(store=plan.store and store, keep_in=plan.keep_in and keep_in), workspace, task)
-    kept = None
-    with workspace.uncontained():
+
+    def take_out() -> str | None:
         for blob in store.blobs.files():
             assert plan.store
             plan.store.blobs.put(content_of_file(blob))
         if outcome.kept and os.path.isdir(outcome.kept) and os.path.realpath(outcome.kept) == outcome.kept:
             os.rename(outcome.kept, kept := f"{plan.keep_in}/{os.path.basename(outcome.kept)}")
+            return kept
+        return None
+
+    kept = workspace.uncontained(take_out)
     remove_tree(shelf)
     remove_tree(keep_in)
-    return outcome._replace(kept=kept)
+    return outcome._replace(kept=kept, contained=workspace.containment.summary)
 
 
 def _verdict_flags(options: Options) -> tuple[str, ...]:

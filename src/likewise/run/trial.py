@@ -43,10 +43,11 @@ class Outcome(NamedTuple):
     costs: tuple[Cost, Cost] = (Cost(), Cost())
     kept: str | None = None
     line: bytes = b""
+    contained: str = ""
 
     def result(self, case: Case, plan: Plan) -> CaseResult:
-        replayed = not plan.reference.is_live
-        return CaseResult(case, self.digest, self.verdict, costs=self.costs, kept=self.kept, replayed=replayed)
+        result = CaseResult(case, self.digest, self.verdict, costs=self.costs, kept=self.kept)
+        return result._replace(replayed=not plan.reference.is_live, contained=self.contained)
 
 
 def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = None) -> Trial:

@@ -5,13 +5,13 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from likewise.core.content import content_of_file, sha256_of
 from likewise.core.errors import LikewiseError
 from likewise.observe import linux
 from likewise.observe.processes.reaper import Reaper
+from likewise.observe.sandbox.containment import Kind, enter
 from likewise.observe.sandbox.walk import OPEN_FOLDER, remove_tree
 
 FIXED_TIMES = (1_577_880_000, 1_577_880_000)  # noon on 1 January 2020, UTC
@@ -75,10 +75,10 @@ class _Watch:
 class Workspace:
     """The private folder of a worker process, whose umask and children it takes over.
 
-    With `contain`, the process can write nowhere else, except within `with workspace.uncontained()`.
+    With `contain`, the process can write nowhere else, except in work that it hands to `uncontained`.
     """
 
-    def __init__(self, path: str, contain: bool = False) -> None:
+    def __init__(self, path: str, contain: Kind | None = None) -> None:
         self.path = path
         self.blobs = f"{path}/{_BLOBS}"
         self.sandbox = f"{path}/sandbox"
@@ -89,11 +89,7 @@ class Workspace:
         self._watches: dict[str, _Watch] = {}
         os.umask(0o022)
         os.mkdir(path, stat.S_IRWXU)
-        self.uncontained: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
-        if contain:
-            from likewise.observe.sandbox.containment import Containment
-
-            self.uncontained = Containment(path).lifted
+        self.containment, self.uncontained = enter(contain, path)
         self.renew({self.sandbox})
         self.watch = _Watch(path)
         self._sealed: dict[str, tuple[int, ...]] = {}

@@ -26,7 +26,7 @@ _CAUSES = {
 
 
 def exploration_json(exploration: Exploration, suite: Suite) -> Iterator[bytes]:
-    flags, findings, compared, exhausted, notes = exploration
+    flags, findings, compared, exhausted, notes, contained = exploration
     head = {"kind": "explore", "format": 1, "compared": compared, "exhausted": exhausted, "notes": notes}
     entries = (
         {
@@ -38,7 +38,7 @@ def exploration_json(exploration: Exploration, suite: Suite) -> Iterator[bytes]:
         }
         for finding in findings
     )
-    return json_by_line(head | {"flags": flags}, findings=entries)
+    return json_by_line(head | {"contained": contained, "flags": flags}, findings=entries)
 
 
 def print_exploration(exploration: Exploration, suite: Suite, saved_in: str | None, out: TextIO) -> None:
@@ -54,6 +54,7 @@ def print_exploration(exploration: Exploration, suite: Suite, saved_in: str | No
     by_state = {state: [name for name, found in exploration.flags.items() if found == state] for state in STATES}
     if untested := by_state["untested"]:
         printer.section("untested: no run showed their effect", [" ".join(untested)])
+    printer.section("contained", [exploration.contained] if exploration.contained else [])
     printer.section("notes", exploration.notes, "bold yellow")
     printer.gap()
     if findings:

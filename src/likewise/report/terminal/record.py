@@ -10,7 +10,6 @@ from likewise.core.text import counted
 from likewise.core.verdict import Status
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.report.terminal.results import print_verdict
-from likewise.report.wording import CONTAINED
 
 
 def print_recorded(recorded: RecordOutcome, suite: Suite, out: TextIO) -> None:
@@ -26,7 +25,7 @@ def print_recorded(recorded: RecordOutcome, suite: Suite, out: TextIO) -> None:
         else:
             counts[f"{verdict.status} and not recorded"] += 1
             print_verdict(printer, result, suite, suite.limits.max_diff_lines)
-    printer.section("contained", [CONTAINED] if suite.contain else [])
+    printer.section("contained", [recorded.contained] if recorded.contained else [])
     printer.section("skipped", skipped)
     printer.section("recordings whose case is gone: remove them", list(map(os.path.relpath, recorded.orphans)))
     printer.gap()
