@@ -158,12 +158,18 @@ def test_a_keeper_that_cannot_clean_up_says_why(project):
 
 def test_a_python_without_setsid_in_spawn_or_close_range_will_do(project):
     code = """
-        import os
+        import os, signal
         def spawn(*arguments, spawn=os.posix_spawn, **options):
-            assert "setsid" not in options
+            if "setsid" in options:
+                raise NotImplementedError
             return spawn(*arguments, **options)
         os.posix_spawn = spawn
         del os.closerange
+        signal.signal(signal.SIGUSR1, signal.SIG_IGN)
     """
-    project.pair("echo hi >/dev/tty", "echo hi", [{"mode": "pty"}])
-    assert project.outcomes(env=patched(project, code)) == ["same"]
+    ref = "case $1 in tty) echo hi >/dev/tty;; fds) exec ls -1 /proc/self/fd;; signal) kill -USR1 $$; echo alive;; esac"
+    port = "case $1 in tty) echo hi;; fds) seq 0 3;; signal) kill -USR1 $$;; esac"
+    project.pair(ref, port, [{"mode": "pty", "argv": [word]} for word in ("tty", "fds", "signal", "x" * 3_000_000)])
+    *working, too_long = project.verdicts(env=patched(project, code))
+    assert [case["status"] for case in working] == ["same"] * 3
+    assert "could not be launched: Argument list too long" in too_long["reason"]

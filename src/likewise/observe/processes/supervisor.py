@@ -2,23 +2,21 @@
 
 import errno
 import os
-import pickle
 import select
-import signal
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from likewise.core.content import MB, MEMORY_LIMIT, Content, chunks_of
 from likewise.core.log import log
 from likewise.core.observation import Cutoff, StepOutput
 from likewise.observe.processes.reaper import Reaper
 from likewise.observe.processes.spool import Spool
+from likewise.observe.processes.starting import start_on_streams, start_on_terminal
 
 # A helper such as the `sort` of `exec > >(sort)` prints after its parent has gone; a daemon never closes the pipe.
 LATE_OUTPUT_SECONDS = 0.5
-_RESET_SIGNALS = [int(number) for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}]
 _READ_SIZE = 65536
 _MEMORY_FOR_OUTPUT = 16 * MB
 
@@ -89,17 +87,15 @@ class Supervisor:
 
     def spawn(self, launch: Launch, streams: Sequence[int]) -> int:
         """Start a process with `streams` as its stdin, stdout and stderr, and close them here."""
-        actions = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
-        start = partial(os.posix_spawn, file_actions=actions, setpgroup=0, setsigdef=_RESET_SIGNALS, setsigmask=())
         try:
-            return self._start(launch, start)
+            return self._start(launch, partial(start_on_streams, streams))
         finally:
             for stream in streams:
                 os.close(stream)
 
     def spawn_on_terminal(self, launch: Launch, path: str) -> int:
         """Start a process in a new session, which the terminal at `path` controls."""
-        return self._start(launch, partial(_fork_on_terminal, path))
+        return self._start(launch, partial(start_on_terminal, path))
 
     def listen(self, descriptor: int, receive: Callable[[bytes], None]) -> None:
         """Pass on all that arrives on `descriptor`, and close it at its end."""
@@ -215,29 +211,3 @@ class Supervisor:
         self.stop_sending(descriptor)
         if then_close:
             os.close(descriptor)
-
-
-def _fork_on_terminal(path: str, executable: str, argv: list[str], env: Mapping[str, str]) -> int:
-    """Fork and exec. `posix_spawn` cannot start a session in every build of Python, nor give it a terminal on macOS."""
-    failure, their_failure = os.pipe()
-    with open(failure, "rb") as failures:
-        try:
-            if not (pid := os.fork()):
-                _become_program(path, executable, argv, env, their_failure)
-        finally:
-            os.close(their_failure)
-        if error := failures.read():  # an exec closes the pipe with nothing in it
-            raise pickle.loads(error)
-    return pid
-
-
-def _become_program(path: str, executable: str, argv: list[str], env: Mapping[str, str], failure: int) -> NoReturn:
-    try:
-        os.login_tty(os.open(path, os.O_RDWR | os.O_NOCTTY))
-        for number in _RESET_SIGNALS:
-            signal.signal(number, signal.SIG_DFL)
-        os.execve(executable, argv, env)
-    except Exception as error:
-        os.write(failure, pickle.dumps(error))
-    finally:
-        os._exit(127)
