@@ -1,5 +1,7 @@
 """The pytest plugin. Every pytest run loads it, so without `--likewise` it imports nothing of likewise."""
 
+import sys
+
 import pytest
 
 
@@ -15,6 +17,10 @@ def pytest_configure(config: pytest.Config) -> None:
     option = config.option
     asked = option.likewise or option.likewise_config or option.likewise_replay or option.likewise_no_sampled
     if asked and not option.help:
+        if sys.platform == "win32":
+            from likewise import _NEEDS_WSL
+
+            raise pytest.UsageError(_NEEDS_WSL)
         from likewise.pytest_plugin import Plugin
 
         config.pluginmanager.register(Plugin(config), "likewise-cases")

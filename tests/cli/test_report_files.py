@@ -93,7 +93,7 @@ def test_a_refusal_after_the_reports_were_written_withdraws_them(green):
         ["audit"],
         ["ledger"],
         ["merge", "shard.json"],
-        ["explore", "--no-contain", "--seconds", "0.5", "--ref", "true", "--port", "true", "--allow-same"],
+        ["explore", "--seconds", "0.5", "--ref", "true", "--port", "true", "--allow-same"],
         ["rules", "a.rules", "a.rules", "--corpus", "builtin", "--allow-same"],
         ["layers", "-c", CHECKOUT / "examples/seedlings/likewise.toml"],
     ],

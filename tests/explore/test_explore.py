@@ -161,10 +161,12 @@ def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project):
 def test_without_containment_it_refuses_unless_told(project):
     mark = project.root / "ran"
     project.pair(f"touch {mark}; echo one", "echo two")
-    command, neither = ("explore", *SIDES, "--rounds", 1), denying("unshare", "landlock")
+    command, neither = ("explore", *SIDES, "--rounds", 0), denying("unshare", "landlock")
     refusal = project.refusal(*command, preexec_fn=neither)
     assert "cannot contain programs" in refusal and "--no-contain" in refusal and not mark.exists()
-    assert (project.likewise(*command, "--no-contain", preexec_fn=neither).returncode, mark.exists()) == (1, True)
+    # With no rounds the sides run once as they are, and nothing generated runs uncontained.
+    assert "nothing could be compared" in project.refusal(*command, "--no-contain", preexec_fn=neither)
+    assert mark.exists()
 
 
 def test_a_port_that_is_slow_to_start_is_not_taken_to_hang(project):

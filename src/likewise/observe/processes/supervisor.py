@@ -83,14 +83,11 @@ class Supervisor:
         (stdout, their_stdout), (stderr, their_stderr) = os.pipe(), os.pipe()
         self.listen(stdout, partial(receive, "stdout"))
         self.listen(stderr, partial(receive, "stderr"))
-        return self.spawn(launch, (stdin, their_stdout, their_stderr)), (stdout, stderr)
-
-    def spawn(self, launch: Launch, streams: Sequence[int]) -> int:
-        """Start a process with `streams` as its stdin, stdout and stderr, and close them here."""
+        theirs = (stdin, their_stdout, their_stderr)
         try:
-            return self._start(launch, partial(start_on_streams, streams))
+            return self._start(launch, partial(start_on_streams, theirs)), (stdout, stderr)
         finally:
-            for stream in streams:
+            for stream in theirs:
                 os.close(stream)
 
     def spawn_on_terminal(self, launch: Launch, path: str) -> int:

@@ -6,14 +6,13 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from functools import partial
 
 from likewise.core.case import Call, Step
 from likewise.core.content import MB, MEMORY_LIMIT
 from likewise.core.observation import Cutoff, CutoffKind
 from likewise.core.text import ended, to_text
 from likewise.observe.processes.spool import spooled
-from likewise.observe.processes.supervisor import LATE_OUTPUT_SECONDS, EarlyEnd, Launch, Output, Supervisor
+from likewise.observe.processes.supervisor import EarlyEnd, Launch, Output, Supervisor
 from likewise.observe.side import SideRun
 
 _STDERR_KEPT = 4096
@@ -31,7 +30,6 @@ class ProbeProcess:
     def __init__(self, supervisor: Supervisor, fifo: str, max_output_mb: float) -> None:
         self._supervisor, self._fifo, self._max_output_mb = supervisor, fifo, max_output_mb
         self._requests: int | None = None
-        self._streams: list[int] = []
         self._reply = bytearray()
         self._awaited = False
         self._reads = 0
@@ -43,13 +41,8 @@ class ProbeProcess:
         self._supervisor.listen(os.open(self._fifo, os.O_RDWR | os.O_NONBLOCK), self._receive)
         their_stdin, self._requests = os.pipe()
         os.set_blocking(self._requests, False)
-        theirs = [their_stdin]
-        for stream in ("stdout", "stderr"):
-            ours, their = os.pipe()
-            self._supervisor.listen(ours, partial(self._printed, stream))
-            self._streams.append(ours)
-            theirs.append(their)
-        self._pid = self._supervisor.spawn(launch._replace(env={**launch.env, "LIKEWISE_REPLY": self._fifo}), theirs)
+        launch = launch._replace(env={**launch.env, "LIKEWISE_REPLY": self._fifo})
+        self._pid, self._streams = self._supervisor.spawn_on_pipes(launch, their_stdin, self._printed)
 
     def ask(self, request: bytes, output: Output, timeout: float) -> bytes:
         """Send a request and give its reply. Raises EarlyEnd unless exactly one line comes back in time."""
@@ -79,8 +72,7 @@ class ProbeProcess:
             raise self.failure(
                 f"timed out after {self._timeout:g} s: its probe did not exit when stdin ended", "timeout", "at its end"
             )
-        late = time.monotonic() + LATE_OUTPUT_SECONDS
-        supervisor.serve_until(lambda: not any(map(supervisor.is_served, self._streams)), late)
+        supervisor.await_late_output(self._streams)
         self._drain()
         if self._status:
             raise self._death("after its last reply")
