@@ -102,7 +102,7 @@ class Compare(NamedTuple):
     exit: bool | Literal["success"] = True
     files: bool | tuple[FileGlob, ...] = True
     formats: tuple[Format, ...] = ()
-    databases: bool = True
+    databases: bool | Literal["rows"] = True
     tolerance: Tolerance | None = None
     ignore: tuple[Ignore, ...] = ()
     result: bool | Literal["loose"] = True

@@ -1,6 +1,7 @@
 """All that one side did on one case. The sandbox's and the project's paths read `<sandbox>` and `<root>` in it."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from likewise.core.content import Content
 
@@ -41,9 +42,24 @@ class Integer(NamedTuple):
     digits: str
     type: str = "integer"  # or it would equal the Real of the same text
 
+    def __str__(self) -> str:
+        return self.digits
+
 
 Cell = int | Integer | Real | str | bytes | None
 Row = tuple[Cell, ...]
+
+if TYPE_CHECKING:
+
+    class TableRows(Protocol):
+        """A tuple of rows, or a large table's, which are read from disk as they are needed."""
+
+        def __iter__(self) -> Iterator[Row]: ...
+
+        def __len__(self) -> int: ...
+
+else:
+    TableRows = tuple[Row, ...]  # what a stored file holds of either
 
 
 class Table(NamedTuple):
@@ -54,10 +70,11 @@ class Table(NamedTuple):
     """
 
     columns: tuple[str, ...] = ()
-    rows: tuple[Row, ...] = ()
+    rows: TableRows = ()
     key: tuple[str, ...] = ()
     index_gaps: tuple[Row, ...] = ()
     fault: str | None = None
+    uncomputed: tuple[str, ...] = ()  # generated columns that only the application can compute, and `columns` lacks
 
 
 class SchemaItem(NamedTuple):
@@ -70,7 +87,7 @@ class SchemaItem(NamedTuple):
 
 
 class Database(NamedTuple):
-    """A schema and its tables by name. `fault` says why none of it could be read."""
+    """A schema and its tables by name. `fault` says why the file is unreadable or damaged."""
 
     schema: tuple[SchemaItem, ...] = ()
     tables: dict[str, Table] = {}

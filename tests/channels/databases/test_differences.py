@@ -91,3 +91,30 @@ def test_tolerance_finds_the_best_matching(pairs):
 def test_tolerance_is_for_numbers_alone():
     one, real, text = (stored(t=table("a", (cell,))) for cell in (1, Real("1.0"), "1"))
     assert [status(one, other, tolerance=tolerance()) for other in (real, text)] == ["same", "differs"]
+
+
+def test_rows_alone_leave_definitions_and_the_order_of_columns_out():
+    ref = stored(SchemaItem("index", "i", "t", "create index i on t(a)"), t=table("a b", (1, 2)))
+    assert status(ref, stored(t=table("b a", (2, 1))), databases="rows") == "same"
+    assert status(ref, stored(t=table("a b", (1, 2)))) == "differs"
+    others = [
+        stored(t=table("b a", (1, 2))),
+        stored(t=table("a c", (1, 2))),
+        stored(t=table("a b", (1, 2)), u=table("a")),
+        stored(SchemaItem("pragma", "user_version", "", "2"), t=table("a b", (1, 2))),
+    ]
+    assert {status(ref, other, databases="rows") for other in others} == {"differs"}
+
+
+def test_a_damaged_database_is_an_error_even_if_its_tables_are_ignored():
+    damaged = run(databases={"a.db": database(t=Table())._replace(fault="it fails integrity_check")})
+    assert status(damaged, damaged, ignore=ignore("table", "t"), databases="rows") == "error"
+
+
+def test_with_rows_alone_a_definition_still_stands_for_cells_that_cannot_be_computed():
+    ref, port = (
+        run(databases={"a.db": Database((SchemaItem("table", "t", "t", sql),), {"t": table("a", uncomputed=("b",))})})
+        for sql in ("create table t(a, b as (own(a)))", "create table t(a, b as (other(a)))")
+    )
+    assert status(ref, port, databases="rows") == "differs"
+    assert status(ref, port, databases="rows", ignore=ignore("column", "t.b")) == "same"

@@ -8,8 +8,24 @@ from pathlib import Path
 
 import pytest
 
-from likewise.channels.databases.sqlite import open_copy, read_database
+from likewise.channels.databases.sqlite import read_database
 from likewise.core.observation import Real, SchemaItem, Table
+
+
+def read_file(path, scratch):
+    paths = {ending: Path(f"{path}{ending}") for ending in ("", "-wal", "-journal")}
+    return read_database({ending: each.read_bytes() for ending, each in paths.items() if each.exists()}, scratch)
+
+
+def need_sqlite(*version, module=None):
+    with closing(sqlite3.connect(":memory:")) as db:
+        if sqlite3.sqlite_version_info < version or (module and (module,) not in db.execute("pragma module_list")):
+            pytest.skip("this SQLite cannot make such a table")
+
+
+def redefined(name, sql):
+    """A script that changes a definition, and none of the data under it."""
+    return f"pragma writable_schema = on; update sqlite_master set sql = '{sql}' where name = '{name}';"
 
 
 @pytest.fixture
@@ -37,7 +53,7 @@ def make(tmp_path):
 
 @pytest.fixture
 def read(make, scratch):
-    return lambda script: read_database(make(script), scratch)
+    return lambda script: read_file(make(script), scratch)
 
 
 def crash_after(path, script):
@@ -49,8 +65,14 @@ def test_rows_only_in_the_wal_are_read_and_the_originals_stay_untouched(tmp_path
     crash_after(tmp_path / "a.db", "pragma journal_mode = wal; create table t(a); insert into t values (1);")
     before = {path.name: path.read_bytes() for path in tmp_path.glob("a.db*")}
     assert set(before) == {"a.db", "a.db-wal", "a.db-shm"}
-    assert read_database(str(tmp_path / "a.db"), scratch).tables["t"].rows == ((1,),)
+    assert read_file(str(tmp_path / "a.db"), scratch).tables["t"].rows == ((1,),)
     assert {path.name: path.read_bytes() for path in tmp_path.glob("a.db*")} == before
+
+
+def test_a_large_table_has_the_rows_in_the_wal(tmp_path, scratch):
+    crash_after(tmp_path / "a.db", "pragma journal_mode = wal; create table t(a);" + "insert into t values (1);" * 150)
+    parts = {ending: (tmp_path / f"a.db{ending}").read_bytes() for ending in ("", "-wal")}
+    assert list(read_database(parts, scratch, f"{tmp_path}/kept").tables["t"].rows) == [(1,)] * 150
 
 
 def test_an_unfinished_transaction_is_rolled_back(make, scratch):
@@ -58,29 +80,8 @@ def test_an_unfinished_transaction_is_rolled_back(make, scratch):
     size = os.path.getsize(path)
     crash_after(path, "pragma cache_size = 1; begin; update t set a = 2; insert into t values (zeroblob(500000));")
     assert os.path.getsize(path) > size
-    assert read_database(path, scratch).tables["t"].rows == ((1,),)
+    assert read_file(path, scratch).tables["t"].rows == ((1,),)
     assert os.path.exists(path + "-journal")
-
-
-def test_companions_that_are_not_regular_files_are_left_alone(tmp_path, scratch):
-    path = tmp_path / "a.db"
-    crash_after(path, "create table t(a); pragma journal_mode = wal; insert into t values (1);")
-    os.rename(f"{path}-wal", tmp_path / "elsewhere")
-    os.symlink(tmp_path / "elsewhere", f"{path}-wal")
-    os.mkfifo(f"{path}-journal")
-    assert read_database(str(path), scratch).tables == {"t": Table(("a",))}
-
-
-def test_a_name_too_long_to_have_companions(make, tmp_path, scratch):
-    os.rename(make("create table t(a)"), tmp_path / ("a" * 255))
-    assert list(read_database(str(tmp_path / ("a" * 255)), scratch).tables) == ["t"]
-
-
-def test_writing_to_the_copy_leaves_the_original(make, scratch):
-    path = make("create table t(a); insert into t values (1);")
-    with open_copy(path, scratch) as db:
-        assert db.execute("delete from t").rowcount == 1
-    assert read_database(path, scratch).tables["t"].rows == ((1,),)
 
 
 def test_a_cell_keeps_its_type_and_exact_value(read):
@@ -91,9 +92,9 @@ def test_a_cell_keeps_its_type_and_exact_value(read):
 
 def test_ill_formed_utf16_texts_stay_apart(make, scratch):
     path = Path(make("pragma encoding = 'UTF-16le'; create table t(a); insert into t values ('😀'), (x'00'), (1.5)"))
-    assert read_database(str(path), scratch).tables["t"].rows == (("😀",), (b"\0",), (Real("1.5"),))
+    assert read_file(str(path), scratch).tables["t"].rows == (("😀",), (b"\0",), (Real("1.5"),))
     path.write_bytes(path.read_bytes().replace(b"\x3d\xd8\x00\xde", b"\x3d\xd8\x00\x02"))
-    assert read_database(str(path), scratch).tables["t"].rows[0] == ("\udced\udca0\udcbd\u0200",)
+    assert read_file(str(path), scratch).tables["t"].rows[0] == ("\udced\udca0\udcbd\u0200",)
 
 
 def test_a_stored_generated_column_needs_no_function(read):
@@ -154,30 +155,77 @@ def test_the_applications_own_collations_and_functions_are_not_needed(read, defi
 
 
 def test_a_table_that_cannot_be_read_has_a_fault_and_the_rest_is_read(read):
-    tables = read("""
-        create table computed(a, b as (own(a))); insert into computed values (1); create table v_data(a);
-        pragma writable_schema = on;
-        insert into sqlite_master values ('table', 'v', 'v', 0, 'CREATE VIRTUAL TABLE v USING absent(a)');""").tables
-    assert "own" in tables["computed"].fault
-    assert "no such module: absent" in tables["v"].fault
-    assert tables["v_data"] == Table(("a",))
+    tables = read("create virtual table f using fts5(x, content=gone); create table t(a)").tables
+    assert "gone" in tables["f"].fault
+    assert tables["t"] == Table(("a",))
 
 
+def test_a_column_that_only_the_application_can_compute_is_left_out(read):
+    database = read("create table t(a, b as (own(a)), c as (b + 1), d as (a + 1)); insert into t values (1)")
+    assert (database.fault, database.tables) == (None, {"t": Table(("a", "d"), ((1, 2),), uncomputed=("b", "c"))})
+
+
+@pytest.mark.parametrize("using", ["absent(a)", "fts5(a, tokenize = absent)", "fts4(a, tokenize=absent)"])
+def test_a_table_of_a_module_that_is_not_loaded_is_compared_by_its_shadow_tables(read, using):
+    database = read(f"""create table v_data(a); insert into v_data values (1); pragma writable_schema = on;
+        insert into sqlite_master values ('table', 'v', 'v', 0, 'CREATE VIRTUAL TABLE v USING {using}');""")
+    assert (database.fault, database.tables) == (None, {"v": Table(), "v_data": Table(("a",), ((1,),))})
+    assert any(using in item.sql for item in database.schema)
+
+
+def test_a_lost_shadow_table_is_a_fault(read):
+    assert read("create virtual table f using fts5(x); drop table f_config").tables["f"].fault
+
+
+APPLICATIONS = {
+    "plain": "",
+    "function": "create table u(a, b as (own(a)) not null); create index j on u(own(a)); insert into u values (1);",
+    "collation": "create table u(a collate backwards primary key) without rowid; insert into u values ('a'), ('b');",
+    "check": "create table u(a check (own(a)));",
+}
+
+
+@pytest.mark.parametrize("beside", APPLICATIONS.values(), ids=APPLICATIONS)
+@pytest.mark.parametrize(
+    ("name", "sql", "finding"),
+    [
+        ("i", "CREATE INDEX i ON t(b)", "missing from index i"),
+        ("i", "CREATE UNIQUE INDEX i ON t(a)", "non-unique entry"),
+        ("t", "CREATE TABLE t(a, b NOT NULL)", "NULL value in t.b"),
+        ("t", "CREATE TABLE t(a CHECK (a > 1), b)", "CHECK constraint failed"),
+    ],
+)
+def test_what_fails_integrity_check_is_a_fault(read, beside, name, sql, finding):
+    script = f"{beside} create table t(a, b); create index i on t(a); insert into t values (1, 2), (1, null);"
+    assert read(script).fault is None
+    assert finding in read(script + redefined(name, sql)).fault
+
+
+def test_an_index_is_checked_though_its_tables_check_cannot_run(read):
+    script = "create table t(a check (own(a)), b); create index i on t(a); insert into t values (1, 2);"
+    assert "missing from index i" in read(script + redefined("i", "CREATE INDEX i ON t(b)")).fault
+
+
+@pytest.mark.parametrize("beside", APPLICATIONS.values(), ids=APPLICATIONS)
+def test_a_page_that_nothing_owns_is_a_fault(read, beside):
+    lose = "create table lost(a); pragma writable_schema = on; delete from sqlite_master where name = 'lost'"
+    assert "never used" in read(beside + lose).fault
+
+
+@pytest.mark.parametrize("key", ["unique", "collate backwards unique", "unique, b as (own(a)) not null"])
 @pytest.mark.parametrize("page", [2, 3], ids=["table", "index"])
-def test_a_damaged_page_is_a_fault(make, scratch, page):
-    path = make("pragma page_size = 512; create table t(a unique); create table u(a); insert into t values (1)")
+def test_a_damaged_page_is_a_fault(make, scratch, page, key):
+    path = make(f"pragma page_size = 512; create table t(a {key}); create table u(a); insert into t values (1)")
     with open(path, "r+b") as file:
         file.seek(512 * (page - 1))
         file.write(b"\xff" * 512)
-    tables = read_database(path, scratch).tables
-    assert "malformed" in tables["t"].fault
-    assert tables["u"].fault is None
+    database = read_file(path, scratch)
+    assert "fails integrity_check" in database.fault
+    assert database.tables["u"].fault is None
 
 
-def test_a_file_that_cannot_be_read_is_a_fault(tmp_path, scratch):
-    (tmp_path / "a.db").write_bytes(b"SQLite format 3\0" + b"\xff" * 200)
-    assert read_database(str(tmp_path / "a.db"), scratch).fault == "file is not a database"
-    assert read_database(str(tmp_path / "gone.db"), scratch).fault == "No such file or directory"
+def test_a_file_that_cannot_be_read_is_a_fault(scratch):
+    assert read_database({"": b"SQLite format 3\0" + b"\xff" * 200}, scratch).fault == "file is not a database"
 
 
 @pytest.mark.parametrize("module", ["fts3", "fts4", "fts5"])
@@ -201,12 +249,39 @@ def test_an_index_that_is_unfilled_or_stale_has_gaps(read, module, place):
     assert stale["f_content"].rows == (("new",),)
 
 
-@pytest.mark.parametrize("using", ["fts5(x, content='')", "fts5(x, content='', columnsize=0)", 'fts4(x, content="")'])
+@pytest.mark.parametrize(
+    "using",
+    [
+        "fts5(x, content='')",
+        "fts5(x, y unindexed, content='')",
+        "fts5(x, content='', columnsize=0)",
+        'fts4(x, content="")',
+    ],
+)
 def test_a_contentless_table_is_compared_by_its_index(read, using):
     create = f"create virtual table f using {using}; insert into f(rowid, x) values "
     database = read(create + "(1, 'a'), (2, 'b')")
     assert [gap[:2] for gap in database.tables["f"].index_gaps] == [("extra", "a"), ("extra", "b")]
     assert database != read(create + "(1, 'b'), (2, 'a')")
+
+
+@pytest.mark.parametrize("options", ["", ", columnsize=0", ", contentless_delete=1"])
+def test_the_unindexed_columns_of_a_contentless_table_count(read, options):
+    need_sqlite(3, 47)
+    create = f"create virtual table f using fts5(x, y unindexed, content='', contentless_unindexed=1{options});"
+    one, again, text, other = (
+        read(f"{create} insert into f(rowid, x, y) values (1, {cells})")
+        for cells in ("'a', 'k'", "'a', 'k'", "'b', 'k'", "'a', 'l'")
+    )
+    assert [table.fault for table in one.tables.values() if table.fault] == [] and one.fault is None
+    assert one == again and one != text and one != other
+
+
+def test_the_rowids_of_shapes_count(read):
+    need_sqlite(module="geopoly")
+    create = "create virtual table g using geopoly(a); insert into g(rowid, _shape, a) values"
+    one, other = (read(f"{create} ({id}, '[[0,0],[1,0],[0,1],[0,0]]', 5)").tables["g"] for id in (1, 2))
+    assert (one.columns, one.rows[0][::2], other.rows[0][::2]) == (("rowid", "_shape", "a"), (1, 5), (2, 5))
 
 
 def test_stored_ranking_and_languages_count(read):

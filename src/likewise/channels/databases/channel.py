@@ -7,17 +7,19 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from likewise.channels.databases.differences import database_differences, facts_of
+from likewise.channels.databases.rows import LargeRows, mapped_cell
 from likewise.channels.databases.scope import compared_part
-from likewise.channels.databases.sql_text import literals
+from likewise.channels.databases.sql_text import literal
 from likewise.channels.files.scope import is_ignored, mapped_path
 from likewise.channels.files.tree import extent_of
 from likewise.core.case import Case
 from likewise.core.channel import Channel, Passage, TextMap
 from likewise.core.content import read_content
-from likewise.core.observation import Answer, Cell, Database, Integer, Observation, Real, SchemaItem, Table
+from likewise.core.observation import Answer, Database, Observation, SchemaItem, Table, TableRows
 from likewise.core.text import visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.table import Comparison
+from likewise.judge.masks.masker import TAG, Filler, Masker
 from likewise.observe.side import SideRun
 
 if TYPE_CHECKING:
@@ -34,9 +36,10 @@ class Databases(Channel[Found]):
     ignores = ("file", "table", "column")
 
     def keys(self, comparators: "Comparators") -> "Fields":
-        from likewise.suite.schema.shapes import FLAG, Field
+        from likewise.suite.schema.shapes import FLAG, Field, choice, either
 
-        return {"databases": Field(FLAG, "Whether SQLite files are compared, by schema and rows.")}
+        shape = either("true, false or rows", flag=FLAG, text=choice(["rows"]))
+        return {"databases": Field(shape, "Whether SQLite files are compared: by schema and rows, or by rows alone.")}
 
     def ignore_keys(self) -> "Rows":
         from likewise.suite.schema.shapes import text
@@ -71,7 +74,7 @@ class Databases(Channel[Found]):
 
     def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
         answers = {
-            query: Answer(_mapped_cell(texts, (), value), fault and texts.text(fault))
+            query: Answer(mapped_cell(texts, (), value), fault and texts.text(fault))
             for query, (value, fault) in seen.answers.items()
         }
         return super().rewritten(seen._replace(answers=answers) if answers else seen, texts)
@@ -90,7 +93,8 @@ class Databases(Channel[Found]):
         path, database = item
         yield Passage(path)
         for name, table in database.tables.items():
-            yield from (Passage("\0".join((path, name, *literals(row)))) for row in table.rows)
+            if not isinstance(table.rows, LargeRows) or re.search(TAG, path):  # or there is nothing to number
+                yield from (Passage("\0".join((path, name, *map(literal, row)))) for row in table.rows)
 
     def differences(self, comparison: Comparison, ref: list[Found], port: list[Found]) -> Iterator[Difference]:
         by_path: dict[str, tuple[list[Database], list[Database]]] = defaultdict(lambda: ([], []))
@@ -110,26 +114,21 @@ def _table_column(text: str) -> None:
 
 
 def _mapped_table(name: str, table: Table, texts: TextMap) -> Table:
-    places = [f"{name}.{column}" for column in table.columns]
-    masked, unmasked = partial(_mapped_cell, texts, ("databases",)), partial(_mapped_cell, texts, ())
     return table._replace(
         columns=tuple(map(texts.text, table.columns)),
-        rows=tuple(tuple(map(masked, row, places)) for row in table.rows),
+        rows=_mapped_rows(table.rows, texts, [f"{name}.{column}" for column in table.columns]),
         key=tuple(map(texts.text, table.key)),
-        index_gaps=tuple(tuple(map(unmasked, row)) for row in table.index_gaps),
+        index_gaps=tuple(tuple(mapped_cell(texts, (), cell) for cell in row) for row in table.index_gaps),
         fault=table.fault and texts.text(table.fault),
+        uncomputed=tuple(map(texts.text, table.uncomputed)),
     )
 
 
-def _mapped_cell(texts: TextMap, on: tuple[str, ...], cell: Cell, where: str = "") -> Cell:
-    """The cell with its text mapped, and its type kept. No mask reaches a blob."""
-    if isinstance(cell, str):
-        return texts.text(cell, on, where)
-    if isinstance(cell, Real):
-        return Real(texts.text(cell.text, on, where))
-    if isinstance(cell, int | Integer):
-        old = cell.digits if isinstance(cell, Integer) else str(cell)
-        if (new := texts.text(old, on, where)) == old:
-            return cell
-        return int(new) if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", new) else Integer(new)
-    return cell and read_content(texts.content(cell))
+def _mapped_rows(rows: TableRows, texts: TextMap, places: list[str]) -> TableRows:
+    if isinstance(rows, LargeRows):
+        if isinstance(texts, Masker | Filler):  # `compared` has loaded the rows that a mask reaches
+            return rows
+        if hasattr(texts, "substitution"):  # paths and secrets can wait until the rows are read
+            return rows.substituted(texts)
+    mapped = partial(mapped_cell, texts, ("databases",))
+    return tuple(tuple(map(mapped, row, places)) for row in rows)

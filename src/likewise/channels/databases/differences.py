@@ -1,19 +1,20 @@
 """Comparing SQLite databases by schema and rows."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from likewise.channels.databases.sql_text import is_number, literal, literals, statement
+from likewise.channels.databases.rows import Literals, sorted_literals, unequal_rows
+from likewise.channels.databases.sql_text import is_number, statement
 from likewise.core.case import Tolerance
-from likewise.core.observation import Database, Row, Table
+from likewise.core.observation import Database, Table
 from likewise.core.text import counted, to_bytes, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.tolerance import within
 from likewise.judge.matching import unpaired, unpaired_namesakes
 
-Literals = tuple[str, ...]  # a row as it is shown
+Leftovers = tuple[list[Literals], list[Literals]]  # the reference's rows with no partner, and the port's
 
 
 def database_differences(
@@ -36,7 +37,7 @@ def database_differences(
 
 def facts_of(path: str, database: Database) -> tuple[object, ...]:
     """All that is compared of a database, in a fixed order."""
-    tables = [(name, table.columns, sorted(map(literals, table.rows))) for name, table in database.tables.items()]
+    tables = [(name, table.columns, sorted_literals(table.rows)) for name, table in database.tables.items()]
     return path, sorted(_definitions(database).items()), sorted(tables)
 
 
@@ -73,33 +74,37 @@ def _difference(path: str, summary: str, ref: str, port: str, kind: str = "") ->
     return Difference("databases", path=path, summary=shown, ref=to_bytes(ref), port=to_bytes(port), kind=kind)
 
 
-def _unmatched_rows(ref: Table, port: Table, tolerance: Tolerance | None, name: str) -> tuple[list[Row], list[Row]]:
+def _unmatched_rows(ref: Table, port: Table, tolerance: Tolerance | None, name: str) -> Leftovers:
     if ref.columns != port.columns:
-        return list(ref.rows), list(port.rows)
-    a, b = Counter(ref.rows), Counter(port.rows)
-    missing, added = list((a - b).elements()), list((b - a).elements())
-    if tolerance is None or not (missing and added):
-        return missing, added
-    # Equal rows take part too: 1 and 2 match 2 and 3 within 1, but only if the two 2s are not paired.
-    groups: dict[Literals, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
-    for side, rows in enumerate((ref.rows, port.rows)):
+        return sorted_literals(ref.rows), sorted_literals(port.rows)
+    missing, added = unequal_rows(ref.rows, port.rows)
+    if tolerance and missing and added:
+        missing, added = _not_close(missing, added, tolerance, name)
+    if tolerance and missing and added:
+        # Equal rows take part too: 1 and 2 match 2 and 3 within 1, but only if the two 2s are not paired.
+        return _not_close(sorted_literals(ref.rows), sorted_literals(port.rows), tolerance, name)
+    return missing, added
+
+
+def _not_close(ref: list[Literals], port: list[Literals], tolerance: Tolerance, name: str) -> Leftovers:
+    groups: dict[Literals, Leftovers] = defaultdict(lambda: ([], []))
+    for side, rows in enumerate((ref, port)):
         for row in rows:
-            groups[tuple("" if is_number(cell) else cell for cell in literals(row))][side].append(row)
-    left_over = [_not_close(*group, tolerance, name) for group in groups.values()]
+            groups[tuple("" if is_number(cell) else cell for cell in row)][side].append(row)
+    left_over = [_numbers_not_close(*group, tolerance, name) for group in groups.values()]
     return [row for rows, _ in left_over for row in rows], [row for _, rows in left_over for row in rows]
 
 
-def _not_close(ref: list[Row], port: list[Row], tolerance: Tolerance, name: str) -> tuple[list[Row], list[Row]]:
+def _numbers_not_close(ref: list[Literals], port: list[Literals], tolerance: Tolerance, name: str) -> Leftovers:
     """The rows left over, of rows that differ in nothing but their numbers."""
-    columns = [at for at, cell in enumerate(literals(ref[0])) if is_number(cell)] if ref and port else []
+    if ref == port:
+        return [], []
+    columns = [at for at, cell in enumerate(ref[0]) if is_number(cell)] if ref and port else []
     if not columns:
         return ref[len(port) :], port[len(ref) :]
     columns.sort(key=lambda at: -len({row[at] for row in ref}))  # the most varied one narrows the search best
-    a, b = (
-        sorted(([Decimal(literal(row[at])) for at in columns], literals(row), row) for row in rows)
-        for rows in (ref, port)
-    )
-    firsts = [numbers[0] for numbers, _, _ in b]
+    a, b = (sorted(([Decimal(row[at]) for at in columns], row) for row in rows) for rows in (ref, port))
+    firsts = [numbers[0] for numbers, _ in b]
 
     def agree(i: int, j: int) -> bool:
         return all(within(tolerance, x, y) for x, y in zip(a[i][0], b[j][0], strict=True))
@@ -111,11 +116,11 @@ def _not_close(ref: list[Row], port: list[Row], tolerance: Tolerance, name: str)
         low = bisect_left(firsts, True, key=lambda y: y >= x or within(tolerance, x, y))
         return range(low, bisect_left(firsts, True, low, key=lambda y: y > x and not within(tolerance, x, y)))
 
-    missing, added = unpaired([row for _, _, row in a], [row for _, _, row in b], agree, candidates, name)
-    return [a[i][2] for i in missing], [b[j][2] for j in added]
+    missing, added = unpaired([row for _, row in a], [row for _, row in b], agree, candidates, name)
+    return [a[i][1] for i in missing], [b[j][1] for j in added]
 
 
-def _lines(table: Table, rows: Iterable[Row]) -> str:
+def _lines(table: Table, rows: Iterable[Literals]) -> str:
     """A line for each row, sorted by the primary key first, so that a changed row is at the same place on both."""
     order = sorted(range(len(table.columns)), key=lambda at: table.columns[at] not in table.key)
     labels = [f"{visible(column)}=" for column in table.columns]
@@ -123,13 +128,13 @@ def _lines(table: Table, rows: Iterable[Row]) -> str:
     def position(row: Literals) -> list[tuple[float, str]]:
         return [(float(row[at]) if is_number(row[at]) else float("inf"), row[at]) for at in order]
 
-    lines = (", ".join(map(str.__add__, labels, row)) for row in sorted(map(literals, rows), key=position))
+    lines = (", ".join(map(str.__add__, labels, row)) for row in sorted(rows, key=position))
     return "".join(f"{line or '(a row)'}\n" for line in lines)
 
 
 def _item(database: Database, definitions: dict[str, str], name: str) -> str:
     table = database.tables.get(name, Table())
-    return definitions.get(name, "") + _lines(table, table.rows)
+    return definitions.get(name, "") + _lines(table, sorted_literals(table.rows))
 
 
 def _dump(database: Database) -> str:

@@ -1,7 +1,8 @@
 """Which tables and columns of a database are compared."""
 
+from likewise.channels.databases.rows import LargeRows
 from likewise.core.errors import LikewiseError
-from likewise.core.observation import Database, Table
+from likewise.core.observation import Database, Table, TableRows
 from likewise.core.text import to_bytes, visible
 from likewise.judge.comparators.table import Comparison
 
@@ -18,7 +19,9 @@ def compared_part(comparison: Comparison, database: Database, shown: str) -> Dat
         for item in database.schema
         if item.kind == "pragma" or not (_ignored(comparison, "table", item.table) or item.name == _SEQUENCES)
     )
-    tables = {}
+    rows_only = comparison.compare.databases == "rows"
+    is_masked = any("databases" in mask.on for mask in comparison.case.masks)
+    tables, defined = {}, set()
     for name, table in database.tables.items():
         if _ignored(comparison, "table", name):
             continue
@@ -29,18 +32,30 @@ def compared_part(comparison: Comparison, database: Database, shown: str) -> Dat
             if not rows:  # SQLite may have made it for an ignored table alone
                 continue
             table = table._replace(rows=rows)
+        if is_masked:  # a mask must see every cell
+            table = table._replace(rows=tuple(table.rows))
         ignored = {column for column in table.columns if _ignored(comparison, "column", f"{name}.{column}")}
-        tables[f"table {name}"] = _without(table, ignored)
+        tables[f"table {name}"] = _without(table, ignored, by_name=rows_only)
+        if not all(_ignored(comparison, "column", f"{name}.{column}") for column in table.uncomputed):
+            defined.add(("table", name))  # nothing but its definition stands for those cells
         if gaps := tuple(gap for gap in table.index_gaps if gap[3] not in ignored):
             tables[f"full-text index of {name}"] = _without(Table(_GAP_COLUMNS, gaps), ignored & {"rowid"})
+    if rows_only:
+        schema = tuple(item for item in schema if item.kind == "pragma" or (item.kind, item.name) in defined)
     return Database(schema, tables)
 
 
-def _without(table: Table, columns: set[str]) -> Table:
-    if not columns:
-        return table
+def _without(table: Table, columns: set[str], by_name: bool = False) -> Table:
+    """The table less these columns. The others keep their order, or are put in that of their names."""
     kept = [at for at, column in enumerate(table.columns) if column not in columns]
-    rows = tuple(tuple(row[at] for at in kept) for row in table.rows)
+    if by_name:
+        kept.sort(key=table.columns.__getitem__)
+    if kept == list(range(len(table.columns))):
+        return table
+    if kept and isinstance(table.rows, LargeRows):
+        rows: TableRows = table.rows.with_columns(kept)
+    else:
+        rows = tuple(tuple(row[at] for at in kept) for row in table.rows)
     return Table(tuple(table.columns[at] for at in kept), rows, table.key)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from likewise.core.observation import Cell, Integer, Real, Row
+from likewise.core.observation import Cell, Integer, Real
 
 _INTEGER = r"-?[0-9]+"
 _REAL = r"-?(?:[0-9]+(?:\.[0-9]+(?:e[-+][0-9]{1,3})?|e[-+][0-9]{1,3})|inf)"
@@ -23,10 +23,6 @@ def literal(cell: Cell) -> str:
     if isinstance(cell, str):
         return _quoted(cell)
     return "NULL" if cell is None else str(cell)
-
-
-def literals(row: Row) -> tuple[str, ...]:
-    return tuple(map(literal, row))
 
 
 def is_number(literal: str) -> bool:
