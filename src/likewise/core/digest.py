@@ -2,14 +2,23 @@
 
 import hashlib
 import json
+import os
+from collections.abc import Iterable
 from typing import Any
 
 from likewise.core.content import Blob, sha256_of
 from likewise.core.errors import Place
 
-_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 _SCALARS = {str, int, float, bool, type(None)}
 _REQUIRED = object()
+_MARK = os.urandom(16).hex()  # holds the place of a Streamed value
+
+
+class Streamed:
+    """A value too large to hold, as pieces of the JSON that `digest_of` would write for it."""
+
+    def __init__(self, pieces: Iterable[str]) -> None:
+        self.pieces = pieces
 
 
 def digest_of(value: object) -> str:
@@ -17,7 +26,20 @@ def digest_of(value: object) -> str:
 
     Hence a `Place` is left out, and so is a field at its default: a field added later changes no digest.
     """
-    return "sha256:" + hashlib.sha256(_encode(_plain(value)).encode()).hexdigest()
+    streams: list[Streamed] = []
+
+    def marked(stream: Streamed) -> str:
+        streams.append(stream)
+        return _MARK
+
+    text = json.dumps(_plain(value), sort_keys=True, separators=(",", ":"), check_circular=False, default=marked)
+    first, *others = text.split(f'"{_MARK}"')
+    digest = hashlib.sha256(first.encode())
+    for stream, after in zip(streams, others, strict=True):
+        for piece in stream.pieces:
+            digest.update(piece.encode())
+        digest.update(after.encode())
+    return "sha256:" + digest.hexdigest()
 
 
 def _plain(value: Any) -> Any:
@@ -38,4 +60,4 @@ def _plain(value: Any) -> Any:
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, frozenset):
         return sorted(value)
-    return str(value)
+    return value if isinstance(value, Streamed) else str(value)

@@ -67,6 +67,8 @@ class Table(NamedTuple):
 
     A full-text table has a `rowid` column, and `index_gaps` holds (state, term, rowid, column, offset) for each
     index entry that its rows do not account for: `missing` or `extra`. An index that agrees with them has none.
+
+    Beside a past verdict, a large table has no `rows`, only their number, as `rows_left_out`.
     """
 
     columns: tuple[str, ...] = ()
@@ -75,6 +77,7 @@ class Table(NamedTuple):
     index_gaps: tuple[Row, ...] = ()
     fault: str | None = None
     uncomputed: tuple[str, ...] = ()  # generated columns that only the application can compute, and `columns` lacks
+    rows_left_out: int = 0
 
 
 class SchemaItem(NamedTuple):
@@ -126,3 +129,16 @@ class Observation(NamedTuple):
     cutoff: Cutoff | None = None
     fault: str | None = None
     answers: dict[str, Answer] = {}
+
+
+def without_large_rows(seen: Observation) -> Observation:
+    """The observation to show later, which cannot be judged again: rows that are on disk are only counted."""
+
+    def shown(table: Table) -> Table:
+        return table if isinstance(table.rows, tuple) else table._replace(rows=(), rows_left_out=len(table.rows))
+
+    databases = {
+        path: database._replace(tables={name: shown(table) for name, table in database.tables.items()})
+        for path, database in seen.databases.items()
+    }
+    return seen._replace(databases=databases) if databases else seen

@@ -13,7 +13,7 @@ from likewise.core.atomic import locked, write_atomically
 from likewise.core.content import Content
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
-from likewise.core.observation import Observation
+from likewise.core.observation import Observation, without_large_rows
 from likewise.core.project_files import STORE_FOLDER, checked_header
 from likewise.core.suite import Program
 from likewise.core.verdict import Status, Verdict
@@ -72,7 +72,8 @@ class Store:
                 return content
             return self.blobs.blob_for(content) if stored.verdict.status is Status.SAME else self.blobs.put(content)
 
-        return _dump(codec.encode(stored, shelve)).encode() + b"\n"
+        seen = {side: without_large_rows(each) for side, each in stored.observations.items()}
+        return _dump(codec.encode(stored._replace(observations=seen), shelve)).encode() + b"\n"
 
     def save(self, lines: Mapping[str, bytes], *, keep_others: bool) -> None:
         with locked(self.folder):

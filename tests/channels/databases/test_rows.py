@@ -128,3 +128,10 @@ def test_a_secret_in_a_number_is_never_stored_and_a_replay_gives_the_live_verdic
         assert [(case["status"], case["differences"]) for case in replayed] == [
             (case["status"], case["differences"]) for case in live
         ]
+
+
+def test_a_large_tables_rows_are_counted_but_not_stored(project):
+    project.pair(leaving(BIG))
+    assert project.outcomes("--allow-same") == ["same"]
+    assert "t: 300 rows" in project.likewise("show", "c0").stdout
+    assert sum(path.stat().st_size for path in (project.root / ".likewise").rglob("*") if path.is_file()) < 50_000

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from likewise.channels.databases.differences import database_differences, facts_of
-from likewise.channels.databases.rows import LargeRows, mapped_cell
+from likewise.channels.databases.rows import LargeRows, mapped_cell, pinned_rows
 from likewise.channels.databases.scope import compared_part
 from likewise.channels.databases.sql_text import literal
 from likewise.channels.files.scope import is_ignored, mapped_path
@@ -105,7 +105,9 @@ class Databases(Channel[Found]):
             yield from database_differences(path, *by_path[path], comparison.compare.tolerance)
 
     def pinned(self, comparison: Comparison, items: list[Found]) -> object:
-        return sorted(facts_of(*item) for item in items)
+        if len(dict(items)) < len(items):  # those at one path are put in order by their rows
+            return sorted(facts_of(*item) for item in items)
+        return sorted(facts_of(*item, pinned_rows) for item in items)
 
 
 def _table_column(text: str) -> None:

@@ -2,13 +2,13 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
 from likewise.channels.databases.rows import Literals, sorted_literals, unequal_rows
 from likewise.channels.databases.sql_text import is_number, statement
 from likewise.core.case import Tolerance
-from likewise.core.observation import Database, Table
+from likewise.core.observation import Database, Table, TableRows
 from likewise.core.text import counted, to_bytes, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.tolerance import within
@@ -35,9 +35,11 @@ def database_differences(
         yield _difference(path, "only in the port: a database", "", _dump(database), kind="extra")
 
 
-def facts_of(path: str, database: Database) -> tuple[object, ...]:
+def facts_of(
+    path: str, database: Database, listed: Callable[[TableRows], object] = sorted_literals
+) -> tuple[object, ...]:
     """All that is compared of a database, in a fixed order."""
-    tables = [(name, table.columns, sorted_literals(table.rows)) for name, table in database.tables.items()]
+    tables = [(name, table.columns, listed(table.rows)) for name, table in database.tables.items()]
     return path, sorted(_definitions(database).items()), sorted(tables)
 
 

@@ -3,6 +3,7 @@
 In a line, newlines part the cells. No literal holds one, and lines sort as the tuples of their literals would.
 """
 
+import json
 import marshal
 import os
 import re
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 from likewise.channels.databases.sql_text import literal
 from likewise.core.channel import TextMap
 from likewise.core.content import MB, read_content
+from likewise.core.digest import Streamed
 from likewise.core.observation import Cell, Integer, Real, Row, TableRows
 
 Literals = tuple[str, ...]  # a row as it is shown
@@ -22,6 +24,7 @@ Batch = Sequence[Sequence[Any]]  # rows as a driver gives them, with a float for
 _SORTED_AT_ONCE = 48 * MB
 _BLOCK = MB // 8
 _BYTES_A_STRING = 64
+_AS_IN_JSON = bytes(set(range(32, 127)) - set(b'"\\')) + b"\n"  # the parting of cells, and what needs no escape
 
 
 class Reading(NamedTuple):
@@ -128,6 +131,23 @@ def literals_in(line: str) -> Literals:
 
 def sorted_literals(rows: TableRows) -> list[Literals]:
     return list(map(literals_in, sorted_lines(rows)))
+
+
+def pinned_rows(rows: TableRows) -> list[Literals] | Streamed:
+    """`sorted_literals`, to be digested once."""
+    return Streamed(_as_json(rows)) if isinstance(rows, LargeRows) else sorted_literals(rows)
+
+
+def _as_json(rows: LargeRows) -> Iterator[str]:
+    opening = "[["
+    for block in rows.sorted_blocks():
+        text = "".join(block)
+        if text.isascii() and not text.encode().translate(None, _AS_IN_JSON):
+            yield opening + '"' + '"],["'.join(block).replace("\n", '","') + '"'
+        else:
+            yield opening + json.dumps(list(map(literals_in, block)), separators=(",", ":"))[2:-2]
+        opening = "],["
+    yield "]]"
 
 
 def unequal_rows(ref: TableRows, port: TableRows) -> tuple[list[Literals], list[Literals]]:

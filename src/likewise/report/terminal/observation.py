@@ -24,7 +24,7 @@ def print_observation(printer: Printer, observation: Observation) -> None:
         if path in observation.databases:
             printer.line((f"  database {path}", "bold"))
             for name, table in observation.databases[path].tables.items():
-                printer.line(f"    {name}: {table.fault or counted(len(table.rows), 'row')}")
+                printer.line(f"    {name}: {table.fault or counted(len(table.rows) + table.rows_left_out, 'row')}")
         elif entry.kind == "link":
             printer.line((f"  link {path}", "bold"), f" -> {to_text(read_content(entry.content))}")
         elif "/" in path:
