@@ -44,7 +44,7 @@ def _read(parts: Parts, workspace: Workspace) -> Database:
         return read_database(parts, workspace.path)
     for gone in [path for path in _large if not os.path.exists(path)]:
         del _large[gone]
-    path = f"{workspace.blobs}/{digest_of(parts).removeprefix('sha256:')}.sqlite"
+    path = f"{workspace.blobs}/{digest_of(parts).removeprefix('sha256:')}"
     if path not in _large:
         os.makedirs(workspace.blobs, exist_ok=True)
         _large[path] = read_database(parts, workspace.path, keep_at=path)

@@ -212,7 +212,7 @@ def _merged(runs: Iterable[Iterator[list[str]]]) -> Iterator[list[str]]:
 
 
 def _written(blocks: Iterable[list[str]], folder: str) -> str:
-    with open(f"{folder}/{os.urandom(8).hex()}.rows", "xb") as file:
+    with open(f"{folder}/{os.urandom(32).hex()}", "xb") as file:  # only what is named like a blob is kept there
         for block in blocks:
             marshal.dump(marshal.dumps(block), file)  # as bytes, a block is read back in one call
     return file.name
