@@ -84,6 +84,13 @@ class Comparator(NamedTuple):
     options: dict[str, Any] = {}
 
 
+class Option(NamedTuple):
+    """An option of a built-in comparator. `shape` is a key of OPTION_SHAPES in suite/schema/comparators.py."""
+
+    shape: str
+    description: str
+
+
 class FileGlob(NamedTuple):
     root: Literal["cwd", "home"]
     glob: str

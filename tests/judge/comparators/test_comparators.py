@@ -84,7 +84,7 @@ def test_tolerance(ref, port, allowed, expected):
 
 
 def test_a_comparator_has_its_own_tolerance():
-    assert comparator_options()["jsonl"] == ("tolerance",)
+    assert "tolerance" in comparator_options()["jsonl"]
     strict = Comparator("json", {"tolerance": tolerance()})
     assert status(b"1", b"2", stdout=strict, tolerance=tolerance("5")) == "differs"
 

@@ -4,7 +4,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from likewise.core.content import Content
-from likewise.core.declaration import Declaration
+from likewise.core.declaration import Declaration, Ignore
+
+Options = dict[str, Any]
+Ignores = tuple[Ignore, ...]
 
 
 class Compared(NamedTuple):

@@ -11,11 +11,19 @@ from likewise.core.declaration import Declaration, Ignore
 from likewise.core.errors import LikewiseError
 from likewise.core.patterns import refuse_huge
 from likewise.core.text import visible
-from likewise.judge.comparators.compared import Compared
+from likewise.judge.comparators.compared import Compared, Ignores, Options
 from likewise.judge.comparators.json_text import IGNORED, MAX_DEPTH, parse, scalar_text, spelt
 from likewise.judge.comparators.tolerance import within
 
 Steps = tuple[str | int, ...]
+
+
+def compare_document(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    return compare_json(ref, port, options["tolerance"], ignores, lines=False)
+
+
+def compare_lines(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    return compare_json(ref, port, options["tolerance"], ignores, lines=True)
 
 
 def compare_json(
@@ -76,7 +84,7 @@ def _json_path(steps: Steps) -> str:
 def without_ignored(document: Any, ignores: tuple[Ignore, ...], used: set[Declaration]) -> Any:
     matches = []
     for ignore in ignores:
-        found = _find(ignore, document)
+        found = _find(ignore, document) if ignore.what == "json" else []
         matches += found
         if found:
             used.add(ignore.declaration)

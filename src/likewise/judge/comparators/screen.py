@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from likewise.core.content import MB, Content, read_content, sha256_of
 from likewise.core.errors import LikewiseError
 from likewise.core.text import to_text
+from likewise.judge.comparators.compared import Compared, Ignores, Options
 from likewise.judge.comparators.escapes import Escapes
 
 if TYPE_CHECKING:
@@ -119,3 +120,12 @@ def _colour(colour: "Color") -> str:
     assert isinstance(colour, Color.Indexed)
     index = colour[0]
     return f"colour {index}" if index > 15 else f"bright {_COLOURS[index - 8]}" if index > 7 else _COLOURS[index]
+
+
+def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    size = options.get("columns", 80), options.get("lines", 24)
+    old = screen_of(ref, *size)
+    new = old if ref == port else screen_of(port, *size)
+    undrawn = old.undrawn or new.undrawn
+    note = f"was compared as bytes, since a screen cannot show {undrawn}" if undrawn and ref != port else ""
+    return Compared(old.encoded(), new.encoded(), note=note)

@@ -1,87 +1,64 @@
 """The table of comparators. Each turns two contents into two texts, which are equal only if the contents agree."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache, partial
+from importlib import import_module
+from typing import NamedTuple
 
-from likewise.core.case import Case, Comparator
+from likewise.core.case import Case, Comparator, Option
 from likewise.core.content import Blob, Content, read_content
-from likewise.core.declaration import Declaration, Ignore
-from likewise.core.text import counted, to_text, visible
-from likewise.judge.comparators.compared import Compared
+from likewise.core.declaration import Declaration
+from likewise.core.text import to_text, visible
+from likewise.judge.comparators.compared import Compared, Ignores, Options
 from likewise.judge.masks.masker import UNSPELL, Tagged
-
-Options = dict[str, Any]
-Ignores = tuple[Ignore, ...]
 
 
 class Method(NamedTuple):
-    function: Callable[[Content, Content, Options, Ignores], Compared]
-    options: tuple[str, ...] = ()
+    """A built-in comparator. `function` is `module:name` in this folder, and is imported when it is first used.
+
+    It is called with both contents, the options that are set (`tolerance` always is, perhaps to None) and the case's
+    ignores of values and columns. It returns a Compared.
+    """
+
+    function: str
+    options: dict[str, Option] = {}
 
 
-def _bytes(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
-    return Compared(ref, port)
-
-
-def _json(ref: Content, port: Content, options: Options, ignores: Ignores, *, lines: bool = False) -> Compared:
-    from likewise.judge.comparators.json_values import compare_json
-
-    return Compared(*compare_json(ref, port, options["tolerance"], ignores, lines=lines))
-
-
-def _unordered(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
-    return Compared(_sorted_lines(read_content(ref)), _sorted_lines(read_content(port)))
-
-
-def _sorted_lines(data: bytes) -> bytes:
-    if data.endswith(b"\n"):
-        return b"\n".join(sorted(data[:-1].split(b"\n"))) + b"\n"
-    return b"\n".join(sorted(data.split(b"\n")))
-
-
-def _presence(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
-    sizes = [counted(len(content), "byte") if content else "empty" for content in (ref, port)]
-    start = visible(to_text(read_content(ref or port, 80))) if bool(ref) != bool(port) else ""
-    summary = f"{sizes[0]} in the reference, {sizes[1]} in the port: {start}"
-    return Compared(b"(not empty)\n" if ref else b"", b"(not empty)\n" if port else b"", summary)
-
-
-def _screen(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
-    from likewise.judge.comparators.screen import screen_of
-
-    size = options.get("columns", 80), options.get("lines", 24)
-    old = screen_of(ref, *size)
-    new = old if ref == port else screen_of(port, *size)
-    undrawn = old.undrawn or new.undrawn
-    note = f"was compared as bytes, since a screen cannot show {undrawn}" if undrawn and ref != port else ""
-    return Compared(old.encoded(), new.encoded(), note=note)
-
-
+_TOLERANCE = {"tolerance": Option("tolerance", "How far numbers may differ.")}
 _BUILT_IN = {
-    "bytes": Method(_bytes),
-    "json": Method(_json, ("tolerance",)),
-    "jsonl": Method(partial(_json, lines=True), ("tolerance",)),
-    "unordered": Method(_unordered),
-    "presence": Method(_presence),
-    "screen": Method(_screen),
+    "bytes": Method("plain:compare_bytes"),
+    "json": Method("json_values:compare_document", _TOLERANCE),
+    "jsonl": Method("json_values:compare_lines", _TOLERANCE),
+    "unordered": Method("plain:compare_unordered"),
+    "presence": Method("plain:compare_presence"),
+    "screen": Method("screen:compare"),
 }
 
 
-def _method(name: str) -> Method:
+@cache
+def _function(name: str) -> Callable[[Content, Content, Options, Ignores], Compared]:
     """A comparator by name. Built-in ones come first: finding plugins is slow, and none may replace one."""
     if name in _BUILT_IN:
-        return _BUILT_IN[name]
+        module, _, function = _BUILT_IN[name].function.partition(":")
+        return getattr(import_module(f"{__package__}.{module}"), function)  # type: ignore[no-any-return]
     from likewise.judge.comparators import plugins
 
-    return Method(partial(plugins.compare, name), tuple(plugins.load(name).options))
+    return partial(plugins.compare, name)
 
 
-class _OptionNames(Mapping[str, tuple[str, ...]]):
-    def __getitem__(self, name: str) -> tuple[str, ...]:
+def _options(name: str) -> Collection[str]:
+    if name in _BUILT_IN:
+        return _BUILT_IN[name].options
+    from likewise.judge.comparators import plugins
+
+    return tuple(plugins.load(name).options)
+
+
+class _OptionNames(Mapping[str, Collection[str]]):
+    def __getitem__(self, name: str) -> Collection[str]:
         if name not in _BUILT_IN and name not in _all_names():
             raise KeyError(name)
-        return _method(name).options
+        return _options(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(_all_names())
@@ -96,13 +73,16 @@ def _all_names() -> list[str]:
     return list(_BUILT_IN | plugins.installed())
 
 
-def comparator_options() -> Mapping[str, tuple[str, ...]]:
-    """Each comparator's options. Looking a plugin up loads it, which may raise a LikewiseError."""
+def comparator_options() -> Mapping[str, Collection[str]]:
+    """Each comparator's options: an Option by name for a built-in one, and only the names for a plugin.
+
+    Looking a plugin up loads it, which may raise a LikewiseError.
+    """
     return _OptionNames()
 
 
 def takes_tolerance(comparator: Comparator) -> bool:
-    return "tolerance" in _method(comparator.name).options
+    return "tolerance" in _options(comparator.name)
 
 
 class Comparison:
@@ -113,9 +93,10 @@ class Comparison:
         self.used: set[Declaration] = set()
         self.notes: list[str] = []
         self.json_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what == "json")
+        self.inner_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what in ("json", "column"))
 
     def mismatch(self, comparator: Comparator, ref: Content, port: Content, name: str) -> Compared | None:
-        if isinstance(ref, Blob) and not self.json_ignores and ref == port:
+        if isinstance(ref, Blob) and not self.inner_ignores and ref == port:
             return None
         compared = self._run(comparator, ref, port)
         if compared.note:
@@ -144,6 +125,6 @@ class Comparison:
 
     def _run(self, comparator: Comparator, ref: Content, port: Content) -> Compared:
         options = {"tolerance": self.compare.tolerance} | comparator.options
-        compared = _method(comparator.name).function(ref, port, options, self.json_ignores)
+        compared = _function(comparator.name)(ref, port, options, self.inner_ignores)
         self.used |= compared.used
         return compared

@@ -3,13 +3,28 @@
 import math
 from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
+from pydantic_core import SchemaValidator
 from pydantic_core import core_schema as core
 
-from likewise.core.case import Comparator, Tolerance
+from likewise.core.case import Comparator, Option, Tolerance
 from likewise.core.errors import LikewiseError, did_you_mean
-from likewise.suite.schema.shapes import FLAG, Field, Rows, Shape, checked, either, number, table, text, typed
+from likewise.suite.schema import constraints
+from likewise.suite.schema.shapes import (
+    FLAG,
+    Field,
+    Rows,
+    Shape,
+    either,
+    list_of,
+    mapping,
+    number,
+    table,
+    text,
+    typed,
+)
 
 Comparators = Mapping[str, Collection[str]]
 
@@ -19,6 +34,17 @@ TOLERANCE = table(
         "rel": (number(ge=0), "The largest relative difference that counts as equal."),
     }
 )
+_NAME = text(constraints.not_blank)
+# The shapes that an Option may name.
+OPTION_SHAPES: dict[str, Shape] = {
+    "tolerance": TOLERANCE,
+    "flag": FLAG,
+    "text": _NAME,
+    "separator": text(constraints.separator),
+    "names": either("a name or a list of names", text=_NAME, list=list_of(_NAME, least=1)),
+    "tolerances": mapping(_NAME, TOLERANCE),
+    "json_paths": list_of(text(constraints.json_path)),
+}
 
 
 def name(comparators: Comparators) -> Shape:
@@ -38,23 +64,51 @@ def with_options(comparators: Comparators, required: Rows) -> Shape:
     """A table of `as`, the `required` keys, and the options that the comparator declares."""
     own = {**required, "as": (name(comparators), "The comparator's name.")}
 
-    def takes_its_options(given: dict[str, Any]) -> None:
+    def read_options(given: dict[str, Any]) -> dict[str, Any]:
         options = comparators[given["as"]]
         for key in sorted(given.keys() - own.keys() - set(options)):
             raise ValueError(f"{given['as']} takes no {key}{did_you_mean(key, options)}")
+        if isinstance(options, Mapping):
+            shaped = {key: value for key, value in given.items() if key not in own}
+            return {**given, **_plain(_validator(tuple(options.items())).validate_python(shaped))} if shaped else given
+        return {str(key): value if key in own else _value(value, key) for key, value in given.items()}
 
     def list_options(described: dict[str, Any]) -> dict[str, Any]:
+        from pydantic.json_schema import GenerateJsonSchema
+
         for comparator, options in comparators.items():
             for option in options:
                 described["properties"].setdefault(option, {"description": f"An option of {comparator}."})
+            if options and isinstance(options, Mapping):
+                rows = {key: (OPTION_SHAPES[option.shape], option.description) for key, option in options.items()}
+                shaped = GenerateJsonSchema().generate(table(rows))["properties"]
+                is_it = {"properties": {"as": {"const": comparator}}, "required": ["as"]}
+                described.setdefault("allOf", []).append({"if": is_it, "then": {"properties": shaped}})
         return described
 
     keys = table({**own, "tolerance": (TOLERANCE, "How far numbers may differ.")}, required=own)
     keys = _described_late(keys | {"extra_behavior": "allow"}, list_options)
-    return core.no_info_after_validator_function(
-        lambda given: {str(key): value if key in own else _value(value, key) for key, value in given.items()},
-        checked(keys, takes_its_options),
-    )
+    keys["metadata"]["other_keys"] = core.tagged_union_schema(OPTION_SHAPES, "")  # to follow an error into an option
+    return core.no_info_after_validator_function(read_options, keys)
+
+
+@cache
+def _validator(options: tuple[tuple[str, Option], ...]) -> SchemaValidator:
+    """Its errors have the name of the option's shape in their location."""
+
+    def tagged(shape: str) -> Shape:
+        return core.tagged_union_schema({shape: OPTION_SHAPES[shape]}, lambda value: shape)
+
+    return SchemaValidator(table({key: (tagged(option.shape), "") for key, option in options}))
+
+
+def _plain(value: Any) -> Any:
+    """A checked value, without the marks that tell unquoted YAML from text."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, str) else value
 
 
 def _value(value: Any, option: str) -> Any:

@@ -116,6 +116,11 @@ def json_path(text: str) -> None:
         raise ValueError(f"is not a JSONPath: {str(error).splitlines()[0]}") from None
 
 
+def separator(text: str) -> None:
+    if len(text) != 1 or text in '"\r\n\0':
+        raise ValueError('should be one character other than a quote or a line break; a tab is "\\t", in double quotes')
+
+
 def check_keys(check: dict[str, Any]) -> None:
     kind = check["kind"]
     needed, optional = CHECK_KEYS[kind]

@@ -88,7 +88,7 @@ def _locate(shape: Shape, location: KeyPath) -> tuple[KeyPath, Shape]:
             continue
         path.append(key)
         if shape["type"] == "typed-dict":
-            shape = shape["fields"].get(TODAYS_WORD.get(str(key), key), {})
+            shape = shape["fields"].get(TODAYS_WORD.get(str(key), key), shape.get("metadata", {}).get("other_keys"))
         else:
             shape = shape.get("items_schema") or shape["values_schema"]
     return tuple(path), parent
