@@ -4,6 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from likewise.channels.databases.channel import Databases
+from likewise.channels.effects.channel import SideEffects
 from likewise.channels.files.channel import Files
 from likewise.channels.streams import Exit, Stream
 from likewise.core.case import Step
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 TABLES = Tables(
     kinds=(CommandKind(), CallKind()),
-    channels=(Stream("stdout"), Stream("stderr"), Exit(), Files(), Databases(), Replies()),
+    channels=(Stream("stdout"), Stream("stderr"), Exit(), Files(), Databases(), Replies(), SideEffects()),
 )
 
 

@@ -114,6 +114,7 @@ class Compare(NamedTuple):
     ignore: tuple[Ignore, ...] = ()
     result: bool | Literal["loose"] = True
     errors: bool | Literal["type", "presence"] = True
+    effects: bool | tuple[str, ...] = False
 
     @property
     def channels_off(self) -> list[str]:

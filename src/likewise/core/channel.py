@@ -40,6 +40,7 @@ class Channel(Generic[Item]):
 
     name: str
     by_step = False  # whether only the step kinds that name it fill it
+    notes_when_off = False  # whether it is still compared then, for notes in place of differences
     masks: tuple[str, ...] = ()  # its words for a mask's `on`
     ignores: tuple[str, ...] = ()  # the sorts of ignore that reach it
 

@@ -117,6 +117,25 @@ class Answer(NamedTuple):
     fault: str | None = None
 
 
+class Effect(NamedTuple):
+    """Something that a side did beside its output: in a `step`, to the file at `path`, or in its run as a whole.
+
+    Pins digest `text`, so it is a value and never a message.
+    """
+
+    name: str
+    text: str = ""
+    step: int | None = None
+    path: str = ""
+
+
+class Effects(NamedTuple):
+    """The effects that were `found`, and the names of those that this system cannot show."""
+
+    found: tuple[Effect, ...] = ()
+    unwatched: tuple[str, ...] = ()
+
+
 class Observation(NamedTuple):
     """One side's run. Its paths are `cwd`, `home` and what lies under them. A database is in `files` too.
 
@@ -129,6 +148,7 @@ class Observation(NamedTuple):
     cutoff: Cutoff | None = None
     fault: str | None = None
     answers: dict[str, Answer] = {}
+    effects: Effects | None = None  # the first release recorded none
 
 
 def without_large_rows(seen: Observation) -> Observation:

@@ -144,7 +144,7 @@ def _common_part(ref: Observation, port: Observation) -> tuple[Observation, Obse
         steps[cutoff.step] = steps[cutoff.step]._replace(**stream)
     if bool(ref.files) != bool(port.files):  # one left too much to be read
         return Observation(ref.steps[:count]), Observation(tuple(steps))
-    return ref._replace(steps=ref.steps[:count]), port._replace(steps=tuple(steps))
+    return ref._replace(steps=ref.steps[:count], effects=None), port._replace(steps=tuple(steps), effects=None)
 
 
 def _without_shared_output(case: Case, run: Observation) -> Observation:

@@ -23,7 +23,7 @@ class View(NamedTuple):
 def view_of(tables: Tables, comparison: Comparison, seen: Observation, other: Observation, side: str) -> View:
     masker, items = Masker(comparison.case.masks, comparison.used), {}
     for channel in tables.channels:
-        if getattr(comparison.compare, channel.name):
+        if channel.notes_when_off or getattr(comparison.compare, channel.name):
             items[channel] = channel.compared(comparison, seen, other, side)
             if comparison.case.masks:
                 items[channel] = [channel.mapped(item, masker) for item in items[channel]]

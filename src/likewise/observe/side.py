@@ -4,7 +4,7 @@ import os
 from functools import reduce
 
 from likewise.core.case import Case, Step
-from likewise.core.observation import Observation, StepOutput
+from likewise.core.observation import Effect, Observation, StepOutput
 from likewise.core.step_kind import Driver, StepKind
 from likewise.core.suite import Command, Program
 from likewise.observe.launch import Setup, launch_of
@@ -26,6 +26,17 @@ class SideRun:
         self.supervisor = Supervisor(workspace.reaper, workspace.blobs, setup.limits.max_output_mb)
         self.outputs: tuple[StepOutput, ...] = ()
         self.touched: set[str] = set()
+        self.step_number = 0  # of the step that is running
+        self.effects: list[Effect] = []
+
+    def report_effect(self, name: str, step: int, text: str) -> None:
+        """Report an effect of a step, from a driver's `run`, `end` or `close`. `EFFECTS` lists the names.
+
+        It is compared only if the other side reports it for that step too. So report an empty text where the effect
+        was watched and did not occur, and nothing where it could not be watched. Report each once for a step.
+        """
+        if not self.case.steps[step].by:
+            self.effects.append(Effect(name, text, step))
 
     def doer(self, step: Step) -> Program:
         return self.setup.programs[step.by] if step.by else self.program
@@ -65,6 +76,7 @@ def _run_steps(run: SideRun) -> Observation:
     folder, was_full = run.workspace.watch.descriptor, False
     try:
         for number, step in enumerate(run.case.steps):
+            run.step_number = number
             was_full = was_full or (number > 0 and ran_out_of_space(folder, run.case))
             if step.fixtures:
                 write_fixtures(run.workspace.sandbox, step.fixtures, first_step=number == 0)
