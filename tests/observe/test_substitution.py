@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from likewise.core.content import MB, Blob, read_content
-from likewise.core.observation import Cutoff, Integer, Observation, SchemaItem, StepOutput
+from likewise.core.observation import Cutoff, Effect, Effects, Integer, Observation, SchemaItem, StepOutput
 from likewise.observe.processes.spool import spooled
 from likewise.observe.substitution import path_substitution
 from likewise.table import TABLES
@@ -63,6 +63,7 @@ def whole_observation(text):
             path: database._replace(tables={name: fitted(table) for name, table in database.tables.items()})
             for path, database in seen.databases.items()
         },
+        effects=Effects((Effect("xattrs", text, 7, f"cwd/{text}"),), ("holes",)),
         answers={str(at): answer for at, answer in enumerate(seen.answers.values())},  # by the case's own queries
     )
 

@@ -19,6 +19,7 @@ from likewise.judge.views import differences_between, pin_of, view_of
 
 _SAME = Verdict(Status.SAME)
 _RUN_OF = {"ref": "the reference's", "port": "the port's"}
+_STREAMS = ("stdout", "stderr")
 _MESSAGE_KEPT = 2000
 _TRACEBACK = "Traceback (most recent call last):"
 
@@ -139,7 +140,7 @@ def _common_part(ref: Observation, port: Observation) -> tuple[Observation, Obse
         for whole, step in zip(ref.steps, port.steps[:count], strict=False)
     ]
     cutoff = port.cutoff
-    if cutoff and cutoff.kind == "overflow" and cutoff.said and cutoff.step < count:  # that stream was dropped
+    if cutoff and cutoff.kind == "overflow" and cutoff.said in _STREAMS and cutoff.step < count:  # it was dropped
         stream: dict[str, Any] = {cutoff.said: getattr(ref.steps[cutoff.step], cutoff.said)}
         steps[cutoff.step] = steps[cutoff.step]._replace(**stream)
     if bool(ref.files) != bool(port.files):  # one left too much to be read

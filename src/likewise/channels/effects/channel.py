@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from likewise.channels.effects.names import EFFECTS, judged
+from likewise.channels.files.scope import mapped_path
 from likewise.core.channel import Channel, TextMap
 from likewise.core.observation import Effect, Effects, Observation
 from likewise.core.text import to_bytes
@@ -43,7 +44,8 @@ class SideEffects(Channel[Effect]):
         return seen._replace(effects=seen.effects and seen.effects._replace(found=tuple(items)))
 
     def mapped(self, item: Effect, texts: TextMap) -> Effect:
-        return item._replace(text=item.text and texts.text(item.text, self.masks, f"step {item.step}"))
+        text = item.text and texts.text(item.text, self.masks, f"step {item.step}")
+        return item._replace(text=text, path=item.path and mapped_path(item.path, texts))
 
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Effect]:
         theirs = {(effect.name, effect.step) for effect in self.items(other)}
