@@ -44,24 +44,31 @@ class Stream(Channel[Printed]):
         return at, texts.content(content, self.masks, f"step {at}")
 
     def is_plain(self, case: Case, seen: Observation) -> bool:
-        return getattr(case.compare, self.name) in _PLAIN
+        return all(getattr(case.compare_of(step), self.name) in _PLAIN for step in case.steps)
 
     def reads_numbers(self, case: Case, seen: Observation) -> bool:
-        return takes_tolerance(getattr(case.compare, self.name))
+        comparators = (getattr(case.compare_of(step), self.name) for step in case.steps)
+        return any(comparator and takes_tolerance(comparator) for comparator in comparators)
+
+    def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Printed]:
+        return [item for item in self.items(seen) if self._comparator(comparison, item[0])]
 
     def passages(self, comparison: Comparison, item: Printed) -> Iterator[Passage]:
-        (at, content), comparator = item, getattr(comparison.compare, self.name)
-        for text in comparison.tagged_texts(comparator, content):
+        (at, content), comparator = item, self._comparator(comparison, item[0])
+        for text in comparison.of_step(at).tagged_texts(comparator, content):
             yield Passage(f"\0{at}\0{self.name}\0{text}") if comparator.name == "unordered" else Passage(text, (0, at))
 
     def differences(self, comparison: Comparison, ref: list[Printed], port: list[Printed]) -> Iterator[Difference]:
         for (at, old), (_, new) in zip(ref, port, strict=True):
-            name = f"{self.name} of step {at}" if len(ref) > 1 else self.name
-            if found := comparison.mismatch(getattr(comparison.compare, self.name), old, new, name):
+            name = f"{self.name} of step {at}" if len(comparison.case.steps) > 1 else self.name
+            if found := comparison.of_step(at).mismatch(self._comparator(comparison, at), old, new, name):
                 yield Difference(self.name, at, summary=found.summary, ref=found.ref, port=found.port)
 
     def pinned(self, comparison: Comparison, items: list[Printed]) -> list[Content]:
-        return [comparison.canonical(getattr(comparison.compare, self.name), content) for _, content in items]
+        return [comparison.of_step(at).canonical(self._comparator(comparison, at), content) for at, content in items]
+
+    def _comparator(self, comparison: Comparison, at: int) -> Any:
+        return getattr(comparison.of_step(at).compare, self.name)
 
 
 class Exit(Channel[Ending]):
@@ -82,8 +89,15 @@ class Exit(Channel[Ending]):
 
     def differences(self, comparison: Comparison, ref: list[Ending], port: list[Ending]) -> Iterator[Difference]:
         for at, (old, new) in enumerate(zip(ref, port, strict=True)):
-            if self.pinned(comparison, [old]) != self.pinned(comparison, [new]):
+            if _as_compared(comparison, at, old) != _as_compared(comparison, at, new):
                 yield Difference("exit", at, summary=f"{exit_text(old)} in the reference, {exit_text(new)} in the port")
 
     def pinned(self, comparison: Comparison, items: list[Ending]) -> object:
-        return [status == 0 for status in items] if comparison.compare.exit == "success" else items
+        return [_as_compared(comparison, at, status) for at, status in enumerate(items)]
+
+
+def _as_compared(comparison: Comparison, at: int, status: Ending) -> Ending:
+    how = comparison.of_step(at).compare.exit
+    if how == "success":
+        return status == 0
+    return status if how else None

@@ -54,10 +54,22 @@ class Call(NamedTuple):
     keep: str | None = None
 
 
+class StubReply(NamedTuple):
+    """What a stand-in answers to the first `times` calls whose arguments match `when`. None is no condition."""
+
+    when: str | None = None
+    stdout: Content = b""
+    stderr: Content = b""
+    exit: int = 0
+    times: int | None = None
+    stdin: bool = False
+
+
 class Step(NamedTuple):
     """One thing that a side is made to do. `by` names the side that does it in both runs.
 
-    `env` and `timeout` include the case's, and the first step's `fixtures` start with the case's.
+    `env`, `timeout` and `stubs` include the case's, and the first step's `fixtures` start with the case's.
+    `compare` has the fields of Compare that are its own. A channel that is off for the case is on in no step.
     """
 
     argv: tuple[str, ...] = ()
@@ -70,6 +82,8 @@ class Step(NamedTuple):
     keys: tuple[Key, ...] | None = None
     call: Call | None = None
     by: Literal["ref", "port"] | None = None
+    compare: dict[str, Any] = {}
+    stubs: dict[str, tuple[StubReply, ...]] = {}
 
 
 class Tolerance(NamedTuple):
@@ -115,6 +129,7 @@ class Compare(NamedTuple):
     result: bool | Literal["loose"] = True
     errors: bool | Literal["type", "presence"] = True
     effects: bool | tuple[str, ...] = False
+    outgoing: bool | Literal["unordered"] = True
 
     @property
     def channels_off(self) -> list[str]:
@@ -179,7 +194,27 @@ class Case(NamedTuple):
     @property
     def rules(self) -> list[Declaration]:
         """The declarations of its masks and ignores."""
-        return [mask.declaration for mask in self.masks] + [ignore.declaration for ignore in self.compare.ignore]
+        ignores = (*self.compare.ignore, *(each for step in self.steps for each in step.compare.get("ignore", ())))
+        return [mask.declaration for mask in self.masks] + [ignore.declaration for ignore in ignores]
+
+    @property
+    def channels_off(self) -> list[str]:
+        """What is compared by default and not here: whole channels, and then such as `stderr of step 0`."""
+        off = self.compare.channels_off
+        for name in dict.fromkeys(name for step in self.steps for name in step.compare if name not in off):
+            steps = [str(at) for at, step in enumerate(self.steps) if name in self.compare_of(step).channels_off]
+            if len(steps) == len(self.steps):
+                off.append(name)
+            elif steps:
+                off.append(f"{name} of step{'s' if steps[1:] else ''} {' and '.join(steps)}")
+        return off
+
+    def compare_of(self, step: Step) -> Compare:
+        """How the step's own channels are compared. Its ignores add to the case's."""
+        if not step.compare:
+            return self.compare
+        ignore = (*self.compare.ignore, *step.compare.get("ignore", ()))
+        return self.compare._replace(**step.compare)._replace(ignore=ignore)
 
 
 def rounds_of(cases: Sequence[Case], jobs: Jobs) -> list[tuple[list[Case], Jobs | int]]:

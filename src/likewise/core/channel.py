@@ -1,6 +1,6 @@
 """A channel is one thing that is compared, such as stdout or the files. This is what the rest asks of each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from likewise.core.case import Case
@@ -35,6 +35,16 @@ class Passage(NamedTuple):
     order: tuple[int, int] | None = None
 
 
+class Provision:
+    """What a channel has set up for one side's run: folders that go first on PATH, and more `{names}` for `env`."""
+
+    path: tuple[str, ...] = ()
+    placeholders: Mapping[str, str] = {}
+
+    def begin(self, step: int) -> None:
+        """Take note that the step of this number is about to start."""
+
+
 class Channel(Generic[Item]):
     """A channel holds items, such as files or each step's stdout. The field `name` of Compare turns it on."""
 
@@ -51,6 +61,14 @@ class Channel(Generic[Item]):
     def ignore_keys(self) -> "Rows":
         """The sorts of ignore that it adds."""
         return {}
+
+    def is_set_up(self, case: Case) -> bool:
+        """Whether the case has what the channel needs in order to see anything."""
+        return True
+
+    def prepare(self, run: "SideRun") -> Provision | None:
+        """Set up what it needs, before the first step. `collect` finds it in `run.provisions`. May raise OSError."""
+        return None
 
     def collect(self, run: "SideRun", seen: Observation) -> Observation:
         """Add what the side left behind, once its last process has ended. May raise EarlyEnd and OSError."""

@@ -136,6 +136,17 @@ class Effects(NamedTuple):
     unwatched: tuple[str, ...] = ()
 
 
+class Sent(NamedTuple):
+    """One thing that a side sent out during a step. Of a command: its name, arguments, folder and the input read."""
+
+    kind: Literal["command"]
+    step: int
+    target: str
+    arguments: tuple[str, ...] = ()
+    folder: str = ""
+    input: Content = b""
+
+
 class Observation(NamedTuple):
     """One side's run. Its paths are `cwd`, `home` and what lies under them. A database is in `files` too.
 
@@ -148,6 +159,7 @@ class Observation(NamedTuple):
     cutoff: Cutoff | None = None
     fault: str | None = None
     answers: dict[str, Answer] = {}
+    outgoing: tuple[Sent, ...] = ()
     effects: Effects | None = None  # the first release recorded none
 
 

@@ -86,9 +86,10 @@ class Tables(NamedTuple):
 
     def channels_compared(self, case: Case) -> list[Channel[Any]]:
         """The channels that are on, and that the case's steps can fill."""
-        filled = {name for step in case.steps if not step.by for name in self.kind_of(step).fills(step)}
+        own = [(step, case.compare_of(step)) for step in case.steps if not step.by]
+        filled = {name for step, compare in own for name in self.kind_of(step).fills(step) if getattr(compare, name)}
         fillable = [channel for channel in self.channels if channel.name in filled or not channel.by_step]
-        return [channel for channel in fillable if getattr(case.compare, channel.name)]
+        return [channel for channel in fillable if getattr(case.compare, channel.name) and channel.is_set_up(case)]
 
     def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
         """The observation with every text passed through the map."""

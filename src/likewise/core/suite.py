@@ -55,6 +55,7 @@ class Side(NamedTuple):
     version: VersionCheck | None = None
     probe: tuple[str, ...] = ()
     python: PythonModule | None = None
+    argv0: str | None = None
 
     @property
     def words(self) -> tuple[str, ...]:

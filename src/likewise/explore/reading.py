@@ -18,7 +18,7 @@ from likewise.run.trial import Trial, try_case
 from likewise.table import TABLES
 
 ASPECTS = ("files", "success", "stdout", "exit", "stderr")  # the gravest first
-_ASPECT_OF_CHANNEL = {"databases": "files", "result": "stdout", "check": "stdout"}
+_ASPECT_OF_CHANNEL = {"databases": "files", "outgoing": "files", "result": "stdout", "check": "stdout"}
 
 
 class Reading(NamedTuple):
@@ -92,8 +92,8 @@ def _behaviour(case: Case, run: Observation) -> str:
     """A digest of the run without masked noise or files that were only handed in: neither is a flag's effect."""
     given = {fixture.path: fixture.content for step in case.steps for fixture in step.fixtures}
     files = {path: entry for path, entry in run.files.items() if path not in given or given[path] != entry.content}
-    seen = Observation(run.steps, files)
-    if case.masks or case.compare.ignore or case.compare.channels_off:
+    seen = Observation(run.steps, files, outgoing=run.outgoing)
+    if case.rules or case.channels_off:
         # A pin digests the masked values, so pin the run against one that did nothing.
         idle = Observation(tuple(step._replace(stdout=b"", stderr=b"", exit=0) for step in run.steps))
         return judge(TABLES, case, [seen], [idle]).pin or digest_of(seen)

@@ -1,18 +1,22 @@
 """What exactly a step starts: its executable, its arguments and its environment."""
 
+import errno
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from likewise.core.case import LOCALE_VARIABLES, Case, Step
+from likewise.core.channel import Provision
 from likewise.core.step_kind import Tables
 from likewise.core.suite import Command, Limits, Program, Side
 from likewise.observe.processes.supervisor import Launch
-from likewise.observe.sandbox.workspace import Workspace
 
-_PLACEHOLDER = re.compile(r"\{(root|cwd|home|tmp|path)\}")
+if TYPE_CHECKING:
+    from likewise.observe.side import SideRun
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _ASSIGNED = re.compile(r"\b(LANG|LC_(?!ALL)[A-Z]+)=")
 
 
@@ -30,6 +34,17 @@ class Setup(NamedTuple):
     programs: dict[str, Program] = {}
 
 
+class Provisions(dict[str, Provision]):
+    """What the channels have set up for one side's run, by their names."""
+
+    def begin(self, run: "SideRun", step: int) -> None:
+        for channel in run.setup.tables.channels if step == 0 else ():
+            if provision := channel.prepare(run):
+                self[channel.name] = provision
+        for provision in self.values():
+            provision.begin(step)
+
+
 def expand(text: str, values: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text) if "{" in text else text
 
@@ -41,9 +56,12 @@ def find_on_path(name: str, path: str) -> str | None:
     return next((file for file in files if os.access(file, os.X_OK)), files[0] if files else None)
 
 
-def launch_of(command: Command, step: Step, case: Case, side: Side, setup: Setup, workspace: Workspace) -> Launch:
+def launch_of(command: Command, step: Step, run: "SideRun") -> Launch:
+    case, side, setup, workspace = run.case, run.doer(step).side, run.setup, run.workspace
     cwd, home, tmp = workspace.cwd, workspace.home, workspace.tmp
     values = {"root": setup.root, "path": setup.path, "cwd": cwd, "home": home, "tmp": tmp}
+    for provision in run.provisions.values():
+        values |= provision.placeholders
     env = {
         "PATH": setup.path,
         "HOME": home,
@@ -65,8 +83,25 @@ def launch_of(command: Command, step: Step, case: Case, side: Side, setup: Setup
             env.pop(name, None)
         else:
             env[name] = expand(value, values)
+    if first := [folder for provision in run.provisions.values() for folder in provision.path]:
+        env["PATH"] = os.pathsep.join([*first, env.get("PATH", os.defpath)])
     argv = [expand(word, values) for word in _with_fixtures_first(command.argv, case, side, setup.root)]
-    return Launch(executable=expand(command.executable, values), argv=argv + list(step.argv), env=env, cwd=cwd)
+    launch = Launch(executable=expand(command.executable, values), argv=argv + list(step.argv), env=env, cwd=cwd)
+    return launch if side.argv0 is None or step.call else _named(launch, side.argv0, step, setup.path)
+
+
+def _named(launch: Launch, argv0: str, step: Step, path: str) -> Launch:
+    """The launch of a program that is told another name than its own. Raises OSError where it cannot be told."""
+    with open(launch.executable, "rb") as file:
+        if file.read(2) == b"#!":
+            raise OSError(errno.ENOEXEC, "argv0 never reaches a script that starts with #!", launch.executable)
+    if step.shell is None:
+        return launch._replace(argv=[argv0, *launch.argv[1:]])
+    bash = find_on_path("bash", path + os.pathsep + os.defpath)  # a plain sh cannot choose the name
+    if bash is None:
+        raise OSError(errno.ENOENT, "argv0 in a shell step needs bash, which is not on PATH")
+    renaming = [bash, "--norc", "-pc", 'exec -a "$0" "$@"', argv0, launch.executable]
+    return launch._replace(executable=bash, argv=[*renaming, *launch.argv[1:]])
 
 
 def _with_fixtures_first(argv: tuple[str, ...], case: Case, side: Side, root: str) -> Sequence[str]:

@@ -7,7 +7,7 @@ from likewise.core.case import Case, Step
 from likewise.core.observation import Effect, Observation, StepOutput
 from likewise.core.step_kind import Driver, StepKind
 from likewise.core.suite import Command, Program
-from likewise.observe.launch import Setup, launch_of
+from likewise.observe.launch import Provisions, Setup, launch_of
 from likewise.observe.processes.supervisor import EarlyEnd, Launch, Supervisor
 from likewise.observe.sandbox.fixtures import FixtureError, write_fixtures
 from likewise.observe.sandbox.space import ran_out_of_space
@@ -26,6 +26,7 @@ class SideRun:
         self.supervisor = Supervisor(workspace.reaper, workspace.blobs, setup.limits.max_output_mb)
         self.outputs: tuple[StepOutput, ...] = ()
         self.touched: set[str] = set()
+        self.provisions = Provisions()
         self.step_number = 0  # of the step that is running
         self.effects: list[Effect] = []
 
@@ -43,7 +44,7 @@ class SideRun:
 
     def launch(self, step: Step, command: Command | None) -> Launch:
         assert command  # the loader has refused a case that needs what its side lacks
-        return launch_of(command, step, self.case, self.doer(step).side, self.setup, self.workspace)
+        return launch_of(command, step, self)
 
 
 def observe(
@@ -80,6 +81,7 @@ def _run_steps(run: SideRun) -> Observation:
             was_full = was_full or (number > 0 and ran_out_of_space(folder, run.case))
             if step.fixtures:
                 write_fixtures(run.workspace.sandbox, step.fixtures, first_step=number == 0)
+            run.provisions.begin(run, number)
             kind = run.setup.tables.kind_of(step)
             if kind not in drivers:
                 drivers[kind] = kind.driver(run)

@@ -80,7 +80,7 @@ def case_notes(result: CaseResult) -> list[tuple[str, str]]:
         notes.append(("good attempts", f"{passes['ref']} in the reference, {passes['port']} in the port"))
     if declared := verdict.declared:
         notes.append(("declared", f"{declared.why} ({declared.kind}, {declared.place})"))
-    if off := result.case.compare.channels_off:
+    if off := result.case.channels_off:
         notes.append(("not compared", ", ".join(off)))
     return notes + [("note", note) for note in verdict.notes]
 
@@ -94,8 +94,8 @@ def remarks(results: Results) -> dict[str, list[str]]:
         elif not verdict.status.exit_status:
             for note in dict.fromkeys(verdict.notes):
                 notes[note].append(case.id)
-            if case.compare.channels_off:
-                off[", ".join(case.compare.channels_off)].append(case.id)
+            if case.channels_off:
+                off[", ".join(case.channels_off)].append(case.id)
             if verdict.status is Status.KNOWN and verdict.declared:
                 known[f"{verdict.declared.kind}: {verdict.declared.why}"].append(case.id)
     idle = defaultdict(list)

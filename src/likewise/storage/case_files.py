@@ -12,7 +12,8 @@ from likewise.core.errors import LikewiseError
 from likewise.core.project_files import CONFIG_NAME, json_by_line
 from likewise.core.suite import Limits
 from likewise.core.text import read_user_text
-from likewise.suite.cases.fixtures import fixture_as_data
+from likewise.suite.cases.fixtures import fixture_as_data, path_as_data
+from likewise.suite.cases.stubs import stubs_as_data
 from likewise.suite.formats.arguments import json_text
 from likewise.suite.formats.document import Mistakes, shown
 from likewise.suite.schema.case_keys import CASE_FIELDS
@@ -35,7 +36,7 @@ def case_as_data(case: Case) -> Data:
     }
     return {
         "id": case.id,
-        **(steps[0] if len(steps) == 1 else {"steps": steps}),
+        **(steps[0] if len(steps) == 1 and "compare" not in steps[0] else {"steps": steps}),
         **{key: value for key, value in data.items() if value},
         **written_fields(CASE_FIELDS, case),
     }
@@ -107,7 +108,13 @@ def _step(step: Step) -> Data:
     data = TABLES.kind_of(step).write(step) | changed_fields(step, "env", "timeout", "by")
     for fixture in step.fixtures:
         root, _, name = fixture.path.partition("/")
-        data.setdefault("files" if root == "cwd" else "home_files", {})[name or "."] = fixture_as_data(fixture)
+        data.setdefault("files" if root == "cwd" else "home_files", {})[path_as_data(name or ".")] = fixture_as_data(
+            fixture
+        )
+    if step.stubs:
+        data["stubs"] = stubs_as_data(step.stubs)
+    if step.compare:
+        data["compare"] = _own_compare(step.compare)
     return data
 
 
@@ -118,6 +125,15 @@ def _compare(compare: Compare) -> Data:
         "ignore": [{ignore.what: ignore.target, "why": ignore.declaration.why} for ignore in ignores],
     }
     return written_fields(case_keys().compare, compare) | {key: value for key, value in more.items() if value}
+
+
+def _own_compare(own: Data) -> Data:
+    """A step's `compare`. A value at its default is written too, since the case's may be another."""
+    fields = case_keys().compare
+    data = {key: fields[key].write(value) for key, value in own.items() if key in fields}
+    if "tolerance" in own:
+        data["tolerance"] = option_as_data(own["tolerance"])
+    return data | _compare(Compare(ignore=own.get("ignore", ())))
 
 
 def _mask(mask: Mask) -> Data:

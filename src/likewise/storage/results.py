@@ -112,7 +112,7 @@ def _case(result: CaseResult) -> dict[str, Any]:
         **({"no_proof": verdict.no_proof} if verdict.no_proof else {}),
         "reason": verdict.reason or None,
         "notes": verdict.notes,
-        "channels_off": case.compare.channels_off,
+        "channels_off": case.channels_off,
         "differences": [
             {"channel": each.channel, "step": each.step, "path": each.path, "diff": each.text}
             for each in verdict.differences

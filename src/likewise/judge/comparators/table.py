@@ -95,6 +95,15 @@ class Comparison:
         self.json_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what == "json")
         self.inner_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what in ("json", "column"))
 
+    def of_step(self, at: int) -> "Comparison":
+        """The comparison under a step's own `compare`. Its used rules and its notes are this one's."""
+        step = self.case.steps[at]
+        if not step.compare:
+            return self
+        own = Comparison(self.case._replace(compare=self.case.compare_of(step)))
+        own.case, own.used, own.notes = self.case, self.used, self.notes
+        return own
+
     def mismatch(self, comparator: Comparator, ref: Content, port: Content, name: str) -> Compared | None:
         if isinstance(ref, Blob) and not self.inner_ignores and ref == port:
             return None

@@ -10,6 +10,7 @@ from likewise.core.observation import StepOutput
 from likewise.core.step_kind import Driver, StepKind
 from likewise.core.suite import Side
 from likewise.core.text import ended, to_text
+from likewise.judge.comparators.table import takes_tolerance
 from likewise.observe.side import SideRun
 from likewise.steps.command.driver import Commands
 
@@ -34,13 +35,19 @@ class CommandKind(StepKind):
         return KEYS
 
     def build(self, settings: "Settings", each: "Each | None", sources: "Sources") -> dict[str, Any]:
+        from likewise.suite.cases.fixtures import word_of
+
         values = settings.values
         argv, shell = values.get("argv", ()), values.get("shell")
         if each:
-            argv, shell = map(each.fill, argv), shell and each.fill_script(shell)
-        fields = {"argv": tuple(argv), "shell": shell, "mode": values.get("mode", "pipe")}
+            shell = shell and each.fill_script(shell)
+        fields = {
+            "argv": tuple(word_of(word, each) for word in argv),
+            "shell": shell,
+            "mode": values.get("mode", "pipe"),
+        }
         if "stdin" in values:
-            fields["stdin"] = sources.stdin(values["stdin"], settings.spot_of("stdin"), each)
+            fields["stdin"] = sources.content("stdin", values["stdin"], settings.spot_of("stdin"), each)
         if "keys" in values:
             typed = (pair for key in values["keys"] for pair in key.items())
             fields["keys"] = tuple(Key(act, signal_name(text) if act == "signal" else text) for act, text in typed)
@@ -51,12 +58,17 @@ class CommandKind(StepKind):
             for at, key in enumerate(step.values.get("keys", ())):
                 if "key" in key and step.values.get("mode") != "pty":
                     step.spot_of("keys").at(at).refuse("key needs mode: pty; on a pipe, use send")
+            streams = filter(None, (step.compare.stdout, step.compare.stderr))
+            if step.own_compare.get("tolerance") and not any(map(takes_tolerance, streams)):
+                cause = "it needs a comparator that reads numbers, such as json"
+                step.spot_of("compare").at("tolerance").refuse(f"this step's tolerance would apply to nothing: {cause}")
 
     def write(self, step: Step) -> dict[str, Any]:
-        from likewise.suite.cases.fixtures import content_as_data
+        from likewise.suite.cases.fixtures import content_as_data, word_as_data
         from likewise.suite.schema.shapes import changed_fields
 
-        data = changed_fields(step, "argv", "shell", "mode")
+        data: dict[str, Any] = {"argv": list(map(word_as_data, step.argv))} if step.argv else {}
+        data |= changed_fields(step, "shell", "mode")
         if step.stdin:
             data["stdin"] = content_as_data(step.stdin)
         if step.keys is not None:

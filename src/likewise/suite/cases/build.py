@@ -4,11 +4,13 @@ from typing import Any
 
 from likewise.core.case import Case, Check, Comparator, Compare
 from likewise.core.declaration import Declaration
+from likewise.core.step_kind import StepKind
 from likewise.core.suite import Limits
 from likewise.core.text import visible
 from likewise.suite.cases.defaults import Loading, Settings
 from likewise.suite.cases.each import Each, find_each
 from likewise.suite.cases.steps import build_step, step_settings
+from likewise.suite.cases.stubs import stubbed_throughout
 from likewise.suite.formats.arguments import scalar
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema.case_keys import CASE_FIELDS
@@ -19,6 +21,8 @@ def build_cases(settings: Settings, spot: Spot, loading: Loading) -> list[Case]:
     values = settings.values
     steps = step_settings(settings, spot, loading)
     compare = _with_screen_size(settings.compare, [step for _, step in steps], spot)
+    if any(step.own_compare for _, step in steps):
+        compare, steps = _handed_to_steps(compare, steps, spot)
     fields = read_fields(CASE_FIELDS, values)
     if values.get("expected_fail"):
         fields["expected_fail"] = Declaration("gap", values["expected_fail"], settings.spot_of("expected_fail").place)
@@ -29,20 +33,26 @@ def build_cases(settings: Settings, spot: Spot, loading: Loading) -> list[Case]:
     cases = []
     for each in _matches(settings):
         links: set[str] = set()
-        built = tuple([build_step(kind, step, each, loading, links) for kind, step in steps])
+        built = stubbed_throughout([build_step(kind, step, each, loading, links) for kind, step in steps])
         name = values.get("id", "") + (f"/{visible(each.path)}" if each else "")
         cases.append(Case(name, spot.place, built, compare=compare, masks=settings.masks, **fields))
+    comparing = [one for one in (settings, *(step for _, step in steps)) if "compare" in one.values]
     if steps and all("by" in step.values for _, step in steps):
         spot.refuse("every step has by, so the two sides would do the same; add a step without it")
-    elif "compare" in values and cases and steps:
-        _require_something_compared(cases[0], settings.spot_of("compare"), loading)
+    elif comparing and cases and steps:
+        _require_something_compared(cases[0], comparing[0].spot_of("compare"), loading)
     return cases if "id" in values else []
 
 
 def _require_something_compared(case: Case, spot: Spot, loading: Loading) -> None:
     tables = loading.keys.tables
     if not (case.checks_port or tables.channels_compared(case)):
-        unfilled = " or ".join(channel.name for channel in tables.channels if getattr(case.compare, channel.name))
+        on = (
+            channel.name
+            for channel in tables.channels
+            if getattr(case.compare, channel.name) and channel.is_set_up(case)
+        )
+        unfilled = " or ".join(name for name in on if name not in case.channels_off)
         cause = "every channel is off and no check is for the port, so nothing would be compared"
         spot.refuse(f"compare: {cause} (the side's own steps fill no {unfilled})" if unfilled else f"compare: {cause}")
 
@@ -56,6 +66,19 @@ def _matches(settings: Settings) -> list[Each] | list[None]:
     except ValueError as error:
         spot.refuse(f"each: {error}")
         return []
+
+
+def _handed_to_steps(
+    compare: Compare, steps: list[tuple[StepKind, Settings]], spot: Spot
+) -> tuple[Compare, list[tuple[StepKind, Settings]]]:
+    """The case's `compare` and its steps, with each channel that one step sets for itself now set by every step."""
+    names = {name for kind, step in steps for name in kind.channels if name in step.own_compare}
+    handed = []
+    for kind, step in steps:
+        sized = _with_screen_size(step.compare, [step], spot)
+        own = {name: getattr(sized, name) for name in kind.channels if name in names and "by" not in step.values}
+        handed.append((kind, step._replace(own_compare=step.own_compare | own)))
+    return compare._replace(**{name: getattr(Compare(), name) for name in names}), handed
 
 
 def _with_screen_size(compare: Compare, steps: list[Settings], spot: Spot) -> Compare:

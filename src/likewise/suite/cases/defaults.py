@@ -11,16 +11,20 @@ from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.schema.comparators import tolerance_of
 from likewise.suite.schema.shapes import IGNORED_TABLES, IGNORED_TABLES_WHY, Fields, read_fields
 
-_MERGED_TABLES = ("env", *ROOTS)
+_MERGED_TABLES = ("env", "stubs", *ROOTS)
 
 
 class Settings(NamedTuple):
-    """Keys laid over each other. `owners` has the table that last set each, and a file is (content, its spot)."""
+    """Keys laid over each other. `owners` has the table that last set each, and a file or a stub is (given, its spot).
+
+    `own_compare` has the fields of `compare` that an entry of `steps` has set for itself.
+    """
 
     values: dict[str, Any] = {}
     owners: dict[str, Spot] = {}
     compare: Compare = Compare()
     masks: tuple[Mask, ...] = ()
+    own_compare: dict[str, Any] = {}
 
     def spot_of(self, key: str) -> Spot:
         return self.owners[key].at(key)
@@ -45,7 +49,7 @@ def merge(base: Settings, keys: dict[str, Any], spot: Spot, loading: Loading, *,
         for other in loading.keys.actions - actions:
             values.pop(other, None)
     for key in keys.keys() & _MERGED_TABLES:
-        own = {name: (given, spot.at(key, name)) for name, given in keys[key].items()} if key in ROOTS else keys[key]
+        own = {name: (given, spot.at(key, name)) for name, given in keys[key].items()} if key != "env" else keys[key]
         values[key] = base.values.get(key, {}) | own
     if keys.get("timeout", 0) > limits.max_timeout:
         spot.at("timeout").refuse(f"timeout: more than {limits.max_timeout:g} s (limits.max_timeout)")

@@ -7,7 +7,7 @@ from typing import Any
 from likewise.core.case import Fixture
 from likewise.core.content import Content, read_content
 from likewise.core.globs import parents_of
-from likewise.core.text import to_text
+from likewise.core.text import to_bytes, to_text
 from likewise.suite.cases.copying import copy_of, sandbox_path
 from likewise.suite.cases.each import Each
 from likewise.suite.formats.document import Spot
@@ -23,16 +23,18 @@ class Sources:
         self._max_files = max_files
         self._copies: dict[str, list[Fixture]] = {}
 
-    def stdin(self, given: str | dict[str, Any], spot: Spot, each: Each | None) -> Content:
+    def content(self, key: str, given: str | dict[str, Any], spot: Spot, each: Each | None) -> Content:
         if isinstance(given, str):
             return given.encode()
         fixtures = self._read(given, spot, each)
         if fixtures and fixtures[0].kind == "dir":
-            spot.at("from").refuse(f"stdin cannot come from {given['from']}, which is a folder")
+            spot.at("from").refuse(f"{key} cannot come from {given['from']}, which is a folder")
         return fixtures[0].content if fixtures else b""
 
     def fixtures(self, root: str, name: str, given: Any, spot: Spot, each: Each | None) -> list[Fixture]:
-        if each:
+        if constraints.BASE64_PATH.fullmatch(name):
+            name = constraints.fixture_path(name)
+        elif each:
             name = each.fill(name)
             try:
                 constraints.inside_sandbox(name)
@@ -57,7 +59,7 @@ class Sources:
         if "base64" in given:
             return [Fixture("", "file", constraints.decode_base64(given["base64"]))]
         if "link" in given:
-            return [Fixture("", "link", content=given["link"].encode(), mode=0o777)]
+            return [Fixture("", "link", content=to_bytes(word_of(given["link"])), mode=0o777)]
         if "dir" in given:
             return [Fixture("", "dir", mode=0o755)]
         name = given["from"]
@@ -90,6 +92,24 @@ def lay_out(placed: list[tuple[Fixture, Spot]], links: set[str]) -> tuple[Fixtur
     return tuple(by_path[path][0] for path in sorted(by_path))
 
 
+def word_of(given: str | dict[str, str], each: Each | None = None) -> str:
+    """An argument or a link's target. Nothing is filled into one that is given in base64."""
+    if isinstance(given, dict):
+        return constraints.decode_word(given["base64"])
+    return each.fill(given) if each else given
+
+
+def word_as_data(word: str) -> str | dict[str, Any]:
+    return content_as_data(to_bytes(word))
+
+
+def path_as_data(path: str) -> str:
+    """The key of `files` for this path."""
+    if word_as_data(path) == path and path.strip() and not constraints.BASE64_PATH.fullmatch(path):
+        return path
+    return f"{{base64: {b64encode(to_bytes(path)).decode()}}}"
+
+
 def content_as_data(content: Content) -> str | dict[str, Any]:
     data = read_content(content)
     try:
@@ -100,7 +120,7 @@ def content_as_data(content: Content) -> str | dict[str, Any]:
 
 def fixture_as_data(fixture: Fixture) -> str | dict[str, Any]:
     if fixture.kind == "link":
-        return {"link": to_text(read_content(fixture.content))}
+        return {"link": word_as_data(to_text(read_content(fixture.content)))}
     given = {"dir": True} if fixture.kind == "dir" else content_as_data(fixture.content)
     if fixture.mode == (0o755 if fixture.kind == "dir" else 0o644):
         return given

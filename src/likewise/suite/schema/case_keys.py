@@ -6,7 +6,19 @@ from likewise.suite.formats.arguments import scalar
 from likewise.suite.schema import constraints, shapes
 from likewise.suite.schema.comparators import TOLERANCE, Comparators
 from likewise.suite.schema.shapes import FLAG, Field, Fields, Rows, Shape, checked, choice, list_of, or_null, table
-from likewise.suite.schema.values import ENV, FILES, NAME, PATH, PATTERN, REASON, SANDBOX_PATH, SIDE, TEXT, VARIABLE
+from likewise.suite.schema.values import (
+    ENV,
+    FILES,
+    NAME,
+    PATH,
+    PATTERN,
+    REASON,
+    SANDBOX_PATH,
+    SIDE,
+    STUBS,
+    TEXT,
+    VARIABLE,
+)
 
 _JSON_PATH = shapes.text(constraints.not_blank, constraints.json_path)
 _CHECK = table(
@@ -50,8 +62,10 @@ _SHARED_STEP_KEYS: Rows = {
     "env": (ENV, "Environment variables; null removes one."),
     "files": (FILES, "Written into the working folder beforehand."),
     "home_files": (FILES, "Written into the home folder beforehand."),
+    "stubs": (STUBS, "Commands that get a stand-in, each with its replies. Every call is compared."),
     "timeout": (shapes.number(gt=0), "Seconds that a step may take."),
 }
+_STEP_COMPARE_KEYS = ("stdout", "stderr", "exit", "result", "errors")
 CASE_FIELDS: Fields = {
     "pass_env": Field(list_of(VARIABLE), "Variables inherited from the caller."),
     "secret_env": Field(list_of(VARIABLE), "Inherited variables whose values are never stored or shown."),
@@ -89,7 +103,10 @@ class CaseKeys:
         }
         rows: Rows = {
             **self.step,
-            "steps": (list_of(table(self.step), 1), "Steps that run in order, in one sandbox."),
+            "steps": (
+                list_of(table({**self.step, "compare": self._step_compare()}), 1),
+                "Steps that run in order, in one sandbox.",
+            ),
             "compare": (self._compare(), "What is compared, and how. By default everything, byte for byte."),
             "normalize": (list_of(self._mask()), "Replacements made on both sides before comparing."),
             "expected_fail": (or_null(REASON), "Why this case is expected to differ."),
@@ -123,6 +140,15 @@ class CaseKeys:
                 shapes.IGNORED_TABLES_WHY: (REASON, f"The reason for {shapes.IGNORED_TABLES}."),
             }
         )
+
+    def _step_compare(self) -> tuple[Shape, str]:
+        ignore = table({"json": self.ignores["json"], "why": (REASON, "Why this may differ.")}, ["json", "why"])
+        rows: Rows = {
+            **shapes.rows_of({key: self.compare[key] for key in _STEP_COMPARE_KEYS}),
+            "tolerance": (or_null(TOLERANCE), "How far numbers in this step's output may differ."),
+            "ignore": (list_of(ignore), "What to leave out of this step's JSON, and why."),
+        }
+        return table(rows), "How this step's own output is compared, laid over the case's compare."
 
     def _mask(self) -> Shape:
         on = list_of(choice([word for channel in self.tables.channels for word in channel.masks]), 1)

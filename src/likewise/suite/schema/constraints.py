@@ -5,8 +5,10 @@ import shlex
 from typing import Any
 
 from likewise.core.patterns import compile_pattern
+from likewise.core.text import to_text
 from likewise.suite.formats.arguments import scalar
 
+BASE64_PATH = re.compile(r"\{base64:([^}]*)\}")  # a key is text in every format
 _LONGEST_NAME = 255
 # For each kind of check: the keys that it needs, and those that it may have besides `kind` and `side`.
 CHECK_KEYS = {
@@ -78,6 +80,36 @@ def decode_base64(text: str) -> bytes:
         return b64decode("".join(text.split()), validate=True)
     except ValueError:
         raise ValueError("is not valid base64") from None
+
+
+def decode_word(text: str) -> str:
+    """The argument or path that this base64 spells."""
+    word = to_text(decode_base64(text))
+    no_nul(word)
+    return word
+
+
+def fixture_path(name: str) -> str:
+    """The path that a key of `files` stands for."""
+    spelt = BASE64_PATH.fullmatch(name)
+    path = decode_word(spelt[1]) if spelt else name
+    if spelt and not path:
+        raise ValueError("should not be empty")
+    inside_sandbox(path)
+    return path
+
+
+def stub_name(name: str) -> None:
+    if "/" in name or name in (".", ".."):
+        raise ValueError("should be a command's name, without a folder; a command that is run by its path has no stub")
+    if name == "subject":
+        raise ValueError("is the name by which a shell step runs the side")
+    inside_sandbox(name)
+
+
+def exit_status(status: int) -> None:
+    if status > 255:
+        raise ValueError("should be at most 255")
 
 
 def file_options(file: dict[str, Any]) -> None:

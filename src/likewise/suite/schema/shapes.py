@@ -183,6 +183,15 @@ def either(expected: str, **by_kind: Shape) -> Shape:
     )
 
 
+def or_base64(shape: Shape, *constraints: Callable[[str], object]) -> Shape:
+    """A text of this shape, or `{base64: …}` for bytes that are no text."""
+    spelt = table({"base64": (text(*constraints), "Any bytes but NUL, in base64.")}, required=["base64"])
+    return core.tagged_union_schema(
+        {"text": shape, "table": spelt},
+        lambda value: "table" if isinstance(value, dict) and "base64" in value else "text",
+    )
+
+
 def one_of(*keys: str) -> Callable[[dict[str, Any]], None]:
     def check(value: dict[str, Any]) -> None:
         if sum(key in value for key in keys) != 1:

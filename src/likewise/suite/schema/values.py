@@ -26,14 +26,27 @@ _SOURCE: Rows = {
 }
 _FILE: Rows = {
     **_SOURCE,
-    "link": (PATH, "Makes a symbolic link to this target."),
+    "link": (
+        shapes.or_base64(PATH, constraints.not_blank, constraints.decode_word),
+        "Makes a symbolic link to this target.",
+    ),
     "dir": (shapes.only(True, "can only be true"), "Makes a folder."),
     "mode": (text(constraints.octal_mode), 'Permissions in octal, such as "755".'),
 }
 _EXPECTED = "text, or a table such as {from: PATH}"
 _FILE_TABLE = checked(table(_FILE), one_of(*_SOURCE, "link", "dir"), constraints.file_options)
 CONTENT = either(_EXPECTED, text=TEXT, table=checked(table(_SOURCE), one_of(*_SOURCE)))
-FILES = mapping(SANDBOX_PATH, either(_EXPECTED, text=TEXT, table=_FILE_TABLE))
+_FIXTURE_PATH = text(constraints.not_blank, constraints.no_nul, constraints.fixture_path)
+FILES = mapping(_FIXTURE_PATH, either(_EXPECTED, text=TEXT, table=_FILE_TABLE))
+_REPLY: Rows = {
+    "when": (PATTERN, "A regular expression that the arguments, joined by spaces, must hold."),
+    "stdout": (CONTENT, "What it prints."),
+    "stderr": (CONTENT, "What it prints on stderr."),
+    "exit": (checked(shapes.whole_number(0), constraints.exit_status), "Its exit status; 0 if left out."),
+    "times": (shapes.whole_number(1), "How many calls it answers; all if left out."),
+    "stdin": (shapes.FLAG, "Reads the input to its end, which is then compared too."),
+}
+STUBS = mapping(text(constraints.not_blank, constraints.one_line, constraints.stub_name), list_of(table(_REPLY)))
 
 
 def words_of(command: str | Sequence[str]) -> tuple[str, ...]:

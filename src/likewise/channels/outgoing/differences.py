@@ -1,0 +1,64 @@
+"""How two sides' calls differ: in the list of a step's calls, and in the input of a call that both made."""
+
+import json
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+
+from likewise.core.observation import Sent
+from likewise.core.text import counted, to_bytes, visible
+from likewise.core.verdict import Difference
+
+_BARE_WORD = re.compile(r"[\w@%+=:,./<>~^{}-]+")
+_LONGEST_QUOTED = 100
+
+
+def sent_differences(ref: list[Sent], port: list[Sent]) -> Iterator[Difference]:
+    by_step = defaultdict[int, tuple[list[Sent], list[Sent]]](lambda: ([], []))
+    for side, items in enumerate((ref, port)):
+        for item in items:
+            by_step[item.step][side].append(item)
+    for step, (old, new) in sorted(by_step.items()):
+        old_calls, new_calls = list(map(_without_input, old)), list(map(_without_input, new))
+        if old_calls != new_calls:
+            summary = _summary(old_calls, new_calls)
+            yield Difference("outgoing", step, summary=summary, ref=_listed(old), port=_listed(new))
+        yield from _input_differences(old, new)
+
+
+def _input_differences(ref: list[Sent], port: list[Sent]) -> Iterator[Difference]:
+    """Each of the reference's calls is held against the port's next one that is like it."""
+    alike = defaultdict[Sent, deque[Sent]](deque)
+    for item in port:
+        alike[_without_input(item)].append(item)
+    for old in ref:
+        if (others := alike[_without_input(old)]) and (new := others.popleft()).input != old.input:
+            line = _line(old)
+            summary = f"the input of {visible(line if len(line) <= _LONGEST_QUOTED else old.target)} differs"
+            yield Difference("outgoing", old.step, summary=summary, ref=old.input, port=new.input)
+
+
+def _summary(ref: list[Sent], port: list[Sent]) -> str:
+    if Counter(ref) == Counter(port):
+        return "the same calls in another order; if they are made at once, use compare: {outgoing: unordered}"
+    if len(ref) != len(port):
+        return f"{counted(len(ref), 'call')} in the reference, {len(port):,} in the port"
+    return ""
+
+
+def _without_input(item: Sent) -> Sent:
+    return item._replace(input=b"")
+
+
+def _listed(items: list[Sent]) -> bytes:
+    return to_bytes("".join(f"{_line(item)}\n" for item in items))
+
+
+def _line(item: Sent) -> str:
+    line = " ".join(map(_quoted, (item.target, *item.arguments)))
+    return f"{line}  (in {_quoted(item.folder)})" if item.folder else line
+
+
+def _quoted(word: str) -> str:
+    """A word in which its end can be seen. JSON's is a spelling in which a secret is still recognised."""
+    return word if _BARE_WORD.fullmatch(word) else json.dumps(word, ensure_ascii=False)

@@ -1,0 +1,169 @@
+"""Stand-ins for commands. Each is a small script that reports its call to the worker, and is told what to answer.
+
+The worker takes one call at a time, so calls that are made at once have an order, and `times` counts exactly.
+A script holds every path that it needs, so that it works in any environment.
+"""
+
+import contextlib
+import errno
+import os
+import shlex
+from collections import Counter
+
+from likewise.core.case import Fixture, StubReply
+from likewise.core.channel import Provision
+from likewise.core.content import MB, MEMORY_LIMIT, Content
+from likewise.core.observation import Cutoff, Sent
+from likewise.core.patterns import compile_pattern, seconds_allowed
+from likewise.core.text import to_bytes, to_text, visible
+from likewise.observe.launch import find_on_path
+from likewise.observe.processes.spool import spooled
+from likewise.observe.processes.supervisor import EarlyEnd
+from likewise.observe.sandbox.fixtures import write_fixtures
+from likewise.observe.side import SideRun
+
+_SCRIPTS, _EXCHANGE = "bin/.stubs", "bin/.calls"
+_NOTHING = "-"
+_BLOCK = 512  # the unit of `ulimit -f`
+_MEMORY_FOR_INPUT, _SMALL_INPUT = 16 * MB, 4096
+# A line as short as a process id is written to a pipe in one piece. A call itself may be long, so it goes in a file.
+_SCRIPT = """#!/bin/sh
+set +aevxC
+umask 077
+at={exchange}
+lost() {{ echo lost >>"$at/requests"; exit 125; }}
+{{ printf '%s\\0' {name} "$@" && {{ pwd -P || echo; }}; }} 2>/dev/null >"$at/$$.call" || lost
+{mkfifo} "$at/$$.answer" || lost
+{{ echo $$ >>"$at/requests" && IFS=' ' read -r input stdout stderr status <&3; }} 3<>"$at/$$.answer" || lost
+[ "$input" = - ] || (ulimit -c 0; ulimit -f {blocks}; exec {cat}) 2>/dev/null >"$at/$input"
+[ "$stdout" = - ] || {cat} "$at/$stdout"
+[ "$stderr" = - ] || {cat} "$at/$stderr" >&2
+exit "$status"
+"""
+
+
+class StandIns(Provision):
+    """The stand-ins of one side's run, and the calls that they have had."""
+
+    def __init__(self, run: SideRun) -> None:
+        self._run, sandbox = run, run.workspace.sandbox
+        self.path, self.placeholders = (f"{sandbox}/{_SCRIPTS}",), {"stubs": f"{sandbox}/{_SCRIPTS}"}
+        self._exchange = f"{sandbox}/{_EXCHANGE}"
+        self._most_bytes = int(run.setup.limits.max_output_mb * MB)
+        self._step, self._size, self._unread = 0, 0, b""
+        self._calls: list[tuple[Sent, str]] = []  # each with the file that takes its input
+        self._answered = Counter[tuple[str, int]]()
+        self._files: dict[int, str] = {}  # by the id of the content that each holds
+        self._fault: str | None = None
+        names = sorted({name for step in run.case.steps for name in step.stubs})
+        self._scripts = [Fixture(f"{_SCRIPTS}/{name}", content=self._script(name), mode=0o755) for name in names]
+        write_fixtures(sandbox, [*self._scripts, Fixture(_EXCHANGE, "dir", mode=0o700)], first_step=False)
+        os.mkfifo(f"{self._exchange}/requests", 0o600)
+        # Open at both ends, it neither blocks a script that opens it nor ends when one closes it.
+        run.supervisor.listen(os.open(f"{self._exchange}/requests", os.O_RDWR | os.O_NONBLOCK), self._receive)
+        self._as_written = self._stamps()
+
+    def begin(self, step: int) -> None:
+        stubs = self._run.case.steps[step].stubs
+        for name, at in list(self._answered):
+            if stubs.get(name) != self._run.case.steps[self._step].stubs.get(name):
+                del self._answered[name, at]
+        self._step = step
+
+    def calls(self) -> tuple[Sent, ...]:
+        """Every call with the input that it read, once no process is left. Raises EarlyEnd and OSError."""
+        return tuple(
+            call if name == _NOTHING else call._replace(input=self._input(call, name)) for call, name in self._calls
+        )
+
+    def fault(self) -> str | None:
+        """Why calls may have gone unseen."""
+        with contextlib.suppress(OSError):
+            if self._stamps() == self._as_written:
+                return self._fault
+        return "removed or changed the stand-ins of its stubs, so calls may have gone unseen"
+
+    def _stamps(self) -> list[tuple[int, int]]:
+        scripts = (os.lstat(f"{self._run.workspace.sandbox}/{script.path}") for script in self._scripts)
+        requests = os.lstat(f"{self._exchange}/requests")
+        return [(requests.st_ino, requests.st_mode), *((info.st_mode, info.st_mtime_ns) for info in scripts)]
+
+    def _script(self, name: str) -> bytes:
+        words = {"exchange": self._exchange, "name": name}
+        for tool in ("cat", "mkfifo"):  # by their paths, since they may have stubs too
+            if (found := find_on_path(tool, os.defpath + os.pathsep + self._run.setup.path)) is None:
+                raise OSError(errno.ENOENT, f"stubs need {tool}, which is not on PATH")
+            words[tool] = found
+        quoted = {key: shlex.quote(word) for key, word in words.items()}
+        return to_bytes(_SCRIPT.format(blocks=self._most_bytes // _BLOCK + 1, **quoted))
+
+    def _receive(self, data: bytes) -> None:
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        for line in lines:
+            try:
+                self._serve(f"{self._exchange}/{int(line)}")
+            except (OSError, ValueError):
+                self._fault = self._fault or "made a call that its stand-in could not report"
+
+    def _serve(self, stem: str) -> None:
+        with open(f"{stem}.call", "rb") as file:
+            report = file.read()
+        name, *arguments, folder = to_text(report).split("\0")
+        folder = folder.removesuffix("\n") or "(removed)"
+        cwd = self._run.workspace.cwd
+        folder = "" if folder == cwd else folder.removeprefix(f"{cwd}/")
+        call = Sent(kind="command", step=self._step, target=name, arguments=tuple(arguments), folder=folder)
+        self._count(call, len(report))
+        reply = self._reply_to(call)
+        input_file = f"{len(self._calls)}.input" if reply.stdin else _NOTHING
+        self._calls.append((call, input_file))
+        answer = f"{input_file} {self._file_of(reply.stdout)} {self._file_of(reply.stderr)} {reply.exit}\n"
+        pipe = os.open(f"{stem}.answer", os.O_RDWR | os.O_NONBLOCK)  # which works even if the caller has been killed
+        try:
+            os.unlink(f"{stem}.answer")  # its process id may come again
+            os.unlink(f"{stem}.call")
+            os.write(pipe, answer.encode())
+        finally:
+            os.close(pipe)
+
+    def _reply_to(self, call: Sent) -> StubReply:
+        line = " ".join(call.arguments)
+        for at, reply in enumerate(self._run.case.steps[call.step].stubs.get(call.target, ())):
+            if self._answered[call.target, at] != reply.times and self._fits(reply.when, line):
+                self._answered[call.target, at] += 1
+                return reply
+        return StubReply()
+
+    def _fits(self, pattern: str | None, line: str) -> bool:
+        if pattern is None or self._fault:
+            return pattern is None
+        try:
+            return bool(compile_pattern(pattern).search(line, timeout=seconds_allowed(line)))
+        except TimeoutError:
+            self._fault = f"made a call on which the pattern {visible(pattern)} timed out; simplify it"
+            return False
+
+    def _file_of(self, content: Content) -> str:
+        """The name of a file that holds a reply's output, written when it is first needed."""
+        if not content:
+            return _NOTHING
+        if id(content) not in self._files:
+            name = self._files[id(content)] = f"{len(self._files)}.output"
+            fixture = Fixture(f"{_EXCHANGE}/{name}", content=content)
+            write_fixtures(self._run.workspace.sandbox, [fixture], first_step=False)
+        return self._files[id(content)]
+
+    def _input(self, call: Sent, name: str) -> Content:
+        try:
+            with open(f"{self._exchange}/{name}", "rb") as file:
+                self._count(call, os.fstat(file.fileno()).st_size)
+                in_memory = MEMORY_LIMIT if self._size < _MEMORY_FOR_INPUT else _SMALL_INPUT
+                return spooled(iter(lambda: file.read(MB), b""), self._run.workspace.blobs, in_memory)
+        except FileNotFoundError:  # it was killed before it read any
+            return b""
+
+    def _count(self, call: Sent, size: int) -> None:
+        self._size += size
+        if self._size > self._most_bytes:
+            reason = f"sent more than {self._run.setup.limits.max_output_mb:g} MB to its stubs (max_output_mb)"
+            raise EarlyEnd(Cutoff(call.step, reason, channel="outgoing", kind="overflow"))
