@@ -27,11 +27,18 @@ def common_failure(failures: Sequence[tuple[Case, str | None]]) -> str | None:
 
 def broken_alike(failures: Sequence[tuple[Case, str | None]]) -> Iterator[str]:
     if (message := common_failure(failures)) is not None:
-        said = " | ".join(message.strip().splitlines()[:5]) or "it printed nothing"
         yield (
-            f"the reference failed alike in every case: {said}; if failing is a case's point,"
+            f"the reference failed alike in every case: {_said(message)}; if failing is a case's point,"
             " say so with checks: [{kind: exit, value: N}]"
         )
+
+
+def _said(message: str) -> str:
+    return " | ".join(message.strip().splitlines()[:5]) or "it printed nothing"
+
+
+def _only_informs(case: Case) -> bool:
+    return all(step.argv and step.argv[-1] in ("-h", "--help", "--version") for step in case.steps)
 
 
 def with_findings(results: Results) -> Results:
@@ -42,7 +49,11 @@ def with_findings(results: Results) -> Results:
     applied = {result.case.compare.tolerance for result in ran if not result.verdict.idle_tolerance}
     idle = [result.case.id for result in ran if result.case.compare.tolerance not in applied]
     warnings = [f"{IDLE_TOLERANCE} ({some_of(idle)})"] if idle else []
-    undecided = broken_alike([(result.case, result.verdict.ref_failure) for result in ran])
+    failures = [(result.case, result.verdict.ref_failure) for result in ran]
+    undecided = list(broken_alike(failures))
+    working = [(case, message) for case, message in failures if not _only_informs(case)]
+    if not undecided and (message := common_failure(working)) is not None:
+        warnings.append(f"but for its help and version, the reference failed alike in every case: {_said(message)}")
     return results._replace(undecided=(*results.undecided, *undecided), warnings=(*results.warnings, *warnings))
 
 

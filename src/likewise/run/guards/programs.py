@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from likewise.core.errors import LikewiseError
 from likewise.core.suite import Command, Program, Suite
 from likewise.programs.files import named_files
 from likewise.programs.fingerprint import hash_if_there
+
+_MOST_WRAPPERS = 4
 
 
 def require_distinct(ref: Program, port: Program, suite: Suite) -> None:
@@ -41,6 +44,9 @@ def program_warnings(ref: Program, port: Program, suite: Suite) -> Iterator[str]
     elif old and new and ref.side.env == port.side.env and _is_renamed(old, new):
         names = f"{ref.side.command[0]} and {port.side.command[0]}"
         yield f"{names} are two names of {os.path.realpath(old.executable)}, so they differ only if it goes by its name"
+    elif old and new and ref.side.env == port.side.env and _unwrapped(old) == _unwrapped(new) and not ref.probe:
+        names = f"`{shlex.join(ref.side.command)}` and `{shlex.join(port.side.command)}`"
+        yield f"{names} are two ways to start one program, so this run may prove nothing"
 
 
 class NamedFiles:
@@ -64,6 +70,18 @@ def _identity(command: Command) -> tuple[object, ...]:
     folder, name = os.path.split(command.executable)
     program = _file_id(command.executable) if _is_script(command.executable) else (os.path.realpath(folder), name)
     return program, _arguments(command)
+
+
+def _unwrapped(command: Command) -> tuple[object, ...]:
+    """The identity of what runs in the end, once a script's first line and a plain `env` are followed."""
+    words = [command.executable, *command.argv[1:]]
+    for _ in range(_MOST_WRAPPERS):
+        if _is_script(words[0]):
+            with open(words[0], "rb") as file:
+                words[:0] = os.fsdecode(file.readline(256)[2:]).split()
+        elif os.path.basename(words[0]) == "env" and words[1:] and (found := shutil.which(words[1])):
+            words[:2] = [found]
+    return _identity(Command(words[0], tuple(words)))
 
 
 def _is_renamed(old: Command, new: Command) -> bool:
@@ -90,6 +108,6 @@ def _file_id(path: str) -> object:
 
 
 def _is_script(path: str) -> bool:
-    with contextlib.suppress(OSError), open(path, "rb") as file:
+    with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
         return file.read(2) == b"#!"
     return False
