@@ -32,7 +32,8 @@ def test_workflow_commands_stay_out_of_data(actions):
     assert "::" not in actions.likewise(*TRY, "--junit", "/dev/stdout").stdout
     with open(actions.root / "log", "w") as log:
         actions.likewise(*TRY, stdout=log)
-    assert (actions.root / "log").read_text() == "1 case: 1 same\n"
+    warning = "warning: the reference and the port are the same program (echo a), so this run proves nothing"
+    assert (actions.root / "log").read_text() == f"{warning}\n\n1 case: 1 same\n"
 
 
 def test_a_report_is_shielded_on_its_own_stream_whatever_the_arguments(actions):

@@ -26,6 +26,6 @@ def test_a_reference_that_cannot_run_is_known_by_what_is_left_of_it(suite_of, po
     (suite.root / "old.c").write_text("2")
     assert origin().contradicts(installed)
     (suite.root / "old.c").unlink()
-    assert origin() == Origin(installed.written)
+    assert origin() == Origin(installed.written, version=installed.version)
     side = side._replace(env={"MODE": "other"})
     assert origin().contradicts(installed)
