@@ -113,12 +113,16 @@ class Results(NamedTuple):
 
 
 class RecordOutcome(NamedTuple):
-    """What `record` did. A `same` case has a recording now; `written` are those whose file was made or changed."""
+    """What `record` did. A `same` case has a recording now; `written` are those whose file was made or changed.
+
+    `for_ledger` tells what came of recording the answers that the ledger needs.
+    """
 
     cases: list[CaseResult]
     written: list[str]
     orphans: list[Path]
     contained: str = ""
+    for_ledger: tuple[str, ...] = ()
 
     @property
     def exit_status(self) -> int:

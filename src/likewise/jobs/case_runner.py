@@ -21,6 +21,7 @@ class CaseRunner(contextlib.ExitStack):
         super().__init__()
         self._suite, self._options, self._store = suite, options, Store(suite.root)
         self._lines: dict[str, bytes] = {}
+        self._failures: dict[str, str | None] = {}
         self._turns = self._store.made() / "turns"
         self._turns.mkdir(exist_ok=True)
         if not build:
@@ -29,7 +30,7 @@ class CaseRunner(contextlib.ExitStack):
             self._plan = plan_of(suite, options, pool, self._store)
         self.guard = RunGuard(self._plan, suite)
         self.enter_context(self._store.writing())
-        self.callback(lambda: self._store.save(self._lines, keep_others=True) if self._lines else None)
+        self.callback(self._save)
         self._pool = self.enter_context(Pool(suite.root, contain=suite.contain))
 
     def undecided(self, failures: Mapping[str, str | None]) -> tuple[str, ...]:
@@ -47,4 +48,10 @@ class CaseRunner(contextlib.ExitStack):
         with locked(self._turns, shared=not case.serial):
             ((_, outcome),) = outcomes_of(self._plan, self._suite, [case], self._options, self._pool)
         self._lines[case.id] = outcome.line
+        if outcome.verdict.status is not Status.SKIPPED:
+            self._failures[case.id] = outcome.verdict.ref_failure
         return outcome.result(case, self._plan)
+
+    def _save(self) -> None:
+        if self._lines:
+            self._store.save(self._lines, keep_others=True, undecided=self.undecided(self._failures))

@@ -15,6 +15,8 @@ from likewise.jobs.suites import open_suite, run_stage, run_with_progress
 from likewise.layers.job import judge_layers
 from likewise.ledger.evidence import Evidence
 from likewise.ledger.published import Committed, changes_since, read_committed, setbacks_since
+from likewise.ledger.surface import RecordedSurface, Surface
+from likewise.programs.origin import program_if_installed
 from likewise.report.stage import Stage, refused_stage
 from likewise.report.terminal.layers import layers_summary
 from likewise.report.terminal.ledger import LedgerView, ledger_summary
@@ -60,7 +62,7 @@ def _suite_stages(config: Path, options: Options, gate: Gate) -> _Stages:
     try:
         bare = open_suite(config, with_cases=False)
         if bare.generate:
-            yield "generate", partial(_generate, bare)
+            yield "generate", partial(_generate, bare, options)
         suite = open_suite(config)
     except LikewiseError as refusal:
         yield "run", partial(refused_stage, "run", refusal)
@@ -68,19 +70,23 @@ def _suite_stages(config: Path, options: Options, gate: Gate) -> _Stages:
     runs: list[Stage] = []
     yield "run", partial(_run, suite, options, runs)
     if suite.ledger.configured or gate.publish or gate.ratchet or (suite.root / LEDGER_NAME).exists():
-        surveyed = cache(lambda: survey(suite) if runs else survey(suite)._replace(evidence=_NO_RUN))
+        taken = partial(survey, suite, replay=options.replay)
+        surveyed = cache(lambda: taken() if runs else taken()._replace(evidence=_NO_RUN))
         if suite.ledger.tests or any(case.tests for case in suite.cases):
             yield "test map", lambda: _test_map(surveyed())
         yield "ledger", lambda: _ledger(surveyed(), gate)
 
 
-def _generate(suite: Suite) -> Stage:
+def _generate(suite: Suite, options: Options) -> Stage:
     from likewise.ledger.generate import is_fresh
-    from likewise.surface.parser import inspect_parser
+    from likewise.surface.parser import parser_of
 
     assert suite.generate
     with Pool(suite.root) as pool:
-        if is_fresh(suite, inspect_parser(suite, pool)):
+        ref = Surface(suite.ref, suite, pool)
+        if options.replay:
+            ref = RecordedSurface(program_if_installed(suite.ref, suite, pool), suite, pool)
+        if is_fresh(suite, parser_of(ref.parser())):
             return Stage("generate", 0, f"{suite.generate.output} is up to date")
     return Stage("generate", 1, f"{suite.generate.output} is stale; run `likewise generate`")
 
@@ -115,7 +121,7 @@ def _ledger(surveyed: Survey, gate: Gate) -> Stage:
     if gate.publish and (setbacks or ledger.evidence.stale):
         details.append("nothing was published; `likewise ledger --publish` would do it all the same")
     elif gate.publish:
-        details += [f"wrote {path.name}" for path in publish(ledger, surveyed.test_map())]
+        details += [f"wrote {path.relative_to(surveyed.suite.root)}" for path in publish(ledger, surveyed.test_map())]
     elif changes:
         holds = holds and gate.ratchet
         details.append(f"{LEDGER_NAME} is out of date for {counted(len(changes), 'symbol')}; run with --publish")

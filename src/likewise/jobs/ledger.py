@@ -1,22 +1,25 @@
 """Taking the ledger and the test map, and publishing them."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import NamedTuple
 
 from likewise.core.atomic import write_atomically
 from likewise.core.errors import LikewiseError
-from likewise.core.project_files import LEDGER_NAME, PAGE_NAME
+from likewise.core.project_files import LEDGER_NAME, PAGE_NAME, RECORDINGS_FOLDER
 from likewise.core.suite import Program, Suite
 from likewise.core.text import to_bytes
 from likewise.ledger.evidence import Evidence, read_evidence
-from likewise.ledger.inventory import Inventory, take_inventory
+from likewise.ledger.inventory import Inventory, inventory_of_reference, take_inventory
 from likewise.ledger.ledger import Ledger, build_ledger
 from likewise.ledger.published import ledger_json, read_committed
+from likewise.ledger.surface import Surface, require_ours, save_surface, surface_of
 from likewise.ledger.test_map import TestMap, build_test_map
-from likewise.programs.origin import program_if_installed
+from likewise.programs.origin import Origin, origin_of, program_if_installed
 from likewise.report.pages.parity import MARK, parity_page
 from likewise.report.pages.test_map import write_test_map
+from likewise.storage.recordings import Recordings
 from likewise.storage.verdicts import Store
 from likewise.workers.pool import Pool
 
@@ -49,10 +52,11 @@ class Survey(NamedTuple):
         return test_map
 
 
-def survey(suite: Suite) -> Survey:
+def survey(suite: Suite, *, replay: bool = False) -> Survey:
     with Pool(suite.root) as pool:
         ref, port = (program_if_installed(side, suite, pool) for side in (suite.ref, suite.port))
-        return Survey(suite, ref, port, take_inventory(suite, pool), read_evidence(suite, ref, port))
+        inventory = take_inventory(surface_of(ref, suite, pool, replay=replay))
+        return Survey(suite, ref, port, inventory, read_evidence(suite, ref, port))
 
 
 def publish(ledger: Ledger, test_map: TestMap | None) -> list[Path]:
@@ -62,4 +66,20 @@ def publish(ledger: Ledger, test_map: TestMap | None) -> list[Path]:
         raise LikewiseError(f"{os.path.relpath(page)}: was not written by likewise; move it away first")
     write_atomically(data, ledger_json(ledger))
     write_atomically(page, [to_bytes(parity_page(ledger, test_map))])
-    return [data, page]
+    suite, surface = ledger.suite, None
+    recordings = Recordings(suite.root / RECORDINGS_FOLDER)
+    if ledger.ref.runtime and any(recordings.path_of(case.id).exists() for case in suite.cases):
+        with contextlib.suppress(LikewiseError):  # `record` says why, and so does a replay that misses it
+            surface = record_surface(suite, origin_of(suite, ledger.ref))
+    return [data, page, surface] if surface else [data, page]
+
+
+def record_surface(suite: Suite, origin: Origin) -> Path | None:
+    """Records what the ledger and `[generate]` ask of the reference. Returns the file, if it has changed."""
+    require_ours(suite)
+    with Pool(suite.root) as pool:
+        surface = Surface(suite.ref, suite, pool)
+        if suite.generate:
+            surface.parser()
+        inventory_of_reference(surface)
+    return save_surface(surface, origin) if surface.answers else None

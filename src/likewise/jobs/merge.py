@@ -97,6 +97,7 @@ def _read(name: str, suite: Suite, cases: dict[str, tuple[Case, str]], terms: di
         shared: dict[str, object] = {"the number of shards": count, "the options": " ".join(extra["flags"]) or "none"}
         for stamp in ("fingerprint", "runtime"):
             shared |= {f"the {each.side.title}'s {stamp}": getattr(each, stamp) for each in (ref, port)}
+        shared["the recordings"] = data.get("recordings") or "none"
         found = {each["id"]: (_result(each, *cases[each["id"]], extra), each) for each in data["cases"]}
         if len(found) < len(data["cases"]) or any(shard_of(id, count) != number for id in found):
             raise ValueError(f"its cases are not those of shard {number}/{count}")

@@ -1,6 +1,7 @@
 """Recording the reference: twice, at two sandbox paths, so that only what is stable is stored."""
 
 import contextlib
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,20 +12,22 @@ from likewise.core.case import Case, rounds_of
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError, OtherFormat
 from likewise.core.observation import Observation
-from likewise.core.project_files import RECORDINGS_FOLDER
+from likewise.core.project_files import LEDGER_NAME, RECORDINGS_FOLDER
 from likewise.core.results import CaseResult, RecordOutcome
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status, Verdict
+from likewise.ledger.surface import require_ours
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
 from likewise.programs.origin import Origin, origin_of
 from likewise.programs.prepare import prepare_programs
 from likewise.programs.secrets import secrets_hidden
+from likewise.run.guards.cases import broken_alike
 from likewise.run.guards.programs import NamedFiles
 from likewise.run.guards.staleness import stale_recording
 from likewise.run.plan import Options, Plan, plan_for
 from likewise.run.trial import against_itself, explained, redacted_verdict
-from likewise.storage.recordings import Recording, Recordings, inputs_of, needs_live_reference
+from likewise.storage.recordings import REVISION, Recording, Recordings, inputs_of, needs_live_reference
 from likewise.table import TABLES
 from likewise.workers.pool import Pool, usable_cores
 from likewise.workers.worker import Lost
@@ -49,6 +52,8 @@ def record(
     recordings, written = Recordings(suite.root / RECORDINGS_FOLDER), []
     for case in cases:
         recordings.require_ours(case.id)
+    if has_ledger := bool(suite.ledger.configured or suite.generate or (suite.root / LEDGER_NAME).exists()):
+        require_ours(suite)
     with contextlib.ExitStack() as stack:
         with Pool(suite.root) as pool, secrets_hidden(suite) as redaction:
             (ref,) = prepare_programs([suite.ref], suite, pool)
@@ -58,23 +63,41 @@ def record(
         run = plan_for(suite, Options(allow_same=True), ref, ref)._replace(redaction=redaction)
         plan = _Plan(run, origin_of(suite, ref), first_runs=Recordings(Path(scratch)), recordings=recordings)
         for task in (_first_run, _second_run):
+            failures = []
             with Pool(suite.root, suite.contain) as pool:  # new workers have new paths
                 contained = pool.containment().summary
                 for todo, width in rounds_of([case for case in cases if case.id not in verdicts], jobs):
                     for index, outcome in pool.map(partial(task, plan), todo, width):
-                        case = todo[index]
                         if isinstance(outcome, Lost):
                             outcome = Verdict(Status.ERROR, reason=outcome.reason), False
-                        if outcome:
-                            verdicts[case.id] = outcome[0]
-                            written += [case.id] if outcome[1] else []
-                            advance(CaseResult(case, "", outcome[0]))
+                        case, (verdict, was_written) = todo[index], outcome
+                        failures.append((case, verdict.ref_failure))
+                        if task is _second_run or verdict.status is not Status.SAME:
+                            verdicts[case.id] = verdict
+                            written += [case.id] if was_written else []
+                            advance(CaseResult(case, "", verdict))
+            if task is _first_run and len(cases) == len(suite.cases) and (causes := list(broken_alike(failures))):
+                with secrets_hidden(suite):
+                    raise LikewiseError(*causes, "nothing was recorded")
     if changes := list(named.changes()):
         for id in written:
             recordings.path_of(id).unlink()
         raise LikewiseError(*changes)
     results = [CaseResult(case, digest_of(case), verdicts[case.id]) for case in cases]
-    return RecordOutcome(results, written, recordings.tidy([case.id for case in suite.cases]), contained=contained)
+    orphans = recordings.tidy([case.id for case in suite.cases])
+    for_ledger = _record_surface(suite, plan.origin) if has_ledger else ()
+    return RecordOutcome(results, written, orphans, contained=contained, for_ledger=for_ledger)
+
+
+def _record_surface(suite: Suite, origin: Origin) -> tuple[str, ...]:
+    """Records what the ledger asks of the reference, and says what came of it. The cases' recordings stand anyway."""
+    from likewise.jobs.ledger import record_surface
+
+    try:
+        path = record_surface(suite, origin)
+    except LikewiseError as refusal:
+        return tuple(f"not recorded: {problem}" for problem in refusal.problems)
+    return (f"wrote {os.path.relpath(path)}",) if path else ()
 
 
 def _scratch_folder(workspace: Workspace, _: None) -> str:
@@ -83,20 +106,20 @@ def _scratch_folder(workspace: Workspace, _: None) -> str:
 
 def _recording(plan: _Plan, workspace: Workspace, case: Case) -> Recording:
     seen = plan.run.redacted(observe(workspace, plan.run.setup, plan.run.ref, case), workspace)
-    return Recording(case.id, inputs_of(case), plan.origin, extent=extent_of(case), observation=seen)
+    return Recording(case.id, inputs_of(case), plan.origin, extent=extent_of(case), observation=seen, revision=REVISION)
 
 
-def _first_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, bool] | None:
-    """The verdict of a case that cannot be recorded, or None if a second run is worth making."""
+def _first_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, bool]:
+    """The verdict, which is `same` if a second run is worth making. Nothing is written yet."""
     first = _recording(plan, workspace, case)
     verdict = _agreement(plan, workspace, case, first.observation, first.observation)
     if verdict.status is Status.SAME:
         workspace.uncontained(lambda: plan.first_runs.save(first))
     workspace.drop_blobs()
-    return None if verdict.status is Status.SAME else (verdict, False)
+    return verdict, False
 
 
-def _second_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, bool] | None:
+def _second_run(plan: _Plan, workspace: Workspace, case: Case) -> tuple[Verdict, bool]:
     """The verdict, and whether the recording was written."""
     second = _recording(plan, workspace, case)
 
@@ -125,7 +148,7 @@ def _still_holds(plan: _Plan, workspace: Workspace, case: Case, new: Recording) 
         raise
     except LikewiseError:
         return False
-    if old is None or old.reference != new.reference or stale_recording(old, case, plan.origin):
+    if old is None or old.reference != new.reference or stale_recording(old, case, plan.origin, plan.run.ref.side):
         return False
     return _agreement(plan, workspace, case, new.observation, old.observation).status is Status.SAME
 

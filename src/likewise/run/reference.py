@@ -1,5 +1,6 @@
 """Where the reference's observations come from: from running it, or from its recordings."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,10 +23,18 @@ def attempts_of(
     workspace: Workspace, setup: Setup, program: Program, case: Case, kept: str | None = None
 ) -> list[Observation]:
     """A run for each attempt, or up to one that is no evidence. The first one's sandbox is moved into `kept`."""
-    runs = [observe(workspace, setup, program, case, kept and f"{kept}/{program.side.name}")]
+    staged = kept and f"{workspace.path}/{os.urandom(8).hex()}"
+    runs = [observe(workspace, setup, program, case, staged)]
+    if staged:  # out of the worker's folder before the other side runs, even if only that folder can be written
+        workspace.uncontained(lambda: _move(staged, f"{kept}/{program.side.name}"))
     while len(runs) < case.attempts and not runs[-1].fault:
         runs.append(observe(workspace, setup, program, case))
     return runs
+
+
+def _move(sandbox: str, target: str) -> None:
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    os.rename(sandbox, target)
 
 
 class Reference:
@@ -71,7 +80,11 @@ class RecordedReference(Reference):
             recording = self._recordings.load(case.id)
         except LikewiseError as error:
             raise LikewiseError(f"{error}; `likewise record` makes it again") from None
-        cause = stale_recording(recording, case, self._origin) if recording else "it has no recording"
+        cause = (
+            stale_recording(recording, case, self._origin, setup.programs["ref"].side)
+            if recording
+            else "it has no recording"
+        )
         if cause or not recording:
             raise LikewiseError(f"{cause}; run `likewise record` where the reference is installed")
         seen = recording.observation

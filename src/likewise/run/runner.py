@@ -55,7 +55,7 @@ def run_cases(
         in_order = tuple(finished[case.id] for case in cases if case.id in finished)
         results = guard.checked(Results(suite, plan.ref, plan.port, cases=in_order, selected=len(cases), shard=shard))
         if store:
-            store.save(lines, keep_others=not results.complete)
+            store.save(lines, keep_others=not results.complete, undecided=results.undecided)
             save_results(results, store.folder)
     return results
 
@@ -85,22 +85,18 @@ def outcomes_of(
 
 def _run_contained(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
     """Run a case where only the workspace can be written. What is to last is taken out once no program runs."""
-    shelf, keep_in = (f"{workspace.path}/{os.urandom(8).hex()}" for _ in range(2))
+    shelf = f"{workspace.path}/{os.urandom(8).hex()}"
     store = Store(Path(shelf))
-    outcome = run_case(plan._replace(store=plan.store and store, keep_in=plan.keep_in and keep_in), workspace, task)
+    outcome = run_case(plan._replace(store=plan.store and store), workspace, task)
 
     def take_out() -> str | None:
         for blob in store.blobs.files():
             assert plan.store
             plan.store.blobs.put(content_of_file(blob))
-        if outcome.kept and os.path.isdir(outcome.kept) and os.path.realpath(outcome.kept) == outcome.kept:
-            os.rename(outcome.kept, kept := f"{plan.keep_in}/{os.path.basename(outcome.kept)}")
-            return kept
-        return None
+        return outcome.kept if outcome.kept and os.path.isdir(outcome.kept) else None
 
     kept = workspace.uncontained(take_out)
     remove_tree(shelf)
-    remove_tree(keep_in)
     return outcome._replace(kept=kept, contained=workspace.containment.summary)
 
 

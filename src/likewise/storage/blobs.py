@@ -15,6 +15,14 @@ def blobs_named_in(stored: bytes) -> set[str]:
     return {name.decode() for name in _MENTION.findall(stored)}
 
 
+def is_intact(content: Content) -> bool:
+    """Whether the content can still be read as it was."""
+    try:
+        return not isinstance(content, Blob) or BlobFolder(Path(content.path).parent).holds(content.sha256)
+    except OSError:
+        return False
+
+
 class BlobFolder(NamedTuple):
     path: Path
 

@@ -20,6 +20,7 @@ from likewise.storage import codec
 from likewise.storage.blobs import BlobFolder, blobs_named_in
 
 FORMAT = 1
+REVISION = 1  # of how a side is observed. At 0, LC_ALL overrode a case's locale, and a shell's complaint was no fault
 _LARGEST_IN_PLACE = 32 * 1024
 _ATTRIBUTES = b"* binary\n"  # or git may convert line endings. It also marks the folder as likewise's own
 
@@ -32,6 +33,7 @@ class Recording(NamedTuple):
     reference: Origin
     extent: Extent
     observation: Observation
+    revision: int = 0
 
 
 def needs_live_reference(case: Case) -> str | None:

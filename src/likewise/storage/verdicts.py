@@ -5,7 +5,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from likewise.core.project_files import STORE_FOLDER, checked_header
 from likewise.core.suite import Program
 from likewise.core.verdict import Status, Verdict
 from likewise.storage import codec
-from likewise.storage.blobs import BlobFolder
+from likewise.storage.blobs import BlobFolder, is_intact
 
 FORMAT = 1
 _LARGEST_IN_PLACE = 4096
@@ -27,13 +27,17 @@ _dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class PastVerdict(NamedTuple):
-    """A case's newest verdict, with the case's `digest` and the programs' `stamps` as they were in that run."""
+    """A case's newest verdict, with the case's `digest` and the programs' `stamps` as they were in that run.
+
+    `undecided` says why that run as a whole showed nothing.
+    """
 
     id: str
     digest: str
     stamps: str
     verdict: Verdict
     observations: dict[str, Observation]
+    undecided: tuple[str, ...] = ()
 
 
 def stamps_of(ref: Program, port: Program) -> str:
@@ -70,12 +74,18 @@ class Store:
         def shelve(content: Content) -> Content:
             if isinstance(content, bytes) and len(content) <= _LARGEST_IN_PLACE:
                 return content
-            return self.blobs.blob_for(content) if stored.verdict.status is Status.SAME else self.blobs.put(content)
+            status = stored.verdict.status
+            is_lost = status is Status.ERROR and not is_intact(content)  # a side may have removed the other's output
+            return self.blobs.blob_for(content) if status is Status.SAME or is_lost else self.blobs.put(content)
 
         seen = {side: without_large_rows(each) for side, each in stored.observations.items()}
         return _dump(codec.encode(stored._replace(observations=seen), shelve)).encode() + b"\n"
 
-    def save(self, lines: Mapping[str, bytes], *, keep_others: bool) -> None:
+    def save(self, lines: Mapping[str, bytes], *, keep_others: bool, undecided: Sequence[str] = ()) -> None:
+        if undecided:
+            lines = {
+                id: _dump(json.loads(line) | {"undecided": undecided}).encode() + b"\n" for id, line in lines.items()
+            }
         with locked(self.folder):
             newest = dict(self._lines()) if keep_others else {}
             header = _dump({"format": FORMAT, "kind": "verdicts"}).encode() + b"\n"

@@ -63,6 +63,11 @@ class Parser(NamedTuple):
 
 
 def inspect_parser(suite: Suite, pool: Pool) -> Parser:
+    return parser_of(parser_report(suite, pool))
+
+
+def parser_report(suite: Suite, pool: Pool) -> Any:
+    """The parser as JSON values."""
     settings = suite.generate
     assert settings
     setup, side = setup_of(suite), suite.ref._replace(place=settings.place)
@@ -79,7 +84,7 @@ def inspect_parser(suite: Suite, pool: Pool) -> Parser:
     if "failure" in report:
         cause = report["failure"].replace(setup.root + os.sep, "")
         raise LikewiseError(f"{failing} {cause}")
-    return _parser_of(report)
+    return report
 
 
 def flag_names(parser: Parser) -> list[str]:
@@ -93,9 +98,9 @@ def _flag_names(parser: Parser, path: str) -> Iterator[str]:
         yield from _flag_names(command, f"{path}{command.names[0]}/")
 
 
-def _parser_of(report: dict[str, Any]) -> Parser:
+def parser_of(report: dict[str, Any]) -> Parser:
     return Parser(**report)._replace(
         arguments=[Argument(**each) for each in report["arguments"]],
         exclusive=[Exclusive(**each) for each in report["exclusive"]],
-        commands=[_parser_of(each) for each in report["commands"]],
+        commands=[parser_of(each) for each in report["commands"]],
     )

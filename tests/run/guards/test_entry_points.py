@@ -1,5 +1,6 @@
 """Each guard, from each way of running a suite."""
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import sys
 import pytest
 
 import likewise
+from likewise.jobs.record import record
+from likewise.jobs.suites import open_suite
 
 pytestmark = pytest.mark.xdist_group("guards")
 TWO = [{"argv": ["a"]}, {"argv": ["b"]}]
@@ -61,7 +64,10 @@ def check(project, request):
 
 
 def replay(project, request):
-    project.likewise("record")
+    with contextlib.suppress(likewise.LikewiseError):
+        suite = open_suite(project.root / "likewise.toml")
+        for case in suite.cases:  # one by one, or `record` would be the one to refuse a broken reference
+            record(suite, [case], 1, lambda _: None)
     return command(project, "run", "--replay")
 
 
@@ -76,12 +82,14 @@ def cluster(project, request):
 
 def under_pytest(project, request, *options):
     words = [sys.executable, "-m", "pytest", "--likewise", "-p", "no:cacheprovider", *options]
+    # Other plugins that are installed take longer to load than the cases do to run.
+    words += ["--disable-plugin-autoload", "-p", "pytest_likewise", "--assert=plain"]
     done = subprocess.run(words, cwd=project.root, capture_output=True, text=True, timeout=120)
     return min(done.returncode, 2), done.stdout + done.stderr  # a refusal is pytest's usage error
 
 
 def under_xdist(project, request):
-    return under_pytest(project, request, "-n", "1")
+    return under_pytest(project, request, "-p", "xdist", "-n", "1")
 
 
 def api(project, request):

@@ -26,6 +26,7 @@ def print_recorded(recorded: RecordOutcome, suite: Suite, out: TextIO) -> None:
             counts[f"{verdict.status} and not recorded"] += 1
             print_verdict(printer, result, suite, suite.limits.max_diff_lines)
     printer.section("contained", [recorded.contained] if recorded.contained else [])
+    printer.section("for the ledger", list(recorded.for_ledger))
     printer.section("skipped", skipped)
     printer.section("recordings whose case is gone: remove them", list(map(os.path.relpath, recorded.orphans)))
     printer.gap()

@@ -2,21 +2,25 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from likewise.channels.files.tree import extent_of
-from likewise.core.case import Case
+from likewise.core.case import LOCALE_VARIABLES, Case
+from likewise.core.content import line_with
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.project_files import RECORDINGS_FOLDER
-from likewise.core.suite import Program, Suite
-from likewise.core.text import some_of
+from likewise.core.suite import Program, Side, Suite
+from likewise.core.text import some_of, to_text
 from likewise.programs.files import source_files
 from likewise.programs.fingerprint import hash_if_there, version_asked
 from likewise.programs.origin import Origin
 from likewise.storage.recordings import Recording, Recordings, inputs_of
 from likewise.storage.verdicts import PastVerdict, stamps_of
+
+_ASSIGNED = re.compile(r"\b([A-Z_]+)=")
 
 
 def changes_since_run(results: dict[str, Any], suite: Suite, programs: Iterable[Program]) -> Iterator[str]:
@@ -53,10 +57,12 @@ def stale_verdict(past: PastVerdict, case: Case, ref: Program, port: Program) ->
         return "the case has changed since it ran"
     if past.stamps != stamps_of(ref, port):
         return "a program has changed since the case ran"
+    if past.undecided:
+        return f"its run showed nothing, since {past.undecided[0]}"
     return None
 
 
-def stale_recording(recording: Recording, case: Case, reference: Origin) -> str | None:
+def stale_recording(recording: Recording, case: Case, reference: Origin, side: Side) -> str | None:
     """Why the recording cannot stand in for the reference on this case."""
     if recording.case != case.id or recording.inputs != inputs_of(case):
         return "its steps have changed since it was recorded"
@@ -68,4 +74,17 @@ def stale_recording(recording: Recording, case: Case, reference: Origin) -> str 
         return "it now compares files that were not recorded"
     if any(check.query not in recording.observation.answers for check in case.checks if check.kind == "sql"):
         return "it has a SQL check that was not recorded"
+    return None if recording.revision else _flaw_of_first_release(recording, case, side)
+
+
+def _flaw_of_first_release(recording: Recording, case: Case, side: Side) -> str | None:
+    for step, output in zip(case.steps, recording.observation.steps, strict=False):
+        env = side.env | step.env
+        asked = {name for name, value in env.items() if value and value != "C.UTF-8"}
+        asked |= {*case.pass_env, *_ASSIGNED.findall(" ".join((*side.command, step.shell or "")))}
+        if "LC_ALL" not in {*env, *asked} and (names := sorted(asked & LOCALE_VARIABLES)):
+            return f"it was recorded by an older release, in which {some_of(names)} had no effect"
+        for stream in (output.stderr, output.stdout) if step.shell is not None else ():
+            if said := line_with(stream, b"/bin/sh: "):
+                return f"it was recorded by an older release, though the shell said: {to_text(said)}"
     return None
