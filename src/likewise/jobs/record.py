@@ -77,8 +77,7 @@ def record(
                             written += [case.id] if was_written else []
                             advance(CaseResult(case, "", verdict))
             if task is _first_run and len(cases) == len(suite.cases) and (causes := list(broken_alike(failures))):
-                with secrets_hidden(suite):
-                    raise LikewiseError(*causes, "nothing was recorded")
+                raise LikewiseError(*causes, "nothing was recorded")
     if changes := list(named.changes()):
         for id in written:
             recordings.path_of(id).unlink()

@@ -15,7 +15,7 @@ from likewise.core.content import Blob, Content
 from likewise.core.errors import LikewiseError
 from likewise.core.log import log
 from likewise.core.suite import Suite
-from likewise.core.text import to_bytes
+from likewise.core.text import to_bytes, to_text
 from likewise.core.verdict import Verdict
 from likewise.observe.substitution import Substitution, naming, unnaming
 
@@ -121,7 +121,7 @@ def _in_json_style(value: str, escaped: str, form: str) -> str:
 
 
 def _spellings(value: str) -> dict[str, str]:
-    """How a value reads in the usual formats, on a terminal and in base64, and its longer lines."""
+    """How a value reads in the usual formats, on a terminal, in base64 and hex, and its longer lines."""
 
     def in_json(text: str) -> str:
         return json.dumps(text, ensure_ascii=False)[1:-1]
@@ -138,6 +138,9 @@ def _spellings(value: str) -> dict[str, str]:
     spellings |= {f":json-{style}": _in_json_style(value, *rules) for style, rules in _JSON_STYLES.items()}
     spellings |= {":url": quote(data, safe=""), ":url-path": quote(data)}
     parts = {f":line-{number}": line.strip() for number, line in enumerate(value.split("\n"), 1)}
+    if len(value) >= _SHORTEST_PART:  # without its last zero, text in UTF-16 reads alike in both byte orders
+        wide = to_text(value.encode("utf-16-le", "surrogatepass").removesuffix(b"\0"))
+        parts |= {":utf-16": wide, ":hex": data.hex(), ":upper-hex": data.hex().upper()}
     for skipped in range(3):  # base64 spells whole groups of three bytes, wherever the value starts
         groups = data[skipped : len(data) - (len(data) - skipped) % 3]
         parts[f":base64-{skipped}"] = binascii.b2a_base64(groups, newline=False).decode()

@@ -11,6 +11,7 @@ from likewise.jobs.case_runner import CaseRunner
 from likewise.jobs.merge import merge_shards
 from likewise.jobs.record import record
 from likewise.jobs.review import accept, newest_result
+from likewise.programs.secrets import redaction
 from likewise.run.plan import Options
 from likewise.run.runner import run_cases
 from likewise.storage.results import results_json
@@ -106,3 +107,24 @@ def test_a_case_for_the_help_does_not_silence_a_broken_reference(suite_of):
     suite = suite_of(f"[ $1 = --help ] && exit 0; {DOWN}", cases=[*TWO, {"argv": ["--help"]}])
     (warning,) = run(suite).warnings
     assert "failed alike in every case: no database" in warning
+
+
+def test_a_sampled_case_whose_reference_never_started_verifies_nothing(suite_of):
+    case = {"sampled": True, "checks": [{"kind": "stdout_regex", "pattern": "^ok"}]}
+    suite = suite_of('echo ok; exit "$1"', cases=[case | {"argv": [status]} for status in ("127", "0")])
+    assert [bool(result.verdict.no_proof) for result in run(suite).cases] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("utf-16-be"),
+        lambda text: text.encode().hex().encode(),
+    ],
+)
+def test_a_secret_in_utf_16_or_hex_is_hidden_and_comes_back(spell):
+    secrets, data = redaction({"TOKEN": "hunter2/secret"}), spell("key hunter2/secret")
+    hidden = secrets.hide.in_bytes(data)
+    assert b"<secret:TOKEN:" in hidden and len(hidden.partition(b">")[2]) == (data[-1] == 0)
+    assert secrets.reveal.in_bytes(hidden) == data

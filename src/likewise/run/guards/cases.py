@@ -63,8 +63,13 @@ def why_no_proof(case: Case, ref_runs: Sequence[Observation], inherited: Mapping
         return f"{some_of(unset)} of secret_env is not set"
     checks = (check for check in case.checks if check.kind == "exit" and check.is_for("ref"))
     expected = {len(case.steps) - 1 if check.step is None else check.step for check in checks}
-    for at, (step, output) in enumerate(zip(case.steps, ref_runs[0].steps, strict=False)):
-        if output.exit and at not in expected and not case.sampled and _is_mishap(step, output.exit):
+    mishaps = [_mishap_in(run, case, expected) for run in (ref_runs if case.sampled else ref_runs[:1])]
+    return mishaps[0] if all(mishaps) else ""
+
+
+def _mishap_in(run: Observation, case: Case, expected: set[int]) -> str:
+    for at, (step, output) in enumerate(zip(case.steps, run.steps, strict=False)):
+        if output.exit and at not in expected and _is_mishap(step, output.exit):
             return f"the reference {ended(output.exit)}, and no check expects that"
     return ""
 
