@@ -19,6 +19,12 @@ EXPECTED = {
         dict.fromkeys(["slug.plain", "bill.uneven", "bill.nobody", "tags", "cart"], "same")
         | dict.fromkeys(["slug.accents", "price.half", "cheapest"], "differs result"),
     ),
+    "deploy": (
+        ["bash", "python3"],
+        1,
+        dict.fromkeys(["release", "uncommitted-changes", "push-fails-once", "push-keeps-failing"], "same")
+        | {"note-with-a-price": "differs outgoing"},
+    ),
     "sampled": (
         ["shuf", "busybox"],
         0,
