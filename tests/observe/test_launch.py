@@ -1,4 +1,7 @@
-from support import python
+from support import need, python
+
+from likewise.run.plan import Options
+from likewise.run.runner import run_cases
 
 VARIABLES = """
 lines = open('/proc/self/environ').read().split('\\0')
@@ -25,3 +28,18 @@ def test_a_locale_variable_is_not_overridden(project):
     assert project.outcomes() == ["same"]
     project.pair("echo LANG=C.UTF-8 LC_TIME=POSIX", python(VARIABLES), [{"shell": "LC_TIME=POSIX subject"}])
     assert project.outcomes() == ["same"]
+
+
+def test_argv0_names_a_program_in_every_kind_of_step(suite_of):
+    need("bash")
+    script = 'echo "$0" >name; test "$(cat name)" = "my name"'
+    check = {"checks": [{"kind": "exit", "side": "port"}]}
+    cases = [{"argv": ["-c", script], **check}, {"shell": f"echo '{script}' | xargs -0 subject -c", **check}]
+    suite = suite_of(cases=cases)
+    named = suite.port._replace(command=("/bin/sh",), argv0="my name")
+    results = run_cases(
+        suite._replace(ref=named._replace(name="ref", command=("bash",)), port=named), suite.cases, Options(jobs=1)
+    )
+    assert [result.verdict.status for result in results.cases] == ["same", "same"]
+    results = run_cases(suite._replace(port=suite.port._replace(argv0="x")), suite.cases, Options(jobs=1))
+    assert all("argv0 never reaches a script" in result.verdict.reason for result in results.cases)

@@ -44,6 +44,24 @@ def test_a_compare_holds_for_its_step_alone(suite_of):
     assert off == [["stderr of step 0"], ["stdout", "exit", "stderr of step 0"], ["stderr"]]
 
 
+def test_a_call_has_its_own_compare(suite_of):
+    module = "def number(): return {}\ndef fail(): raise ValueError('{}')\n"
+    files = {
+        "likewise.toml": 'ref.python = {module = "old", path = ["."]}\nport.python = {module = "new", path = ["."]}',
+        "old.py": module.format(1.0, "old"),
+        "new.py": module.format(1.01, "new"),
+    }
+    steps = [
+        {"call": "number", "compare": {"result": False}},
+        {"call": "number", "compare": {"tolerance": {"abs": 0.1}}},
+        {"call": "number"},
+        {"call": "fail"},
+        {"call": "fail", "compare": {"errors": True}},
+    ]
+    (verdict,) = verdicts_of(suite_of(cases=[{"compare": {"errors": "type"}, "steps": steps}], files=files))
+    assert [(each.channel, each.step) for each in verdict.differences] == [("result", 2), ("result", 4)]
+
+
 def test_a_compare_makes_no_recording_stale(suite_of):
     plain, loose = suite_of(cases=[{"steps": [{}]}, {"steps": [{"compare": LOOSE}]}]).cases
     assert inputs_of(plain) == inputs_of(loose)

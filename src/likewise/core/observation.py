@@ -137,7 +137,10 @@ class Effects(NamedTuple):
 
 
 class Sent(NamedTuple):
-    """One thing that a side sent out during a step. Of a command: its name, arguments, folder and the input read."""
+    """One thing that a side sent out during a step. Of a command: its name, arguments, folder and the input read.
+
+    `input_unread` tells that it was fed input which no reply asked for. That is noted, and never compared.
+    """
 
     kind: Literal["command"]
     step: int
@@ -145,6 +148,7 @@ class Sent(NamedTuple):
     arguments: tuple[str, ...] = ()
     folder: str = ""
     input: Content = b""
+    input_unread: bool = False
 
 
 class Observation(NamedTuple):

@@ -1,5 +1,6 @@
 import base64
 import json
+import sys
 
 import pytest
 from support import python, why_uncontained
@@ -63,6 +64,7 @@ PAIRS = {
         },
         "same",
     ),
+    "no-effect": ("git a", "git a", {"compare": {"effects": True}}, "same"),
     "on-a-terminal": ("git a", "git b", {"mode": "pty"}, "differs outgoing"),
     "stand-in-removed": ('rm "$(command -v git)"', 'rm "$(command -v git)"', {}, "error"),
     "nothing-compared": (
@@ -126,6 +128,15 @@ def test_a_stub_that_nobody_calls_is_noted(suite_of):
     assert (verdict.status, verdict.notes) == (Status.SAME, ("neither side called the stub gti",))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_input_that_no_reply_reads_is_noted(suite_of):
+    scripts = ["echo a | git; :", "git <<END\na\nEND", "echo a >f; git <f", "git", "git </dev/null"]
+    cases = [{"argv": [script], "stubs": {"git": []}} for script in scripts]
+    verdicts = verdicts_of(suite_of('eval "$1"', cases=[*cases, cases[3] | {"stdin": "a"}])).values()
+    noted = ("the input of the stub git was not compared; its reply needs stdin: true",)
+    assert [(each.status, each.notes) for each in verdicts] == [("same", noted)] * 3 + [("same", ())] * 3
+
+
 def test_endless_input_is_cut_off(suite_of):
     suite = suite_of("echo | git", "yes | git", [{"stubs": READS}], "[limits]\nmax_output_mb = 1")
     (verdict,) = verdicts_of(suite).values()
@@ -162,6 +173,7 @@ def test_a_recording_holds_exact_calls_and_no_secret(project):
     assert first["arguments"][1:] == ["--token=<secret:TOKEN>", "<sandbox>/cwd"]
     assert base64.b64decode(second["input"]["base64"]) == b"\0\xff<secret:TOKEN>\n"
     assert project.outcomes("--replay") == ["same"]
+    assert "outgoing: git\n" in project.likewise("show", "c0").stdout
     project.pair(script, script.replace("--token", "-t"), [case])
     done = project.likewise("run", "--replay")
     assert (done.returncode, secret[-12:] in done.stdout, "<secret:TOKEN" in done.stdout) == (1, False, True)

@@ -63,10 +63,13 @@ class Outgoing(Channel[Sent]):
         )
 
     def is_plain(self, case: Case, seen: Observation) -> bool:
-        return not _never_called(case, self.items(seen))
+        return not (_never_called(case, self.items(seen)) or any(item.input_unread for item in seen.outgoing))
 
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Sent]:
-        return [item for item in seen.outgoing if item.step < len(seen.steps)]  # a run may have been cut short
+        items = [item for item in seen.outgoing if item.step < len(seen.steps)]  # a run may have been cut short
+        for name in sorted({visible(item.target) for item in items if item.input_unread}):
+            comparison.notes.append(f"the input of the stub {name} was not compared; its reply needs stdin: true")
+        return [item._replace(input_unread=False) for item in items]
 
     def passages(self, comparison: Comparison, item: Sent) -> Iterator[Passage]:
         given = item.input.text if isinstance(item.input, Tagged) else sha256_of(item.input)

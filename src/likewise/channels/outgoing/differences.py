@@ -33,7 +33,7 @@ def _input_differences(ref: list[Sent], port: list[Sent]) -> Iterator[Difference
         alike[_without_input(item)].append(item)
     for old in ref:
         if (others := alike[_without_input(old)]) and (new := others.popleft()).input != old.input:
-            line = _line(old)
+            line = line_of(old)
             summary = f"the input of {visible(line if len(line) <= _LONGEST_QUOTED else old.target)} differs"
             yield Difference("outgoing", old.step, summary=summary, ref=old.input, port=new.input)
 
@@ -51,10 +51,11 @@ def _without_input(item: Sent) -> Sent:
 
 
 def _listed(items: list[Sent]) -> bytes:
-    return to_bytes("".join(f"{_line(item)}\n" for item in items))
+    return to_bytes("".join(f"{line_of(item)}\n" for item in items))
 
 
-def _line(item: Sent) -> str:
+def line_of(item: Sent) -> str:
+    """A call as reports show it."""
     line = " ".join(map(_quoted, (item.target, *item.arguments)))
     return f"{line}  (in {_quoted(item.folder)})" if item.folder else line
 

@@ -7,10 +7,12 @@ A script holds every path that it needs, so that it works in any environment.
 import contextlib
 import errno
 import os
+import select
 import shlex
+import stat
 from collections import Counter
 
-from likewise.core.case import Fixture, StubReply
+from likewise.core.case import Fixture, Step, StubReply
 from likewise.core.channel import Provision
 from likewise.core.content import MB, MEMORY_LIMIT, Content
 from likewise.core.observation import Cutoff, Sent
@@ -33,6 +35,7 @@ umask 077
 at={exchange}
 lost() {{ echo lost >>"$at/requests"; exit 125; }}
 {{ printf '%s\\0' {name} "$@" && {{ pwd -P || echo; }}; }} 2>/dev/null >"$at/$$.call" || lost
+{{ command exec 4<&0; }} 2>/dev/null
 {mkfifo} "$at/$$.answer" || lost
 {{ echo $$ >>"$at/requests" && IFS=' ' read -r input stdout stderr status <&3; }} 3<>"$at/$$.answer" || lost
 [ "$input" = - ] || (ulimit -c 0; ulimit -f {blocks}; exec {cat}) 2>/dev/null >"$at/$input"
@@ -101,11 +104,12 @@ class StandIns(Provision):
         *lines, self._unread = (self._unread + data).split(b"\n")
         for line in lines:
             try:
-                self._serve(f"{self._exchange}/{int(line)}")
+                self._serve(int(line))
             except (OSError, ValueError):
                 self._fault = self._fault or "made a call that its stand-in could not report"
 
-    def _serve(self, stem: str) -> None:
+    def _serve(self, pid: int) -> None:
+        stem = f"{self._exchange}/{pid}"
         with open(f"{stem}.call", "rb") as file:
             report = file.read()
         name, *arguments, folder = to_text(report).split("\0")
@@ -115,6 +119,8 @@ class StandIns(Provision):
         call = Sent(kind="command", step=self._step, target=name, arguments=tuple(arguments), folder=folder)
         self._count(call, len(report))
         reply = self._reply_to(call)
+        if not reply.stdin and _is_fed(pid, self._run.case.steps[self._step]):
+            call = call._replace(input_unread=True)
         input_file = f"{len(self._calls)}.input" if reply.stdin else _NOTHING
         self._calls.append((call, input_file))
         answer = f"{input_file} {self._file_of(reply.stdout)} {self._file_of(reply.stderr)} {reply.exit}\n"
@@ -167,3 +173,18 @@ class StandIns(Provision):
         if self._size > self._most_bytes:
             reason = f"sent more than {self._run.setup.limits.max_output_mb:g} MB to its stubs (max_output_mb)"
             raise EarlyEnd(Cutoff(call.step, reason, channel="outgoing", kind="overflow"))
+
+
+def _is_fed(pid: int, step: Step) -> bool:
+    """Whether a stand-in's stdin holds input that is not the step's own, as far as the system tells. None is read."""
+    path = f"/proc/{pid}/fd/4"  # a copy of its stdin, which `read` borrows meanwhile
+    with contextlib.suppress(OSError):
+        info = os.stat(path)
+        if stat.S_ISREG(info.st_mode):
+            return info.st_size > 0
+        if stat.S_ISFIFO(info.st_mode) and not (step.stdin or step.call or step.keys is not None):
+            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+                poll = select.poll()
+                poll.register(pipe, select.POLLIN)
+                return poll.poll(0) != [(pipe.fileno(), select.POLLHUP)]  # the step's own is empty and closed
+    return False

@@ -98,6 +98,8 @@ def _as_a_suite(case: Case, suite: Suite) -> str:
     config = 'cases = ["case.json"]\ncontain = true\n' if suite.contain else 'cases = ["case.json"]\n'
     for side in (suite.ref, suite.port):
         config += f"[{side.name}]\ncommand = {text(_anywhere(side, suite))}\n"
+        if side.argv0 is not None:
+            config += f"argv0 = {text(side.argv0)}\n"
         if side.env:
             config += "env = {" + ", ".join(f"{text(name)} = {text(value)}" for name, value in side.env.items()) + "}\n"
     run = "likewise run --allow-same" if suite.ref.command == suite.port.command else "likewise run"

@@ -2,6 +2,7 @@
 
 import io
 
+from likewise.channels.outgoing.differences import line_of
 from likewise.core.content import Blob, Content, open_content, read_content
 from likewise.core.observation import Observation
 from likewise.core.text import counted, exit_text, to_text
@@ -20,6 +21,10 @@ def print_observation(printer: Printer, observation: Observation) -> None:
             _print_content(printer, step.result + b"\n" if isinstance(step.result, bytes) else step.result)
             continue
         printer.line((f"  step {number}: " if of_step else "  ", "bold"), (_ending(step.exit), "bold"))
+    for sent in observation.outgoing:
+        of_step = f" of step {sent.step}" if len(observation.steps) > 1 else ""
+        printer.line((f"  outgoing{of_step}: ", "bold"), line_of(sent))
+        _print_content(printer, sent.input)
     for path, entry in sorted(observation.files.items()):
         if path in observation.databases:
             printer.line((f"  database {path}", "bold"))

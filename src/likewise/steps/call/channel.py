@@ -62,11 +62,12 @@ class Replies(Channel[Reply]):
         return bool(self.items(seen))
 
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Reply]:
-        theirs = dict(enumerate(step.result for step in other.steps))
-        return [
-            Reply(at, parts_of(comparison, step.result, theirs.get(at, b""), side) if step.result else {})
-            for at, step in enumerate(seen.steps)
-        ]
+        theirs, replies = dict(enumerate(step.result for step in other.steps)), []
+        for at, step in enumerate(seen.steps):
+            own = comparison.of_step(at)
+            counts = step.result and own.compare.result
+            replies.append(Reply(at, parts_of(own, step.result, theirs.get(at, b""), side) if counts else {}))
+        return replies
 
     def passages(self, comparison: Comparison, item: Reply) -> Iterator[Passage]:
         for name, part in item.parts.items():
@@ -78,7 +79,7 @@ class Replies(Channel[Reply]):
     def differences(self, comparison: Comparison, ref: list[Reply], port: list[Reply]) -> Iterator[Difference]:
         for old, new in zip(ref, port, strict=True):
             if old != new:
-                call, tolerance = comparison.case.steps[old.step].call, comparison.compare.tolerance
+                call, tolerance = comparison.case.steps[old.step].call, comparison.of_step(old.step).compare.tolerance
                 parts = _settled(comparison, old), _settled(comparison, new)
                 if found := result_difference(*parts, tolerance, old.step, call.name if call else ""):
                     yield found
