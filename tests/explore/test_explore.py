@@ -40,6 +40,7 @@ def test_each_spelling_gets_its_state_and_each_finding_reproduces(project):
 
 
 def assert_commands_reproduce(project, report):
+    assert all("--contain" in each["command"] or "contain = true" in each["command"] for each in report["findings"])
     env = project.env | {"PATH": os.path.dirname(sys.executable) + os.pathsep + project.env["PATH"]}
     for finding in report["findings"]:
         done = subprocess.run(finding["command"], shell=True, cwd=project.root, env=env, capture_output=True, text=True)

@@ -33,7 +33,7 @@ def exploration_json(exploration: Exploration, suite: Suite) -> Iterator[bytes]:
             "flags": finding.flags,
             "kind": "rejected" if finding.rejected else finding.kind.aspect,
             "case": case_as_data(finding.case),
-            "command": pasteable(finding.case, suite),
+            "command": _line_for(finding, exploration, suite),
             "differences": [{"channel": each.channel, "diff": each.text} for each in finding.verdict.differences],
         }
         for finding in findings
@@ -48,7 +48,7 @@ def print_exploration(exploration: Exploration, suite: Suite, saved_in: str | No
     for finding in findings:
         printer.gap()
         printer.line((_cause(finding), "bold red"), ": ", (" ".join(finding.flags) or "with no flag", "bold"))
-        printer.line("  ", pasteable(finding.case, suite))
+        printer.line("  ", _line_for(finding, exploration, suite))
         for difference in () if finding.rejected else finding.verdict.differences:
             print_difference(printer, difference, finding.case)
     by_state = {state: [name for name, found in exploration.flags.items() if found == state] for state in STATES}
@@ -70,6 +70,11 @@ def _cause(finding: Finding) -> str:
         return "the port rejects"
     failing = "the port succeeds where the reference fails" if finding.kind.port_ok else "the port fails"
     return _CAUSES.get(finding.kind.aspect, failing)
+
+
+def _line_for(finding: Finding, exploration: Exploration, suite: Suite) -> str:
+    """The line that reproduces a finding. Its arguments are generated, so it is contained if the search was."""
+    return pasteable(finding.case, suite._replace(contain=suite.contain or bool(exploration.contained)))
 
 
 def pasteable(case: Case, suite: Suite) -> str:
