@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from likewise.channels.databases.channel import Databases
 from likewise.channels.effects.channel import SideEffects
 from likewise.channels.files.channel import Files
+from likewise.channels.opened.channel import Opened
 from likewise.channels.outgoing.channel import Outgoing
 from likewise.channels.streams import Exit, Stream
 from likewise.core.case import Step
@@ -20,7 +21,17 @@ if TYPE_CHECKING:
 
 TABLES = Tables(
     kinds=(CommandKind(), CallKind()),
-    channels=(Stream("stdout"), Stream("stderr"), Exit(), Files(), Databases(), Replies(), Outgoing(), SideEffects()),
+    channels=(
+        Stream("stdout"),
+        Stream("stderr"),
+        Exit(),
+        Files(),
+        Databases(),
+        Replies(),
+        Outgoing(),
+        SideEffects(),
+        Opened(),
+    ),
 )
 
 

@@ -92,10 +92,14 @@ class Tolerance(NamedTuple):
 
 
 class Comparator(NamedTuple):
-    """A name in the judge's table. The option `tolerance` is a Tolerance, and the others are JSON values."""
+    """A name in the judge's table. The option `tolerance` is a Tolerance, and the others are JSON values.
+
+    The subject of `through` is a command that converts the content first.
+    """
 
     name: str = "bytes"
     options: dict[str, Any] = {}
+    through: Declaration | None = None
 
 
 class Option(NamedTuple):
@@ -130,6 +134,11 @@ class Compare(NamedTuple):
     errors: bool | Literal["type", "presence"] = True
     effects: bool | tuple[str, ...] = False
     outgoing: bool | Literal["unordered"] = True
+
+    @property
+    def opened(self) -> bool:
+        """The channel of that name is always on: it holds only what other keys ask for."""
+        return True
 
     @property
     def channels_off(self) -> list[str]:
@@ -193,9 +202,12 @@ class Case(NamedTuple):
 
     @property
     def rules(self) -> list[Declaration]:
-        """The declarations of its masks and ignores."""
+        """The declarations of its masks, ignores and converters."""
         ignores = (*self.compare.ignore, *(each for step in self.steps for each in step.compare.get("ignore", ())))
-        return [mask.declaration for mask in self.masks] + [ignore.declaration for ignore in ignores]
+        comparators = [each.comparator for each in self.compare.formats]
+        comparators += [each for own in map(self.compare_of, self.steps) for each in (own.stdout, own.stderr) if each]
+        converters = dict.fromkeys(each.through for each in comparators if each.through)
+        return [*(mask.declaration for mask in self.masks), *(ignore.declaration for ignore in ignores), *converters]
 
     @property
     def channels_off(self) -> list[str]:

@@ -8,9 +8,10 @@ KNOWN_KINDS = ("gap", "intended", "ref-bug", "artefact")
 
 
 class Declaration(NamedTuple):
-    """A user's reason for a `mask`, `ignore`, `waiver`, `scope` or one of KNOWN_KINDS. `shared` is from `defaults`.
+    """A user's reason for a `mask`, `ignore`, `converter`, `waiver`, `scope` or one of KNOWN_KINDS.
 
-    `subject` (the pattern, or what is ignored) tells two declarations on one line apart.
+    `subject` (the pattern, the command, or what is ignored) tells two declarations on one line apart. `shared` is
+    from `defaults`.
     """
 
     kind: str

@@ -22,12 +22,22 @@ class StepOutput(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A name in the file tree. A link's `content` is its target. Hard links share a `link_group` other than 0."""
+    """A name in the file tree. A link's `content` is its target. Hard links share a `link_group` other than 0.
+
+    `form` names the comparator whose opened form the content is, or is `refused` if the content says why it has none.
+    The members of an archive are entries under its path.
+    """
 
     kind: EntryKind
     mode: int
     content: Content = b""
     link_group: int = 0
+    form: str = ""
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether the content is no text of the side's, so that a mask could only damage it."""
+        return self.form in ("npy", "image", "refused")
 
 
 class Real(NamedTuple):
@@ -165,6 +175,8 @@ class Observation(NamedTuple):
     answers: dict[str, Answer] = {}
     outgoing: tuple[Sent, ...] = ()
     effects: Effects | None = None  # the first release recorded none
+    opened: dict[str, Entry] = {}  # what streams were opened into
+    opened_by: str = ""  # a digest of the rules by which outputs were opened or converted
 
 
 def without_large_rows(seen: Observation) -> Observation:

@@ -62,6 +62,7 @@ class Difference(NamedTuple):
     diff: tuple[DiffLine, ...] = ()
     hint: Hint | None = None
     kind: str = ""
+    pictures: tuple[Content, ...] = ()  # PNGs: the reference's, the port's, and perhaps where they differ
 
     @property
     def text(self) -> str:

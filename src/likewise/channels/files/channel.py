@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from likewise.channels.files.differences import File, file_differences, file_facts
 from likewise.channels.files.scope import compared_files, mapped_path, matches, require_matches
 from likewise.channels.files.tree import UNTOUCHED, extent_of, read_tree
-from likewise.core.case import Case, Comparator, FileGlob, Format
+from likewise.channels.files.under_rules import under_rules
+from likewise.core.case import Case, FileGlob, Format
 from likewise.core.channel import Channel, Passage, TextMap
 from likewise.core.content import sha256_of
 from likewise.core.observation import Observation
@@ -66,7 +67,7 @@ class Files(Channel[File]):
     def mapped(self, item: File, texts: TextMap) -> File:
         path, entry = mapped_path(item.path, texts), item.entry
         if entry.kind in _MASKED_AS:
-            on = () if item.is_database else _MASKED_AS[entry.kind]
+            on = () if item.is_database or entry.is_packed else _MASKED_AS[entry.kind]
             entry = entry._replace(content=texts.content(entry.content, on, item.path))
         return item if path == item.path and entry is item.entry else item._replace(path=path, entry=entry)
 
@@ -90,8 +91,7 @@ class Files(Channel[File]):
             if compare.databases and path in seen.databases:
                 files.append(File(path, entry._replace(content=b""), is_database=True))
             else:
-                formats = (each for each in compare.formats if entry.kind == "file" and matches(each.glob, path))
-                files.append(File(path, entry, next((each.comparator for each in formats), Comparator())))
+                files.append(under_rules(comparison, path, entry, side))
         return files
 
     def passages(self, comparison: Comparison, item: File) -> Iterator[Passage]:

@@ -50,12 +50,16 @@ def file_differences(comparison: Comparison, ref: list[File], port: list[File]) 
             content = _shown(comparison, file)
             if outer is not None:
                 folders[side, outer].append(path)
-            elif file.entry.kind == "dir" and path not in sides[1 - side] and len(extra) == 1:
+            elif (
+                (file.entry.kind == "dir" or file.entry.form == "archive")
+                and path not in sides[1 - side]
+                and len(extra) == 1
+            ):
                 folders[side, path] = []
             elif not file.is_database:  # the databases channel reports that one
                 differences.append(_one_sided(side, path, _described(file), content))
     for (side, path), inside in folders.items():
-        what = f"a folder with {counted(len(inside), 'item')}" if inside else "a folder"
+        what = _described(sides[side][path][0].file) + (f" with {counted(len(inside), 'item')}" if inside else "")
         differences.append(_one_sided(side, path, what, to_bytes("".join(f"{name}\n" for name in inside))))
     return sorted(differences, key=lambda difference: difference.path or "")
 
@@ -98,6 +102,8 @@ def _changed(comparison: Comparison, ref: _Node, port: _Node) -> Difference | No
         old, new = _shown(comparison, ref.file), _shown(comparison, port.file)
         return Difference("files", path=path, summary=summary, ref=old, port=new)
     remarks = []
+    if a.form != b.form:
+        remarks.append(f"only the {'reference' if a.form else 'port'}'s can be read as {a.form or b.form}")
     if a.mode != b.mode:
         remarks.append("mode " + _contrast(f"{a.mode:03o}", f"{b.mode:03o}"))
     if ref.links != port.links:
@@ -109,7 +115,13 @@ def _changed(comparison: Comparison, ref: _Node, port: _Node) -> Difference | No
         remarks.append(_contrast(_described(ref.file), _described(port.file)))
     if mismatch:
         summary = "; ".join(filter(None, [*remarks, mismatch.summary]))
-        return Difference("files", path=path, summary=summary, ref=mismatch.ref, port=mismatch.port)
+        found = Difference("files", path=path, summary=summary, ref=mismatch.ref, port=mismatch.port)
+        if a.form == b.form == "image":
+            from likewise.judge.comparators.packed.image import pictures
+
+            tolerance = ref.file.comparator.options.get("tolerance", comparison.compare.tolerance)
+            return found._replace(pictures=pictures(a.content, b.content, tolerance))
+        return found
     return Difference("files", path=path, summary="; ".join(remarks)) if remarks else None
 
 
@@ -129,6 +141,8 @@ def _described(file: File) -> str:
         return f"a link to {visible(to_text(read_content(content)))}"
     if kind == "device" and content:
         return f"the {to_text(read_content(content))}"
+    if file.entry.form == "archive":
+        return "an archive"
     if kind == "file":
         return "a database" if file.is_database else "a file" if content else "an empty file"
     return f"a {_KINDS.get(kind, kind)}"

@@ -1,9 +1,11 @@
 """Which files of an observation are compared."""
 
-from likewise.core.case import FileGlob
+from collections.abc import Iterator, Mapping
+
+from likewise.core.case import Comparator, FileGlob, Format
 from likewise.core.channel import TextMap
 from likewise.core.errors import LikewiseError
-from likewise.core.globs import glob_matches, has_wildcard
+from likewise.core.globs import glob_matches, has_wildcard, parents_of
 from likewise.core.observation import Entry, Observation
 from likewise.core.text import visible
 from likewise.judge.comparators.table import Comparison
@@ -12,7 +14,17 @@ from likewise.judge.comparators.table import Comparison
 def matches(glob: str, path: str) -> bool:
     """Whether a glob, which is relative to cwd or home, matches the path. It never matches those two."""
     relative = path.partition("/")[2]
-    return bool(relative) and glob_matches(glob, relative)
+    names = [name for name in relative.split("/") if name not in ("", ".")]  # a member may be called `./a` or `/a`
+    return bool(names) and glob_matches(glob, "/".join(names))
+
+
+def comparator_at(formats: tuple[Format, ...], path: str) -> Comparator | None:
+    return next((each.comparator for each in formats if matches(each.glob, path)), None)
+
+
+def containers_of(path: str, files: Mapping[str, Entry]) -> Iterator[str]:
+    """The archives that hold this member."""
+    return (parent for parent in parents_of(path) if parent in files and files[parent].form == "archive")
 
 
 def _names(wanted: FileGlob, path: str) -> bool:
@@ -33,9 +45,12 @@ def compared_files(comparison: Comparison, run: Observation, other: Observation)
     compare = comparison.compare
     kept = {}
     for path, entry in run.files.items():
-        if is_ignored(comparison, path):
+        names = (
+            [path, *containers_of(path, run.files)] if run.opened_by else [path]
+        )  # an archive stands for its members
+        if any(is_ignored(comparison, name) for name in names):
             continue
-        if isinstance(compare.files, tuple) and not any(_names(wanted, path) for wanted in compare.files):
+        if isinstance(compare.files, tuple) and not any(_names(each, name) for each in compare.files for name in names):
             continue
         owner, _, suffix = path.rpartition("-")
         is_journal = entry.kind == "file" and suffix in ("wal", "shm", "journal") and owner in run.databases

@@ -25,6 +25,10 @@ class Method(NamedTuple):
 
 
 _TOLERANCE = {"tolerance": Option("tolerance", "How far numbers may differ.")}
+_BY_COLUMN = {
+    "key": Option("names", "The columns by which rows are paired, in any order of rows."),
+    "columns": Option("tolerances", "A tolerance for each of these columns."),
+}
 _BUILT_IN = {
     "bytes": Method("plain:compare_bytes"),
     "json": Method("json_values:compare_document", _TOLERANCE),
@@ -32,6 +36,10 @@ _BUILT_IN = {
     "unordered": Method("plain:compare_unordered"),
     "presence": Method("plain:compare_presence"),
     "screen": Method("screen:compare"),
+    "archive": Method("packed.archive:compare"),
+    "npy": Method("packed.npy:compare", _TOLERANCE),
+    "parquet": Method("packed.parquet:compare", _TOLERANCE | _BY_COLUMN),
+    "image": Method("packed.image:compare", _TOLERANCE),
 }
 
 
@@ -131,6 +139,12 @@ class Comparison:
         hits = [ignore.declaration for ignore in self.compare.ignore if ignore.what == what and applies(ignore.target)]
         self.used.update(hits)
         return bool(hits)
+
+    def note_converter(self, comparator: Comparator) -> None:
+        """Count the comparator's converter as used, if it has one, and tell the reader of it."""
+        if rule := comparator.through:
+            self.used.add(rule)
+            self.notes.append(visible(f"compared through `{rule.subject}`: {rule.why}"))
 
     def _run(self, comparator: Comparator, ref: Content, port: Content) -> Compared:
         options = {"tolerance": self.compare.tolerance} | comparator.options

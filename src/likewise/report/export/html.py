@@ -13,6 +13,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from likewise.core.content import read_content
 from likewise.core.text import visible
 from likewise.core.verdict import DiffLine, Hidden
 from likewise.layers.findings import Interval
@@ -140,10 +141,12 @@ def _item(item: Item, link: str) -> dict[str, Any]:
 
 
 def _block(block: Block) -> dict[str, Any]:
+    pictures = [b64encode(read_content(picture)).decode() for picture in block.pictures]
     return {
         "heading": visible_lines(headline(block.heading, block.summary)),
         "diff": [[line.sign, *_pieces(line)] for line in block.diff],
         "hint": block.hint and list(map(visible_lines, block.hint)),
+        **({"pictures": pictures} if pictures else {}),
     }
 
 

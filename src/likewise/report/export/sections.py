@@ -65,7 +65,8 @@ def _case(result: CaseResult, suite: Suite, nested: set[str]) -> Item:
         reason=verdict.reason or (verdict.declared.why if verdict.declared else ""),
         notes=tuple(filter(None, [case.doc.strip(), *(f"{label}: {text}" for label, text in case_notes(result))])),
         blocks=tuple(
-            Block(heading(each, case), each.summary, diff=each.diff, hint=each.hint) for each in verdict.differences
+            Block(heading(each, case), each.summary, diff=each.diff, hint=each.hint, pictures=each.pictures)
+            for each in verdict.differences
         ),
         reproduce=None if passed else reproducing_command(case, suite, replay=result.replayed, nested=nested),
         group=verdict.group and (verdict.group.id, cause_of(verdict.group)),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from likewise.core.content import Content
 from likewise.core.errors import Place
 from likewise.core.results import Cost
 from likewise.core.text import counted, visible
@@ -20,6 +21,7 @@ class Block(NamedTuple):
     summary: str = ""
     diff: tuple[DiffLine, ...] = ()
     hint: Hint | None = None
+    pictures: tuple[Content, ...] = ()
 
 
 class Item(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from likewise.core.case import Case, Check, Comparator, Compare
+from likewise.core.case import Case, Check, Compare
 from likewise.core.declaration import Declaration
 from likewise.core.step_kind import StepKind
 from likewise.core.suite import Limits
@@ -91,7 +91,7 @@ def _with_screen_size(compare: Compare, steps: list[Settings], spot: Spot) -> Co
         spot.refuse("screen needs the same COLUMNS and LINES in every step, each from 1 to 1,000")
         return compare
     ((columns, lines),) = sizes
-    return compare._replace(stdout=Comparator("screen", {"columns": int(columns), "lines": int(lines)}))
+    return compare._replace(stdout=compare.stdout._replace(options={"columns": int(columns), "lines": int(lines)}))
 
 
 def _check_fields(settings: Settings, spot: Spot, step_count: int, limits: Limits) -> dict[str, Any]:

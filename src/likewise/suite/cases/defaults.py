@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from likewise.core.case import Compare
+from likewise.core.case import Comparator, Compare
 from likewise.core.declaration import Declaration, Ignore, Mask
 from likewise.core.suite import Limits
 from likewise.suite.cases.fixtures import ROOTS, Sources
@@ -68,6 +68,13 @@ def merge(base: Settings, keys: dict[str, Any], spot: Spot, loading: Loading, *,
 def _compare(fields: Fields, base: Compare, keys: dict[str, Any], spot: Spot, shared: bool, why: str | None) -> Compare:
     """`base` with these keys laid over it. `why` is the reason for tables ignored in the older spelling."""
     changes = read_fields(fields, keys)
+    for stream in changes.keys() & {"stdout", "stderr"}:
+        changes[stream] = changes[stream] and _placed(changes[stream], spot.at(stream), shared)
+    if "formats" in changes:
+        changes["formats"] = tuple(
+            each._replace(comparator=_placed(each.comparator, spot.at("formats", at), shared))
+            for at, each in enumerate(changes["formats"])
+        )
     if "tolerance" in keys:
         changes["tolerance"] = None if keys["tolerance"] is None else tolerance_of(keys["tolerance"], base.tolerance)
     ignores = [_ignore(rule, spot.at("ignore", index), shared) for index, rule in enumerate(keys.get("ignore", ()))]
@@ -77,6 +84,12 @@ def _compare(fields: Fields, base: Compare, keys: dict[str, Any], spot: Spot, sh
         else:
             ignores.append(_ignore({"table": name, "why": why}, spot.at(IGNORED_TABLES, index), shared))
     return base._replace(**changes, ignore=(*base.ignore, *ignores))
+
+
+def _placed(comparator: Comparator, spot: Spot, shared: bool) -> Comparator:
+    """The comparator, whose converter knows where it was declared."""
+    through = comparator.through
+    return comparator._replace(through=through._replace(place=spot.place, shared=shared)) if through else comparator
 
 
 def _ignore(rule: dict[str, Any], spot: Spot, shared: bool) -> Ignore:

@@ -10,7 +10,9 @@ from pydantic_core import SchemaValidator
 from pydantic_core import core_schema as core
 
 from likewise.core.case import Comparator, Option, Tolerance
-from likewise.core.errors import LikewiseError, did_you_mean
+from likewise.core.declaration import Declaration
+from likewise.core.errors import LikewiseError, Place, did_you_mean
+from likewise.core.extras import lacking_extra
 from likewise.suite.schema import constraints
 from likewise.suite.schema.shapes import (
     FLAG,
@@ -47,6 +49,24 @@ OPTION_SHAPES: dict[str, Shape] = {
 }
 
 
+_THROUGH = {
+    "through": (
+        text(constraints.not_blank),
+        "A shell command that converts each side's bytes before they are compared.",
+    ),
+    "why": (text(constraints.not_blank), "Why it is enough to compare what `through` prints."),
+}
+
+
+def _require_as_or_through(given: dict[str, Any]) -> None:
+    if "through" in given and "why" not in given:
+        raise ValueError("through needs the key why")
+    if "through" not in given and "as" not in given:
+        raise ValueError("needs the key as, or through")
+    if "through" not in given and "why" in given:
+        raise ValueError("why is the reason for through, which is missing")
+
+
 def name(comparators: Comparators) -> Shape:
     def exists(given: str) -> None:
         try:
@@ -56,16 +76,19 @@ def name(comparators: Comparators) -> Shape:
             raise ValueError(f"{given!r} is not one of {names}{did_you_mean(given, comparators)}") from None
         except LikewiseError as error:
             raise ValueError(str(error)) from None
+        if advice := lacking_extra(given):
+            raise ValueError(advice)
 
     return _described_late(text(exists), lambda described: described | {"enum": list(comparators)})
 
 
 def with_options(comparators: Comparators, required: Rows) -> Shape:
     """A table of `as`, the `required` keys, and the options that the comparator declares."""
-    own = {**required, "as": (name(comparators), "The comparator's name.")}
+    own = {**required, "as": (name(comparators), "The comparator's name."), **_THROUGH}
 
     def read_options(given: dict[str, Any]) -> dict[str, Any]:
-        options = comparators[given["as"]]
+        _require_as_or_through(given)
+        options = comparators[given.setdefault("as", "bytes")]
         for key in sorted(given.keys() - own.keys() - set(options)):
             raise ValueError(f"{given['as']} takes no {key}{did_you_mean(key, options)}")
         if isinstance(options, Mapping):
@@ -86,7 +109,7 @@ def with_options(comparators: Comparators, required: Rows) -> Shape:
                 described.setdefault("allOf", []).append({"if": is_it, "then": {"properties": shaped}})
         return described
 
-    keys = table({**own, "tolerance": (TOLERANCE, "How far numbers may differ.")}, required=own)
+    keys = table({**own, "tolerance": (TOLERANCE, "How far numbers may differ.")}, required=required)
     keys = _described_late(keys | {"extra_behavior": "allow"}, list_options)
     keys["metadata"]["other_keys"] = core.tagged_union_schema(OPTION_SHAPES, "")  # to follow an error into an option
     return core.no_info_after_validator_function(read_options, keys)
@@ -150,15 +173,19 @@ def _write(comparator: Comparator | None) -> object:
 
 
 def comparator_of(keys: dict[str, Any]) -> Comparator:
-    options = {option: value for option, value in keys.items() if option not in ("as", "glob")}
+    options = {option: value for option, value in keys.items() if option not in ("as", "glob", *_THROUGH)}
     if "tolerance" in options:
         options["tolerance"] = tolerance_of(options["tolerance"])
-    return Comparator(keys["as"], options)
+    if "through" not in keys:
+        return Comparator(keys["as"], options)
+    through = Declaration("converter", str(keys["why"]), Place(""), subject=str(keys["through"]))
+    return Comparator(keys["as"], options, through)
 
 
 def comparator_as_data(comparator: Comparator) -> dict[str, Any]:
     options = {} if comparator.name == "screen" else comparator.options  # its size comes from the steps
-    return {"as": comparator.name} | {option: option_as_data(value) for option, value in options.items()}
+    through = {"through": rule.subject, "why": rule.why} if (rule := comparator.through) else {}
+    return {"as": comparator.name, **through} | {option: option_as_data(value) for option, value in options.items()}
 
 
 def tolerance_of(bounds: dict[str, float], base: Tolerance | None = None) -> Tolerance:

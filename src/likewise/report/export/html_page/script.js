@@ -51,10 +51,20 @@ function diffTable(lines, sides) {
   return make("table.diff", rows);
 }
 
-function blockView({ heading, diff, hint }, sides) {
+function picturesView(pictures, sides) {
+  const titles = [`− ${sides[0]}`, `+ ${sides[1]}`, "where they differ"];
+  const figures = pictures.map((png, at) => {
+    const picture = Object.assign(make("img"), { src: `data:image/png;base64,${png}`, alt: titles[at] });
+    return make("figure", make("figcaption", titles[at]), picture);
+  });
+  return make("div.pictures", figures);
+}
+
+function blockView({ heading, diff, hint, pictures }, sides) {
   return make(
     "div",
     make("h4", heading),
+    pictures && picturesView(pictures, sides),
     diff.length && diffTable(diff, sides),
     hint && make("p.hint", `Hint: ${hint[0]}. If that is fine: `, make("code", hint[1])),
   );

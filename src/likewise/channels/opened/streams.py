@@ -1,0 +1,26 @@
+"""Which of a case's streams are opened."""
+
+from typing import NamedTuple
+
+from likewise.core.case import Case, Comparator
+from likewise.judge.comparators.packed.opening import OPENED
+
+
+class OpenedStream(NamedTuple):
+    channel: str
+    step: int
+    comparator: Comparator
+
+
+def opens(comparator: Comparator) -> bool:
+    return comparator.name in OPENED or comparator.through is not None
+
+
+def opened_streams(case: Case) -> dict[str, OpenedStream]:
+    """Each by the name under which its members lie."""
+    return {
+        f"{channel} of step {at}" if len(case.steps) > 1 else channel: OpenedStream(channel, at, comparator)
+        for at, step in enumerate(case.steps)
+        for channel in ("stdout", "stderr")
+        if (comparator := getattr(case.compare_of(step), channel)) and opens(comparator) and not step.by
+    }
