@@ -85,7 +85,10 @@ def _is_one_file(picture: Any, data: bytes) -> bool:
         return int.from_bytes(data[4:8], "little") + 8 == len(data)
     if picture.format == "BMP":
         return int.from_bytes(data[2:6], "little") == len(data)
-    return picture.format != "TIFF" or data.count(data[:8]) == 1
+    if picture.format == "TIFF":  # Pillow itself writes a header before each page
+        picture.seek(picture.n_frames - 1)
+        return bool(data.rfind(data[:4]) < picture.tag_v2.offset)
+    return True
 
 
 def _is_cut_down(frame: Any, data: bytes) -> bool:
