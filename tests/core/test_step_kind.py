@@ -32,6 +32,9 @@ def with_field(record, name, default):
     """The record with one more field: all that a new kind or channel asks of the core."""
     fields = namedtuple(record.__name__, [*record._fields, name], defaults=[*record._field_defaults.values(), default])
     fields.__module__, fields.__qualname__ = __name__, f"Toy{record.__name__}"
+    for key, value in vars(record).items():
+        if isinstance(value, property):
+            setattr(fields, key, value)
     return fields
 
 
@@ -109,7 +112,7 @@ TOYS = Tables((*TABLES.kinds, GreetKind()), (*TABLES.channels, Note()))
 def load(tmp_path, monkeypatch):
     monkeypatch.setattr(steps, "Step", ToyStep)
     monkeypatch.setattr(observing, "Observation", ToyObservation)
-    monkeypatch.setattr(defaults.Settings.__new__, "__defaults__", ({}, {}, ToyCompare(), ()))
+    monkeypatch.setattr(defaults.Settings.__new__, "__defaults__", ({}, {}, ToyCompare(), (), {}))
     sides = {name: sh(f'cat; echo "$PWD {number}" >"$TMPDIR/note"') for name, number in (("ref", 1), ("port", 2))}
     write_files(tmp_path, {"likewise.toml": 'ref.command = "./ref"\nport.command = "./port"\n', **sides})
 
