@@ -93,6 +93,10 @@ class Channel(Generic[Item]):
         """Whether an equal observation would leave nothing to note or to refuse, so that judging can be skipped."""
         return True
 
+    def has_evidence(self, case: Case, ref: Observation, port: Observation) -> bool:
+        """Whether it holds anything to compare."""
+        return bool(self.items(ref) or self.items(port))
+
     def reads_numbers(self, case: Case, seen: Observation) -> bool:
         """Whether the case's tolerance bears on anything that it holds."""
         return False

@@ -30,6 +30,8 @@ def judge(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs
     Later runs of the reference tell if it is stable; for a sampled case, all runs are attempts.
     """
     try:
+        if _is_plainly_same(tables, case, ref_runs, port_runs):
+            return _SAME
         if case.sampled:
             return judge_sampled(tables, case, ref_runs, port_runs)
         verdict = _decide(tables, case, ref_runs, port_runs)
@@ -44,6 +46,30 @@ def judge(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs
     except Exception as error:  # whatever one case holds, the run goes on
         reason = f"could not be judged: {visible(repr(error))}"
     return Verdict(Status.ERROR, reason=reason)
+
+
+def _is_plainly_same(
+    tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]
+) -> bool:
+    """Whether both sides did the same, and succeeded, in a case that asks nothing more. Most do, so this is quick."""
+    compare = case.compare
+    if case.sampled or case.checks or case.masks or compare.ignore or compare.tolerance or not compare.files:
+        return False
+    if len(ref_runs) != 1 or ref_runs != port_runs:
+        return False
+    seen = ref_runs[0]
+    if seen.fault is not None or seen.cutoff or not seen.files or len(seen.steps) != len(case.steps):
+        return False
+    for step in case.steps:
+        if step.by:
+            return False
+    for output in seen.steps:
+        if output.exit != 0 or output.result:
+            return False
+    for channel in tables.channels:
+        if not channel.is_plain(case, seen):
+            return False
+    return bool(seen.steps)
 
 
 def _decide(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]) -> Verdict:
@@ -178,7 +204,7 @@ def _require_whole(case: Case, run: Observation, side: str) -> None:
 
 def _require_something_compared(tables: Tables, case: Case, ref: Observation, port: Observation) -> None:
     channels = tables.channels_compared(case)
-    if not (case.checks_port or any(channel.items(run) for channel in channels for run in (ref, port))):
+    if not (case.checks_port or any(channel.has_evidence(case, ref, port) for channel in channels)):
         names = " and ".join(channel.name for channel in channels)
         raise LikewiseError(f"nothing was compared: only {names} are, and neither side left one")
 

@@ -1,6 +1,7 @@
 """Observing one side on one case."""
 
 import os
+import time
 from functools import reduce
 
 from likewise.core.case import Case, Step
@@ -8,6 +9,7 @@ from likewise.core.observation import Effect, Observation, StepOutput
 from likewise.core.step_kind import Driver, StepKind
 from likewise.core.suite import Command, Program
 from likewise.observe.launch import Provisions, Setup, launch_of
+from likewise.observe.processes.leftovers import is_any_left
 from likewise.observe.processes.supervisor import EarlyEnd, Launch, Supervisor
 from likewise.observe.sandbox.fixtures import FixtureError, write_fixtures
 from likewise.observe.sandbox.space import ran_out_of_space
@@ -29,6 +31,8 @@ class SideRun:
         self.provisions = Provisions()
         self.step_number = 0  # of the step that is running
         self.effects: list[Effect] = []
+        self.started_ns = time.time_ns()
+        self.left_running = self.left_printing = False  # of its processes, after the last step
 
     def report_effect(self, name: str, step: int, text: str) -> None:
         """Report an effect of a step, from a driver's `run`, `end` or `close`. `EFFECTS` lists the names.
@@ -88,6 +92,8 @@ def _run_steps(run: SideRun) -> Observation:
             drivers[kind].run(step)
         for driver in drivers.values():
             driver.end()
+        run.left_running = is_any_left(run.workspace.reaper)
+        run.left_printing = run.supervisor.is_output_held()
     except EarlyEnd as early:
         cutoff = early.cutoff
     except FixtureError as error:

@@ -1,21 +1,26 @@
 """The row of the `effects` channel."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from likewise.channels.effects.names import EFFECTS, judged
+from likewise.channels.effects.differences import effect_differences
+from likewise.channels.effects.litter import litter
+from likewise.channels.effects.names import EFFECTS, HELD, OF_FILES, judged
+from likewise.channels.effects.scope import comparable, found_in
 from likewise.channels.files.scope import mapped_path
+from likewise.core.case import Case
 from likewise.core.channel import Channel, TextMap
 from likewise.core.observation import Effect, Effects, Observation
-from likewise.core.text import to_bytes
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.table import Comparison
+from likewise.observe.linux import IS_LINUX
 from likewise.observe.side import SideRun
 
 if TYPE_CHECKING:
     from likewise.suite.schema.comparators import Comparators
     from likewise.suite.schema.shapes import Fields
+
+_NONE, _HELD = Effects(), Effect(HELD)
 
 
 class SideEffects(Channel[Effect]):
@@ -35,33 +40,66 @@ class SideEffects(Channel[Effect]):
         }
 
     def collect(self, run: SideRun, seen: Observation) -> Observation:
-        return seen._replace(effects=Effects(tuple(run.effects)))
+        if not (run.touched or run.effects or run.left_running or run.left_printing) and run.workspace.reaper.adopts:
+            return seen._replace(effects=_NONE)
+        found = [*run.effects, *litter(run)]
+        if run.left_running:
+            found.append(Effect("processes", "left running"))
+        if run.left_printing:
+            found.append(Effect(HELD))
+        unwatched = (() if IS_LINUX else ("xattrs",)) + (() if run.workspace.reaper.adopts else ("processes",))
+        return seen._replace(effects=Effects(tuple(found), unwatched))
 
     def items(self, seen: Observation) -> list[Effect]:
-        return list(seen.effects.found) if seen.effects else []
-
-    def with_items(self, seen: Observation, items: list[Effect]) -> Observation:
-        return seen._replace(effects=seen.effects and seen.effects._replace(found=tuple(items)))
+        return list(found_in(seen))
 
     def mapped(self, item: Effect, texts: TextMap) -> Effect:
-        text = item.text and texts.text(item.text, self.masks, f"step {item.step}")
-        return item._replace(text=text, path=item.path and mapped_path(item.path, texts))
+        return item._replace(text=self._mapped_text(item, texts), path=item.path and mapped_path(item.path, texts))
+
+    def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
+        """Here a path is only a file's key. The audit finds the name itself, once, in the channel `files`."""
+        if not (seen.effects and seen.effects.found):
+            return seen
+        found = [
+            effect._replace(text=self._mapped_text(effect, texts), path=_mapped_key(effect.path, texts))
+            for effect in seen.effects.found
+        ]
+        return seen._replace(effects=seen.effects._replace(found=tuple(found)))
+
+    def _mapped_text(self, effect: Effect, texts: TextMap) -> str:
+        return effect.text and texts.text(effect.text, self.masks, f"{effect.name} {effect.path}".strip())
+
+    def is_plain(self, case: Case, seen: Observation) -> bool:
+        return not case.compare.effects and (seen.effects is None or _HELD not in seen.effects.found)
+
+    def has_evidence(self, case: Case, ref: Observation, port: Observation) -> bool:
+        if ref.effects is None or port.effects is None:
+            return False
+        shown = {effect.name for effect in comparable(Comparison(case), ref, port) if effect.text}
+        watched = {"tmp", "processes", *(OF_FILES if any("/" in path for path in ref.files) else ())}
+        watched |= {name for name, _ in _reported(ref) & _reported(port)} - {"status"}
+        watched -= {*ref.effects.unwatched, *port.effects.unwatched}
+        return not (shown | watched).isdisjoint(judged(case.compare))
 
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Effect]:
-        theirs = {(effect.name, effect.step) for effect in self.items(other)}
-        return [effect for effect in self.items(seen) if (effect.name, effect.step) in theirs]
+        if _HELD in found_in(seen):
+            comparison.notes.append(
+                f"{side} left a process that held stdout or stderr; it was killed, so its later output is not compared"
+            )
+        return comparable(comparison, seen, other)
 
     def differences(self, comparison: Comparison, ref: list[Effect], port: list[Effect]) -> Iterator[Difference]:
-        texts = defaultdict[tuple[str, int | None], tuple[list[str], list[str]]](lambda: ([], []))
-        for side, effects in enumerate((ref, port)):
-            for effect in effects:
-                texts[effect.name, effect.step][side].append(effect.text)
-        for (name, step), (old, new) in texts.items():
-            if old != new and name in judged(comparison.compare):
-                shown = [to_bytes("\n".join(each) + "\n") for each in (old, new)]
-                yield Difference("effects", step, summary=name, ref=shown[0], port=shown[1])
-            elif old != new:
-                comparison.notes.append(f'the effect `{name}` differs; compare.effects = ["{name}"] would judge it')
+        return effect_differences(comparison, ref, port)
 
     def pinned(self, comparison: Comparison, items: list[Effect]) -> object:
-        return [effect for effect in items if effect.name in judged(comparison.compare)]
+        wanted = judged(comparison.compare)
+        return sorted([name, step or 0, path, text] for name, text, step, path in items if text and name in wanted)
+
+
+def _mapped_key(path: str, texts: TextMap) -> str:
+    root, slash, relative = path.partition("/")
+    return f"{root}/{texts.text(relative)}" if slash else root
+
+
+def _reported(seen: Observation) -> set[tuple[str, int]]:
+    return {(effect.name, effect.step) for effect in found_in(seen) if effect.step is not None}

@@ -22,14 +22,18 @@ EFFECTS = {
     "xattrs": Sort("file", "files' extended attributes"),
     "holes": Sort("file", "whether large files are sparse", "not sparse"),
     "tmp": Sort("run", "what is left in {tmp} or beside cwd", "nothing"),
-    "processes": Sort("run", "whether a process is left running", "none left running"),
-    "terminal": Sort("step", "the state that the terminal is left in", "as it was"),
+    "processes": Sort("run", "whether a process is left running", "none left"),
+    "terminal": Sort("step", "the state that the terminal is left in", "unchanged"),
     "status": Sort("step", "the exit status of `subject` in a script"),
     "warnings": Sort("step", "the warnings that are not shown"),
     "exceptions": Sort("step", "errors' classes and attributes"),
     "order": Sort("step", "the order of a mapping's keys"),
     "private": Sort("step", "objects' private state"),
 }
+HELD = "held"  # no effect to judge: a process had stdout or stderr open when it was killed
+FILE = "file"  # nor is this one: it stands for a file that is compared
+UNKNOWN = "?"  # one of a step's statuses
+UNWATCHED = "+?"  # after them: there may have been more
 OF_FILES = tuple(name for name, sort in EFFECTS.items() if sort.of == "file")
 _ALL = tuple(name for name in EFFECTS if name != "private")
 

@@ -6,9 +6,11 @@ from collections import defaultdict
 from enum import IntEnum
 from itertools import chain
 
+from likewise.channels.effects.names import OF_FILES, judged
+from likewise.channels.effects.of_files import FileEffects
 from likewise.core.case import Case
 from likewise.core.content import MB, MEMORY_LIMIT
-from likewise.core.observation import Cutoff, Entry, EntryKind
+from likewise.core.observation import Cutoff, Effect, Entry, EntryKind
 from likewise.observe.processes.spool import spooled
 from likewise.observe.processes.supervisor import EarlyEnd
 from likewise.observe.sandbox.walk import Visit, readable, walk
@@ -40,11 +42,14 @@ def extent_of(case: Case) -> Extent:
     if isinstance(compare.files, tuple) and not compare.databases:
         return Extent.DATABASE_BYTES
     needed = compare.files or compare.databases or any(check.kind == "sql" for check in case.checks)
-    return Extent.FILES if needed else Extent.NOTHING
+    return Extent.FILES if needed or not set(judged(compare)).isdisjoint(OF_FILES) else Extent.NOTHING
 
 
 def read_tree(run: SideRun) -> dict[str, Entry]:
-    """Everything in cwd and home, by path. Raises EarlyEnd past a limit, and OSError where something is unreadable."""
+    """Everything in cwd and home, by path. The effects on these files go to the run.
+
+    Raises EarlyEnd past a limit, and OSError where something is unreadable.
+    """
     workspace = run.workspace
     if not run.touched:
         return dict(UNTOUCHED)
@@ -55,16 +60,20 @@ def read_tree(run: SideRun) -> dict[str, Entry]:
     touched = [path for path in roots.values() if path in run.touched]
     _require_within_limits(run, touched)
     names_by_inode, size = defaultdict(list), 0
+    file_effects = FileEffects(run)
+    effects: list[Effect] = []
     for visit in chain.from_iterable(map(walk, touched)):
         path, info = visit.path, visit.info
         kind = _KINDS.get(stat.S_IFMT(info.st_mode), "device")
         size += info.st_size if kind == "file" else 0
         memory_limit = MEMORY_LIMIT if size < _MEMORY_FOR_FILES else _ALWAYS_IN_MEMORY
         files[path] = _entry(visit, kind, workspace.blobs, memory_limit)
+        effects += file_effects.of(visit)
         if kind != "dir" and info.st_nlink > 1:
             names_by_inode[info.st_ino].append(path)
     for group, paths in enumerate(sorted((paths for paths in names_by_inode.values() if paths[1:]), key=min), 1):
         files |= {path: files[path]._replace(link_group=group) for path in paths}
+    run.effects += sorted(effects, key=lambda effect: effect.path)
     return dict(sorted(files.items()))
 
 

@@ -52,7 +52,9 @@ class Supervisor:
         self._blobs, self._max_output_mb, self._max_output = blobs, max_output_mb, max_output_mb * MB
         self._outputs: list[Output] = []
         self._received = 0
+        self.last_started = 0  # a process id
         self._readers: dict[int, Callable[[bytes], None]] = {}
+        self._awaited_in_vain: list[tuple[int, Callable[[bytes], None]]] = []
         self._writers: dict[int, tuple[memoryview, Iterator[bytes], bool]] = {}
         self._poll = select.poll()
         self._poll.register(reaper.wakeup, select.POLLIN)
@@ -139,6 +141,18 @@ class Supervisor:
     def await_late_output(self, streams: Sequence[int]) -> None:
         """Give the streams of a process that has ended a moment to end too."""
         self.serve_until(lambda: self._readers.keys().isdisjoint(streams), time.monotonic() + LATE_OUTPUT_SECONDS)
+        if self._readers:
+            self._awaited_in_vain += [(stream, self._readers[stream]) for stream in streams if stream in self._readers]
+
+    def is_output_held(self) -> bool:
+        """Whether something that a step left behind still has its stdout or stderr open."""
+        for stream, receive in self._awaited_in_vain:
+            if self._readers.get(stream) is receive:  # and not a later pipe with the same number
+                poll = select.poll()
+                poll.register(stream, select.POLLHUP)
+                if not poll.poll(0):
+                    return True
+        return False
 
     def finish(self) -> tuple[tuple[StepOutput, ...], Cutoff | None]:
         """Kill what is left, and give each step's output and the cutoff of a stream that overflowed only now."""
@@ -163,7 +177,7 @@ class Supervisor:
             changed = [f"{name}={value}" for name, value in launch.env.items() if os.environ.get(name) != value]
             log("launch %s in %s; changed variables: %s", launch.argv, [launch.cwd], changed)
         os.chdir(launch.cwd)
-        pid = start(launch.executable, list(launch.argv), launch.env)
+        pid = self.last_started = start(launch.executable, list(launch.argv), launch.env)
         self.reaper.exits[pid] = None
         return pid
 

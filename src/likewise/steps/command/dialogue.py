@@ -20,12 +20,12 @@ _TYPED_AT_ONCE = 1024
 _UNREAD = " with input left unread"
 
 
-def run_dialogue(supervisor: Supervisor, launch: Launch, step: Step) -> None:
-    """Run the step and type at it. Raises OSError if it cannot be launched, and EarlyEnd."""
+def run_dialogue(supervisor: Supervisor, launch: Launch, step: Step) -> str | None:
+    """Run the step and type at it, and say how it left its terminal, if it had one. Raises OSError and EarlyEnd."""
     dialogue = _Dialogue(supervisor, step)
     try:
         (dialogue.on_terminal if step.mode == "pty" else dialogue.on_pipes)(launch)
-        dialogue.finish()
+        return dialogue.finish()
     finally:
         dialogue.close_input()
 
@@ -61,11 +61,12 @@ class _Dialogue:
         self._follow_keys()
         self.close_input()
 
-    def finish(self) -> None:
+    def finish(self) -> str | None:
         if not self._supervisor.serve_until(self._has_ended, self._deadline):
             raise self._timed_out("")
         self._output.exit = self._supervisor.reaper.exits[self._pid]
         self._drain()
+        return self._terminal.changes() if self._terminal else None
 
     def close_input(self) -> None:
         if self._input is not None:
@@ -78,7 +79,7 @@ class _Dialogue:
         if stream == "stdout":
             self._transcript.add(data)
             self._last_output = time.monotonic()
-        if self._terminal and self._step.keys:
+        if self._terminal:
             self._terminal.note_output(data)
 
     def _follow_keys(self) -> None:
@@ -158,6 +159,8 @@ class _Dialogue:
         return self._supervisor.reaper.exits[self._pid] is not None
 
     def _drain(self) -> None:
+        if self._terminal and self._input is not None:
+            self._terminal.note_settings()
         self.close_input()
         self._supervisor.await_late_output(self._streams)
         self._streams = ()  # so that they are awaited only once

@@ -2,15 +2,14 @@
 
 import contextlib
 import os
-import shlex
 
 from likewise.core.case import Fixture, Step
 from likewise.core.text import to_bytes, visible
-from likewise.observe.launch import find_on_path
 from likewise.observe.processes.supervisor import Launch
 from likewise.observe.sandbox.fixtures import write_fixtures
 from likewise.observe.sandbox.workspace import SHELL
 from likewise.observe.side import SideRun
+from likewise.steps.command.subject import statuses, subject_script
 
 
 class Commands:
@@ -21,24 +20,35 @@ class Commands:
         # It exists once a script has run `subject`, and is not empty if the program could not start.
         self._marker = run.workspace.path + "/started"
         self._shells: list[Launch] = []
+        self._shell_pids: dict[int, int] = {}  # by step
 
     def run(self, step: Step) -> None:
         launch = self._run.launch(step, self._run.doer(step).command)
         if step.shell is not None:
-            launch = self._through_shell(launch, step.shell, os.devnull if step.by else self._marker)
+            launch = self._through_shell(launch, step)
             self._shells.append(launch)
         if step.mode == "pty" or step.keys is not None:
             from likewise.steps.command.dialogue import run_dialogue
 
-            run_dialogue(self._run.supervisor, launch, step)
+            left = run_dialogue(self._run.supervisor, launch, step)
+            if left is not None:
+                self._run.report_effect("terminal", self._run.step_number, left)
         else:
             self._run.supervisor.run(launch, step.stdin, step.timeout)
+        if step.shell is not None:
+            self._shell_pids[self._run.step_number] = self._run.supervisor.last_started
 
     def end(self) -> None:
         pass
 
     def close(self) -> str | None:
+        for at, pid in self._shell_pids.items():
+            text = statuses(self._status_log(at), self._run.case.steps[at], pid, self._run.outputs[at].exit)
+            self._run.report_effect("status", at, text)
         return self._complaint() or self._start_fault()
+
+    def _status_log(self, step: int) -> str:
+        return f"{self._run.workspace.path}/statuses-{step}"
 
     def _complaint(self) -> str | None:
         """What the shell says of the reference's run. In the port's, that is output like any other."""
@@ -64,20 +74,13 @@ class Commands:
                 return "could not be launched as `subject`" if os.path.getsize(self._marker) else None
         return None if any(direct) else "was never started: no step ran `subject`"
 
-    def _through_shell(self, launch: Launch, script: str, marker: str) -> Launch:
+    def _through_shell(self, launch: Launch, step: Step) -> Launch:
         sandbox = self._run.workspace.sandbox
         path = f"{sandbox}/bin{os.pathsep}{launch.env.get('PATH', os.defpath)}"
         launch = launch._replace(env={**launch.env, "PATH": path})
-        subject = Fixture("bin/subject", content=to_bytes(_subject_script(launch, marker)), mode=0o755)
+        marker, log = os.devnull if step.by else self._marker, self._status_log(self._run.step_number)
+        subject = Fixture("bin/subject", content=to_bytes(subject_script(launch, marker, step, log)), mode=0o755)
         write_fixtures(sandbox, [subject, Fixture(SHELL, "link", b"/bin/sh")], first_step=False)
-        return launch._replace(executable="/bin/sh", argv=["/bin/sh", "-c", script, self._run.workspace.shell])
-
-
-def _subject_script(launch: Launch, marker: str) -> str:
-    """The script that starts the side. With a shell function, `xargs subject` and `timeout 1 subject` would fail."""
-    lines = ["#!/bin/sh", f"true >>{shlex.quote(marker)}", f"trap {shlex.quote(f'echo >>{shlex.quote(marker)}')} EXIT"]
-    name, *arguments = launch.argv
-    path = launch.env["PATH"]
-    if "/" not in name and find_on_path(name, path) == launch.executable:  # sh keeps argv[0] only by a look-up
-        lines.append(f'[ "$PATH" = {shlex.quote(path)} ] && exec {shlex.join(launch.argv)} "$@"')
-    return "\n".join([*lines, f'exec {shlex.join([launch.executable, *arguments])} "$@"\n'])
+        return launch._replace(
+            executable="/bin/sh", argv=["/bin/sh", "-c", step.shell or "", self._run.workspace.shell]
+        )

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 
 from likewise.observe import linux
 from likewise.steps.command.readiness import has_input
+from likewise.steps.command.terminal_state import ScreenState, settings_of
 
 _LINE_LIMIT = 4095 if linux.IS_LINUX else 1000  # past this, line editing drops bytes in silence
 _SIGNAL_KEYS = {termios.VINTR: signal.SIGINT, termios.VQUIT: signal.SIGQUIT, termios.VSUSP: signal.SIGTSTP}
-_PRIVATE_MODES = re.compile(rb"\x1b\[\?([0-9;]{1,40})([hl])|\x1bc")
 _ARROW = re.compile(rb"\x1b\[[A-D]")
 
 
@@ -29,19 +29,25 @@ class Terminal:
         settings[0] |= linux.IUTF8
         termios.tcsetattr(self.slave, termios.TCSANOW, settings)
         self._line_length = 0
-        self._quoting = self._application_arrows = False
-        self._recent_output = b""
+        self._quoting = False
+        self._first_settings = self._last_settings = settings_of(self.master)
+        self._screen = ScreenState(_size(env, "LINES", 24))
 
     def note_output(self, data: bytes) -> None:
-        data = self._recent_output + data
-        for match in _PRIVATE_MODES.finditer(data):
-            if not match[1] or b"1" in match[1].split(b";"):
-                self._application_arrows = match[2] == b"h"
-        self._recent_output = data[-48:]
+        self._screen.add(data)
+
+    def note_settings(self) -> None:
+        """Note how the program has left the settings, while the terminal is still open."""
+        self._last_settings = settings_of(self.master)
+
+    def changes(self) -> str:
+        """What is not as it was, of the noted settings and the screen's state."""
+        changed = [words for name, words in self._last_settings.items() if words != self._first_settings.get(name)]
+        return " ".join([*changed, *self._screen.words()])
 
     def as_sent(self, key: bytes) -> bytes:
         """The bytes that a key sends now: full-screen programs ask for the arrows in another form."""
-        return key.replace(b"[", b"O") if self._application_arrows and _ARROW.fullmatch(key) else key
+        return key.replace(b"[", b"O") if self._screen.has_application_arrows and _ARROW.fullmatch(key) else key
 
     @property
     def is_raw(self) -> bool:

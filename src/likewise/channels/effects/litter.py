@@ -1,0 +1,64 @@
+"""The effect `tmp`: what a side has left in its temporary folder, and beside its cwd."""
+
+import os
+import stat
+from collections.abc import Iterator
+
+from likewise.core.content import MB
+from likewise.core.observation import Effect
+from likewise.core.text import to_text
+from likewise.observe.sandbox.walk import Visit, readable, walk
+from likewise.observe.side import SideRun
+
+_FOLDERS = {"cwd", "home", "tmp"}
+_OUR_FOLDER = "bin"  # where steps put what they need on PATH
+_LARGEST_READ, _READ_IN_ALL = 64 * 1024, 16 * MB
+
+
+def litter(run: SideRun) -> Iterator[Effect]:
+    workspace = run.workspace
+    if workspace.sandbox in run.touched:
+        workspace.regain_access()
+        yield from _beside_cwd(run)
+    if workspace.tmp in run.touched and (count := sum(map(_is_left_in_tmp, walk(workspace.tmp)))):
+        yield Effect("tmp", str(count))
+
+
+def _is_left_in_tmp(visit: Visit) -> bool:
+    return bool(visit.parents) and [*visit.parents[:2], visit.name][1] != "cache"
+
+
+def _beside_cwd(run: SideRun) -> list[Effect]:
+    """An effect for each name, with a small file's content. Past the limit on files, they are only counted."""
+    sandbox, found, count, read = run.workspace.sandbox, [], 0, 0
+    for name in set(os.listdir(sandbox)) - _FOLDERS:
+        for visit in walk(f"{sandbox}/{name}"):
+            if name == _OUR_FOLDER and _is_ours(visit):
+                continue
+            count += 1
+            if count <= run.setup.limits.max_files:
+                found.append(Effect("tmp", _described(visit), path=f"../{visit.path}"))
+                read += len(found[-1].text)
+            if read > _READ_IN_ALL:
+                found.clear()
+    if len(found) < count:
+        return [Effect("tmp", f"{count} entries", path="..")]
+    return sorted(found, key=lambda effect: effect.path)
+
+
+def _is_ours(visit: Visit) -> bool:
+    top = [*visit.parents[:2], visit.name][1:2]
+    return not top or top[0] == "subject" or top[0].startswith(".")
+
+
+def _described(visit: Visit) -> str:
+    info = visit.info
+    if stat.S_ISLNK(info.st_mode):
+        return f"-> {os.readlink(visit.name, dir_fd=visit.folder)}"
+    mode = stat.filemode(info.st_mode)
+    if not stat.S_ISREG(info.st_mode):
+        return mode
+    if info.st_size > _LARGEST_READ:
+        return f"{mode} {info.st_size} bytes"
+    with readable(visit.folder, visit.name), open(os.open(visit.name, os.O_RDONLY, dir_fd=visit.folder), "rb") as file:
+        return f"{mode}\n{to_text(file.read())}"
