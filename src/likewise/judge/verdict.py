@@ -61,7 +61,7 @@ def _is_plainly_same(
     if seen.fault is not None or seen.cutoff or not seen.files or len(seen.steps) != len(case.steps):
         return False
     for step in case.steps:
-        if step.by:
+        if step.by or step.compare:
             return False
     for output in seen.steps:
         if output.exit != 0 or output.result:

@@ -75,7 +75,7 @@ def test_tmp_is_counted_outside_its_cache_and_what_is_beside_cwd_is_named(seen):
     ("script", "names"),
     [
         ("sleep 60 >/dev/null 2>&1 &", ["processes"]),
-        ("while :; do :; done >/dev/null 2>&1 & exec >&- 2>&-", ["processes", "held"]),
+        ("while :; do :; done &", ["processes", "held"]),
         ("sleep 60 >/dev/null 2>&1 & kill $!", []),
         ("true >/dev/null 2>&1 &", []),
     ],
@@ -137,7 +137,7 @@ def test_notes_are_summed_up_and_recorded_noise_and_secrets_do_no_harm(project):
     assert project.likewise("record").returncode == 0
     recording = (project.root / "recordings/c0.json").read_text()
     assert "user.k=<secret:TOKEN>" in recording and "hunter2" not in recording
-    done = project.likewise("run", "--recorded", "--json", "out.json")
+    done = project.likewise("run", "--replay", "--json", "out.json")
     cases = json.loads((project.root / "out.json").read_text())["cases"]
     assert list(map(outcome, cases)) == ["same", "same", "differs effects"]
     assert "user.k=x<secret:TOKEN>" in done.stdout and "hunter2" not in done.stdout
