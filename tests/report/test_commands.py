@@ -12,6 +12,7 @@ from likewise.core.errors import Place
 from likewise.core.suite import Side, Suite
 from likewise.report.commands import nested_ids, reproducing_command
 from likewise.suite.adhoc import adhoc_suite
+from likewise.suite.side_options import SideOptions
 
 TRY = "likewise try --ref sort --port 'busybox sort'"
 
@@ -69,13 +70,13 @@ def test_a_config_that_would_not_be_found_is_named(suite):
 )
 def test_try_is_rebuilt_from_its_fixtures(suite, files, each, timeout, options):
     write_files(suite.root, {"src/a.py": "a", "src/b.py": "b", "conf": "c"})
-    tried = adhoc_suite("sort", "busybox sort", ["-q"], b"", files, each, timeout)
+    tried = adhoc_suite(SideOptions("sort", "busybox sort"), ["-q"], b"", files, each, timeout)
     assert reproducing_command(tried.cases[0], tried) == f"{TRY} {options} -- -q"
 
 
 def test_try_with_a_file_from_elsewhere_has_no_command(suite):
     write_files(suite.root, {"far/conf": "c", "conf": "another"})
-    tried = adhoc_suite("sort", "busybox sort", [], b"", [str(suite.root / "far/conf")], None, None)
+    tried = adhoc_suite(SideOptions("sort", "busybox sort"), [], b"", [str(suite.root / "far/conf")], None, None)
     assert reproducing_command(tried.cases[0], tried) is None
 
 

@@ -2,12 +2,12 @@
 
 exports.slug = (title) => (title.toLowerCase().match(/\w+/g) ?? []).join("-");
 
-exports.split_bill = (cents, people) => {
+exports.splitBill = (cents, people) => {
   if (people < 1) throw new RangeError("people must be at least 1");
   return [Math.floor(cents / people), cents % people];
 };
 
-exports.whole_price = (price) => Math.round(price);
+exports.wholePrice = (price) => Math.round(price);
 
 exports.cheapest = (prices, count) => prices.sort((a, b) => a - b).slice(0, count);
 

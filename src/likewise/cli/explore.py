@@ -8,6 +8,7 @@ import click
 
 from likewise.cli import shared
 from likewise.cli.report_files import refuse_target
+from likewise.cli.side_options import side_options
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
@@ -18,13 +19,13 @@ from likewise.jobs.suites import open_for_exploring
 from likewise.report.terminal.exploration import exploration_json, print_exploration
 from likewise.storage.case_files import write_cases
 from likewise.suite.adhoc import adhoc_suite
+from likewise.suite.side_options import SideOptions
 
 _LONGEST = 86_400
 
 
 @click.command("explore")
-@click.option("--ref", metavar="CMD", help="The original's command, in place of a config.")
-@click.option("--port", metavar="CMD", help="The replacement's command.")
+@side_options
 @click.option("--sample", "samples", multiple=True, metavar="FILE", help="An input that the program understands.")
 @click.option("--flag", "flags", multiple=True, metavar="FLAG", help="One that --help omits: -x, --width=N, add/-f.")
 @click.option("--seconds", type=float, default=20, metavar="N", help="How long to take; 20 by default.")
@@ -38,8 +39,7 @@ _LONGEST = 86_400
 @shared.json_option
 @click.argument("operands", nargs=-1, metavar="[-- OPERANDS]")
 def command(
-    ref: str | None,
-    port: str | None,
+    sides: SideOptions,
     samples: tuple[str, ...],
     flags: tuple[str, ...],
     save: str | None,
@@ -57,7 +57,7 @@ def command(
     if save and json_file and os.path.realpath(save) == os.path.realpath(json_file):
         raise LikewiseError(f"{save}: cannot take both --save and --json")
     by_hand = [flag_by_hand(text) for text in flags]
-    suite, blank = _what_to_explore(ref, port, config)
+    suite, blank = _what_to_explore(sides, config)
     shared.refuse_overwriting(json_file, [*shared.files_of(suite), *samples])
     if save:
         refuse_target(save, samples)
@@ -75,10 +75,10 @@ def command(
     return int(bool(exploration.findings))
 
 
-def _what_to_explore(ref: str | None, port: str | None, config: Path | None) -> tuple[Suite, Case]:
-    if ref is None and port is None:
+def _what_to_explore(sides: SideOptions, config: Path | None) -> tuple[Suite, Case]:
+    if sides == SideOptions():
         return open_for_exploring(config)
-    if ref is None or port is None or config:
+    if config or (sides.ref is None) != (sides.port is None):
         raise LikewiseError("give both --ref and --port, or neither and a config")
-    suite = adhoc_suite(ref, port, (), b"", (), None, None)
+    suite = adhoc_suite(sides, (), b"", (), None, None)
     return suite._replace(cases=()), suite.cases[0]

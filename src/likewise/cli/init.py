@@ -5,15 +5,15 @@ from pathlib import Path
 
 import click
 
-from likewise.cli import shared
+from likewise.cli.side_options import side_options
+from likewise.suite.side_options import SideOptions
 from likewise.suite.starter import write_starter
 
 
 @click.command("init")
-@shared.ref_option
-@shared.port_option
-def command(ref: str, port: str) -> None:
+@side_options
+def command(sides: SideOptions) -> None:
     """Start a suite here: a config and a first case."""
-    for path in write_starter(Path.cwd(), ref, port):
+    for path in write_starter(Path.cwd(), sides):
         click.echo(f"wrote {os.path.relpath(path)}")
-    click.echo("next: likewise run")
+    click.echo("next: likewise run" if sides.ref else "next: name a function in cases/first.yaml, then likewise run")

@@ -21,8 +21,6 @@ config_option = click.option(
     metavar="FILE",
     help="The config. By default, likewise.toml in this folder or the nearest one above it.",
 )
-ref_option = click.option("--ref", required=True, metavar="CMD", help="The original's command.")
-port_option = click.option("--port", required=True, metavar="CMD", help="The replacement's command.")
 case_files_argument = click.argument("case_files", nargs=-1, metavar="[CASE_FILE]...")
 filter_option = click.option(
     "-k",
@@ -69,7 +67,8 @@ def files_of(suite: Suite) -> Iterator[str | Path]:
         globs += [glob for extractor in suite.ledger.extractors for glob in extractor.files]
     words = [suite.generate.parser.rpartition(":")[0]] if suite.generate else []
     for side in (suite.ref, suite.port):
-        words += [*side.command, *side.probe, *side.build]
+        words += [*side.command, *side.probe, *side.build, *(word for each in side.requires for word in each.split())]
+        words += [side.node.module] if side.node else []
         globs += [*side.sources, *(f"{folder}/**/*.py" for folder in (side.python.path if side.python else ()))]
     yield from (suite.root / path.replace("{root}", str(suite.root)) for path in paths_in(words))
     yield from report_files.among(suite.root, globs)

@@ -38,12 +38,21 @@ class PythonModule(NamedTuple):
     module: str
     path: tuple[str, ...] = ()
     interpreter: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+
+
+class NodeModule(NamedTuple):
+    """What the built-in Node probe imports. `names` is `camelCase` if the cases' names are to be converted."""
+
+    module: str
+    names: str = ""
 
 
 class Side(NamedTuple):
     """`ref` or `port`, as the user wrote it. A `build` written as a string is `/bin/sh -c` and that string.
 
-    `command` is empty if the side only takes calls, which go to `probe` or to `python`.
+    `command` is empty if the side only takes calls, which go to `probe`, `python` or `node`.
+    A program's side also has the `root` of its checkout, and an `env` that leads there and to its environment.
     """
 
     name: str
@@ -56,11 +65,32 @@ class Side(NamedTuple):
     probe: tuple[str, ...] = ()
     python: PythonModule | None = None
     argv0: str | None = None
+    node: NodeModule | None = None
+    git: str = ""
+    rename: dict[str, str] = {}
+    root: Path | None = None
+    written_env: dict[str, str | None] | None = None
+
+    @property
+    def as_written(self) -> "Side":
+        env = self.env if self.written_env is None else self.written_env
+        return self._replace(env=env, written_env=None, root=None if self.git else self.root)
+
+    @property
+    def module(self) -> str:
+        """What a built-in probe imports, if the side has one."""
+        imported = self.python or self.node
+        return imported.module if imported else ""
+
+    @property
+    def requires(self) -> tuple[str, ...]:
+        return self.python.requires if self.python else ()
 
     @property
     def words(self) -> tuple[str, ...]:
         """What a report calls it."""
-        return self.command or self.probe or (("module", self.python.module, *self.python.path) if self.python else ())
+        words = self.command or self.probe or ("module", self.module, *(self.python.path if self.python else ()))
+        return (*words, *(("at", self.git) if self.git else ()), *(("with", *self.requires) if self.requires else ()))
 
     @property
     def title(self) -> str:
@@ -74,8 +104,29 @@ class Command(NamedTuple):
     argv: tuple[str, ...]
 
 
+class Checkout(NamedTuple):
+    """A commit's files. `top` stands for the folder `repository`, and `root` for the project's folder in that."""
+
+    root: Path
+    top: Path
+    repository: Path
+    commit: str
+    tree: str
+
+
+class Environment(NamedTuple):
+    """A Python and its `packages`, each with its version. `contents` digests their files; `modules` are theirs."""
+
+    python: str
+    build: str
+    folder: str
+    packages: dict[str, str]
+    modules: list[str]
+    contents: str
+
+
 class Program(NamedTuple):
-    """A side, built and found on this machine. `module_file` is what a `python` side imports."""
+    """A side, built and found on this machine. `module_file` is what a built-in probe imports."""
 
     side: Side
     command: Command | None = None
@@ -83,6 +134,8 @@ class Program(NamedTuple):
     fingerprint: str = ""
     runtime: str = ""
     module_file: str = ""
+    checkout: Checkout | None = None
+    environment: Environment | None = None
 
 
 class Suite(NamedTuple):
@@ -100,3 +153,4 @@ class Suite(NamedTuple):
     generate: GenerateSettings | None = None
     contain: bool = False
     warnings: tuple[str, ...] = ()  # what it asks for that will not take effect
+    options: tuple[str, ...] = ()  # those of `likewise try` that say how its cases are compared

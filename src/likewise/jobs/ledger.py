@@ -1,12 +1,13 @@
 """Taking the ledger and the test map, and publishing them."""
 
 import contextlib
+import copy
 import os
 from pathlib import Path
 from typing import NamedTuple
 
 from likewise.core.atomic import write_atomically
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, NotInstalled
 from likewise.core.project_files import LEDGER_NAME, PAGE_NAME, RECORDINGS_FOLDER
 from likewise.core.suite import Program, Suite
 from likewise.core.text import to_bytes
@@ -16,6 +17,7 @@ from likewise.ledger.ledger import Ledger, build_ledger
 from likewise.ledger.published import ledger_json, read_committed
 from likewise.ledger.surface import Surface, require_ours, save_surface, surface_of
 from likewise.ledger.test_map import TestMap, build_test_map
+from likewise.programs.checkout import root_of, seen_from_reference
 from likewise.programs.origin import Origin, origin_of, program_if_installed
 from likewise.report.pages.parity import MARK, parity_page
 from likewise.report.pages.test_map import write_test_map
@@ -47,7 +49,8 @@ class Survey(NamedTuple):
             return None
         symbols, modules = list(map(str, self.inventory.code)), self.inventory.modules
         passing = set(self.evidence.passing)
-        test_map = build_test_map(suite.root, settings.tests, settings.place, symbols, modules, suite.cases, passing)
+        root = root_of(suite.ref, suite.root)
+        test_map = build_test_map(root, settings.tests, settings.place, symbols, modules, suite.cases, passing)
         write_test_map(test_map, Store(suite.root).made())
         return test_map
 
@@ -55,8 +58,16 @@ class Survey(NamedTuple):
 def survey(suite: Suite, *, replay: bool = False) -> Survey:
     with Pool(suite.root) as pool:
         ref, port = (program_if_installed(side, suite, pool) for side in (suite.ref, suite.port))
-        inventory = take_inventory(surface_of(ref, suite, pool, replay=replay))
+        inventory = take_inventory(_at_its_revision(surface_of(ref, suite, pool, replay=replay)))
         return Survey(suite, ref, port, inventory, read_evidence(suite, ref, port))
+
+
+def _at_its_revision(surface: Surface) -> Surface:
+    """The reference's surface, reading its files from its checkout if it has one. Both share their answers."""
+    moved = copy.copy(surface)
+    with contextlib.suppress(NotInstalled):  # then only a recording can answer
+        moved.suite = seen_from_reference(surface.suite)
+    return moved
 
 
 def publish(ledger: Ledger, test_map: TestMap | None) -> list[Path]:
@@ -81,5 +92,5 @@ def record_surface(suite: Suite, origin: Origin) -> Path | None:
         surface = Surface(suite.ref, suite, pool)
         if suite.generate:
             surface.parser()
-        inventory_of_reference(surface)
+        inventory_of_reference(_at_its_revision(surface))
     return save_surface(surface, origin) if surface.answers else None

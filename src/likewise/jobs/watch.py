@@ -81,4 +81,6 @@ def _watched(suite: Suite) -> Iterator[Path]:
         yield from (suite.root / word for word in port.command + port.probe if len(word) < 255)
     for folder in map(suite.root.joinpath, port.python.path if port.python else ()):
         yield from find_files(folder, "**/*.py")
+    if port.node:
+        yield from find_files((suite.root / port.node.module).parent, "*.*js")
     yield from source_files(port, suite.root)

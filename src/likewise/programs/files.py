@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, NotInstalled
 from likewise.core.globs import find_files, glob_matches, split_glob
 from likewise.core.project_files import STORE_FOLDER
 from likewise.core.suite import Command, Program, Side
 from likewise.observe.launch import expand
+from likewise.programs.checkout import root_of
 
 SCRIPT_NAME = re.compile(r"[^-\s]\S*\.(py|js|mjs|cjs|ts|sh|bash|rb|pl|php|lua|tcl|awk|jar|R)")
 _BY_PRODUCTS = {"__pycache__", STORE_FOLDER, ".git"}
@@ -17,6 +18,7 @@ _BY_PRODUCTS = {"__pycache__", STORE_FOLDER, ".git"}
 
 def source_files(side: Side, root: Path) -> list[Path]:
     files: set[Path] = set()
+    root = root_of(side, root)
     for glob in side.sources:
         found = find_files(root, _as_files(glob, root))
         if not found:
@@ -26,15 +28,20 @@ def source_files(side: Side, root: Path) -> list[Path]:
 
 
 def has_sources_here(side: Side, root: Path) -> bool:
+    try:
+        root = root_of(side, root)
+    except NotInstalled:
+        return False
     return any(find_files(root, _as_files(glob, root)) for glob in side.sources)
 
 
 def named_files(program: Program, root: Path) -> Iterator[Path]:
     """The files that its commands name, less an interpreter installed elsewhere that a project's link leads to."""
+    root = program.side.root or root
     for command in _written_commands(program):
         executable = command.executable
         leaves_the_project = os.path.islink(executable) and not Path(executable).resolve().is_relative_to(root)
-        by_path = "/" in command.argv[0] or "{root}" in (program.side.env.get("PATH") or "")
+        by_path = "/" in command.argv[0] or "{root}" in (program.side.as_written.env.get("PATH") or "")
         if by_path and executable.startswith(f"{root}/") and not leaves_the_project and os.path.isfile(executable):
             yield Path(executable)
         for word in command.argv[1:]:
@@ -45,7 +52,8 @@ def named_files(program: Program, root: Path) -> Iterator[Path]:
 
 def further_files(program: Program, root: Path) -> Iterator[Path]:
     """The files in the project's folders that the side names, and those of its sources that lie behind a link."""
-    for folder in named_folders(program.side, root):
+    root = program.side.root or root
+    for folder in named_folders(program.side.as_written, root):
         if folder != root:
             yield from files_under(folder)
         else:  # reports and much else are written here, so only what looks like a script counts
@@ -91,4 +99,4 @@ def _as_files(glob: str, root: Path) -> str:
 
 
 def _written_commands(program: Program) -> list[Command]:
-    return [command for command in (program.command, None if program.side.python else program.probe) if command]
+    return [command for command in (program.command, None if program.side.module else program.probe) if command]

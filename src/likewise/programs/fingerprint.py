@@ -10,19 +10,24 @@ from likewise.core.errors import LikewiseError
 from likewise.core.log import log
 from likewise.core.suite import Program, Side
 from likewise.programs.files import further_files, named_files, source_files
+from likewise.programs.requirements import requirement_files
 
 
 def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}) -> Program:
-    """The program with its stamps. `package` has the files that a `python` side imports.
+    """The program with its stamps. `package` has the files that a built-in probe imports.
 
     `fingerprint` is the same in any checkout. Users commit it, so it can never cover more than it does.
     `runtime` covers this machine's executables, and the project's files that the fingerprint leaves out.
     """
-    side = program.side
+    side, root = program.side, program.side.root or root
     executables = [command.executable for command in (program.command, program.probe) if command]
+    if side.requires and program.environment:  # an installed script holds its environment's path; `contents` covers it
+        executables = [path for path in executables if not path.startswith(f"{program.environment.folder}/")]
     try:
         hashes = [_hash_of(path) if os.path.isfile(path) else digest_of(None) for path in executables]
-        files = _hashes_of([*named_files(program, root), *source_files(side, root)], root)
+        files = _hashes_of(
+            [*named_files(program, root), *source_files(side, root), *requirement_files(side, root)], root
+        )
         further = _hashes_of(
             (path for path in further_files(program, root) if os.path.relpath(path, root) not in files), root
         )
@@ -32,9 +37,20 @@ def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}) -> P
     covers = list(files) or executables, [*executables, *further]
     log(f"the {side.title}'s fingerprint covers %s; its runtime covers %s", *covers)
     runtime = hashes[0] if len(hashes) == 1 else digest_of(hashes)
-    calls = {key: value for key, value in {"probe": side.probe, "python": side.python}.items() if value}
-    fingerprint = digest_of({"command": side.command, "env": side.env, "files": files or runtime, **calls})
+    given = {"probe": side.probe, "python": side.python, **later_keys(side)}
+    calls = {key: value for key, value in given.items() if value}
+    fingerprint = digest_of({"command": side.command, "env": side.as_written.env, "files": files or runtime, **calls})
+    if program.checkout:
+        further["git tree"] = program.checkout.tree
+    if program.environment and side.requires:
+        further["installed packages"] = digest_of([program.environment.build, program.environment.contents])
     return program._replace(fingerprint=fingerprint, runtime=digest_of([runtime, further]) if further else runtime)
+
+
+def later_keys(side: Side) -> dict[str, object]:
+    """The keys that came after the first release, as far as the side has them, so that older digests still hold."""
+    keys = {"node": side.node, "rename": side.rename, "argv0": side.argv0 is not None and [side.argv0]}
+    return {key: value for key, value in keys.items() if value}
 
 
 def project_files(program: Program, root: Path) -> dict[str, str]:

@@ -11,10 +11,12 @@ from likewise.core.errors import LikewiseError, NotInstalled
 from likewise.core.globs import find_files, split_glob
 from likewise.core.suite import Program, Side, Suite
 from likewise.observe.launch import expand
+from likewise.programs.checkout import root_of
 from likewise.programs.files import files_under, has_sources_here, named_files, named_folders, source_files
-from likewise.programs.fingerprint import version_asked
+from likewise.programs.fingerprint import later_keys, version_asked
 from likewise.programs.prepare import find_program
 from likewise.programs.query import setup_of
+from likewise.programs.requirements import requirement_files
 from likewise.programs.secrets import secrets_hidden
 from likewise.workers.pool import Pool
 
@@ -51,7 +53,7 @@ def program_if_installed(side: Side, suite: Suite, pool: Pool) -> Program:
     """
     try:
         with secrets_hidden(suite):
-            return find_program(side, suite, setup_of(suite), pool)
+            return find_program(side, suite, setup_of(suite), pool, build_environment=False)
     except LikewiseError as error:
         if side.name == "ref" and not isinstance(error, NotInstalled) and _has_files_here(side, suite):
             raise
@@ -60,15 +62,24 @@ def program_if_installed(side: Side, suite: Suite, pool: Pool) -> Program:
 
 def _has_files_here(side: Side, suite: Suite) -> bool:
     """False for a side that is an installed interpreter, and sources that are all absent."""
-    words = (expand(word, {"root": str(suite.root)}) for word in (*side.command, *side.probe))
-    named = (word for word in words if not os.path.isabs(word) or word.startswith(f"{suite.root}/"))
-    is_named = any(os.path.isfile(suite.root / word) for word in named)
-    return not side.sources or is_named or has_sources_here(side, suite.root)
+    root = root_of(side, suite.root)
+    words = (expand(word, {"root": str(root)}) for word in (*side.command, *side.probe))
+    named = (word for word in words if not os.path.isabs(word) or word.startswith(f"{root}/"))
+    is_named = any(os.path.isfile(root / word) for word in named)
+    return not side.sources or is_named or has_sources_here(side, root)
 
 
 def origin_of(suite: Suite, ref: Program) -> Origin:
     """What is known of the reference here. Its sources may be present even when it cannot run."""
-    side = ref.side
+    side = ref.side.as_written
+    keys = [side.command, side.env, side.probe, side.python and side.python._replace(interpreter=())]
+    more = later_keys(side) | ({"git": side.git} if side.git else {})
+    written = digest_of([*keys, more] if more else keys)
+    try:
+        root = ref.side.root or root_of(side, suite.root)
+    except NotInstalled:
+        return Origin(written, version=version_asked(side))
+    suite, side = suite._replace(root=root), side._replace(root=root)
     # A call may import more than loading the module does.
     others = {".", *(suite.port.python.path if suite.port.python else ())}
     folders = [folder for folder in (side.python.path if side.python else ()) if os.path.normpath(folder) not in others]
@@ -76,10 +87,9 @@ def origin_of(suite: Suite, ref: Program) -> Origin:
         paths = source_files(side, suite.root) + [
             path for folder in folders for path in find_files(suite.root / folder, "**/*.py")
         ]
-        files = _contents(paths, suite)
+        files = _contents(paths + requirement_files(side, root), suite)
     except (LikewiseError, OSError):
         files = {}
-    written = digest_of([side.command, side.env, side.probe, side.python and side.python._replace(interpreter=())])
     theirs = [
         *named_folders(suite.port, suite.root),
         *(suite.root / split_glob(glob)[0] for glob in suite.port.sources),

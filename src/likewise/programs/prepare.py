@@ -3,24 +3,24 @@
 import os
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from likewise.core.atomic import locked
 from likewise.core.errors import LikewiseError
 from likewise.core.patterns import compile_pattern, seconds_allowed
-from likewise.core.suite import Program, Side, Suite
-from likewise.core.text import to_text
-from likewise.observe.helper import Helper, run_helper
-from likewise.observe.launch import Setup
+from likewise.core.suite import Command, Environment, Program, Side, Suite
+from likewise.observe.launch import Setup, expand
+from likewise.programs.checkout import checkout_of, root_of
 from likewise.programs.fingerprint import stamped
-from likewise.programs.query import ask, setup_of
-from likewise.programs.resolve import resolve_command
+from likewise.programs.query import Imported, ask, run_tool, setup_of
+from likewise.programs.resolve import resolve_command, resolve_interpreter
 from likewise.programs.secrets import secrets_hidden
 from likewise.workers.pool import Pool
 
-_OUTPUT_LINES_SHOWN = 30
-
 
 def prepare_programs(sides: Sequence[Side], suite: Suite, pool: Pool) -> list[Program]:
+    for side in sides:
+        checkout_of(side, suite.root, restore=True)  # an earlier run may have changed its files
     for side in sides:
         if side.build:
             _build(side, suite, pool)
@@ -32,7 +32,7 @@ def prepare_programs(sides: Sequence[Side], suite: Suite, pool: Pool) -> list[Pr
 
 
 def find_programs(sides: Sequence[Side], suite: Suite, pool: Pool, setup: Setup | None = None) -> list[Program]:
-    """The sides as they are now, without building them."""
+    """The sides as they are now, without running their `build`."""
     setup, found, problems = setup or setup_of(suite), [], list[str]()
     for side in sides:
         try:
@@ -46,31 +46,72 @@ def find_programs(sides: Sequence[Side], suite: Suite, pool: Pool, setup: Setup 
 
 
 def _build(side: Side, suite: Suite, pool: Pool) -> None:
-    with locked(suite.root):  # two runs at once would build into the same files
-        output = pool.call(
-            run_helper,
-            Helper(side.build, str(suite.root), env=dict(os.environ), timeout=suite.limits.max_build_seconds),
-        )
-    if output.failure:
-        limit = " (max_build_seconds)" if output.timed_out else ""
-        heading = f"{side.place}: the build of the {side.title} {output.failure}{limit}"
-        raise LikewiseError(heading, *_quoted(output.stdout), *_quoted(output.stderr))
+    root = root_of(side, suite.root)
+    with locked(root):  # two runs at once would build into the same files
+        run_tool(pool, side.build, root, dict(os.environ), suite, f"{side.place}: the build of the {side.title}")
 
 
-def _quoted(output: bytes) -> list[str]:
-    return ["  " + line.expandtabs() for line in to_text(output).splitlines()[-_OUTPUT_LINES_SHOWN:]]
-
-
-def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool) -> Program:
+def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_environment: bool = True) -> Program:
+    side = side.as_written
+    if checkout := checkout_of(side, suite.root):
+        env = {name: value and expand(value, {"root": str(checkout.root)}) for name, value in side.env.items()}
+        side = side._replace(root=checkout.root, env=env, written_env=side.env)
+    python = environment = None
+    if side.python:
+        side, python, environment = _with_python(side, suite, setup, pool, build_environment)
     command, probe = (
         resolve_command(words, side, suite, setup) if words else None for words in (side.command, side.probe)
     )
-    if not side.python:
-        return stamped(Program(side, command, probe), suite.root)
-    from likewise.programs.python import python_probe
+    imported = Imported()
+    if python and side.module:
+        from likewise.programs.python import python_probe
 
-    probe, imported = python_probe(side, suite, setup, pool)
-    return stamped(Program(side, command, probe, module_file=imported.origin), suite.root, imported.files)
+        probe, imported = python_probe(python, side, suite, setup, pool)
+    elif side.node:
+        from likewise.programs.node import node_probe
+
+        probe, imported = node_probe(side, suite, setup, pool)
+    program = Program(side, command, probe, module_file=imported.origin, checkout=checkout, environment=environment)
+    _require_its_own_code(program, suite)
+    return stamped(program, suite.root, imported.files)
+
+
+def _with_python(
+    side: Side, suite: Suite, setup: Setup, pool: Pool, build: bool
+) -> tuple[Side, Command, Environment | None]:
+    """The side with any environment of its own first on PATH, its Python, and what that holds if the sides choose."""
+    from likewise.programs.environment import describe, own_environment
+
+    python = resolve_interpreter(side, suite, setup)
+    if side.requires:
+        scripts = own_environment(side, suite, setup, pool, build=build) / "bin"
+        python = Command(f"{scripts}/python", (f"{scripts}/python", *python.argv[1:]))
+        path = f"{scripts}:{side.env.get('PATH') or '{path}'}"
+        side = side._replace(env=side.env | {"PATH": path}, written_env=side.as_written.env)
+    is_chosen = any(each.python and (each.python.interpreter or each.requires) for each in (suite.ref, suite.port))
+    return side, python, describe(python, side, setup, pool) if is_chosen else None
+
+
+def _require_its_own_code(program: Program, suite: Suite) -> None:
+    """Refuse a side that would run other code than its revision or its requirements say."""
+    side, checkout, environment = program.side, program.checkout, program.environment
+    who, origin = f"{side.place}: the {side.title}", Path(program.module_file)
+    is_required = bool(side.requires and environment and origin.is_relative_to(environment.folder))
+    if checkout and side.module and not (origin.is_relative_to(checkout.top) or is_required):
+        cure = "; name its folder in python.path" if side.python else ""
+        raise LikewiseError(f"{who}'s {side.module} is not from {side.git}: {origin} was imported{cure}")
+    is_installed_too = side.requires and environment and side.module.partition(".")[0] in environment.modules
+    if is_installed_too and not (is_required or suite.config):  # a config's `path` is the user's own choice
+        cure = "run this from another folder, or say which in a config"
+        raise LikewiseError(f"{who}'s {side.module} is both in this folder and among its requirements; {cure}")
+    for case in suite.cases if checkout or side.requires else ():
+        for name, value in (item for step in case.steps for item in step.env.items()):
+            if checkout and "{root}" in (value or ""):
+                cure = "set it in the env of [ref] and [port], where {root} follows git"
+                raise LikewiseError(f"{case.place}: {name} would lead the {side.title} to the working tree; {cure}")
+            if side.requires and side.command and name == "PATH":
+                cure = "set it in the env of [ref] and [port]"
+                raise LikewiseError(f"{case.place}: PATH would hide the {side.title}'s environment; {cure}")
 
 
 def _check_version(program: Program, suite: Suite, pool: Pool) -> None:

@@ -5,13 +5,15 @@ import os
 import shlex
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from likewise.core.case import Case, Compare, Step
 from likewise.core.content import read_content
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Program, Suite
 from likewise.core.text import to_bytes, to_text
+from likewise.observe.helper import Helper, run_helper
 from likewise.observe.launch import Setup
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
@@ -19,6 +21,14 @@ from likewise.table import TABLES
 from likewise.workers.pool import Pool
 
 _STREAMS_ONLY = Compare(files=False, databases=False)
+_OUTPUT_LINES_SHOWN = 30
+
+
+class Imported(NamedTuple):
+    """A module's real file, and its package's files by names that hold wherever it is installed."""
+
+    origin: str = ""
+    files: dict[str, Path] = {}
 
 
 def setup_of(suite: Suite) -> Setup:
@@ -55,6 +65,25 @@ def report_of(pool: Pool, setup: Setup, program: Program, step: Step, failing: s
     except ValueError:
         last_words = to_text(stderr).strip().split("\n")[-1]
         raise LikewiseError(f"{failing} {last_words or 'its interpreter ended early'}") from None
+
+
+def like_the_first_call(suite: Suite) -> Step:
+    """A step with the variables and files of the first call, since importing may need them."""
+    step = Step(timeout=suite.limits.default_timeout)
+    calls = ((case, call) for case in suite.cases for call in case.steps if call.call)
+    return next((step._replace(env=call.env, fixtures=case.steps[0].fixtures) for case, call in calls), step)
+
+
+def run_tool(pool: Pool, argv: tuple[str, ...], folder: Path, env: dict[str, str], suite: Suite, what: str) -> None:
+    """Run a part of a build, outside any sandbox. If it fails, the refusal starts with `what` and quotes its output."""
+    output = pool.call(run_helper, Helper(argv, str(folder), env=env, timeout=suite.limits.max_build_seconds))
+    if output.failure:
+        limit = " (max_build_seconds)" if output.timed_out else ""
+        raise LikewiseError(f"{what} {output.failure}{limit}", *_quoted(output.stdout), *_quoted(output.stderr))
+
+
+def _quoted(output: bytes) -> list[str]:
+    return ["  " + line.expandtabs() for line in to_text(output).splitlines()[-_OUTPUT_LINES_SHOWN:]]
 
 
 def _streams(setup: Setup, program: Program, failing: str, workspace: Workspace, case: Case) -> tuple[bytes, bytes]:

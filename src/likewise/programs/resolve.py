@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +17,8 @@ _SANDBOX_PLACEHOLDER = re.compile(r"\{(cwd|home|tmp)\}")
 
 
 def resolve_command(words: Sequence[str], side: Side, suite: Suite, setup: Setup) -> Command:
-    values = {"root": setup.root, "path": setup.path}
+    suite = suite._replace(root=side.root or suite.root)
+    values = {"root": str(suite.root), "path": setup.path}
     argv = [anchored(expand(word, values), suite.root) for word in words]
     name = argv[0]
     if _SANDBOX_PLACEHOLDER.search(name):
@@ -32,9 +34,18 @@ def resolve_command(words: Sequence[str], side: Side, suite: Suite, setup: Setup
         cause = _missing_script(argv, suite)
     if cause or executable is None:
         is_broken = executable and os.path.isfile(executable) and _flaw_in(executable)
-        raise (LikewiseError if is_broken else NotInstalled)(f"{side.place}: the {side.title} cannot start: {cause}")
+        who = f"the {side.title}, at {side.git}," if side.git else f"the {side.title}"
+        raise (LikewiseError if is_broken else NotInstalled)(f"{side.place}: {who} cannot start: {cause}")
     log(f"the {side.title}'s %s is %s, run as %s", words, [executable], argv)
     return Command(executable, tuple(argv))
+
+
+def resolve_interpreter(side: Side, suite: Suite, setup: Setup) -> Command:
+    """The Python that a side names. One such as `.venv/bin/python` is in no revision, so is the working tree's."""
+    words = (side.python and side.python.interpreter) or (sys.executable,)
+    if side.root and not os.path.exists(side.root / expand(words[0], {"root": str(side.root)})):
+        side = side._replace(root=None, git="")
+    return resolve_command(words, side, suite, setup)
 
 
 def anchored(word: str, root: Path) -> str:

@@ -1,6 +1,7 @@
 """Commands for the reader to paste. Each is one printable line that works in any POSIX shell."""
 
 import glob
+import json
 import os
 import re
 import shlex
@@ -8,16 +9,18 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from likewise.core.case import Case, Compare, Fixture, Step
+from likewise.core.case import Call, Case, Compare, Fixture, Step
 from likewise.core.content import content_of_file, read_content
 from likewise.core.project_files import CONFIG_NAME
 from likewise.core.results import CaseResult
-from likewise.core.suite import Limits, Suite
+from likewise.core.suite import Limits, Side, Suite
 from likewise.core.text import to_bytes, to_text
 from likewise.core.verdict import Status
+from likewise.suite.side_options import options_for
 
 _MOST_STDIN = 400
 _MOST_FIXTURES = 500
+_MAY_BE_JSON = re.compile(r'true|false|null|-?\d+(\.\d+)?([eE][-+]?\d+)?|["[{].*')
 _PRINTF_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\", "%": "%%", "'": "\\047"}
 
 
@@ -48,8 +51,7 @@ def next_commands(result: CaseResult, suite: Suite, *, show: bool = True, whole_
 
 
 def init_command(suite: Suite) -> str | None:
-    ref, port = shlex.join(suite.ref.command), shlex.join(suite.port.command)
-    return shell_line(["likewise", "init", "--ref", ref, "--port", port])
+    return shell_line(["likewise", "init", *options_for(suite.ref, suite.port)])
 
 
 def suite_command(suite: Suite, name: str, *arguments: str) -> str | None:
@@ -96,7 +98,10 @@ def _is_plain(case: Case, suite: Suite) -> bool:
             case.masks or case.checks or case.pass_env or case.secret_env or case.expected_fail or case.id in suite.pins
         )
         and not suite.contain
-        and not any(side.env or side.build for side in (suite.ref, suite.port))
+        and not any(
+            side.env or side.build or side.git or side.requires or side.argv0 is not None
+            for side in (suite.ref, suite.port)
+        )
         and suite.limits._replace(max_diff_lines=0) == Limits(max_diff_lines=0)
         and suite.ref.command != suite.port.command
         and suite.root == Path.cwd()
@@ -119,39 +124,59 @@ def _try_command(case: Case, suite: Suite) -> str | None:
     sources = [name for name in _sources("", fixtures) if not each.startswith(f"{name}/")]
     if any(fixtures[name].kind == "link" for name in sources):  # named by itself, a link would be followed
         return None
-    commands = suite.ref.command, suite.port.command
     return try_line(
-        commands,
+        (suite.ref, suite.port),
         step._replace(argv=tuple(arguments)),
         sources,
         glob.escape(case.id) if each else None,
         contain=suite.contain,
+        more=suite.options,
     )
 
 
 def try_line(
-    commands: Iterable[Iterable[str]],
+    sides: Iterable[Side],
     step: Step,
     files: Iterable[str],
     each: str | None = None,
     *,
     contain: bool = False,
+    more: Iterable[str] = (),
 ) -> str | None:
-    """`likewise try` on the two sides' commands, with a step's arguments, stdin, mode and time-out."""
-    ref, port = map(shlex.join, commands)
+    """`likewise try` on two sides, with a step's call or arguments, stdin, mode and time-out, and `more` options."""
+    ref, port = (side if step.call or side.requires else side._replace(python=None, node=None) for side in sides)
+    arguments = _words_of(step.call) if step.call else step.argv
     options = [
-        (ref == port, ["--allow-same"]),
+        (is_one_program(ref, port), ["--allow-same"]),
+        (step.call, ["--call", step.call.name if step.call else ""]),
+        (more, [*more]),
         (contain, ["--contain"]),
         (step.stdin, ["--stdin", "-"]),
         (step.mode == "pty", ["--pty"]),
         (step.timeout != Step().timeout, ["--timeout", f"{step.timeout:g}"]),
         (files, [word for name in files for word in ("--file", name)]),
         (each, ["--each", each or ""]),
-        (step.argv, ["--", *step.argv]),
+        (arguments, ["--", *arguments]),
     ]
     words = [word for needed, option in options if needed for word in option]
-    line = shell_line(["likewise", "try", "--ref", ref, "--port", port, *words])
+    line = shell_line(["likewise", "try", *options_for(ref, port), *words])
     return f"{printf_command(to_text(read_content(step.stdin)))} | {line}" if line and step.stdin else line
+
+
+def is_one_program(ref: Side, port: Side) -> bool:
+    """Whether they are written alike, so that a command on them needs --allow-same."""
+    return (ref.command, ref.git, ref.requires) == (port.command, port.git, port.requires)
+
+
+def _words_of(call: Call) -> list[str]:
+    """A call's arguments as `try` reads them: each as it is written, less the quotes of text that needs none."""
+    decoder, words, at = json.JSONDecoder(parse_int=len), [], 1
+    while at < len(call.args) - 1:
+        value, end = decoder.raw_decode(call.args, at)
+        is_bare = isinstance(value, str) and value.isprintable() and not _MAY_BE_JSON.fullmatch(value.strip())
+        words.append(value if is_bare else call.args[at:end])
+        at = end + 1
+    return words
 
 
 def _sources(folder: str, fixtures: dict[str, Fixture]) -> list[str]:

@@ -8,6 +8,7 @@ from likewise.core.results import CaseResult, Results
 from likewise.core.text import counted, some_of
 from likewise.core.verdict import Difference, Group, Status
 from likewise.report.costs import much_slower
+from likewise.report.sides import side_lines
 
 _LONGEST_CAUSE = 140
 _CONTAINED = "no writes outside the sandbox"  # what holds for every kind; stored results do not say which ran
@@ -105,6 +106,7 @@ def remarks(results: Results) -> dict[str, list[str]]:
     contained = sorted({result.contained for result in results.cases} - {""})
     by_text = {"notes": notes, "not compared": off, "skipped": skipped, "known differences": known}
     return {
+        "sides": side_lines(results.ref, results.port),
         KEPT: [f"{result.case.id}: {result.kept}" for result in results.cases if result.kept],
         "contained": (contained or [_CONTAINED]) if results.suite.contain else [],
         **{title: [f"{text} ({some_of(ids)})" for text, ids in groups.items()] for title, groups in by_text.items()},

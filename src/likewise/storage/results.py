@@ -85,13 +85,15 @@ def _cost(cost: Cost) -> dict[str, float]:
 
 
 def _side(program: Program) -> dict[str, Any]:
-    side = program.side
+    side, environment = program.side, program.environment
     return {
         "command": side.command,
         "build": side.build,
         "fingerprint": program.fingerprint,
         "runtime": program.runtime,
         **({"version": version_asked(side)} if side.version else {}),
+        **({"commit": program.checkout.commit} if program.checkout else {}),
+        **({"python": environment.python, "packages": environment.packages} if environment else {}),
     }
 
 

@@ -1,11 +1,12 @@
 """Suites with no config: that of `try`, and that of `likewise.compare`. No parser is imported, to start quickly."""
 
+import json
 import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from likewise.core.case import Case, Fixture, Step
+from likewise.core.case import Call, Case, Fixture, Step
 from likewise.core.content import Content
 from likewise.core.errors import Place
 from likewise.core.globs import parents_of
@@ -15,6 +16,7 @@ from likewise.suite.cases.copying import copy_of, sandbox_path
 from likewise.suite.cases.each import find_each
 from likewise.suite.formats.document import Mistakes
 from likewise.suite.schema import constraints
+from likewise.suite.side_options import SideOptions, side_of, sides_of
 from likewise.suite.warnings import with_warnings
 
 CommandLine = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -23,8 +25,7 @@ _Copies = dict[str, tuple[Fixture, str]]  # by sandbox path: the fixture, and th
 
 
 def adhoc_suite(
-    ref: str,
-    port: str,
+    options: SideOptions,
     argv: Sequence[str],
     stdin: Content,
     files: Sequence[str],
@@ -32,11 +33,14 @@ def adhoc_suite(
     timeout: float | None,
     *,
     pty: bool = False,
+    call: str | None = None,
 ) -> Suite:
     mistakes = Mistakes()
-    sides = side_of("ref", ref, mistakes), side_of("port", port, mistakes)
+    sides = sides_of(options, Path.cwd(), mistakes)
     _check_timeout(Step().timeout if timeout is None else timeout, Place("--timeout"), mistakes)
     step = Step(tuple(argv), stdin=stdin, timeout=timeout or Step().timeout, mode="pty" if pty else "pipe")
+    if call is not None:
+        step = Step(timeout=step.timeout, call=_call_of(call, argv, mistakes))
     shared: _Copies = {}
     for path in files:
         _copy(path, shared, Place("--file"), mistakes)
@@ -55,16 +59,25 @@ def adhoc_suite(
     return _suite(sides, steps)
 
 
-def side_of(name: str, command: str, mistakes: Mistakes, dashes: str = "--") -> Side:
-    """The side that `--ref` or `--port` names, or without `dashes` an argument of that name."""
-    place = Place(dashes + name)
+def _call_of(name: str, words: Sequence[str], mistakes: Mistakes) -> Call:
+    """A call whose arguments are the words: each as it is written if that is JSON, and else as text."""
+
+    def refuse(word: str) -> None:
+        raise ValueError(word)
+
+    def as_json(word: str) -> str:
+        try:
+            json.loads(word, parse_int=str, parse_constant=refuse)
+        except (ValueError, RecursionError):
+            return json.dumps(word)
+        return word.replace("\n", " ").replace("\r", " ").strip()
+
     try:
-        constraints.no_nul(command)
-        constraints.command_line(command)
+        constraints.not_blank(name)
+        constraints.one_line(name)
     except ValueError as error:
-        mistakes.add(place, str(error))
-        return Side(name, place, ())
-    return Side(name, place, tuple(shlex.split(command)))
+        mistakes.add(Place("--call"), str(error))
+    return Call(name, args=f"[{','.join(map(as_json, words))}]")
 
 
 def _check_timeout(timeout: float, place: Place, mistakes: Mistakes) -> None:

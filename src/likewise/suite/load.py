@@ -9,7 +9,7 @@ from typing import Any
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
 from likewise.core.step_kind import Tables
-from likewise.core.suite import Limits, PythonModule, Side, Suite, VersionCheck
+from likewise.core.suite import Limits, NodeModule, PythonModule, Side, Suite, VersionCheck
 from likewise.core.text import visible
 from likewise.suite.cases.build import build_cases
 from likewise.suite.cases.defaults import Loading, Settings, merge
@@ -125,21 +125,35 @@ def _side(name: str, keys: dict[str, Any], top: Spot) -> Side:
     build, version, python = keys.get("build", ()), keys.get("version"), keys.get("python")
     return Side(
         name,
-        top.at(written, next(key for key in ("command", "probe", "python") if key in keys)).place,
+        top.at(written, next(key for key in ("command", "probe", "python", "node") if key in keys)).place,
         command=words_of(keys.get("command", ())),
         env=keys.get("env", {}),
         build=("/bin/sh", "-c", build) if isinstance(build, str) else tuple(build),
         sources=tuple(keys.get("sources", ())),
         version=VersionCheck(tuple(version.get("argv", ["--version"])), version["matches"]) if version else None,
         probe=words_of(keys.get("probe", ())),
-        python=python
-        and PythonModule(python["module"], tuple(python.get("path", ())), words_of(python.get("interpreter", ()))),
+        python=python and _python(python),
+        node=NodeModule(**keys["node"]) if "node" in keys else None,
+        argv0=keys.get("argv0"),
+        git=keys.get("git", ""),
+        rename=keys.get("rename", {}),
+    )
+
+
+def _python(keys: dict[str, Any]) -> PythonModule:
+    return PythonModule(
+        module=keys.get("module", ""),
+        path=tuple(keys.get("path", ())),
+        interpreter=words_of(keys.get("interpreter", ())),
+        requires=tuple(keys.get("requires", ())),
     )
 
 
 def _require_what_cases_use(tables: Tables, side: Side, cases: Collection[Case], mistakes: Mistakes) -> None:
+    # A built-in probe is a probe, and a `python` without a module is only an environment.
+    offered = side._replace(probe=(side.module,) if side.module else side.probe, python=None)
     for kind in tables.kinds:
-        if keys := kind.missing_keys(side):
+        if keys := kind.missing_keys(offered):
             steps = ((case, step) for case in cases for step in case.steps if step.by in (None, side.name))
             if user := next((case for case, step in steps if tables.kind_of(step) is kind), None):
                 mistakes.add(side.place, f"{side.name} needs the key {keys}, for the case {user.id} ({user.place})")

@@ -7,19 +7,20 @@ from pathlib import Path
 
 from likewise.core.errors import LikewiseError, Place
 from likewise.core.project_files import CONFIG_NAME
-from likewise.suite.adhoc import side_of
+from likewise.core.suite import Side
 from likewise.suite.formats.document import Mistakes, shown
+from likewise.suite.side_options import SideOptions, sides_of
 
 _CONFIG = """\
 # `likewise run` runs every case under cases/ with both programs, and reports where they differ.
 
 # The original.
 [ref]
-command = {ref}
+{ref}
 
 # The replacement.
 [port]
-command = {port}
+{port}
 # build = "make"            # runs once before the cases
 
 # Keys that every case starts from.
@@ -38,18 +39,30 @@ cases:
   #   files: {input.txt: "b\\na\\n"}
   #   argv: [input.txt]
 """
+_CALLS = """\
+# A case holds only input: what the original does with it is the expected result.
+cases:
+  - id: first
+    call: your_function  # or package.module:function
+    args: []
+
+  # - id: with-arguments
+  #   call: total
+  #   args: [1000]
+  #   kwargs: {currency: EUR}
+"""
 
 
-def write_starter(folder: Path, ref: str, port: str) -> list[Path]:
+def write_starter(folder: Path, options: SideOptions) -> list[Path]:
     """Write the config and a first case file: both, or neither."""
     mistakes = Mistakes()
-    for name, command in (("ref", ref), ("port", port)):
-        place = side_of(name, command, mistakes).place
-        if any("\ud800" <= char <= "\udfff" for char in command):
-            mistakes.add(place, "is not valid UTF-8, so a config cannot hold it")
+    ref, port = sides_of(options, folder, mistakes)
+    for name, given in options._asdict().items():
+        if any("\ud800" <= char <= "\udfff" for char in "".join(given or "")):
+            mistakes.add(Place(f"--{name.replace('_', '-')}"), "is not valid UTF-8, so a config cannot hold it")
     texts = {
-        folder / CONFIG_NAME: _CONFIG.format(ref=_toml_string(ref), port=_toml_string(port)),
-        folder / "cases" / "first.yaml": _CASES,
+        folder / CONFIG_NAME: _CONFIG.format(ref=_keys_of(ref, options.ref), port=_keys_of(port, options.port)),
+        folder / "cases" / "first.yaml": _CASES if ref.command else _CALLS,
     }
     for path in texts:
         if os.path.lexists(path):
@@ -68,6 +81,18 @@ def write_starter(folder: Path, ref: str, port: str) -> list[Path]:
                     own.unlink()
             raise LikewiseError(f"{shown(error.filename or path)}: cannot be written: {error.strerror}") from None
     return written
+
+
+def _keys_of(side: Side, command: str | None) -> str:
+    lines = [f"command = {_toml_string(command)}"] if command else []
+    if python := side.python:
+        keys = [f"module = {_toml_string(python.module)}"] if python.module else []
+        lists = {"path": python.path, "requires": python.requires}
+        keys += [f"{key} = [{', '.join(map(_toml_string, items))}]" for key, items in lists.items() if items]
+        lines.append(f"python = {{ {', '.join(keys)} }}")
+    if side.git:
+        lines.append(f"git = {_toml_string(side.git)}")
+    return "\n".join(lines)
 
 
 def _toml_string(text: str) -> str:

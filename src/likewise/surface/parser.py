@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from likewise.core.case import Fixture, Step
 from likewise.core.errors import LikewiseError
-from likewise.core.suite import Program, Suite
+from likewise.core.suite import Command, Program, Suite
 from likewise.observe.launch import expand
+from likewise.programs.checkout import root_of
+from likewise.programs.environment import own_environment
 from likewise.programs.query import report_of, setup_of
 from likewise.programs.resolve import resolve_command
 from likewise.programs.secrets import secrets_hidden
@@ -72,6 +74,10 @@ def parser_report(suite: Suite, pool: Pool) -> Any:
     assert settings
     setup, side = setup_of(suite), suite.ref._replace(place=settings.place)
     python = resolve_command(settings.interpreter or (sys.executable,), side, suite, setup)
+    setup = setup._replace(root=str(root_of(side, suite.root)))
+    if side.requires and not settings.interpreter:
+        own = own_environment(side._replace(root=Path(setup.root)), suite, setup, pool, build=True) / "bin/python"
+        python = Command(str(own), (str(own),))
     folders = [expand(folder, {"root": setup.root}) for folder in side.python.path] if side.python else []
     step = Step(
         argv=("-B", _INSPECTOR, setup.root, settings.parser, *folders),

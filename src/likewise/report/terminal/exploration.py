@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TextIO
 
 from likewise.core.case import Case, Fixture, Step
@@ -12,7 +13,9 @@ from likewise.core.suite import Side, Suite
 from likewise.core.text import counted, to_text
 from likewise.explore.findings import Finding
 from likewise.explore.job import STATES, Exploration
-from likewise.report.commands import printf_command, shell_line, try_line
+from likewise.programs.checkout import root_of
+from likewise.programs.resolve import anchored
+from likewise.report.commands import is_one_program, printf_command, shell_line, try_line
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.report.terminal.results import print_difference, print_legend
 from likewise.storage.case_files import case_as_data
@@ -82,32 +85,42 @@ def pasteable(case: Case, suite: Suite) -> str:
     if suite.config:
         return _as_a_suite(case, suite)
     (step,) = case.steps
-    commands = (_anywhere(side, suite) if step.fixtures else side.command for side in (suite.ref, suite.port))
-    files = dict.fromkeys(fixture.path.split("/")[1] for fixture in step.fixtures)
-    command = (
-        try_line(commands, step._replace(timeout=min(step.timeout, Step().timeout)), files, contain=suite.contain) or ""
-    )
-    making = [each for fixture in step.fixtures for each in _making(fixture)]
-    return _in_a_new_folder(*making, command) if making else command
+    step = step._replace(timeout=min(step.timeout, Step().timeout))
+    sides, making = (suite.ref, suite.port), [each for fixture in step.fixtures for each in _making(fixture)]
+    files = list(dict.fromkeys(fixture.path.split("/")[1] for fixture in step.fixtures))
+    if not making:
+        return try_line(sides, step, (), contain=suite.contain) or ""
+    if any(side.git or side.requires for side in sides):
+        return _as_a_suite(case, suite)
+    moved = (side._replace(command=tuple(_anywhere(side, suite.root))) for side in sides)
+    return _in_a_new_folder(*making, try_line(moved, step, files, contain=suite.contain) or "")
 
 
 def _as_a_suite(case: Case, suite: Suite) -> str:
     """The line that makes a suite of one case and runs it, since `try` knows no env or masks."""
 
-    def text(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False).replace("{root}", json.dumps(str(suite.root))[1:-1])
+    def text(value: object, root: Path = suite.root) -> str:
+        return json.dumps(value, ensure_ascii=False).replace("{root}", json.dumps(str(root))[1:-1])
 
     masks = tuple(mask._replace(declaration=mask.declaration._replace(shared=False)) for mask in case.masks)
     ignores = tuple(rule._replace(declaration=rule.declaration._replace(shared=False)) for rule in case.compare.ignore)
     data = case_as_data(case._replace(masks=masks, compare=case.compare._replace(ignore=ignores)))
     config = 'cases = ["case.json"]\ncontain = true\n' if suite.contain else 'cases = ["case.json"]\n'
     for side in (suite.ref, suite.port):
-        config += f"[{side.name}]\ncommand = {text(_anywhere(side, suite))}\n"
+        root = root_of(side, suite.root)
+        config += f"[{side.name}]\ncommand = {text(_anywhere(side, root))}\n"
+        if side.python and side.requires:
+            requires = [" ".join(anchored(word, root) for word in each.split(" ")) for each in side.requires]
+            interpreter = [anchored(word, suite.root) for word in side.python.interpreter]
+            config += f"python.requires = {text(requires)}\n"
+            config += f"python.interpreter = {text(interpreter)}\n" if interpreter else ""
         if side.argv0 is not None:
             config += f"argv0 = {text(side.argv0)}\n"
         if side.env:
-            config += "env = {" + ", ".join(f"{text(name)} = {text(value)}" for name, value in side.env.items()) + "}\n"
-    run = "likewise run --allow-same" if suite.ref.command == suite.port.command else "likewise run"
+            config += (
+                "env = {" + ", ".join(f"{text(name)} = {text(value, root)}" for name, value in side.env.items()) + "}\n"
+            )
+    run = "likewise run --allow-same" if is_one_program(suite.ref, suite.port) else "likewise run"
     making = [f"{printf_command(config)} >likewise.toml", f"{printf_command(text({'cases': [data]}))} >case.json"]
     return _in_a_new_folder(*making, run)
 
@@ -116,11 +129,11 @@ def _in_a_new_folder(*commands: str) -> str:
     return "(" + " && ".join(['cd "$(mktemp -d)"', *dict.fromkeys(commands)]) + ")"
 
 
-def _anywhere(side: Side, suite: Suite) -> list[str]:
+def _anywhere(side: Side, root: Path) -> list[str]:
     """A side's command, for use from another folder."""
-    words = [word.replace("{root}", str(suite.root)) for word in side.command]
+    words = [word.replace("{root}", str(root)) for word in side.command]
     for at, word in enumerate(words):
-        path = os.path.join(suite.root, word)
+        path = os.path.join(root, word)
         if os.path.exists(path) if "/" in word else at and os.path.isfile(path):
             words[at] = os.path.normpath(path)
     return words

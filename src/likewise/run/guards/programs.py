@@ -9,6 +9,7 @@ from pathlib import Path
 
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Command, Program, Suite
+from likewise.programs.copies import without_copies
 from likewise.programs.files import named_files
 from likewise.programs.fingerprint import hash_if_there
 
@@ -25,6 +26,14 @@ def require_distinct(ref: Program, port: Program, suite: Suite) -> None:
 
 def what_is_shared(ref: Program, port: Program, suite: Suite) -> str | None:
     """What makes them one program. Sides with different probes may share a command, if no case rests on it alone."""
+    revision = ref.side.git or port.side.git
+    remark = " in equal environments" if ref.environment and port.environment else ""
+    remark += f", at {revision} too" if revision else ""
+    shared = _what_is_shared(*without_copies(ref, port, suite), suite)
+    return shared and shared + remark
+
+
+def _what_is_shared(ref: Program, port: Program, suite: Suite) -> str | None:
     if ref.side.env != port.side.env:
         return None
     if ref.module_file and port.module_file and _file_id(ref.module_file) == _file_id(port.module_file):

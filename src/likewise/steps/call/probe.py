@@ -14,6 +14,7 @@ from likewise.core.text import ended, to_text
 from likewise.observe.processes.spool import spooled
 from likewise.observe.processes.supervisor import EarlyEnd, Launch, Output, Supervisor
 from likewise.observe.side import SideRun
+from likewise.steps.call.renaming import renamed
 
 _STDERR_KEPT = 4096
 _LONGEST_QUOTE = 500
@@ -143,7 +144,7 @@ class Probes:
             fifo = f"{run.workspace.path}/reply-{len(self._processes)}"
             process = self._processes[step.by] = ProbeProcess(run.supervisor, fifo, run.setup.limits.max_output_mb)
             process.start(run.launch(step, run.doer(step).probe))
-        line = process.ask(request_for(step.call), output, step.timeout)
+        line = process.ask(request_for(renamed(step, run.doer(step).side, run.case)), output, step.timeout)
         try:
             reply = checked_reply(line, step.call)
         except ValueError as error:

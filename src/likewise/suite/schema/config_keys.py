@@ -2,7 +2,19 @@
 
 from likewise.core.suite import Limits
 from likewise.suite.schema import constraints
-from likewise.suite.schema.shapes import FLAG, Rows, Shape, checked, either, list_of, number, table, whole_number
+from likewise.suite.schema.shapes import (
+    FLAG,
+    Rows,
+    Shape,
+    checked,
+    choice,
+    either,
+    list_of,
+    mapping,
+    number,
+    table,
+    whole_number,
+)
 from likewise.suite.schema.values import COMMAND, ENV, NAME, PATH, PATTERN, WORD, WORDS
 from likewise.suite.sections.layers import LAYERS_ROWS
 from likewise.suite.sections.ledger import ledger_rows
@@ -20,6 +32,13 @@ _PYTHON = table(
         "module": (NAME, "The module whose functions are called."),
         "path": (list_of(PATH), "Folders to import from."),
         "interpreter": (COMMAND, "The Python to use; the one that runs likewise if left out."),
+        "requires": (list_of(NAME), "Requirements, or -r FILE, for an environment of the side's own."),
+    },
+)
+_NODE = table(
+    {
+        "module": (PATH, "The file or package whose functions are called."),
+        "names": (choice(["camelCase"]), "Converts the names that cases call."),
     },
     required=["module"],
 )
@@ -28,6 +47,9 @@ _SIDE = table(
         "command": (COMMAND, "The program: a list of words, or text that is split as a shell would."),
         "probe": (COMMAND, "A program that answers calls."),
         "python": (_PYTHON, "A Python module that answers calls through the built-in probe."),
+        "node": (_NODE, "A CommonJS or ES module that answers calls through the built-in probe."),
+        "rename": (mapping(NAME, NAME), "This side's names for those that cases call."),
+        "git": (NAME, "The revision of the project that the side's files are taken from."),
         "build": (either("text or a list of words", text=PATH, list=WORDS), "Runs once first, in this folder."),
         "sources": (list_of(PATH), "Globs of the files that the program is made from."),
         "env": (ENV, "Environment variables for this side alone."),

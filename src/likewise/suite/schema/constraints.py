@@ -168,9 +168,16 @@ def check_keys(check: dict[str, Any]) -> None:
 
 
 def side_keys(side: dict[str, Any]) -> None:
-    if not side.keys() & {"command", "probe", "python"}:
-        raise ValueError("needs the key command, or probe or python for calls")
-    if "probe" in side and "python" in side:
-        raise ValueError("has only one of probe and python")
+    python = side.get("python", {})
+    probes = [key for key in ("probe", "node") if key in side] + (["python"] if "module" in python else [])
+    is_only_an_environment = python.get("requires") and "path" not in python and side.keys() & {"command", "probe"}
+    if "python" in side and "module" not in python and not is_only_an_environment:
+        raise ValueError("python needs the key module, unless it only has requires for a command or a probe")
+    if not (probes or "command" in side):
+        raise ValueError("needs the key command, or probe, python or node for calls")
+    if probes[1:]:
+        raise ValueError(f"has only one of {' and '.join(probes)}")
+    if "rename" in side and not probes:
+        raise ValueError("rename is for calls, so needs the key probe, python or node")
     if "version" in side and "command" not in side:
         raise ValueError("version needs the key command")

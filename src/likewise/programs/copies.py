@@ -1,0 +1,49 @@
+"""Seeing through copies: a checkout that equals the working tree, and an environment that equals the other side's."""
+
+from likewise.core.suite import Command, Program, Suite
+from likewise.observe.launch import expand
+from likewise.programs.checkout import equals_working_tree
+
+
+def without_copies(ref: Program, port: Program, suite: Suite) -> tuple[Program, Program]:
+    """Both programs, with each path into a mere copy leading to its original. They are for comparing, not running."""
+    if ref.environment and port.environment:
+        if _runs_on(ref) == _runs_on(port):
+            ref = _moved(ref, ref.environment.folder, port.environment.folder)
+            ref, port = (_with_written_path(each) for each in (ref, port))
+        else:  # one file in two environments is two programs
+            ref = ref._replace(module_file="", probe=None if ref.side.python and ref.side.python.module else ref.probe)
+    if bool(ref.checkout) != bool(port.checkout) and ref.side.build == port.side.build:
+        checkout = ref.checkout or port.checkout
+        assert checkout
+        if equals_working_tree(checkout):
+            ref, port = (_moved(each, str(checkout.top), str(checkout.repository)) for each in (ref, port))
+    return _with_root(ref, suite), _with_root(port, suite)
+
+
+def _runs_on(program: Program) -> tuple[object, ...]:
+    assert program.environment and program.side.python
+    options = [word for word in program.side.python.interpreter if word.startswith("-")]
+    return program.environment.build, program.environment.contents, options
+
+
+def _moved(program: Program, old: str, new: str) -> Program:
+    def moved(text: str) -> str:
+        return text.replace(old, new)
+
+    command, probe = (
+        each and Command(moved(each.executable), tuple(map(moved, each.argv)))
+        for each in (program.command, program.probe)
+    )
+    side = program.side._replace(env={name: value and moved(value) for name, value in program.side.env.items()})
+    return program._replace(side=side, command=command, probe=probe, module_file=moved(program.module_file))
+
+
+def _with_written_path(program: Program) -> Program:
+    side = program.side
+    return program._replace(side=side._replace(env=side.env | {"PATH": side.as_written.env.get("PATH")}))
+
+
+def _with_root(program: Program, suite: Suite) -> Program:
+    env = {name: value and expand(value, {"root": str(suite.root)}) for name, value in program.side.env.items()}
+    return program._replace(side=program.side._replace(env=env))

@@ -1,0 +1,42 @@
+"""A side's own names for those that cases call: its `rename`, and the camelCase of a `node` side."""
+
+import json
+import re
+from itertools import takewhile
+
+from likewise.core.case import Call, Case, Step
+from likewise.core.suite import Side
+
+_NAME_IN_ARGUMENTS = re.compile(r'([{,]\s*"\$call":\s*)("[^"\\]*(?:\\.[^"\\]*)*")')
+_JOINT = re.compile(r"(?<=[^_])_([^_])")
+
+
+def renamed(step: Step, side: Side, case: Case) -> Call:
+    """The step's call as this side is to get it."""
+    call = step.call
+    assert call
+    converts = bool(side.node and side.node.names)
+    if not (side.rename or converts):
+        return call
+    earlier = takewhile(lambda other: other is not step, case.steps)
+    kept = {other.call.keep for other in earlier if other.call}
+
+    def own_part(part: str) -> str:
+        if part in side.rename:
+            return side.rename[part]
+        is_constant = part.isupper()
+        return _JOINT.sub(lambda joint: joint[1].upper(), part) if converts and not is_constant else part
+
+    def own_name(name: str) -> str:
+        if name in side.rename:
+            return side.rename[name]
+        module, colon, path = name.rpartition(":")
+        first, *rest = path.split(".")
+        return (
+            module + colon + ".".join([first if first in kept and not colon else own_part(first), *map(own_part, rest)])
+        )
+
+    def in_arguments(text: str) -> str:
+        return _NAME_IN_ARGUMENTS.sub(lambda match: match[1] + json.dumps(own_name(json.loads(match[2]))), text)
+
+    return call._replace(name=own_name(call.name), args=in_arguments(call.args), kwargs=in_arguments(call.kwargs))
