@@ -26,6 +26,8 @@ from likewise.observe.sandbox.workspace import Workspace
 
 # After this long a worker hands back the rest of its batch, so that slow tasks never queue behind each other.
 BATCH_SECONDS = 0.05
+# NumPy and Arrow would start threads when imported, and a process with threads cannot change its mount namespace.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "JE_ARROW_MALLOC_CONF": "background_thread:false"}
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 _LENGTH_BYTES = 8
 ERRNO_BASE = 100  # a keeper that cannot clean up exits with this plus errno; Python's own failures exit with less
@@ -130,6 +132,8 @@ def _work(path: str, tasks: int, replies: int, contain: Kind | None) -> NoReturn
     """Answer each batch with a list of one result per task that it ran, and then an empty list."""
     workspace = None
     try:
+        for name, value in _ONE_THREAD.items():
+            os.putenv(name, value)  # which leaves os.environ, and so what builds inherit, as it is
         workspace = Workspace(path, contain)
         _handle_stop_signals(_exit)
         gc.enable()

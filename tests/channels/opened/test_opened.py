@@ -4,8 +4,12 @@ import json
 import sys
 from functools import partial
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from support import need
+from packing import written
+from support import need, why_uncontained
 
 from likewise.core.errors import LikewiseError
 from likewise.run.plan import Options, plan_of
@@ -145,3 +149,16 @@ def test_the_page_holds_both_pictures_and_where_they_differ(project):
     project.likewise("run", "--html", "page.html")
     data = (project.root / "page.html").read_text().partition('type="application/json">')[2].partition("</")[0]
     assert len(set(json.loads(data)[0]["items"][0]["blocks"][0]["pictures"])) == 3
+
+
+def test_the_libraries_leave_a_contained_worker_able_to_store_its_results(project):
+    if why := why_uncontained():
+        pytest.skip(why)
+    project.write(
+        {"a.npy": written(np.save, [1.0]), "a.parquet": written(partial(pq.write_table, pa.table({"a": [1]})))}
+    )
+    formats = [{"glob": f"a.{name}", "as": name} for name in ("npy", "parquet")]
+    copy = f"cp {project.root}/a.* ."
+    project.pair(copy, f"{copy}; :", [{"compare": {"formats": formats}}])
+    project.write({"likewise.toml": "contain = true\n" + (project.root / "likewise.toml").read_text()})
+    assert [(case["status"], case["notes"]) for case in project.verdicts()] == [("same", [])]

@@ -1,10 +1,10 @@
 """Turning one output into the entries that are compared in its place."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from importlib import import_module
 from itertools import count
 
-from likewise.channels.files.scope import comparator_at
+from likewise.channels.files.scope import comparator_at, containers_of
 from likewise.core.case import Comparator, Format
 from likewise.core.content import Content, sha256_of
 from likewise.core.observation import Entry
@@ -55,21 +55,25 @@ class Opener:
         if depth >= MOST_DEPTH:
             raise Refused(f"has archives more than {MOST_DEPTH} deep")
         groups = {group: next(self._link_groups) for group in {member.link_group for _, member in members} - {0}}
-        tree, repeats = {path: entry._replace(content=label, form="archive")}, dict[str, int]()
-        for name, member in members:
-            inner = f"{path}/{name}"
+        tree = dict[str, Entry]()
+        apart = _kept_apart([name for name, _ in members])
+        for (name, member), own in zip(members, apart, strict=True):
             nested = _ARCHIVE if member.kind == "file" and comparator_for(member.content) == "archive" else Comparator()
             member = member._replace(link_group=groups.get(member.link_group, 0))
-            found = self._opened(inner, member, comparator_at(self._formats, inner) or nested, depth + 1)
-            for each, opened in found.items():
-                tree[_free_name(each, tree, repeats)] = opened
-        return tree
+            comparator = comparator_at(self._formats, f"{path}/{name}") or nested
+            tree |= self._opened(f"{path}/{own}", member, comparator, depth + 1)
+        if any(any(containers_of(f"{path}/{own}", tree)) for own in apart):  # it would pass for an inner one's member
+            raise Unreadable
+        return {path: entry._replace(content=label, form="archive")} | tree
 
 
-def _free_name(path: str, taken: Mapping[str, Entry], repeats: dict[str, int]) -> str:
-    """A name for a member that keeps it apart from earlier ones of its name, in their order, since the last wins."""
-    name = path
-    while name in taken:
-        repeats[path] = repeats.get(path, 1) + 1
-        name = f"{path} ({repeats[path]})"
-    return name
+def _kept_apart(names: list[str]) -> list[str]:
+    """The names, with a number after each that is repeated. Their order counts, since the last one wins."""
+    taken, latest, apart = set(names), dict[str, int](), []
+    for name in names:
+        number = latest.get(name, 0) + 1
+        while number > 1 and f"{name} ({number})" in taken:
+            number += 1
+        latest[name] = number
+        apart.append(f"{name} ({number})" if number > 1 else name)
+    return apart

@@ -25,13 +25,16 @@ def print_observation(printer: Printer, observation: Observation) -> None:
         of_step = f" of step {sent.step}" if len(observation.steps) > 1 else ""
         printer.line((f"  outgoing{of_step}: ", "bold"), line_of(sent))
         _print_content(printer, sent.input)
-    for path, entry in sorted(observation.files.items()):
+    for path, entry in sorted(observation.opened.items()) + sorted(observation.files.items()):
         if path in observation.databases:
             printer.line((f"  database {path}", "bold"))
             for name, table in observation.databases[path].tables.items():
                 printer.line(f"    {name}: {table.fault or counted(len(table.rows) + table.rows_left_out, 'row')}")
         elif entry.kind == "link":
             printer.line((f"  link {path}", "bold"), f" -> {to_text(read_content(entry.content))}")
+        elif path in observation.opened and "/" not in path:
+            printer.line((f"  {path}", "bold"), " (opened)")
+            _print_content(printer, entry.content)
         elif "/" in path:
             printer.line((f"  {entry.kind} {path}", "bold"), f" (mode {entry.mode:o})")
             _print_content(printer, entry.content)

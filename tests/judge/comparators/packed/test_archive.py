@@ -58,6 +58,10 @@ DIFFERENT = {
     "a repeated name": (zip_of(A), zip_of(("a", b"old"), A)),
     "the order of a repeated name": (tar_of(A, ("a", b"x")), tar_of(("a", b"x"), A)),
     "a name that looks repeated": (tar_of(A, A), tar_of(A, ("a (2)", b"one"))),
+    "which repeated archive holds what": (
+        tar_of(("z", zip_of(A)), ("z", zip_of(B))),
+        tar_of(("z", zip_of(B)), ("z", zip_of(A))),
+    ),
     "an absolute name": (tar_of(A), tar_of(("/a", b"one"))),
     "a copy for a hard link": (tar_of(A, link("b", "a")), tar_of(A, ("b", b"one"))),
     "a link's target": (tar_of(link("l", "a", tarfile.SYMTYPE)), tar_of(link("l", "b", tarfile.SYMTYPE))),
@@ -80,6 +84,7 @@ UNREADABLE = {
     "a damaged header": (tar_of(A), tar_of(A, B).replace(b"b\0", b"c\0")),
     "a damaged member": (zip_of(A), zip_of(A, method=zipfile.ZIP_STORED).replace(b"one", b"two")),
     "a hard link to nothing": (tar_of(link("a", "x")), tar_of(link("a", "y"))),
+    "beside an inner archive": (tar_of(("z", zip_of(A))), tar_of(("z", zip_of()), ("z/a", b"one"))),
     "text": (b"a", b"b"),
 }
 

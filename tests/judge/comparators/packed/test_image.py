@@ -56,6 +56,8 @@ PAIRS = {
     "speed": (film(RED, BLUE), film(RED, BLUE, duration=90), "differs"),
     "16 bits": (deep_png(0), deep_png(1), "differs as bytes"),
     "16 bits in PPM": (b"P3 1 1 65535 0 0 0", b"P3 1 1 65535 0 0 1", "differs as bytes"),
+    "a wrong checksum": (saved(RED), saved(RED)[:-16] + bytes(4) + saved(RED)[-12:], "differs as bytes"),
+    "BMP's fourth byte": (*(saved(Image.new("RGBA", (1, 1), (0, 0, 0, a)), "BMP") for a in (0, 9)), "differs as bytes"),
     "cut short": (saved(RED), saved(RED)[:-12], "differs as bytes"),
     **{
         f"a second {form}": (saved(RED, form) * 2, saved(RED, form) + saved(BLUE, form), "differs as bytes")

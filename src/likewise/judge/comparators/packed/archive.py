@@ -7,6 +7,7 @@ import stat
 import tarfile
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import count
@@ -16,14 +17,14 @@ from likewise.core.content import MB, Content, chunks_of, open_content
 from likewise.core.observation import Entry, EntryKind
 from likewise.core.text import to_bytes, to_text
 from likewise.judge.comparators.compared import Compared, Ignores, Options
-from likewise.judge.comparators.packed.opening import Room, Unreadable, as_bytes, format_of
+from likewise.judge.comparators.packed.opening import Room, Unreadable, as_bytes, format_of, reading
 
 _DECOMPRESSORS: dict[str, tuple[str, Callable[[], Any]]] = {
     "gzip": (".gz", partial(zlib.decompressobj, 16 + zlib.MAX_WBITS)),
     "bzip2": (".bz2", bz2.BZ2Decompressor),
     "xz": (".xz", partial(lzma.LZMADecompressor, lzma.FORMAT_XZ)),
 }
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
+_LONGEST_NAME = 4096
 _ZIP_KINDS: dict[int, EntryKind] = {stat.S_IFLNK: "link", stat.S_IFDIR: "dir"}
 _UNIX, _UTF_8, _READ_ONLY = 3, 0x800, 1
 _ZIP_END, _ZIP_END_SIZE = b"PK\x05\x06", 22
@@ -49,7 +50,7 @@ def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> 
 def unpacked(content: Content, name: str, room: Room) -> Archive:
     """Raises Unreadable and Refused. What is merely compressed has one member, called as `gunzip` would call it."""
     form = format_of(content) or ""
-    try:
+    with reading():
         if form in _DECOMPRESSORS:
             suffix, decompressor = _DECOMPRESSORS[form]
             plain = room.keep(_decompressed(chunks_of(content), decompressor))
@@ -62,14 +63,15 @@ def unpacked(content: Content, name: str, room: Room) -> Archive:
             return _labelled(form, _tar_members(content, room))
         if form == "zip":
             return _unzipped(content, room)
-    except (*_DAMAGE, RuntimeError) as error:  # the last for a password, or an unknown method
-        raise Unreadable from error
     raise Unreadable
 
 
 def _labelled(form: str, members: list[Member], comments: Iterable[bytes] = ()) -> Archive:
-    repeated = len(members) - len({name for name, _ in members})
-    lines = [_LABEL + to_bytes(form), *comments, *([b"repeated names: %d" % repeated] if repeated else [])]
+    counts = Counter(name for name, _ in members)
+    if any(len(name) > _LONGEST_NAME for name in counts):
+        raise Unreadable
+    repeated = sorted(to_bytes(f"{times} times: {name}") for name, times in counts.items() if times > 1)
+    lines = [_LABEL + to_bytes(form), *comments, *repeated]
     return Archive(b"".join(line + b"\n" for line in lines), members)
 
 
@@ -112,6 +114,7 @@ def _tar_members(content: Content, room: Room) -> list[Member]:
                 name, entry = members[at]
                 entry = entry._replace(link_group=entry.link_group or next(groups))
                 members[at] = name, entry
+                entry = entry._replace(content=room.keep(chunks_of(entry.content)))
                 entry = entry if entry.kind == "link" else entry._replace(mode=stat.S_IMODE(info.mode))
             latest[info.name] = len(members)
             members.append((info.name, entry))

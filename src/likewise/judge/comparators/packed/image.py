@@ -14,11 +14,11 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from likewise.core.case import Tolerance
-from likewise.core.content import Content, read_content
+from likewise.core.content import MB, Content, read_content
 from likewise.core.text import counted, to_bytes
 from likewise.judge.comparators.compared import Compared, Ignores, Options
 from likewise.judge.comparators.packed.arrays import Array, gaps, unequal
-from likewise.judge.comparators.packed.opening import Refused, Room, Unreadable, as_bytes
+from likewise.judge.comparators.packed.opening import Room, Unreadable, as_bytes, reading
 
 _START = b"opened picture\n"
 _FORMATS = ("PNG", "GIF", "JPEG", "BMP", "TIFF", "WEBP", "PPM")  # of the others, some start programs
@@ -27,7 +27,6 @@ _ORIENTATION, _BITS_PER_SAMPLE, _SAMPLES_PER_PIXEL = 274, 258, 277
 _USUAL_GAMMA = 0.45455
 # How a file ends, and what lies between two that were written one after the other.
 _ENDS = {
-    "PNG": (b"IEND\xaeB`\x82", b"IEND\xaeB`\x82\x89PNG"),
     "GIF": (b";", b"\0;GIF8"),
     "JPEG": (b"\xff\xd9", b"\xff\xd9\xff\xd8"),
 }
@@ -59,17 +58,15 @@ def opened(content: Content, room: Room) -> Content:
                 yield deflater.compress(values.tobytes())
         yield deflater.flush()
 
-    try:
+    with reading():
         deflated = list(pixels())
-    except Refused:
-        raise
-    except Exception as error:  # each of Pillow's readers has errors of its own
-        raise Unreadable from error
     return room.keep([_START, json.dumps(described).encode(), b"\n", *deflated])
 
 
 def _is_one_file(picture: Any, data: bytes) -> bool:
     """Whether nothing follows the picture, since Pillow would pass over it."""
+    if picture.format == "PNG":
+        return _is_sound_png(data)
     if picture.format in _ENDS:
         end, joint = _ENDS[picture.format]
         return data.endswith(end) and joint not in data
@@ -91,11 +88,27 @@ def _is_one_file(picture: Any, data: bytes) -> bool:
     return True
 
 
+def _is_sound_png(data: bytes) -> bool:
+    """Whether its checksums hold and it ends at its end. Pillow would show a picture that others refuse."""
+    at, kind, inflater = 8, b"", zlib.decompressobj()
+    while kind != b"IEND":
+        end = at + 8 + int.from_bytes(data[at : at + 4])
+        kind, body = data[at + 4 : at + 8], data[at + 8 : end]
+        if zlib.crc32(kind + body).to_bytes(4) != data[end : end + 4]:
+            return False
+        while kind == b"IDAT" and not inflater.eof and inflater.decompress(body, MB):
+            body = inflater.unconsumed_tail
+        at = end + 4
+    return inflater.eof and at == len(data)
+
+
 def _is_cut_down(frame: Any, data: bytes) -> bool:
     """Whether Pillow would drop bits or channels: it reads 16-bit colour as 8-bit, for one."""
     if frame.format == "TIFF":
         is_deep = max(frame.tag_v2.get(_BITS_PER_SAMPLE, (1,))) > 8 and not frame.mode.startswith(("I", "F"))
         return bool(is_deep or frame.tag_v2.get(_SAMPLES_PER_PIXEL, 1) > len(frame.getbands()))
+    if frame.format == "BMP":
+        return frame.mode == "RGB" and data[28] == 32
     if frame.format == "PPM":
         details = frame.tile[0][3]
         return frame.mode == "RGB" and isinstance(details, tuple) and details[-1] > 255

@@ -21,7 +21,7 @@ from likewise.core.text import counted, to_bytes, to_text, visible
 from likewise.judge.comparators.compared import Compared, Ignores, Options
 from likewise.judge.comparators.packed.archive import unpacked
 from likewise.judge.comparators.packed.arrays import Array, gaps, unequal
-from likewise.judge.comparators.packed.opening import Room, Unreadable, as_bytes, format_of
+from likewise.judge.comparators.packed.opening import Room, Unreadable, as_bytes, format_of, reading
 
 _START = b"opened arrays\n"
 _SHOWN = 10
@@ -42,7 +42,8 @@ def opened(content: Content, room: Room) -> Content:
     if format_of(content) == "zip":
         members = sorted(unpacked(content, "", room).members, key=lambda member: member[0])
         files = [(name, entry.content) for name, entry in members]
-    parts = [part for name, file in files for array in _arrays_in(file) for part in _parts(name, array, room)]
+    with reading():
+        parts = [part for name, file in files for array in _arrays_in(file) for part in _parts(name, array, room)]
     return room.keep([_START, *parts])
 
 
@@ -50,10 +51,7 @@ def _arrays_in(content: Content) -> Iterator[Array]:
     """Each array of a file, since `numpy.save` may be called on it again and again."""
     with open_content(content) as file, warnings.catch_warnings(action="ignore"):
         while not file.tell() or file.tell() < len(content):
-            try:
-                yield np.lib.format.read_array(file, allow_pickle=False)
-            except Exception as error:  # NumPy evaluates the header, which may fail in any way
-                raise Unreadable from error
+            yield np.lib.format.read_array(file, allow_pickle=False)
 
 
 def _parts(name: str, array: Array, room: Room) -> Iterator[bytes]:

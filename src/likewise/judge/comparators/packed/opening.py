@@ -1,5 +1,6 @@
 """What opening any binary format needs: to know it by its first bytes, and to stay within limits."""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 
@@ -29,6 +30,17 @@ class Unreadable(Exception):
 
 class Refused(Exception):
     """Content can be neither opened nor compared as bytes. The message follows its name."""
+
+
+@contextlib.contextmanager
+def reading() -> Iterator[None]:
+    """Makes Unreadable of a library's errors, which are of any kind when its input is damaged."""
+    try:
+        yield
+    except Refused:
+        raise
+    except Exception as error:
+        raise Unreadable from error
 
 
 def format_of(content: Content) -> str | None:

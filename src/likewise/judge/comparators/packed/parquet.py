@@ -10,7 +10,7 @@ from likewise.core.case import Tolerance
 from likewise.core.content import Content, open_content, read_content
 from likewise.core.text import to_bytes, to_text, visible
 from likewise.judge.comparators.compared import Compared, Ignores, Options
-from likewise.judge.comparators.packed.opening import Refused, Room, Unreadable, as_bytes
+from likewise.judge.comparators.packed.opening import Room, Unreadable, as_bytes, reading
 from likewise.judge.comparators.tolerance import within
 
 _START = b"opened table\n"
@@ -24,12 +24,8 @@ class _Table(NamedTuple):
 
 
 def opened(content: Content, room: Room) -> Content:
-    try:
+    with reading():
         return room.keep(_lines(content, room))
-    except Refused:
-        raise
-    except Exception as error:  # Arrow has many errors, and converting its values has more
-        raise Unreadable from error
 
 
 def _lines(content: Content, room: Room) -> Iterator[bytes]:
@@ -61,6 +57,8 @@ def _type_name(kind: Any) -> str:
 def _values(column: Any) -> Any:
     import pyarrow as pa
 
+    if pa.types.is_nested(column.type) and "[ns" in str(column.type):
+        raise Unreadable
     if pa.types.is_timestamp(column.type):  # Python's times lack nanoseconds. The zone is in the type's name
         column = column.cast(pa.timestamp(column.type.unit))
     return (column.cast(pa.string()) if pa.types.is_temporal(column.type) else column).to_pylist()
