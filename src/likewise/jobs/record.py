@@ -149,6 +149,8 @@ def _still_holds(plan: _Plan, workspace: Workspace, case: Case, new: Recording) 
         return False
     if old is None or old.reference != new.reference or stale_recording(old, case, plan.origin, plan.run.ref.side):
         return False
+    if old.observation.effects is None:
+        return False
     return _agreement(plan, workspace, case, new.observation, old.observation).status is Status.SAME
 
 

@@ -142,3 +142,15 @@ def test_notes_are_summed_up_and_recorded_noise_and_secrets_do_no_harm(project):
     assert list(map(outcome, cases)) == ["same", "same", "differs effects"]
     assert "user.k=x<secret:TOKEN>" in done.stdout and "hunter2" not in done.stdout
     assert 'compare.effects = ["times"] would judge it (c0, c1)' in " ".join(done.stdout.split())
+
+
+def test_recording_again_adds_the_effects_that_a_recording_lacks(project):
+    project.pair("mktemp >/dev/null", "true", [{"compare": {"effects": True}}]).likewise("record")
+    path = project.root / "recordings/c0.json"
+    recording = json.loads(path.read_text())
+    del recording["observation"]["effects"]
+    path.write_text(json.dumps(recording))
+    (case,) = project.verdicts("--replay")
+    assert case["status"] == "same" and "the recording has none" in case["notes"][0]
+    project.likewise("record")
+    assert project.outcomes("--replay") == ["differs effects"]

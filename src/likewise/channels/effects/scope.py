@@ -9,7 +9,7 @@ from likewise.channels.files.scope import compared_files
 from likewise.core.observation import Effect, Effects, Observation
 from likewise.judge.comparators.table import Comparison
 
-_UNRECORDED = "effects are not compared, since the recording has none; remove it and run `likewise record`"
+_UNRECORDED = "effects are not compared, since the recording has none; `likewise record` adds them"
 
 
 def comparable(comparison: Comparison, seen: Observation, other: Observation) -> list[Effect]:

@@ -17,7 +17,7 @@ from likewise.observe.launch import find_on_path
 from likewise.observe.processes.supervisor import Launch
 from likewise.observe.sandbox.workspace import SHELL
 
-_MAY_SIGNAL = re.compile(r"\b(?:p?kill|killall|ulimit|monitor)\b|\bset\s+-\w*m")
+_WOULD_TELL = re.compile(r"\b(?:p?kill|killall|ulimit|monitor)\b|\bset\s+-\w*m|2>&-")
 _AS_THE_STEP = "step"
 _BROKEN_PIPE = str(128 + signal.SIGPIPE)
 
@@ -57,7 +57,7 @@ def _spare_descriptor(step: Step) -> int | None:
     """A descriptor that the step's script does not use, or None if its `subject` is not to be watched."""
     script = step.shell or ""
     is_typed_at = step.keys is not None or (step.mode == "pty" and step.stdin)
-    if step.by or is_typed_at or _MAY_SIGNAL.search(script):
+    if step.by or is_typed_at or _WOULD_TELL.search(script):
         return None
     return next((number for number in (7, 6, 8, 5, 9, 4) if not re.search(f"{number}[<>]", script)), None)
 
