@@ -180,7 +180,7 @@ def test_formats_have_lines(load, refusal, name, encoding):
         ("compare: {stdout: {as: bytes, tolerance: {abs: 1}}}", "bytes takes no tolerance"),
         ("compare: {vault: true, databases: true}", "older spelling"),
         ("compare: {vault_ignore_tables: [a]}", "vault_ignore_why"),
-        ("compare: {ignore: [{column: a, why: w}]}", "TABLE.COLUMN"),
+        ("compare: {ignore: [{column: ' ', why: w}]}", "should not be blank"),
         ("compare: {ignore: [{json: '$[', why: w}]}", "JSONPath"),
         ("compare: {ignore: [{file: a, why: ' '}]}", "reason"),
         ("compare: {stdout: no, stderr: no, exit: no, files: no, databases: no}", "every channel is off"),

@@ -18,7 +18,8 @@ empty = ComparatorPlugin(lambda *_: Compared(None, None))
 ENTRY_POINTS = """[likewise.comparators]
 folded = extra:folded
 bytes = extra:folded
-csv = extra:folded
+twice = extra:folded
+twice = extra:empty
 raising = extra:raising
 exiting = extra:exiting
 empty = extra:empty
@@ -60,7 +61,7 @@ def test_a_plugin_replaces_nothing_and_its_faults_are_errors(extended):
 
 
 def test_mistakes_are_named(extended):
-    message = extended.cases(using("absent", "quitter", "bare", "csv", "foldd", {"as": "folded", "levl": 1})).refusal(
+    message = extended.cases(using("absent", "quitter", "bare", "twice", "foldd", {"as": "folded", "levl": 1})).refusal(
         "run"
     )
     for part in (
@@ -68,14 +69,14 @@ def test_mistakes_are_named(extended):
         "absent (nowhere:comparator) cannot be loaded: ModuleNotFoundError",
         "quitter (quitter:comparator) cannot be loaded: SystemExit",
         "is not a likewise.ComparatorPlugin",
-        "csv is offered by several packages",
+        "twice is offered by several packages",
         "(did you mean folded?)",
         "folded takes no levl (did you mean level?)",
     ):
         assert part in message
 
 
-def test_csv_is_installed(project):
+def test_options_reach_a_comparator_and_the_schema(project):
     formats = [{"glob": "*.csv", "as": "csv", "key": "id", "tolerance": {"abs": 0.1}}]
     cases = [{"compare": {"formats": formats}}, {"compare": {"formats": [{"glob": "*.csv", "as": "csv"}]}}]
     project.pair(r"printf 'id,v\na,1\nb,2\n' >t.csv", r"printf 'id,v\r\nb,2.01\r\na,1' >t.csv", cases)

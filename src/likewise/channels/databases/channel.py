@@ -42,12 +42,11 @@ class Databases(Channel[Found]):
         return {"databases": Field(shape, "Whether SQLite files are compared: by schema and rows, or by rows alone.")}
 
     def ignore_keys(self) -> "Rows":
-        from likewise.suite.schema.shapes import text
         from likewise.suite.schema.values import PATH
 
         return {
             "table": (PATH, "A database table to leave out."),
-            "column": (text(_table_column), "TABLE.COLUMN to leave out."),
+            "column": (PATH, "TABLE.COLUMN of a database, or the name of a CSV column, to leave out."),
         }
 
     def collect(self, run: SideRun, seen: Observation) -> Observation:
@@ -108,11 +107,6 @@ class Databases(Channel[Found]):
         if len(dict(items)) < len(items):  # those at one path are put in order by their rows
             return sorted(facts_of(*item) for item in items)
         return sorted(facts_of(*item, pinned_rows) for item in items)
-
-
-def _table_column(text: str) -> None:
-    if not all(text.rpartition(".")):
-        raise ValueError("should be TABLE.COLUMN")
 
 
 def _mapped_table(name: str, table: Table, texts: TextMap) -> Table:

@@ -1,13 +1,15 @@
 """What a comparator returns, and how another package offers one. Both types are public."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from likewise.core.content import Content
+from likewise.core.content import Content, read_content
 from likewise.core.declaration import Declaration, Ignore
+from likewise.core.text import visible
 
 Options = dict[str, Any]
 Ignores = tuple[Ignore, ...]
+Parsed = TypeVar("Parsed")
 
 
 class Compared(NamedTuple):
@@ -28,3 +30,19 @@ class ComparatorPlugin(NamedTuple):
 
     compare: Callable[[bytes, bytes, dict[str, Any]], Compared]
     options: tuple[str, ...] = ()
+
+
+def parse_sides(ref: Content, port: Content, parse: Callable[[bytes], Parsed]) -> tuple[list[Parsed], dict[str, str]]:
+    """What `parse` makes of each side, and the ValueError of each that it refuses. Equal sides are parsed once."""
+    sides, causes = [], {}
+    for side, content in [("both sides", ref)] if ref == port else [("the reference", ref), ("the port", port)]:
+        try:
+            sides.append(parse(read_content(content)))
+        except ValueError as error:
+            causes[side] = str(error)
+    return sides, causes
+
+
+def unparsed(ref: Content, port: Content, causes: dict[str, str]) -> Compared:
+    why = "; ".join(f"{side}: {cause}" for side, cause in causes.items())
+    return Compared(ref, port, note=f"did not parse ({visible(why)}) and was compared as bytes")

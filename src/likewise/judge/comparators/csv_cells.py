@@ -1,23 +1,25 @@
-"""The `csv` comparator. It is installed through the entry point, as another package's would be."""
+"""The `csv` comparator."""
 
 import codecs
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from likewise.core.case import Tolerance
-from likewise.core.text import to_bytes, to_text
-from likewise.judge.comparators.compared import ComparatorPlugin, Compared
+from likewise.core.content import Content, read_content
+from likewise.core.declaration import Declaration
+from likewise.core.text import to_bytes, to_text, visible
+from likewise.judge.comparators.compared import Compared, Ignores, Options, parse_sides, unparsed
 from likewise.judge.comparators.tolerance import within
 
 Row = list[str]
 
-_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_NEEDS_QUOTES = re.compile('[",\r\n\ufeff]')
+_NUMBER = re.compile(r"[-+]?([0-9]++(\.[0-9]*+)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 class _Pair(NamedTuple):
@@ -29,58 +31,99 @@ class _Pair(NamedTuple):
     exact: bool = False
 
 
-def _compare(ref: bytes, port: bytes, options: dict[str, Any]) -> Compared:
-    key, bounds = options.get("key"), options.get("tolerance")
-    if not isinstance(key, str | None):
-        raise ValueError(f"key should be the name of a column, not {key!r}; put it in quotes")
-    tolerance = Tolerance(Decimal(repr(bounds["abs"])), Decimal(repr(bounds["rel"]))) if bounds else None
-    sides = []
-    for side, data in (("both sides" if ref == port else "the reference", ref), ("the port", port)):
-        try:
-            sides.append(_parse(data))
-        except csv.Error as error:
-            return Compared(ref, port, note=f"did not parse ({side}: {error}) and was compared as bytes")
-    old, new = sides
-    keyed = key is not None and all(rows and key in rows[0] for rows in sides)
-    note = "" if keyed or key is None or not (old or new) else f"lacks the column {key}, and was compared in order"
-    pairs = list(_by_key(old, new, key) if keyed and key is not None else _in_order(old, new))
-    faults = [_reconcile(pair, old[0] if at and old else [], tolerance) for at, pair in enumerate(pairs)]
-    marks = [codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b"" for data in (ref, port)]
-    return Compared(
-        ref=marks[0] + _render([pair.ref for pair in pairs if pair.ref]),
-        port=marks[1] + _render([pair.port for pair in pairs if pair.port]),
-        summary=next(filter(None, faults), "" if marks[0] == marks[1] else "only one side has a byte order mark"),
-        note=note,
+def check(content: Content, options: Options, ignores: Ignores) -> Compared:
+    def header(data: bytes) -> list[Row]:
+        rows = rows_of(data, options.get("separator", ","))
+        first = next(rows, None)
+        deque(rows, maxlen=0)
+        return [first] if first else []
+
+    sides, causes = parse_sides(content, content, header)
+    return unparsed(b"", b"", causes) if causes else compare_rows(sides[0], sides[0], options, ignores)
+
+
+def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
+    sides, causes = parse_sides(ref, port, lambda data: list(rows_of(data, options.get("separator", ","))))
+    if causes:
+        return unparsed(ref, port, causes)
+    compared = compare_rows(sides[0], sides[-1], options, ignores)
+    old, new = (codecs.BOM_UTF8 if read_content(side, 3) == codecs.BOM_UTF8 else b"" for side in (ref, port))
+    return compared._replace(
+        ref=old + read_content(compared.ref),
+        port=new + read_content(compared.port),
+        summary=compared.summary or ("" if old == new else "only one side has a byte order mark"),
     )
 
 
-def _parse(data: bytes) -> list[Row]:
+def rows_of(data: bytes, separator: str) -> Iterator[Row]:
+    """Raises ValueError with the cause."""
     if b"\0" in data:
-        raise csv.Error("it holds a NUL byte")
-    reader = csv.reader(io.StringIO(to_text(data.removeprefix(codecs.BOM_UTF8)), newline=""), strict=True)
+        raise ValueError("it holds a NUL byte")
+    text = io.StringIO(to_text(data.removeprefix(codecs.BOM_UTF8)), newline="")
+    reader = csv.reader(text, delimiter=separator, strict=True)
     limit = csv.field_size_limit(max(len(data), csv.field_size_limit()))
     try:
-        return [row or [""] for row in reader]
+        yield from (row or [""] for row in reader)
     except csv.Error as error:
-        raise csv.Error(f"line {reader.line_num}: {error}") from None
+        raise ValueError(f"line {reader.line_num}: {error}") from None
     finally:
         csv.field_size_limit(limit)
 
 
-def _in_order(ref: list[Row], port: list[Row]) -> Iterator[_Pair]:
-    return (_Pair(f"row {number}", *rows) for number, rows in enumerate(zip_longest(ref, port), 1))
+def compare_rows(old: list[Row], new: list[Row], options: Options, ignores: Ignores) -> Compared:
+    """Compare two tables, whose first rows name the columns. Both are changed."""
+    given, columns = options.get("key"), options.get("columns", {})
+    keys = [given] if isinstance(given, str) else given or []
+    used = _blank_ignored(old, ignores) | _blank_ignored(new, ignores)
+    headers = [rows[0] if rows else [] for rows in (old, new)]
+    lacking = [key for key in keys if not all(key in header for header in headers)]
+    notes = [f"lacks the column {key}, and was compared in order" for key in lacking[:1]]
+    notes += [f"lacks the column {name}, which has a tolerance" for name in columns if name not in headers[0]]
+    if keys and not lacking:
+        pairs = list(_by_key(old, new, keys))
+    else:
+        named = bool(used or columns)  # otherwise the first row may be data
+        numbered = enumerate(zip_longest(old, new), 1)
+        pairs = [_Pair(f"row {at}", a, b, exact=named and at == 1) for at, (a, b) in numbered]
+    own = {at: _tolerance(columns[name]) for at, name in enumerate(headers[0]) if name in columns}
+    faults = [_reconcile(pair, headers[0] if at else [], options["tolerance"], own) for at, pair in enumerate(pairs)]
+    separator = options.get("separator", ",")
+    return Compared(
+        ref=_render([pair.ref for pair in pairs if pair.ref], separator),
+        port=_render([pair.port for pair in pairs if pair.port], separator),
+        summary=visible(next(filter(None, faults), "")),
+        note=visible("; ".join(notes)) if old or new else "",
+        used=frozenset(used),
+    )
 
 
-def _by_key(ref: list[Row], port: list[Row], key: str) -> Iterator[_Pair]:
+def _tolerance(bounds: dict[str, float]) -> Tolerance:
+    return Tolerance(**{name: Decimal(repr(bound)) for name, bound in bounds.items()})
+
+
+def _blank_ignored(rows: list[Row], ignores: Ignores) -> set[Declaration]:
+    """Put one text in every cell of the ignored columns, and give the ignores that named one."""
+    hits = [ignore for ignore in ignores if ignore.what == "column" and rows and ignore.target in rows[0]]
+    if hits:
+        names = {ignore.target for ignore in hits}
+        places = {at for at, name in enumerate(rows[0]) if name in names}
+        for row in rows[1:]:
+            row[:] = ["<ignored>" if at in places else cell for at, cell in enumerate(row)]
+    return {ignore.declaration for ignore in hits}
+
+
+def _by_key(ref: list[Row], port: list[Row], keys: list[str]) -> Iterator[_Pair]:
     """Pair the rows by key. Every row is in one pair, also if its key is repeated or it is too short to have one."""
     yield _Pair("the header", ref[0], port[0], exact=True)
     groups: dict[tuple[str, ...], tuple[list[Row], list[Row]]] = {}
     for side, rows in enumerate((ref, port)):
-        column = rows[0].index(key)
+        places = [rows[0].index(key) for key in keys]
+        last = max(places)
         for row in rows[1:]:
-            groups.setdefault(tuple(row[column : column + 1]), ([], []))[side].append(row)
-    for value, group in sorted(groups.items()):
-        name = f"the row with {key} {value[0]!r}" if value else f"a row without {key}"
+            groups.setdefault(tuple(row[at] for at in places) if last < len(row) else (), ([], []))[side].append(row)
+    for values, group in sorted(groups.items()):
+        named = " and ".join(f"{key} {value!r}" for key, value in zip(keys, values, strict=False))
+        name = f"the row with {named}" if values else f"a row without {' and '.join(keys)}"
         for old, new in zip_longest(*(sorted(rows, key=_likeness) if rows[1:] else rows for rows in group)):
             yield _Pair(name, old, new)
 
@@ -92,15 +135,15 @@ def _likeness(row: Row) -> tuple[list[str], list[Decimal], Row]:
     return texts, [number for number in numbers if number is not None], row
 
 
-def _reconcile(pair: _Pair, header: Row, tolerance: Tolerance | None) -> str:
+def _reconcile(pair: _Pair, header: Row, general: Tolerance | None, by_column: dict[int, Tolerance]) -> str:
     """Give the port the reference's numbers where they are close, and name the first cell that still differs."""
     if pair.ref is None or pair.port is None:
         return f"{pair.name} is only in the {'port' if pair.ref is None else 'reference'}"
     fault = ""
-    for at, (old, new) in enumerate(zip_longest(pair.ref, pair.port)):
+    for at, (old, new) in enumerate(zip_longest(pair.ref, pair.port) if pair.ref != pair.port else ()):
         if old == new:
             continue
-        a, b = _number(old or ""), _number(new or "")
+        a, b, tolerance = _number(old or ""), _number(new or ""), by_column.get(at, general)
         if tolerance and not pair.exact and a is not None and b is not None and within(tolerance, a, b):
             pair.port[at] = old
         elif not fault:
@@ -116,12 +159,12 @@ def _number(cell: str) -> Decimal | None:
         return None
 
 
-def _render(rows: list[Row]) -> bytes:
-    return to_bytes("".join(",".join(map(_quoted, row)) + "\n" for row in rows))
+def _render(rows: list[Row], separator: str) -> bytes:
+    needs_quotes = re.compile(f'["\r\n\ufeff{re.escape(separator)}]').search
 
+    def line(row: Row) -> str:
+        if needs_quotes("".join(row)):
+            row = ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in row]
+        return separator.join(row) + "\n"
 
-def _quoted(cell: str) -> str:
-    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
-
-
-comparator = ComparatorPlugin(_compare, ("tolerance", "key"))
+    return to_bytes("".join(map(line, rows)))

@@ -1,133 +1,185 @@
 """Comparing JSON by value, less the ignored paths and within a tolerance."""
 
-import re
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
-from functools import lru_cache
-from typing import Any
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from likewise.core.case import Tolerance
-from likewise.core.content import Content, read_content
-from likewise.core.declaration import Declaration, Ignore
-from likewise.core.errors import LikewiseError
-from likewise.core.patterns import refuse_huge
+from likewise.core.content import Content
+from likewise.core.declaration import Declaration
 from likewise.core.text import visible
-from likewise.judge.comparators.compared import Compared, Ignores, Options
-from likewise.judge.comparators.json_text import IGNORED, MAX_DEPTH, parse, scalar_text, spelt
+from likewise.judge.comparators.compared import Compared, Ignores, Options, parse_sides, unparsed
+from likewise.judge.comparators.json_paths import Multiset, selected
+from likewise.judge.comparators.json_paths import without_ignored as without_ignored
+from likewise.judge.comparators.json_text import key_text, parse, parse_spelt, scalar_text, spelt
 from likewise.judge.comparators.tolerance import within
 
 Steps = tuple[str | int, ...]
 
+_ABSENT = object()
+_MOST_STRAYS = 300
+
+
+class Reader(NamedTuple):
+    """Turns bytes into documents: `exact` ones as `parse` gives them, or `quick` ones as `parse_spelt` does.
+
+    `part` is what one of several documents is called.
+    """
+
+    exact: Callable[[bytes], list[Any]]
+    quick: Callable[[bytes], list[Any]] | None = None
+    part: str = ""
+
+
+def _records(data: bytes) -> list[bytes]:
+    return [line for line in data.split(b"\n") if line.strip(b" \t\r")]
+
+
+_DOCUMENT = Reader(lambda data: [parse(data)], lambda data: [parse_spelt(data)])
+_LINES = Reader(
+    lambda data: list(map(parse, _records(data))), lambda data: list(map(parse_spelt, _records(data))), "record"
+)
+
 
 def compare_document(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
-    return compare_json(ref, port, options["tolerance"], ignores, lines=False)
+    return compare_values(ref, port, options, ignores, _DOCUMENT)
 
 
 def compare_lines(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
-    return compare_json(ref, port, options["tolerance"], ignores, lines=True)
+    return compare_values(ref, port, options, ignores, _LINES)
 
 
 def compare_json(
-    ref: Content, port: Content, tolerance: Tolerance | None, ignores: tuple[Ignore, ...], *, lines: bool
+    ref: Content, port: Content, tolerance: Tolerance | None, ignores: Ignores, *, lines: bool
 ) -> Compared:
+    return compare_values(ref, port, {"tolerance": tolerance}, ignores, _LINES if lines else _DOCUMENT)
+
+
+def check_document(content: Content, options: Options, ignores: Ignores) -> Compared:
+    return _check(content, ignores, _DOCUMENT)
+
+
+def check_lines(content: Content, options: Options, ignores: Ignores) -> Compared:
+    return _check(content, ignores, _LINES)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Documents hold no cycles, and searching a large one for them would take as long as parsing it."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_no_collection()
+def _check(content: Content, ignores: Ignores, reader: Reader) -> Compared:
     used: set[Declaration] = set()
-    sides, causes = [], {}
-    identical = ref == port
-    for side, content in [("both sides", ref)] if identical else [("the reference", ref), ("the port", port)]:
-        data = read_content(content)
-        records = [line for line in data.split(b"\n") if line.strip(b" \t\r")] if lines else [data]
-        try:
-            documents = [parse(record) for record in records]
-        except ValueError as error:
-            causes[side] = error
-        else:
-            sides.append([without_ignored(document, ignores, used) for document in documents])
+    paths = tuple(ignore for ignore in ignores if ignore.what == "json")
+    sides, causes = parse_sides(content, content, reader.exact if paths or not reader.quick else reader.quick)
+    for document in sides[0] if sides and paths else ():
+        without_ignored(document, paths, used)
+    return (unparsed(b"", b"", causes) if causes else Compared(b"", b""))._replace(used=frozenset(used))
+
+
+@_no_collection()
+def compare_values(ref: Content, port: Content, options: Options, ignores: Ignores, reader: Reader) -> Compared:
+    used: set[Declaration] = set()
+    paths, unordered = tuple(ignore for ignore in ignores if ignore.what == "json"), options.get("unordered", [])
+    idle = dict.fromkeys(unordered)
+
+    def read(data: bytes) -> list[Any]:
+        if reader.quick and not (paths or unordered):
+            return reader.quick(data)
+        return [selected(document, paths, unordered, used, idle) for document in reader.exact(data)]
+
+    sides, causes = parse_sides(ref, port, read)
     if causes:
-        why = "; ".join(f"{side}: {cause}" for side, cause in causes.items())
-        return Compared(ref, port, note=f"did not parse ({why}) and was compared as bytes", used=frozenset(used))
-    first = None if identical else _reconcile(sides[0], sides[1], tolerance)
+        return unparsed(ref, port, causes)._replace(used=frozenset(used))
+    walk = _Walk(options["tolerance"])
+    pairs = enumerate(zip_longest(sides[0], sides[-1], fillvalue=_ABSENT))
+    texts = [walk.texts(old, new, "", (at,)) for at, (old, new) in pairs]
     summary = ""
-    if first:
-        record = f" of record {int(first[0]) + 1}" if lines else ""
-        summary = f"first differs at {_json_path(first[1:])}{record}"
-    texts = ["".join(spelt(document, valid=False) + "\n" for document in documents) for documents in sides]
-    shown = [text.encode("utf-8", "backslashreplace") for text in texts]
-    return Compared(shown[0], shown[-1], summary=summary, used=frozenset(used))
+    if walk.first:
+        several = reader.part == "record" or len(texts) > 1
+        part = f" of {reader.part} {int(walk.first[0]) + 1}" if several else ""
+        summary = f"first differs at {_json_path(walk.first[1:])}{part}"
+        summary += "".join(f"; unordered finds no array at {visible(path)}" for path in idle)
+    old, new = (
+        "\n".join([*(pair[side] for pair in texts if pair[side]), ""]).encode("utf-8", "backslashreplace")
+        for side in (0, 1)
+    )
+    return Compared(old, new, summary=summary, used=frozenset(used))
 
 
-def _reconcile(ref: Any, port: Any, tolerance: Tolerance | None) -> Steps | None:
-    """Give the port the reference's numbers where they are close, and find the first place that still differs."""
-    if isinstance(ref, dict):
-        shared, keys = ref.keys() & port.keys(), sorted(ref | port)
-    else:
-        shared, keys = set(range(min(len(ref), len(port)))), list(range(max(len(ref), len(port))))
-    first = None
-    for key in keys:
-        below: Steps | None = ()
-        if key in shared:
-            a, b = ref[key], port[key]
-            if isinstance(a, dict | list) or isinstance(b, dict | list):
-                below = _reconcile(a, b, tolerance) if type(a) is type(b) else ()
-            elif tolerance and isinstance(a, Decimal) and isinstance(b, Decimal) and within(tolerance, a, b):
-                port[key], below = a, None
-            elif scalar_text(a) == scalar_text(b):
-                below = None
-        if first is None and below is not None:
-            first = (key, *below)
-    return first
+class _Walk:
+    """Writes two documents side by side, so that what they share is written once. `first` is where they part."""
+
+    def __init__(self, tolerance: Tolerance | None) -> None:
+        self._tolerance = tolerance
+        self.first: Steps | None = None
+
+    def texts(self, ref: Any, port: Any, indent: str, steps: Steps) -> tuple[str, str]:
+        """Both texts. The port's has the reference's numbers where they are close, and an absent value has none."""
+        if ref == port or self._are_close(ref, port):
+            text = spelt(ref, indent=indent)
+            return text, text
+        inner, old, new = indent + "  ", [], []
+        members: Iterator[tuple[Any, Any]]
+        if isinstance(ref, dict) and isinstance(port, dict):
+            members = ((key, (ref.get(key, _ABSENT), port.get(key, _ABSENT))) for key in sorted(ref | port))
+        elif isinstance(ref, list) and isinstance(port, list):
+            if self._tolerance and isinstance(ref, Multiset) and isinstance(port, Multiset):
+                port = self._paired(ref, port)
+            members = enumerate(zip_longest(ref, port, fillvalue=_ABSENT))
+        else:
+            self.first = self.first or steps
+            a, b = ("" if value is _ABSENT else spelt(value, indent=indent) for value in (ref, port))
+            return a, b
+        for key, (ours, theirs) in members:
+            head = inner if isinstance(key, int) else f"{inner}{key_text(key)}: "
+            a, b = self.texts(ours, theirs, inner, (*steps, key))
+            line = head + a
+            if a:
+                old.append(line)
+            if b:
+                new.append(line if a is b else head + b)
+        opening, closing = "{}" if isinstance(ref, dict) else "[]"
+        a, b = ("\n".join([opening, *lines, indent + closing]) if lines else opening + closing for lines in (old, new))
+        return a, b
+
+    def _are_close(self, ref: Any, port: Any) -> bool:
+        if not (self._tolerance and isinstance(ref, bytes) and isinstance(port, bytes)):
+            return False
+        return within(self._tolerance, Decimal(ref.decode()), Decimal(port.decode()))
+
+    def _agree(self, ref: Any, port: Any) -> bool:
+        if isinstance(ref, dict) and isinstance(port, dict):
+            return ref.keys() == port.keys() and all(self._agree(ref[key], port[key]) for key in ref)
+        if isinstance(ref, list) and isinstance(port, list):
+            if len(ref) != len(port):
+                return False
+            return all(map(self._agree, ref, port))
+        return bool(ref == port) or self._are_close(ref, port)
+
+    def _paired(self, ref: list[Any], port: list[Any]) -> list[Any]:
+        """The port's members, each at the place of one that it is close to. Sorting alone can part close ones."""
+        port = list(port)
+        strays = [at for at in range(min(len(ref), len(port))) if not self._agree(ref[at], port[at])]
+        for at in list(strays) if len(strays) <= _MOST_STRAYS else ():
+            partner = next((other for other in strays if self._agree(ref[at], port[other])), None)
+            if partner is not None:
+                port[at], port[partner] = port[partner], port[at]
+                strays.remove(at)
+        return port
 
 
 def _json_path(steps: Steps) -> str:
     parts = (f".{step}" if str(step).isidentifier() else f"[{scalar_text(step)}]" for step in steps)
     return visible("$" + "".join(parts))
-
-
-def without_ignored(document: Any, ignores: tuple[Ignore, ...], used: set[Declaration]) -> Any:
-    matches = []
-    for ignore in ignores:
-        found = _find(ignore, document) if ignore.what == "json" else []
-        matches += found
-        if found:
-            used.add(ignore.declaration)
-    if any(match.parent is None for match in matches):
-        return IGNORED
-    places = [(match.parent.obj, match.parts[-1]) for match in matches]
-    for container, key in places:
-        if isinstance(container, dict):
-            container.pop(key, None)
-        else:
-            container[key] = IGNORED  # it keeps its place, so that the elements after it keep theirs
-    for container, _ in places:
-        while isinstance(container, list) and container and container[-1] is IGNORED:
-            container.pop()
-    return document
-
-
-def _find(ignore: Ignore, document: Any) -> list[Any]:
-    from jsonpath import JSONPathError
-
-    try:
-        # The library would parse a string as a document of its own.
-        return list(_compile(ignore.target).finditer(None if isinstance(document, str) else document))
-    except (JSONPathError, ArithmeticError, TypeError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise LikewiseError(f"{ignore.declaration.place}: {ignore.target} cannot be applied: {cause}") from None
-
-
-@lru_cache(maxsize=256)
-def _compile(path: str) -> Any:
-    from jsonpath import JSONPathEnvironment
-
-    class Exact(JSONPathEnvironment):
-        max_recursion_depth = MAX_DEPTH + 2
-
-        def compare(self, left: object, operator: str, right: object) -> bool:
-            # A filter's 0.1 is a float, and would not equal the document's exact 0.1.
-            left, right = (Decimal(repr(side)) if isinstance(side, float) else side for side in (left, right))
-            return super().compare(left, operator, right)
-
-    for text in re.findall(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", path):
-        refuse_huge(text)  # a filter may use it as a regular expression
-    environment = Exact()
-    compiled = environment.compile(path)
-    environment.strict = True  # or the index 0 would select the key "0"; set sooner, it would narrow the syntax too
-    return compiled

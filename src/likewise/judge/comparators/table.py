@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from likewise.core.case import Case, Comparator, Option
-from likewise.core.content import Blob, Content, read_content
+from likewise.core.content import MB, Blob, Content, read_content, sha256_of
 from likewise.core.declaration import Declaration
 from likewise.core.text import to_text, visible
 from likewise.judge.comparators.compared import Compared, Ignores, Options
@@ -18,27 +18,41 @@ class Method(NamedTuple):
 
     It is called with both contents, the options that are set (`tolerance` always is, perhaps to None) and the case's
     ignores of values and columns. It returns a Compared.
+
+    `check` names a cheaper function of the same module for one content that both sides have, whose Compared counts
+    only for its note and its used ignores. With `spells_alone`, a side's text is the same whatever the other side is,
+    except after a note, or for the port under a tolerance.
     """
 
     function: str
     options: dict[str, Option] = {}
+    check: str = ""
+    spells_alone: bool = False
 
 
 _TOLERANCE = {"tolerance": Option("tolerance", "How far numbers may differ.")}
-_BY_COLUMN = {
-    "key": Option("names", "The columns by which rows are paired, in any order of rows."),
+_VALUES = _TOLERANCE | {"unordered": Option("json_paths", "JSONPaths of arrays whose order does not count.")}
+_CELLS = _TOLERANCE | {
+    "key": Option("names", "The column or columns that tell rows apart, which may then come in any order."),
     "columns": Option("tolerances", "A tolerance for each of these columns."),
 }
+_SEPARATOR = {"separator": Option("separator", "The character between cells; a comma if left out.")}
+_INDENTATION = {"ignore_indentation": Option("flag", "Leaves out line breaks and indentation between elements.")}
+_MOST_CHECKED = 32 * MB  # larger content that both sides have is not parsed just for a note
 _BUILT_IN = {
     "bytes": Method("plain:compare_bytes"),
-    "json": Method("json_values:compare_document", _TOLERANCE),
-    "jsonl": Method("json_values:compare_lines", _TOLERANCE),
+    "json": Method("json_values:compare_document", _VALUES, check="check_document", spells_alone=True),
+    "jsonl": Method("json_values:compare_lines", _VALUES, check="check_lines", spells_alone=True),
     "unordered": Method("plain:compare_unordered"),
     "presence": Method("plain:compare_presence"),
     "screen": Method("screen:compare"),
+    "csv": Method("csv_cells:compare", _CELLS | _SEPARATOR, check="check"),
+    "numbers": Method("numbers:compare", _TOLERANCE, check="check"),
+    "xml": Method("xml_tree:compare", _INDENTATION, spells_alone=True),
+    "yaml": Method("yaml_values:compare", _VALUES, spells_alone=True),
     "archive": Method("packed.archive:compare"),
     "npy": Method("packed.npy:compare", _TOLERANCE),
-    "parquet": Method("packed.parquet:compare", _TOLERANCE | _BY_COLUMN),
+    "parquet": Method("packed.parquet:compare", _CELLS),
     "image": Method("packed.image:compare", _TOLERANCE),
 }
 
@@ -100,6 +114,7 @@ class Comparison:
         self.case, self.compare = case, case.compare
         self.used: set[Declaration] = set()
         self.notes: list[str] = []
+        self._spelt: dict[object, Content] = {}  # the texts of contents that differ, which the pin needs again
         self.json_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what == "json")
         self.inner_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what in ("json", "column"))
 
@@ -109,20 +124,24 @@ class Comparison:
         if not step.compare:
             return self
         own = Comparison(self.case._replace(compare=self.case.compare_of(step)))
-        own.case, own.used, own.notes = self.case, self.used, self.notes
+        own.case, own.used, own.notes, own._spelt = self.case, self.used, self.notes, self._spelt
         return own
 
     def mismatch(self, comparator: Comparator, ref: Content, port: Content, name: str) -> Compared | None:
-        if isinstance(ref, Blob) and not self.inner_ignores and ref == port:
-            return None
-        compared = self._run(comparator, ref, port)
+        compared = self._checked(comparator, ref) if ref == port else self._run(comparator, ref, port)
         if compared.note:
             self.notes.append(f"{visible(name)} {compared.note}")
-        return None if compared.ref == compared.port else compared
+        if compared.ref == compared.port:
+            return None
+        if comparator.name in _BUILT_IN and _BUILT_IN[comparator.name].spells_alone and not compared.note:
+            self._spelt[self._key(comparator, ref)] = compared.ref
+            if not self._options_of(comparator)["tolerance"]:
+                self._spelt[self._key(comparator, port)] = compared.port
+        return compared
 
     def canonical(self, comparator: Comparator, content: Content) -> Content:
         """One side's content, without what the comparator disregards."""
-        return self._run(comparator, content, content).ref
+        return self._known(comparator, content) or self._run(comparator, content, content).ref
 
     def tagged_texts(self, comparator: Comparator, content: Content) -> list[str]:
         """The parts of content with tags that count, as its comparator sees them: JSON has its keys sorted, for one."""
@@ -146,8 +165,30 @@ class Comparison:
             self.used.add(rule)
             self.notes.append(visible(f"compared through `{rule.subject}`: {rule.why}"))
 
+    def _key(self, comparator: Comparator, content: Content) -> object:
+        return repr(comparator), self.inner_ignores, sha256_of(content)
+
+    def _known(self, comparator: Comparator, content: Content) -> Content | None:
+        return self._spelt.get(self._key(comparator, content)) if self._spelt else None
+
+    def _checked(self, comparator: Comparator, content: Content) -> Compared:
+        """What there is to say of content that both sides have: a note, and which ignores match."""
+        method = _BUILT_IN.get(comparator.name)
+        parses = method is not None and (method.check or method.spells_alone)
+        is_large = len(content) > _MOST_CHECKED if parses else isinstance(content, Blob)
+        if (is_large and not self.inner_ignores) or self._known(comparator, content):
+            return Compared(b"", b"")
+        if not (method and method.check):
+            return self._run(comparator, content, content)
+        check = getattr(import_module(_function(comparator.name).__module__), method.check)
+        compared: Compared = check(content, self._options_of(comparator), self.inner_ignores)
+        self.used |= compared.used
+        return compared
+
+    def _options_of(self, comparator: Comparator) -> Options:
+        return {"tolerance": self.compare.tolerance} | comparator.options
+
     def _run(self, comparator: Comparator, ref: Content, port: Content) -> Compared:
-        options = {"tolerance": self.compare.tolerance} | comparator.options
-        compared = _function(comparator.name)(ref, port, options, self.inner_ignores)
+        compared = _function(comparator.name)(ref, port, self._options_of(comparator), self.inner_ignores)
         self.used |= compared.used
         return compared

@@ -134,7 +134,7 @@ class CaseKeys:
         return table(
             {
                 **shapes.rows_of(self.compare),
-                "tolerance": (or_null(TOLERANCE), "How far numbers in JSON, CSV and databases may differ."),
+                "tolerance": (or_null(TOLERANCE), "How far numbers may differ."),
                 "ignore": (list_of(checked(ignore, shapes.one_of(*self.ignores))), "What to leave out, and why."),
                 shapes.IGNORED_TABLES: (list_of(PATH), "Older spelling of ignore: [{table}]."),
                 shapes.IGNORED_TABLES_WHY: (REASON, f"The reason for {shapes.IGNORED_TABLES}."),

@@ -23,6 +23,7 @@ from likewise.suite.schema.shapes import (
     list_of,
     mapping,
     number,
+    or_null,
     table,
     text,
     typed,
@@ -43,8 +44,8 @@ OPTION_SHAPES: dict[str, Shape] = {
     "flag": FLAG,
     "text": _NAME,
     "separator": text(constraints.separator),
-    "names": either("a name or a list of names", text=_NAME, list=list_of(_NAME, least=1)),
-    "tolerances": mapping(_NAME, TOLERANCE),
+    "names": or_null(either("a name or a list of names", text=text(), list=list_of(text(), least=1))),
+    "tolerances": mapping(text(), TOLERANCE),
     "json_paths": list_of(text(constraints.json_path)),
 }
 
