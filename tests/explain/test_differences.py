@@ -25,3 +25,22 @@ def test_rows_have_no_positions_and_no_hint():
     difference = explained(Difference("databases", ref=b"1\n2\n3\n4\na b\n", port=b"1\n2\n3\n4\na  b\n"))
     assert difference.text == "@...\n 3\n 4\n-a b\n+a  b"
     assert difference.hint is None
+
+
+def test_bytes_in_a_known_format_are_explained_in_it():
+    difference = explained(Difference("stdout", 0, ref=b'{"a":1,"b":2}', port=b'{\n"b": 3,\n"a": 1\n}'))
+    explanation, _, as_bytes = difference.text.partition("@as bytes:\n")
+    assert explanation.startswith("@as JSON: first differs at $.b\n")
+    assert '-  "b": 2\n+  "b": 3\n }\n@to compare it so: compare: {stdout: json}' in explanation
+    assert (as_bytes.startswith('-{"a":1,"b":2}'), difference.hint) == (True, None)
+
+
+def test_a_diff_that_reads_well_is_not_given_twice():
+    difference = explained(Difference("files", path="cwd/t.csv", ref=b"a,b\n1,2\n", port=b"a,b\n1,3\n"))
+    assert difference.text.splitlines() == [
+        "@as CSV: first differs in row 2, column 2 (b)",
+        "@to compare it so: compare: {formats: [{glob: 't.csv', as: csv}]}",
+        " a,b",
+        "-1,2",
+        "+1,3",
+    ]

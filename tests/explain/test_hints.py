@@ -7,7 +7,7 @@ from likewise.core.globs import glob_matches
 from likewise.core.patterns import compile_pattern
 from likewise.core.suite import Command, Program, Side
 from likewise.core.verdict import Difference
-from likewise.explain.hints import hint_for
+from likewise.explain.differences import explain
 
 CASE = Case("a", Place("cases.yaml", 1), (Step(),))
 
@@ -19,7 +19,7 @@ def program(command):
 
 def hint(ref, port, commands=("sort", "busybox sort"), case=CASE, channel="stdout", **fields):
     difference = Difference(channel, ref=ref.encode(), port=port.encode(), **fields)
-    return hint_for(difference, case, *map(program, commands))
+    return explain(difference, case, *map(program, commands), 40).hint
 
 
 def masked(found, text):
@@ -63,10 +63,32 @@ def test_the_programs_name(commands, ref, port):
     assert masked(found, "resorted renewal") == "resorted renewal"
 
 
+def test_a_moved_blank_line_does_not_free_the_order():
+    assert "blank lines" in hint("import a\n\nimport b\n", "import a\nimport b\n\n").cause
+
+
 def test_order_and_json_layout():
     assert hint("a\nb\n", "b\na\n").rule == "compare: {stdout: unordered}"
     assert hint('{"a":1,"b":2}', '{"b": 2, "a": 1}').rule == "compare: {stdout: json}"
     assert hint('{"a":1}\n[]\n', '{"a": 1}\n[]\n').rule == "compare: {stdout: jsonl}"
+
+
+@pytest.mark.parametrize(
+    ("ref", "port", "rule"),
+    [
+        ("<a x='1'/>", '<a x="1"></a>', "xml"),
+        ("<a><b/></a>", "<a>\n <b/>\n</a>", "{as: xml, ignore_indentation: true}"),
+        ("a:\n  - x\n", "a: [x]\n", "yaml"),
+        ("a,b\n1,x\n", '"a","b"\n1,"x"\n', "csv"),
+        ("a\tb\n1\tx\n2\ty\n", "a\tb\n2\ty\n1\tx\n", '{as: csv, separator: "\\t", key: "a"}'),
+        ("1.5 2.0e+01\n", "1.50 20.0\n", "numbers"),
+        ("0.3 1.5\n", "0.30000000000000004 1.5\n", "{as: numbers, tolerance: {rel: 1e-12}}"),
+        ("[0.3, 7]", "[0.30000000000000004, 7]", "{as: json, tolerance: {rel: 1e-12}}"),
+        ("  9 a\n 10 b\n", " 10 b\n  9 a\n", "unordered"),
+    ],
+)
+def test_a_known_format_gets_its_comparator(ref, port, rule):
+    assert hint(ref, port).rule == f"compare: {{stdout: {rule}}}"
 
 
 def test_a_files_rule_names_that_file_alone():
@@ -82,6 +104,14 @@ def test_a_files_rule_names_that_file_alone():
         ("a\na\nb\n", "a\nb\nb\n"),
         ("sort: bad\n", "busybox: worse\n"),
         ("[1]", "[1.0]"),
+        ("if a:\n    b()\nc()\n", "c()\nif a:\n    b()\n"),
+        ("if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n"),
+        ("1 23\n", "12 3\n"),
+        ('["a b"]', '["a  b"]'),
+        ("[\n1,\n2,\n3]\n", "[\n2,\n1,\n3]\n"),
+        ("[1700000000000000]", "[1700000000000001]"),
+        ("[1700000000000000, 0.3]", "[1700000000000000, 0.30000000000000004]"),
+        ("1.5 2.5\n", "1.5 2.5001\n"),
         ("[1]", "[true]"),
         ("[1]", '["1"]'),
         ("[{}]", "[[]]"),

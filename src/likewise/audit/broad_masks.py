@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from likewise.audit.baseline import agree
-from likewise.audit.faults import Fault, fault_for_value, faults_in, is_json, spread, texts_of, words_of
+from likewise.audit.faults import Fault, fault_for_value, faults_in, format_of, line_of, spread, texts_of, words_of
 from likewise.audit.findings import Remark
 from likewise.core.case import Case
 from likewise.core.declaration import Ignore, Mask
@@ -25,6 +25,8 @@ def broad_masks(case: Case, seen: Observation, other: Observation) -> Iterator[R
     for channel in TABLES.channels:
         for word in channel.masks:
             ignores = channel.ignores if word == channel.name else ()
+            if "json" in ignores and word != "result":  # what holds a document may hold a table
+                ignores = (*ignores, "column")
             reaching = [rule for rule in rules if (word in rule.on if isinstance(rule, Mask) else rule.what in ignores)]
             if reaching:
                 yield from _in_channel(case, seen, other, word, reaching)
@@ -53,7 +55,7 @@ def _in_channel(
             what = f"the mask {rule.pattern}" if isinstance(rule, Mask) else f"ignoring {rule.what} {rule.target}"
             heading = f"{visible(what)} ({rule.declaration.place}) hides {len(missed)} of "
             heading += f"{counted(len(fair), 'fault')} planted in {channel}, as in"
-            examples = list(dict.fromkeys(_line_of(faults[at]) for at in missed))
+            examples = list(dict.fromkeys(line_of(faults[at]) for at in missed))
             yield Remark("broad-mask", "\n".join([heading, *examples[:_EXAMPLES]]))
 
 
@@ -61,7 +63,7 @@ def _faults(case: Case, seen: Observation, other: Observation, channel: str) -> 
     lasting = {word for text in texts_of(case, other, channel) for word in words_of(text.text)}
     faults: list[Fault] = []
     for text in spread(list(texts_of(case, seen, channel)), _MOST_TEXTS):
-        found = faults_in(text, lasting, as_json=is_json(case, channel, text.where))
+        found = faults_in(text, lasting, format_of(case, channel, text.where))
         if channel == "databases":
             faults.append(fault_for_value(found or [Fault(text, (0, 0), "~")]))
         else:  # one large file must not outweigh the rest
@@ -78,17 +80,23 @@ def _is_owed(rule: _Rule, fault: Fault, seen: Observation, other: Observation) -
 
 
 def _rules(case: Case) -> list[_Rule]:
-    return [*case.masks, *case.compare.ignore]
+    return [
+        *case.masks,
+        *case.compare.ignore,
+        *(each for step in case.steps for each in step.compare.get("ignore", ())),
+    ]
 
 
 def _under(case: Case, rules: tuple[_Rule, ...]) -> Case:
-    ignores = tuple(rule for rule in rules if isinstance(rule, Ignore))
     masks = tuple(rule for rule in rules if isinstance(rule, Mask))
-    return case._replace(masks=masks, compare=case.compare._replace(ignore=ignores))
 
+    def kept(own: tuple[Ignore, ...]) -> tuple[Ignore, ...]:
+        return tuple(ignore for ignore in own if ignore in rules)
 
-def _line_of(fault: Fault) -> str:
-    text, at = fault.text.text, fault.span[0]
-    start = text.rfind("\n", 0, at) + 1
-    start = start if at - start < 80 else at - 40
-    return visible(f"{fault.text.where}: " + text[start : start + 80].partition("\n")[0])
+    steps = tuple(
+        step._replace(compare=step.compare | {"ignore": kept(step.compare["ignore"])})
+        if "ignore" in step.compare
+        else step
+        for step in case.steps
+    )
+    return case._replace(masks=masks, steps=steps, compare=case.compare._replace(ignore=kept(case.compare.ignore)))

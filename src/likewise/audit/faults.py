@@ -13,7 +13,7 @@ from likewise.core.case import Case, Comparator
 from likewise.core.content import MB, Content, read_content
 from likewise.core.observation import Observation
 from likewise.core.patterns import compile_pattern
-from likewise.core.text import to_bytes, to_text
+from likewise.core.text import to_bytes, to_text, visible
 from likewise.table import TABLES
 
 Item = TypeVar("Item")
@@ -24,6 +24,12 @@ _DATE, _ESCAPE, _HEX_ID = r"\d{4}-\d\d-\d\d", r"\x1b\[[\d;?]*[A-Za-z]", r"\b(?=[
 _VOLATILE = "|".join([*(look.pattern for look in LOOKS), _DATE, _ESCAPE, _HEX_ID])
 _TOKEN = rf"({_VOLATILE})|(?:(?!{_VOLATILE})[\w\udc80-\udcff])+"
 _JSON_VALUE = re.compile(r'("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*|true|false')
+# Where a format has its values. A fault in a name or in the markup would be found whatever is ignored.
+_VALUES = {
+    "csv": r"\A.*|(?P<value>[^,;|\t\r\n]+)",
+    "xml": r"""<[!?][^>]*|(?:=["']|>)(?P<value>[^<>"'&]*)""",
+    "yaml": r"""(?m)\#.*|[!&*]\S+|["']?[\w.-]++["']?:(?= |$)|(?P<value>\w[\w .:-]*)""",
+}
 
 
 class Text(NamedTuple):
@@ -89,21 +95,26 @@ def texts_of(case: Case, seen: Observation, word: str) -> Iterator[Text]:
             yield Text(word if where == "step 0" and len(seen.steps) == 1 else where, text, partial(put, at))
 
 
-def is_json(case: Case, channel: str, where: str) -> bool:
-    """Whether the text at this place is compared as JSON."""
-    comparator = getattr(case.compare, channel, None)
+def format_of(case: Case, channel: str, where: str) -> str:
+    """The name of the comparator for the text at this place."""
+    step = re.fullmatch(r"step (\d+)", where) if channel != "files" else None
+    comparator = getattr(case.compare_of(case.steps[int(step[1]) if step else 0]), channel, None)
     if channel == "files":
         comparator = next((each.comparator for each in case.compare.formats if matches(each.glob, where)), None)
-    return channel == "result" or (isinstance(comparator, Comparator) and comparator.name in ("json", "jsonl"))
+    return "json" if channel == "result" else comparator.name if isinstance(comparator, Comparator) else "bytes"
 
 
 def words_of(text: str) -> set[str]:
     return {match[0] for match in compile_pattern(_TOKEN).finditer(text)}
 
 
-def faults_in(text: Text, lasting: set[str], *, as_json: bool) -> list[Fault]:
+def faults_in(text: Text, lasting: set[str], comparator: str) -> list[Fault]:
     """The faults to plant: just one in a value of JSON, or in a word that is not `lasting` from run to run."""
-    if not as_json:
+    if comparator in _VALUES:
+        values = [found for found in re.finditer(_VALUES[comparator], text.text) if found["value"]]
+        spans = (found.span("value") for found in spread(values, _MOST_ROWS))
+        return [fault_for_value(within) for span in spans if (within := _in_words(text, *span, lasting))]
+    if comparator not in ("json", "jsonl"):
         return _in_words(text, 0, len(text.text), lasting)
     faults = []
     for match in spread([found for found in _JSON_VALUE.finditer(text.text) if not found[2]], _MOST_ROWS):
@@ -143,3 +154,10 @@ def _in_words(text: Text, start: int, end: int, lasting: set[str]) -> list[Fault
 def _other(char: str) -> str:
     alike = "12" if char.isdigit() else "AB" if char.isupper() else "ab"
     return alike[char == alike[0]]
+
+
+def line_of(fault: Fault) -> str:
+    text, at = fault.text.text, fault.span[0]
+    start = text.rfind("\n", 0, at) + 1
+    start = start if at - start < 80 else at - 40
+    return visible(f"{fault.text.where}: " + text[start : start + 80].partition("\n")[0])

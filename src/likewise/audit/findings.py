@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from likewise.core.case import Case
 from likewise.core.project_files import json_by_line
 
-FindingKind = Literal["vacuous", "noisy", "broad-mask", "idle-flag", "idle-claim"]
+FindingKind = Literal["vacuous", "noisy", "broad-mask", "broad-tolerance", "idle-flag", "idle-claim"]
 
 
 class Remark(NamedTuple):

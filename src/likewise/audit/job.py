@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from likewise.audit.baseline import Baseline, agree
 from likewise.audit.broad_masks import broad_masks
+from likewise.audit.broad_tolerances import broad_tolerances
 from likewise.audit.findings import Audit, Remark
 from likewise.audit.idle_claims import Defined, defined_in_sources, idle_claims
 from likewise.audit.idle_flags import idle_flags
@@ -103,6 +104,8 @@ def _examine(plan: Plan, sources: Defined | None, workspace: Workspace, dossier:
     remarks = list(vacuous(plan, workspace, case, last))
     if case.rules and not case.sampled:
         remarks += broad_masks(case, *(plan.redacted(run.seen, workspace) for run in (last, first)))
+    if not case.sampled:
+        remarks += broad_tolerances(case, plan.redacted(last.seen, workspace))
     remarks += idle_flags(plan, workspace, case, last)
     return dossier.plus(*remarks, *idle_claims(plan, workspace, case, last, sources))
 

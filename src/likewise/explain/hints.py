@@ -1,17 +1,19 @@
 """Trivial causes of a difference. A rule is offered only after it has made both values equal."""
 
 import glob
+import json
 import os
 import re
 from collections.abc import Iterator
 
-from likewise.core.case import Case
+from likewise.core.case import Case, Comparator, Tolerance
 from likewise.core.content import MB
 from likewise.core.globs import glob_matches
 from likewise.core.patterns import compile_pattern
 from likewise.core.suite import Program
 from likewise.core.text import to_text
 from likewise.core.verdict import Difference, Hint
+from likewise.explain.formats import Reading
 
 _MOST_BYTES = MB
 _MULTI_CALL = ("busybox", "toybox", "coreutils")
@@ -23,24 +25,26 @@ _LINE_ENDS = (
     ("the final newline", r"\n\Z", ""),
     ("trailing space", r"[ \t]+$", ""),
 )
+_BLANK_LINES = ("the number of blank lines", r"^\n", "")
 _SPACING = (
     ("indentation", r"^[ \t]+", ""),
-    ("the number of blank lines", r"^\n", ""),
+    _BLANK_LINES,
     ("the width of spacing", r"[ \t]+", " "),
     ("whitespace", r"\s+", " "),
     ("whitespace", r"\s+", ""),
 )
+_NESTING = re.compile(r":[ \t]*+\r?\n\s*?[ \t]")  # as in Python, YAML or a Makefile, where indentation has a meaning
 
 
-def hint_for(difference: Difference, case: Case, ref: Program, port: Program) -> Hint | None:
+def hint_for(difference: Difference, ref: Program, port: Program, reading: Reading | None) -> Hint | None:
+    """The hint for outputs that were compared as bytes. `reading` is what their format says of them."""
     old, new = difference.ref, difference.port
-    if not (isinstance(old, bytes) and isinstance(new, bytes)) or max(len(old), len(new)) > _MOST_BYTES:
+    if old == new or difference.summary:  # a summary tells of more than content, such as a mode
         return None
-    if old == new or b"\0" in old + new or not compared_as_bytes(difference, case):
-        return None
-    if difference.summary:  # it tells of more than content, such as a mode
-        return None
-    hints = _hints(difference, to_text(old), to_text(new), _names(ref) | _names(port))
+    hints = _format_hints(difference, reading)
+    is_small = max(len(old), len(new)) <= _MOST_BYTES
+    if isinstance(old, bytes) and isinstance(new, bytes) and is_small and b"\0" not in old + new:
+        hints = _hints(difference, to_text(old), to_text(new), _names(ref) | _names(port), reading)
     return next((hint for hint in hints if hint.rule.isprintable()), None)
 
 
@@ -48,32 +52,46 @@ def compared_as_bytes(difference: Difference, case: Case) -> bool:
     """Whether a difference's values are what the programs wrote, and not a comparator's rewriting of it."""
     if difference.channel == "files":
         formats = (entry for entry in case.compare.formats if glob_matches(entry.glob, _relative(difference)))
-        return all(entry.comparator.name == "bytes" for entry in formats)
+        return all(entry.comparator == Comparator() for entry in formats)
     comparator = {"stdout": case.compare.stdout, "stderr": case.compare.stderr}.get(difference.channel)
-    return comparator is not None and comparator.name == "bytes"
+    return comparator == Comparator()
 
 
-def _hints(difference: Difference, old: str, new: str, names: set[str]) -> Iterator[Hint]:
+def _hints(difference: Difference, old: str, new: str, names: set[str], reading: Reading | None) -> Iterator[Hint]:
     def masks(*candidates: tuple[str, str, str]) -> Iterator[Hint]:
         for what, pattern, replace in candidates:
             if _equal_under(pattern, replace, old, new):
                 rule = f"on: [{difference.channel}], pattern: {_quoted(pattern)}, replace: {_quoted(replace)}"
                 yield Hint(f"only {what} differs", f"normalize: [{{{rule}, why: {what} does not matter}}]")
 
+    # In a document, spacing and the order of lines may be part of a value.
+    is_document = reading is not None and reading.comparator.name != "numbers"
     only_whitespace = "".join(old.split()) == "".join(new.split())
-    if only_whitespace:
+    if only_whitespace and not (reading and reading.mismatch and is_document):
         yield from masks(*_LINE_ENDS)
-    if old.endswith("\n") and new.endswith("\n") and sorted(old.split("\n")) == sorted(new.split("\n")):
-        yield Hint("only the order of lines differs", _comparator_rule(difference, "unordered"))
-    if old.lstrip().startswith(("{", "[")):
-        if _same_json([old], [new]):
-            yield Hint("only the layout of the JSON differs", _comparator_rule(difference, "json"))
-        elif _same_json(old.removesuffix("\n").split("\n"), new.removesuffix("\n").split("\n")):
-            yield Hint("only the layout of the JSON differs", _comparator_rule(difference, "jsonl"))
-    if only_whitespace:
-        yield from masks(*_SPACING)
-    else:
+    if only_whitespace and not is_document and re.findall(r"\w+", old) == re.findall(r"\w+", new):
+        is_nested = _NESTING.search(old) or _NESTING.search(new)
+        yield from masks(_BLANK_LINES) if is_nested else masks(*_SPACING)
+    yield from _format_hints(difference, reading)
+    may_be_a_list = not reading or reading.comparator.name in ("jsonl", "numbers", "csv")
+    if may_be_a_list and _is_list(old) and _is_list(new) and sorted(old.split("\n")) == sorted(new.split("\n")):
+        yield Hint("only the order of lines differs", comparator_rule(difference, Comparator("unordered")))
+    if not only_whitespace:
         yield from masks(*(("the program's name", pattern, _NAME) for pattern in _name_patterns(names, old, new)))
+
+
+def _format_hints(difference: Difference, reading: Reading | None) -> Iterator[Hint]:
+    if reading and not reading.mismatch:
+        yield Hint(f"only {reading.cause} differs", comparator_rule(difference, reading.comparator))
+
+
+def _is_list(text: str) -> bool:
+    """Whether each line stands by itself. Blank lines and indentation make blocks, whose order counts."""
+    lines = text.split("\n")
+    if lines.pop() or not all(line.strip() for line in lines):
+        return False
+    words = (line for line in lines if not line.lstrip()[0].isdigit())  # numbers may be aligned to the right
+    return len({len(line) - len(line.lstrip()) for line in words}) <= 1
 
 
 def _equal_under(pattern: str, replace: str, old: str, new: str) -> bool:
@@ -125,27 +143,16 @@ def _name_patterns(names: set[str], old: str, new: str) -> Iterator[str]:
         yield anywhere(needed)
 
 
-def _same_json(old: list[str], new: list[str]) -> bool:
-    """Whether only layout differs. Numbers keep their spelling and repeated keys their order."""
-    import json
-
-    decoder = json.JSONDecoder(
-        parse_int=str.encode,
-        parse_float=str.encode,
-        parse_constant=int,  # refuses NaN and Infinity
-        object_pairs_hook=lambda pairs: tuple(sorted(pairs, key=lambda pair: pair[0])),
-    )
-    try:
-        "".join(old + new).encode()
-        return len(old) == len(new) and list(map(decoder.decode, old)) == list(map(decoder.decode, new))
-    except (ValueError, RecursionError):
-        return False
+def comparator_rule(difference: Difference, comparator: Comparator) -> str:
+    """The line of a case that compares this output so."""
+    keys = [f"as: {comparator.name}", *(f"{name}: {_option(value)}" for name, value in comparator.options.items())]
+    if difference.channel == "files":
+        return f"compare: {{formats: [{{glob: {_quoted(glob.escape(_relative(difference)))}, {', '.join(keys)}}}]}}"
+    return f"compare: {{{difference.channel}: {'{' + ', '.join(keys) + '}' if keys[1:] else comparator.name}}}"
 
 
-def _comparator_rule(difference: Difference, name: str) -> str:
-    if difference.channel != "files":
-        return f"compare: {{{difference.channel}: {name}}}"
-    return f"compare: {{formats: [{{glob: {_quoted(glob.escape(_relative(difference)))}, as: {name}}}]}}"
+def _option(value: object) -> str:
+    return f"{{rel: {value.rel:e}}}" if isinstance(value, Tolerance) else json.dumps(value, ensure_ascii=False)
 
 
 def _relative(difference: Difference) -> str:

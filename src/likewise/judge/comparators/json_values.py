@@ -105,6 +105,7 @@ def compare_values(ref: Content, port: Content, options: Options, ignores: Ignor
     walk = _Walk(options["tolerance"])
     pairs = enumerate(zip_longest(sides[0], sides[-1], fillvalue=_ABSENT))
     texts = [walk.texts(old, new, "", (at,)) for at, (old, new) in pairs]
+    sides.clear()  # the documents take many times the memory of their texts
     summary = ""
     if walk.first:
         several = reader.part == "record" or len(texts) > 1
