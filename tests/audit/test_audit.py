@@ -150,3 +150,23 @@ def test_a_reference_that_errs_is_not_audited(project):
     done, report = audit(project.pair("sleep 9", "echo", [{"timeout": 0.1}]))
     assert done.returncode == 2
     assert "timed out" in report["errors"][0]["detail"]
+
+
+def test_a_broad_tolerance_on_arrays_and_tables(project):
+    import numpy
+    import pyarrow.parquet
+
+    numpy.save(project.root / "a.npy", [[1e-20, 2e-20], [3e-20, 4e-20]])
+    pyarrow.parquet.write_table(pyarrow.table({"x": [1e-20, 2e-20]}), project.root / "a.parquet")
+    cases = [
+        {
+            "id": f"{name}-{bound}",
+            "argv": [str(project.root / f"a.{name}")],
+            "compare": {"formats": [{"glob": "out", "as": name}], "tolerance": {bound: 1e-9}},
+        }
+        for name in ("npy", "parquet")
+        for bound in ("abs", "rel")
+    ]
+    done = project.pair('cp "$1" out', 'cat "$1" >out', cases).likewise("audit")
+    found = [line.split()[:2] for line in done.stdout.splitlines() if line.startswith("broad")]
+    assert found == [["broad-tolerance", "npy-abs"], ["broad-tolerance", "parquet-abs"]], done.stdout

@@ -7,6 +7,7 @@ from typing import Any
 from likewise.audit.baseline import agree
 from likewise.audit.faults import Fault, line_of, spread, texts_of
 from likewise.audit.findings import Remark
+from likewise.audit.packed_numbers import packed_texts
 from likewise.core.case import Case, Comparator, Compare
 from likewise.core.observation import Observation
 from likewise.core.text import counted
@@ -31,15 +32,16 @@ def broad_tolerances(case: Case, seen: Observation) -> Iterator[Remark]:
             fair = [(fault, run) for fault, run in planted if not agree(exact, seen, run)]
             missed = [fault for fault, run in fair if agree(case, seen, run)]
             if missed and (size == _ONE or 2 * len(missed) > len(fair)):
-                heading = f"the tolerance hides {len(missed)} of {counted(len(fair), sort)} in {word} "
+                heading = f"the tolerance hides {len(missed)} of {counted(len(fair), sort)} in {word}"
                 examples = dict.fromkeys(f"{_change(fault)} in {line_of(fault)}" for fault in missed[:_EXAMPLES])
-                yield Remark("broad-tolerance", "\n".join([f"{heading}being {size}, such as", *examples]))
+                yield Remark("broad-tolerance", "\n".join([f"{heading} when they are {size}, such as", *examples]))
 
 
 def _faults(case: Case, seen: Observation, word: str) -> dict[tuple[str, str], list[Fault]]:
     """The faults by sort, so that many exact integers do not outweigh a few loose fractions."""
     faults: dict[tuple[str, str], list[Fault]] = {}
-    for text in spread(list(texts_of(case, seen, word)), _MOST_TEXTS):
+    texts = [*texts_of(case, seen, word), *(packed_texts(seen) if word == "files" else ())]
+    for text in spread(texts, _MOST_TEXTS):
         for match in spread(list(NUMBER.finditer(text.text)), _MOST_TEXTS):
             value, digits = value_of(match[0]), match[0].lstrip("+-")
             if not (value and value.is_finite()) or len(digits) > 100:

@@ -64,6 +64,8 @@ def test_the_same(comparator, ref, port):
                 ("v1.10", "v1.1"),
                 ("version 1.10", "version 1.1"),
                 ("1.10rc1", "1.1rc1"),
+                ("1.10~rc", "1.1~rc"),
+                ("1d2", "100"),
                 ("1.10-beta", "1.1-beta"),
                 ("lib/3.10/x", "lib/3.1/x"),
                 ("2024-01-02", "2024-1-2"),

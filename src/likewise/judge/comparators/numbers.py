@@ -13,11 +13,11 @@ from likewise.judge.comparators.tolerance import Deviation, deviation, within
 # A number stands alone. Digits that are part of a name, a version, a date, a time or a path belong to that word.
 NUMBER = re.compile(
     r"""(?=[-+.0-9nNiI]) (?<![\w.+\-/\\\#@]) (?<![0-9]:) (?<![Vv]ersion\ ) (?<![Vv]ersion:\ ) (?<![Vv]ersion=)
-    (?! [0-9]{3,}+[eEdD][0-9] | 0[eEdD][0-9]{2} )  # a hash, more likely
+    (?! [0-9]{3,}+[eEdD][0-9] | 0[eEdD][0-9]{2} | [0-9]++d[0-9] )  # a hash or a time span, more likely
     (   [-+]?+
         (?: (?> (?:0|[1-9][0-9]*+) (?:\.[0-9]*+)? | \.[0-9]++ ) (?:[eEdD][-+]?[0-9]{1,4})?+
             (?= (?: (?<!\.) (?!(?:a|b|rc|alpha|beta|dev|pre|post)\b) [^\W\d_]++ (?:/[^\W\d_]++)?+ )?+  # a unit
-                (?! \w | [.:/+\-]\w ) )
+                (?! \w | [.:/+~\-]\w ) )
           | (?:nan|NaN|NAN|[iI]nfinity|inf|Inf|INF) (?! \w | [.:/+\-]\w )
         )
     )""",

@@ -123,7 +123,8 @@ class _Writer:
             self._write(_quote(text))
 
     def _write(self, line: str) -> None:
-        self._lines.append("  " * min(len(self._open) - 1, _MOST_INDENTED) + line + "\n")
+        shown = line.replace("\ufdd0", '"<').replace("\ufdd1", '>"')  # a placeholder stands outside the quotes
+        self._lines.append("  " * min(len(self._open) - 1, _MOST_INDENTED) + shown + "\n")
 
 
 def _first_place(ref: list[str], port: list[str]) -> str:

@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+][0-9]+)?)?")
 # What YAML 1.1 or 1.2 may take for something other than text, when it has no quotes.
 _UNSURE = re.compile(
     r"""(?ix) y|n|yes|no|on|off|true|false|null|<<|= | [-+]?\.(inf|nan)
-    | [-+]?0[box][0-9a-f_]+ | [-+]?(?=\.?[0-9])[0-9_:]*+(\.[0-9_]*+)?(e[-+]?[0-9]+)?
+    | [-+]?0[box][0-9a-f_]+ | [-+]?(?=[0-9]|\.[0-9_])[0-9_:]*+(\.[0-9_]*+)?(e[-+]?[0-9]+)?
     | [0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([t\ ][-+0-9:.z\ ]+)?"""
 )
 _STANDARD = "tag:yaml.org,2002:"
