@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import sys
 
 import pytest
 from support import need, sh, write_files
@@ -86,6 +87,29 @@ def test_a_module_from_outside_the_revision_is_refused(folder, configured, pool)
     installed = f'git = "main"\npython = {{ module = "shop" }}\nenv = {{ PYTHONPATH = "{folder}" }}'
     with pytest.raises(LikewiseError, match="shop is not from main"):
         plan_of(configured(installed, SHOP, "call: f"), Options(), pool)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"shop.pth": "{}/src"},
+        {
+            "shop.pth": "import sys; sys.path.append('{}/src')",
+            "__editable___shop_1_finder.py": "MAPPING = {{'shop': '{}/src/shop'}}",
+        },
+    ],
+)
+def test_an_editable_install_does_not_lead_back_to_the_working_tree(folder, configured, pool, files):
+    commit(folder, {"src/shop.py": "WORD = 'old'", "tool.py": "import shop; print(shop.WORD)"})
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", ".venv"], check=True)
+    site = next(folder.glob(".venv/lib/*/site-packages"))
+    write_files(site, {name: text.format(folder) for name, text in files.items()})
+    side = f'command = "{folder}/.venv/bin/python -B tool.py"'
+    suite = configured(f'git = "main"\n{side}', side)
+    with pytest.raises(LikewiseError, match="nothing could differ"):
+        plan_of(suite, Options(), pool)
+    write_files(folder, {"src/shop.py": "WORD = 'new'"})
+    assert {"-old", "+new"} <= set(printed(suite))
 
 
 def test_stamps_are_the_same_in_any_clone_and_tell_when_the_branch_moves(folder, configured, pool, monkeypatch):

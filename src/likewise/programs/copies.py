@@ -10,13 +10,14 @@ def without_copies(ref: Program, port: Program, suite: Suite) -> tuple[Program, 
     if ref.environment and port.environment:
         if _runs_on(ref) == _runs_on(port):
             ref = _moved(ref, ref.environment.folder, port.environment.folder)
-            ref, port = (_with_written_path(each) for each in (ref, port))
+            ref, port = (_as_written(each, "PATH") for each in (ref, port))
         else:  # one file in two environments is two programs
             ref = ref._replace(module_file="", probe=None if ref.side.python and ref.side.python.module else ref.probe)
     if bool(ref.checkout) != bool(port.checkout) and ref.side.build == port.side.build:
         checkout = ref.checkout or port.checkout
         assert checkout
         if equals_working_tree(checkout):
+            ref, port = (_as_written(each, "PYTHONPATH") for each in (ref, port))
             ref, port = (_moved(each, str(checkout.top), str(checkout.repository)) for each in (ref, port))
     return _with_root(ref, suite), _with_root(port, suite)
 
@@ -39,9 +40,9 @@ def _moved(program: Program, old: str, new: str) -> Program:
     return program._replace(side=side, command=command, probe=probe, module_file=moved(program.module_file))
 
 
-def _with_written_path(program: Program) -> Program:
+def _as_written(program: Program, variable: str) -> Program:
     side = program.side
-    return program._replace(side=side._replace(env=side.env | {"PATH": side.as_written.env.get("PATH")}))
+    return program._replace(side=side._replace(env=side.env | {variable: side.as_written.env.get(variable)}))
 
 
 def _with_root(program: Program, suite: Suite) -> Program:

@@ -8,9 +8,11 @@ from pathlib import Path
 from likewise.core.atomic import locked
 from likewise.core.errors import LikewiseError
 from likewise.core.patterns import compile_pattern, seconds_allowed
-from likewise.core.suite import Command, Environment, Program, Side, Suite
+from likewise.core.suite import Command, Program, Side, Suite
 from likewise.observe.launch import Setup, expand
 from likewise.programs.checkout import checkout_of, root_of
+from likewise.programs.editable import past_editable_installs
+from likewise.programs.environment import describe, own_environment
 from likewise.programs.fingerprint import stamped
 from likewise.programs.query import Imported, ask, run_tool, setup_of
 from likewise.programs.resolve import resolve_command, resolve_interpreter
@@ -56,12 +58,14 @@ def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_en
     if checkout := checkout_of(side, suite.root):
         env = {name: value and expand(value, {"root": str(checkout.root)}) for name, value in side.env.items()}
         side = side._replace(root=checkout.root, env=env, written_env=side.env)
-    python = environment = None
+    python = None
     if side.python:
-        side, python, environment = _with_python(side, suite, setup, pool, build_environment)
+        side, python = _with_python(side, suite, setup, pool, build_environment)
     command, probe = (
         resolve_command(words, side, suite, setup) if words else None for words in (side.command, side.probe)
     )
+    if checkout:
+        side = past_editable_installs(side, checkout, [each for each in (command, probe, python) if each], setup.path)
     imported = Imported()
     if python and side.module:
         from likewise.programs.python import python_probe
@@ -71,25 +75,22 @@ def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_en
         from likewise.programs.node import node_probe
 
         probe, imported = node_probe(side, suite, setup, pool)
+    is_chosen = any(each.python and (each.python.interpreter or each.requires) for each in (suite.ref, suite.port))
+    environment = describe(python, side, setup, pool) if python and is_chosen else None
     program = Program(side, command, probe, module_file=imported.origin, checkout=checkout, environment=environment)
     _require_its_own_code(program, suite)
     return stamped(program, suite.root, imported.files)
 
 
-def _with_python(
-    side: Side, suite: Suite, setup: Setup, pool: Pool, build: bool
-) -> tuple[Side, Command, Environment | None]:
-    """The side with any environment of its own first on PATH, its Python, and what that holds if the sides choose."""
-    from likewise.programs.environment import describe, own_environment
-
+def _with_python(side: Side, suite: Suite, setup: Setup, pool: Pool, build: bool) -> tuple[Side, Command]:
+    """The side with any environment of its own first on PATH, and its Python."""
     python = resolve_interpreter(side, suite, setup)
     if side.requires:
         scripts = own_environment(side, suite, setup, pool, build=build) / "bin"
         python = Command(f"{scripts}/python", (f"{scripts}/python", *python.argv[1:]))
         path = f"{scripts}:{side.env.get('PATH') or '{path}'}"
         side = side._replace(env=side.env | {"PATH": path}, written_env=side.as_written.env)
-    is_chosen = any(each.python and (each.python.interpreter or each.requires) for each in (suite.ref, suite.port))
-    return side, python, describe(python, side, setup, pool) if is_chosen else None
+    return side, python
 
 
 def _require_its_own_code(program: Program, suite: Suite) -> None:

@@ -66,7 +66,7 @@ def packed_order(run: RunCase, plan: Plan, suite: Suite) -> bytes:
     needed: dict[str, Case] = {}
     for case in suite.cases:
         for step in case.steps:
-            if step.call and (suite.ref.python or suite.port.python):
+            if step.call and (suite.ref.module or suite.port.module):
                 needed.setdefault("call", case)
             for fixture in step.fixtures:
                 if fixture.path in words:
