@@ -1,5 +1,7 @@
+import pytest
 from support import need, python
 
+from likewise.core.errors import LikewiseError
 from likewise.run.plan import Options
 from likewise.run.runner import run_cases
 
@@ -43,3 +45,16 @@ def test_argv0_names_a_program_in_every_kind_of_step(suite_of):
     assert [result.verdict.status for result in results.cases] == ["same", "same"]
     results = run_cases(suite._replace(port=suite.port._replace(argv0="x")), suite.cases, Options(jobs=1))
     assert all("argv0 never reaches a script" in result.verdict.reason for result in results.cases)
+
+
+def test_argv0_tells_two_sides_apart_and_is_stamped(suite_of):
+    def run(argv0):
+        config = f'[ref]\ncommand = "sh"\n[port]\ncommand = "sh"\nargv0 = "{argv0}"'
+        suite = suite_of(cases=[{"argv": ["-c", "echo $0"]}], files={"likewise.toml": config})
+        return run_cases(suite, suite.cases, Options(jobs=1))
+
+    results = run("other")
+    assert results.cases[0].verdict.status == "differs"
+    assert results.ref.fingerprint != results.port.fingerprint
+    with pytest.raises(LikewiseError, match="the same program"):
+        run("sh")

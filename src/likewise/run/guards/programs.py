@@ -40,6 +40,8 @@ def _what_is_shared(ref: Program, port: Program, suite: Suite) -> str | None:
         return f"import the same file ({ref.module_file})"
     if ref.probe and port.probe and _identity(ref.probe) == _identity(port.probe):
         return f"are the same program ({shlex.join(port.side.probe)})"
+    if _told_name(ref) != _told_name(port):
+        return None
     only_prepares = ref.probe and all(any(step.call for step in case.steps) for case in suite.cases)
     if ref.command and port.command and _identity(ref.command) == _identity(port.command) and not only_prepares:
         return f"are the same program ({shlex.join(port.side.command)})"
@@ -72,6 +74,15 @@ class NamedFiles:
                     f"{os.path.relpath(path)}, which a command names, changed during the run;"
                     " if it is input, give each side a copy with `files`, or with --file"
                 )
+
+
+def _told_name(program: Program) -> str | None:
+    """The side's `argv0`, if that is another name than the one that it has anyway."""
+    argv0, command = program.side.argv0, program.command
+    if not (argv0 and command) or _is_script(command.executable):
+        return None
+    name = os.path.basename(argv0)
+    return None if name == os.path.basename(command.executable) else name
 
 
 def _identity(command: Command) -> tuple[object, ...]:

@@ -45,6 +45,7 @@ _NODE = table(
 _SIDE = table(
     {
         "command": (COMMAND, "The program: a list of words, or text that is split as a shell would."),
+        "argv0": (PATH, "The name that the program is told it was started by."),
         "probe": (COMMAND, "A program that answers calls."),
         "python": (_PYTHON, "A Python module that answers calls through the built-in probe."),
         "node": (_NODE, "A CommonJS or ES module that answers calls through the built-in probe."),

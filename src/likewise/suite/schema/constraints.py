@@ -179,5 +179,6 @@ def side_keys(side: dict[str, Any]) -> None:
         raise ValueError(f"has only one of {' and '.join(probes)}")
     if "rename" in side and not probes:
         raise ValueError("rename is for calls, so needs the key probe, python or node")
-    if "version" in side and "command" not in side:
-        raise ValueError("version needs the key command")
+    for key in ("version", "argv0"):
+        if key in side and "command" not in side:
+            raise ValueError(f"{key} needs the key command")
