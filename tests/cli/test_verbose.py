@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+from shutil import which
 
 import click
 import pytest
@@ -43,7 +44,8 @@ def test_it_logs_resolution_stamps_and_each_launch_and_changes_nothing_else(proj
 def test_try_keeps_its_json_apart_from_the_log(project):
     done = project.likewise("try", "--verbose", "--json", "-", "--ref", "echo", "--port", "printf '%s\\n'", "--", "a")
     assert json.loads(done.stdout)["counts"] == {"same": 1}
-    assert [argv for argv, _, _ in launches(done.stderr)] == [["echo", "a"], ["printf", "%s\\n", "a"]]
+    assert [argv for argv, _, _ in launches(done.stderr)] == [[which("echo"), "a"], [which("printf"), "%s\\n", "a"]]
+    assert "the port starts on try" in done.stderr
 
 
 def test_contained_launches_are_logged(project):

@@ -14,6 +14,7 @@ from likewise.table import TABLES
 PATHS = path_substitution("/tmp/s", "/src/p")
 # The texts that no program chooses.
 OWN_WORDS = {(Cutoff, "channel"): "result", (SchemaItem, "kind"): "table", (Integer, "type"): "integer"}
+OWN_WORDS |= {(Observation, "opened_by"): "a digest"}
 PIECES = [b"/tmp/s", b"/src/p", b"<", b">", b"sandbox", b"<root", b"<root>", b"<sandbox>", b" (literal)", b"x", b"/"]
 
 

@@ -61,7 +61,7 @@ def _is_plainly_same(
     if seen.fault is not None or seen.cutoff or not seen.files or len(seen.steps) != len(case.steps):
         return False
     for step in case.steps:
-        if step.by or step.compare:
+        if step.by or step.compare or step.shell:  # a script may hide that its subject failed
             return False
     for output in seen.steps:
         if output.exit != 0 or output.result:
@@ -253,9 +253,11 @@ def _tolerance_applies(tables: Tables, case: Case, ref: Observation) -> bool:
 def _failure(tables: Tables, case: Case, ref: Observation) -> str | None:
     """The start of what the reference said, after masks, if it failed at every step of its own."""
     own = [(step, output) for step, output in zip(case.steps, ref.steps, strict=False) if not step.by]
-    if not own or not all(
-        output.exit or (output.result and tables.kind_of(step).failure(output)) for step, output in own
-    ):
+    for at, (step, output) in enumerate(zip(case.steps, ref.steps, strict=False)):
+        failed = output.exit or (output.result and tables.kind_of(step).failure(output))
+        if not (step.by or failed or (output.stderr and _failed_behind_a_pipe(ref, at))):
+            return None
+    if not own:
         return None
     output = next((output for _, output in own if output.stderr or output.result), own[0][1])
     masker = Masker(tuple(mask._replace(numbered=False) for mask in case.masks), set())
@@ -267,3 +269,10 @@ def _failure(tables: Tables, case: Case, ref: Observation) -> str | None:
         for name in ("result", "stdout")
     )
     return "".join([stderr, *others])[:_MESSAGE_KEPT]
+
+
+def _failed_behind_a_pipe(ref: Observation, step: int) -> bool:
+    """Whether every run of `subject` in a script failed, though the script did not."""
+    found = ref.effects.found if ref.effects else ()
+    statuses = [word for each in found if (each.name, each.step) == ("status", step) for word in each.text.split()]
+    return bool(statuses) and all(word.isdigit() and word != "0" for word in statuses)

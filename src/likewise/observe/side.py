@@ -5,6 +5,7 @@ import time
 from functools import reduce
 
 from likewise.core.case import Case, Step
+from likewise.core.log import log
 from likewise.core.observation import Effect, Observation, StepOutput
 from likewise.core.step_kind import Driver, StepKind
 from likewise.core.suite import Command, Program
@@ -56,6 +57,8 @@ def observe(
 ) -> Observation:
     """Run a side and return all that it did, crashes too. Its sandbox is then renewed, or first moved to `keep_at`."""
     run = SideRun(workspace, setup, program, case)
+    if case.id:
+        log(f"the {program.side.title} starts on %s", [case.id])
     workspace.seal()
     seen = _run_steps(run)
     workspace.tidy()

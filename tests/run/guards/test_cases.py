@@ -1,4 +1,5 @@
 import pytest
+from support import containment_here, lacking
 
 from likewise.run.plan import Options
 from likewise.run.runner import run_cases
@@ -64,3 +65,16 @@ def test_a_tolerance_that_applies_nowhere_is_named(suite_of):
     (warning,) = results_of(suite_of("echo 1", cases=cases)).warnings
     assert "tolerance applied to nothing" in warning
     assert warning.endswith("(c0)")
+
+
+@pytest.mark.parametrize(("script", "status"), [("echo down >&2; exit 1", 2), ("echo note >&2", 0)])
+def test_a_pipe_does_not_hide_that_the_reference_failed(suite_of, script, status):
+    cases = [{"shell": "subject | sort"}, {"shell": "subject x | cat"}]
+    assert results_of(suite_of(script, cases=cases)).exit_status == status
+
+
+def test_shared_memory_does_not_pass_from_side_to_side(suite_of):
+    if containment_here() != "namespaces":
+        lacking("namespaces are not allowed here")
+    suite = suite_of("echo 42 >/dev/shm/a; cat /dev/shm/a", "cat /dev/shm/a")._replace(contain=True)
+    assert results_of(suite).exit_status == 1

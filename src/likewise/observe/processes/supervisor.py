@@ -175,7 +175,8 @@ class Supervisor:
     def _start(self, launch: Launch, start: Callable[[str, list[str], Mapping[str, str]], int]) -> int:
         if log.sink:
             changed = [f"{name}={value}" for name, value in launch.env.items() if os.environ.get(name) != value]
-            log("launch %s in %s; changed variables: %s", launch.argv, [launch.cwd], changed)
+            argv = [launch.executable, *launch.argv[1:]]
+            log("launch %s in %s; changed variables: %s", argv, [launch.cwd], changed)
         os.chdir(launch.cwd)
         pid = self.last_started = start(launch.executable, list(launch.argv), launch.env)
         self.reaper.exits[pid] = None

@@ -115,6 +115,10 @@ class Workspace:
 
     def tidy(self) -> None:
         """Remove what a side has put around its sandbox, where the next one would find it."""
+        if self.containment.kind == "namespaces":  # only then is this folder the worker's own
+            for path in (f"/dev/shm/{name}" for name in os.listdir("/dev/shm")):
+                if not f"{self.path}/".startswith(f"{path}/"):
+                    remove_tree(path)
         names, attributes = self.watch.content
         if not self.watch.untouched():
             _regain(self.path)
