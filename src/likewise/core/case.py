@@ -52,6 +52,7 @@ class Call(NamedTuple):
     args: str = "[]"
     kwargs: str = "{}"
     keep: str | None = None
+    get: bool = False  # the name is read, and not called
 
 
 class StubReply(NamedTuple):

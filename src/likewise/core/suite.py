@@ -39,6 +39,7 @@ class PythonModule(NamedTuple):
     path: tuple[str, ...] = ()
     interpreter: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
+    encode: str = ""
 
 
 class NodeModule(NamedTuple):

@@ -20,11 +20,17 @@ def python_probe(python: Command, side: Side, suite: Suite, setup: Setup, pool: 
     for written, folder in zip(side.python.path, folders, strict=True):
         if not os.path.exists(folder):  # an installed module of that name would be taken in its place
             raise NotInstalled(f"{side.place}: the {side.title}'s python path {written} does not exist")
+    hook = [f"--encode={side.python.encode}:{suite.root}"] if side.python.encode else []
     serve, locate = (
-        Command(executable, (*interpreter, "-B", _PROBE, action, module, *folders)) for action in ("serve", "locate")
+        Command(executable, (*interpreter, "-B", _PROBE, action, module, *hook, *folders))
+        for action in ("serve", "locate")
     )
     failing = f"{side.place}: the {side.title} cannot import {module}:"
     found = report_of(pool, setup, Program(side, locate), like_the_first_call(suite), failing)
+    if version := found.get("too_old"):
+        raise LikewiseError(f"{side.place}: the {side.title} runs on Python {version}, and calls need 3.8 or later")
+    if cause := found.get("bad_encode"):
+        raise LikewiseError(f"{side.place}: the {side.title}'s python.encode cannot be used: {cause}")
     if "missing" in found:
         raise NotInstalled(f"{failing} {found['missing']}")
     if folders and not any(Path(found["origin"]).is_relative_to(folder) for folder in folders):

@@ -146,6 +146,7 @@ def _python(keys: dict[str, Any]) -> PythonModule:
         path=tuple(keys.get("path", ())),
         interpreter=words_of(keys.get("interpreter", ())),
         requires=tuple(keys.get("requires", ())),
+        encode=keys.get("encode", ""),
     )
 
 

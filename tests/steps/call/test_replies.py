@@ -1,3 +1,4 @@
+import json
 from decimal import Decimal
 
 import pytest
@@ -102,3 +103,66 @@ def test_the_difference_names_the_function_and_the_place():
     found = result_difference({"value": b'{"a": 1}'}, {"value": b'{"a": 2}', "args": b"[]"}, None, 0, "f")
     assert found.summary == "f: the value differs at $.a; only the port changed its args"
     assert found.port == b'returned {\n  "a": 2\n}\nargs became []\n'
+
+
+def frame(dtype="int64", index=None, **data):
+    body = {"columns": {"data": list(data)}, "index": {"data": index} if index else {}, "data": data}
+    return json.dumps({"$frame": {**body, "dtypes": dict.fromkeys(data, dtype)}})
+
+
+def array(data, *shape, dtype="int64"):
+    return json.dumps({"$array": {"dtype": dtype, "shape": shape, "data": data}})
+
+
+@pytest.mark.parametrize(
+    ("ref", "port", "rule"),
+    [
+        (frame(x=[1.0, 2.0]), frame(x=[1.0, 2.001]), CLOSE),
+        (frame(x=[[1.0]]), frame(x=[[1.001]]), CLOSE),
+        (frame(x=[1]), frame("float64", x=[1.0]), LOOSE),
+        (frame(x=[1], at=[1]), frame(x=[1]), ignore("$..at")),
+        (frame(x=["a1"]), frame(x=["a2"]), mask(r"a\d")),
+        (array([[1, 2]], 1, 2), "[[1, 2]]", LOOSE),
+        (array([1.0], 1), array([1.001], 1), CLOSE),
+    ],
+)
+def test_rules_reach_into_tables(ref, port, rule):
+    assert (verdict(ref, port).status, verdict(ref, port, **rule).status) == ("differs", "same")
+
+
+@pytest.mark.parametrize(
+    ("ref", "port", "rule"),
+    [
+        (frame(x=[1], y=[1]), frame(y=[1], x=[1]), LOOSE),
+        (frame(x=[1]), frame(x=[1, 1]), CLOSE),
+        (frame(x=[1]), frame(x=[True]), CLOSE),
+        (frame(x=[0.0]), frame(x=[-0.0]), {}),
+        (frame(x=[1.0, 2.0]), frame(x=[1.001, 3.0]), CLOSE),
+        (frame(x=[1], at=[1]), frame(x=[2], at=[1]), ignore("$..at")),
+        (frame(x=[1], index=["a"]), frame(x=[1], index=["b"]), LOOSE),
+        (array([], 0, 2), array([], 0, 3), LOOSE),
+        (array([{"$missing": "masked"}], 1), array([None], 1), LOOSE),
+    ],
+)
+def test_rules_excuse_no_more_of_a_table(ref, port, rule):
+    assert verdict(ref, port, **rule).status == "differs"
+
+
+@pytest.mark.parametrize(
+    ("ref", "port", "place"),
+    [
+        (frame(x=[1, 2], index=["a", "b"]), frame(x=[1, 3], index=["a", "b"]), 'row 1 (b), column "x"'),
+        (f"[{frame(x=[1, 2])}]", f"[{frame(x=[2, 3])}]", 'row 0, column "x" of $[0], and in 1 more cell'),
+        (array([[1, 2], [3, 4]], 2, 2), array([[1, 2], [0, 4]], 2, 2), "row 1, column 0"),
+    ],
+)
+def test_the_difference_names_the_row_and_the_column(ref, port, place):
+    assert verdict(ref, port).differences[0].summary == f"f: the value differs at {place}"
+
+
+def test_kept_objects_count_only_where_both_sides_report_them_and_disagree():
+    changed, unchanged = ', "kept": {"a": 1}', ', "kept": {}'
+    assert verdict("1" + changed, "1" + unchanged).status == "differs"
+    assert verdict("1" + changed, "2" + changed).pin == verdict("1", "2").pin
+    unreported = verdict("1" + changed, "1")
+    assert (unreported.status, len(unreported.notes)) == ("same", 1)

@@ -15,7 +15,8 @@ from likewise.observe.processes.supervisor import EarlyEnd, Launch, Output, Supe
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.rules.engines.builtin import result_of
 from likewise.rules.protocol import Event, Result, engine_error
-from likewise.steps.call.probe import ProbeProcess, checked_reply, request_for
+from likewise.steps.call.probe import ProbeProcess
+from likewise.steps.call.protocol import read_reply, request_for
 from likewise.workers.pool import Pool
 
 # In the worker that serves one engine: its probe, and where that probe's output goes.
@@ -58,7 +59,7 @@ def _start(name: str, workspace: Workspace, launch: Launch) -> None:
 def _ask(name: str, workspace: Workspace, call: Call) -> bytes:
     process, output = _running[0]
     try:
-        return checked_reply(process.ask(request_for(call), output, Step().timeout), call)
+        return read_reply(process.ask(request_for(call), output, Step().timeout), call)[0]
     except EarlyEnd as failure:
         raise LikewiseError(f"{name} {failure.cutoff.reason}") from None
     except ValueError as error:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 class CallKind(StepKind):
     name = "call"
-    actions = ("call",)
+    actions = ("call", "get")
     channels = ("stdout", "stderr", "result")
 
     def keys(self) -> "Rows":
@@ -29,6 +29,7 @@ class CallKind(StepKind):
 
         return {
             "call": (NAME, "A function to call through the side's probe, or a method of a kept object."),
+            "get": (NAME, "A constant to read through the side's probe, or an attribute of a kept object."),
             "args": (list_of(ANYTHING), "The call's arguments."),
             "kwargs": (mapping(TEXT, ANYTHING), "The call's keyword arguments."),
             "keep": (text(_kept_name), "Holds the returned object under this name, uncompared."),
@@ -37,7 +38,11 @@ class CallKind(StepKind):
     def build(self, settings: "Settings", each: "Each | None", sources: "Sources") -> dict[str, Any]:
         from likewise.suite.formats.arguments import json_text
 
-        values, texts = settings.values, {}
+        values, texts = settings.values, dict[str, Any]()
+        if "get" in values:
+            for key in sorted(values.keys() & {"call", "args", "kwargs"}):
+                settings.spot_of(key).refuse(f"a get takes no {key}")
+            return {"call": Call(values["get"], keep=values.get("keep"), get=True)}
         for key in sorted(values.keys() & {"args", "kwargs"}):
             try:
                 texts[key] = json_text(values[key])
@@ -47,12 +52,15 @@ class CallKind(StepKind):
 
     def check(self, steps: Sequence["Settings"]) -> None:
         if odd := [step for step in steps if step.values.get("env", {}) != steps[0].values.get("env", {})]:
-            odd[0].spot_of("call").refuse("one probe serves all of a case's calls, so they need the same env")
+            action = "get" if "get" in odd[0].values else "call"
+            odd[0].spot_of(action).refuse("one probe serves all of a case's calls, so they need the same env")
 
     def write(self, step: Step) -> dict[str, Any]:
         assert step.call
         given = {"args": json.loads(step.call.args), "kwargs": json.loads(step.call.kwargs), "keep": step.call.keep}
-        return {"call": step.call.name} | {key: value for key, value in given.items() if value}
+        return {"get" if step.call.get else "call": step.call.name} | {
+            key: value for key, value in given.items() if value
+        }
 
     def words(self, step: Step) -> list[str]:
         return [step.call.args, step.call.kwargs] if step.call else []

@@ -1,28 +1,21 @@
 """The probe client: calls go to a side's probe on its stdin, and replies come back through a FIFO."""
 
 import contextlib
-import json
 import os
-import re
 import time
-from collections.abc import Iterator
 
-from likewise.core.case import Call, Step
+from likewise.core.case import Step
 from likewise.core.content import MB, MEMORY_LIMIT
 from likewise.core.observation import Cutoff, CutoffKind
 from likewise.core.text import ended, to_text
 from likewise.observe.processes.spool import spooled
 from likewise.observe.processes.supervisor import EarlyEnd, Launch, Output, Supervisor
 from likewise.observe.side import SideRun
+from likewise.steps.call.protocol import Unanswered, fault_reply, quoted, read_reply, request_for
 from likewise.steps.call.renaming import renamed
 
 _STDERR_KEPT = 4096
-_LONGEST_QUOTE = 500
 _READS_TO_EMPTY_A_PIPE = 17  # a program can enlarge one to 1 MB
-_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
-_SIMPLE_REPLY = re.compile(rb'\{"value": ?(?:true|false|null|-?(?:0|[1-9][0-9]*)|"[ !#-[\]-~]*")}')  # needs no parsing
-_SHAPE = json.JSONDecoder(parse_int=len, parse_float=len)  # the judge reads the numbers, which may be of any size
-_quote = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class ProbeProcess:
@@ -124,7 +117,7 @@ class ProbeProcess:
     def _death(self, when: str) -> EarlyEnd:
         whole_lines = self._stderr.partition(b"\n")[2] if len(self._stderr) == _STDERR_KEPT else self._stderr
         return self.failure(
-            f"lost its probe, which {ended(self._status or 0)} {when}{_quoted(to_text(whole_lines))}",
+            f"lost its probe, which {ended(self._status or 0)} {when}{quoted(to_text(whole_lines))}",
             "died",
             str(self._status),
         )
@@ -136,6 +129,7 @@ class Probes:
     def __init__(self, run: SideRun) -> None:
         self._run = run
         self._processes: dict[str | None, ProbeProcess] = {}
+        self._unanswered: tuple[Output, EarlyEnd] | None = None
 
     def run(self, step: Step) -> None:
         assert step.call
@@ -146,76 +140,46 @@ class Probes:
             process.start(run.launch(step, run.doer(step).probe))
         line = process.ask(request_for(renamed(step, run.doer(step).side, run.case)), output, step.timeout)
         try:
-            reply = checked_reply(line, step.call)
+            reply, effects = read_reply(line, step.call)
         except ValueError as error:
-            raise process.failure(str(error), "unanswered", to_text(line)) from None
+            output.exit, output.result = 0, fault_reply(line)
+            self._unanswered = self._unanswered or (output, process.failure(str(error), "unanswered", to_text(line)))
+            if not (isinstance(error, Unanswered) and self._may_go_on(step)):
+                self._report_unanswered()
+            return
         output.exit = 0
         output.result = reply if len(reply) <= MEMORY_LIMIT else spooled([reply], run.workspace.blobs)
+        if run.doer(step).side.python:  # it leaves out those that it watched and did not see
+            effects = _watched_by_python(reply) | effects
+        for name, text in effects.items():
+            run.report_effect(name, output.step, text)
 
     def end(self) -> None:
         for process in self._processes.values():
             process.end()
+        self._report_unanswered()
+
+    def _may_go_on(self, step: Step) -> bool:
+        """Whether the steps after a fault still mean something. The reference's is an error whatever follows."""
+        assert step.call
+        is_shared = any(each.by for each in self._run.case.steps)
+        return self._run.program.side.name == "port" and not (step.call.keep or is_shared)
+
+    def _report_unanswered(self) -> None:
+        """The first fault is the run's cutoff, which is what pins hold. Any other stays as its step's result."""
+        if self._unanswered:
+            output, failure = self._unanswered
+            output.exit, output.result = None, b""
+            raise failure from None
 
     def close(self) -> None:
         for process in self._processes.values():
             process.close()
 
 
-def request_for(call: Call) -> bytes:
-    keep = f', "keep": {_quote(call.keep)}' if call.keep else ""
-    return _utf8(f'{{"protocol": 1, "call": {_quote(call.name)}, "args": {call.args}, "kwargs": {call.kwargs}{keep}}}')
-
-
-def checked_reply(line: bytes, call: Call) -> bytes:
-    """The reply to store. Raises ValueError, with words that follow the side's name, if it is no result."""
-    if not call.keep and _SIMPLE_REPLY.fullmatch(line):
-        return line
-    try:
-        text = line.decode()
-        reply = _SHAPE.decode(text)
-        flaw = _flaw_in(reply)
-    except (ValueError, RecursionError) as error:
-        flaw = "is nested too deeply" if isinstance(error, RecursionError) else "is not one line of JSON in UTF-8"
-    if flaw:
-        raise ValueError(f"gave {call.name} a reply that {flaw}{_quoted(to_text(line))}")
-    if "fault" in reply:
-        raise ValueError(f"could not answer the call of {call.name}{_quoted(_utf8(reply['fault']).decode())}")
-    if call.keep and reply.get("value") is not None:
-        text = "{" + ", ".join(f'"{key}": {"null" if key == "value" else raw}' for key, raw in _members(text)) + "}"
-    if "\\u" in text or "\\/" in text:  # paths and secrets are later recognized by their plain spelling
-        text = _STRING.sub(lambda match: _quote(json.loads(match[0])), text)
-    return _utf8(text)
-
-
-def _flaw_in(reply: object) -> str | None:
-    if not isinstance(reply, dict) or reply.keys() - {"args", "kwargs"} not in ({"value"}, {"error"}, {"fault"}):
-        return "is not an object with one of value, error and fault"
-    if not isinstance(reply.get("fault", ""), str):
-        return "has a fault that is not text"
-    if not (isinstance(reply.get("args", []), list) and isinstance(reply.get("kwargs", {}), dict)):
-        return "has args that are not a list, or kwargs that are not an object"
-    error = reply.get("error", {"type": "", "message": ""})
-    if not (isinstance(error, dict) and all(isinstance(error.get(key), str) for key in ("type", "message"))):
-        return "has an error without the texts type and message"
-    return None
-
-
-def _members(text: str) -> Iterator[tuple[str, str]]:
-    """The keys of a valid JSON object, each with its value as it is written."""
-    at = 0
-    while (at := text.find('"', at)) >= 0:
-        key, at = _SHAPE.raw_decode(text, at)
-        start = len(text) - len(text[text.index(":", at) + 1 :].lstrip())
-        at = _SHAPE.raw_decode(text, start)[1]
-        yield key, text[start:at]
-
-
-def _quoted(text: str) -> str:
-    """The last lines, and only whole ones: part of a secret would not be recognized, so would be shown."""
-    lines = [line.strip() for line in text.split("\n") if line.strip()][-3:]
-    quote = " | ".join(line for line in lines if len(line) <= _LONGEST_QUOTE)
-    return f": {quote}" if quote else ""
-
-
-def _utf8(text: str) -> bytes:
-    return text.encode("utf-8", "backslashreplace")
+def _watched_by_python(reply: bytes) -> dict[str, str]:
+    """The effects that the built-in probe watches in a call with this reply."""
+    if reply.startswith(b'{"error"'):
+        return {"warnings": "", "exceptions": ""}
+    is_compound = reply.startswith((b'{"value": {', b'{"value": ['))
+    return {"warnings": "", "order": "", "private": ""} if is_compound else {"warnings": ""}

@@ -7,30 +7,63 @@ from typing import Any
 from likewise.core.case import Tolerance
 from likewise.core.content import Content, read_content
 from likewise.core.errors import LikewiseError
+from likewise.core.text import counted
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.json_text import parse, scalar_text, spelt
 from likewise.judge.comparators.json_values import compare_json, without_ignored
 from likewise.judge.comparators.table import Comparison
+from likewise.steps.call.cells import TAGS, Narrowing, drop_ignored_columns, without_types
 
-_LABELS = {"value": b"returned ", "error": b"raised ", "args": b"args became ", "kwargs": b"kwargs became "}
+_LABELS = {
+    "value": b"returned ",
+    "error": b"raised ",
+    "fault": b"could not answer: ",
+    "args": b"args became ",
+    "kwargs": b"kwargs became ",
+    "kept": b"kept objects became ",
+}
+_SUBJECTS = {"args": "args differ", "kwargs": "kwargs differ", "kept": "kept objects differ"}
+_DEEDS = {"error": "raised an error", "fault": "could not answer"}
+_TABLE = re.compile(b'"\\$(?:%s)"' % "|".join(tag[1:] for tag in TAGS).encode())
 _UNORDERED = ("$set", "$dict")
 _FLOAT_NAMES = {"nan": "NaN", "inf": "Infinity", "infinity": "Infinity", "-inf": "-Infinity", "-infinity": "-Infinity"}
 
 
 def parts_of(comparison: Comparison, result: Content, other: Content, side: str) -> dict[str, bytes]:
     """A reply's parts in one spelling. Masks get each by itself, so that none can turn an error into a value."""
-    compare = comparison.compare
+    compare, theirs = comparison.compare, read_content(other)
     try:
         reply = parse(read_content(result))
     except ValueError as error:
         raise LikewiseError(f"{side} gave a result that cannot be compared: {error}") from None
-    loose, classes = compare.result == "loose", b'"$class"' in read_content(other)
+    if "kept" in reply and not _kept_counts(comparison, reply["kept"], theirs, side):
+        del reply["kept"]
+    loose, classes = compare.result == "loose", b'"$class"' in theirs
     parts = {str(name): _normal(part, loose, classes) for name, part in reply.items()}
     if "value" in parts and comparison.json_ignores:
-        parts["value"] = without_ignored(parts["value"], comparison.json_ignores, comparison.used)
+        parts["value"] = _less_ignored(comparison, parts["value"])
+    if "kept" in parts and comparison.json_ignores:
+        parts["kept"] = {name: _less_ignored(comparison, state) for name, state in parts["kept"].items()}
     if "error" in parts and compare.errors is not True:
         parts["error"] = {"type": parts["error"]["type"]} if compare.errors == "type" else "an error"
     return {name: _as_bytes(parts[name]) for name in _LABELS if name in parts}
+
+
+def _kept_counts(comparison: Comparison, kept: Any, other: bytes, side: str) -> bool:
+    """Whether the changes to kept objects are a part. Those that both sides made are none, so older pins hold."""
+    try:
+        theirs = parse(other)
+    except ValueError:
+        return False
+    if "kept" not in theirs and kept:
+        comparison.notes.append(f"{side} changed a kept object, which is not compared: the other side reports none")
+    return "kept" in theirs and _as_bytes(theirs["kept"]) != _as_bytes(kept)
+
+
+def _less_ignored(comparison: Comparison, value: Any) -> Any:
+    value = without_ignored(value, comparison.json_ignores, comparison.used)
+    drop_ignored_columns(value)
+    return value
 
 
 def settled(text: bytes) -> bytes:
@@ -75,19 +108,34 @@ def result_difference(
         given = {side: reply[part] for side, reply in enumerate((ref, port)) if part in reply}
         if not given:
             continue
-        compared = compare_json(given[min(given)], given[max(given)], tolerance, (), lines=False)
+        old, new, cell = _narrowed(given[min(given)], given[max(given)], tolerance)
+        compared = compare_json(old, new, tolerance, (), lines=False)
         for side, text in zip(given, (compared.ref, compared.port), strict=False):
             shown[side] += label + read_content(text).removesuffix(b"\n") + b"\n"
         if compared.ref != compared.port:
-            where = compared.summary.removeprefix("first differs").removesuffix(" at $")
-            summaries.append(f"the {part} differ{'' if part.endswith('args') else 's'}{where}")
+            where = cell or compared.summary.removeprefix("first differs").removesuffix(" at $")
+            summaries.append(f"the {_SUBJECTS.get(part, f'{part} differs')}{where}")
         elif len(given) == 1 and part != "value":
-            did = "raised an error" if part == "error" else f"changed its {part}"
+            did = _DEEDS.get(part, f"changed its {part}")
             summaries.append(f"only the {'reference' if part in ref else 'port'} {did}")
     if shown[0] == shown[1] and not summaries:
         return None
     summary = (f"{name}: " if name else "") + "; ".join(summaries)
     return Difference("result", step, summary=summary, ref=shown[0], port=shown[1])
+
+
+def _narrowed(ref: bytes, port: bytes, tolerance: Tolerance | None) -> tuple[bytes, bytes, str]:
+    """Both parts with only the cells of their tables that differ, and words for where the first is."""
+    if not (_TABLE.search(ref) and _TABLE.search(port)):
+        return ref, port, ""
+    try:
+        old, new = parse(ref), parse(port)
+    except ValueError:
+        return ref, port, ""
+    narrowing = Narrowing(tolerance)
+    narrowing.narrow(old, new)
+    more = f", and in {counted(narrowing.count - 1, 'more cell')}" if narrowing.count > 1 else ""
+    return _as_bytes(old), _as_bytes(new), narrowing.first and f" at {narrowing.first}{more}"
 
 
 def _normal(value: Any, loose: bool, classes: bool) -> Any:
@@ -106,6 +154,10 @@ def _normal(value: Any, loose: bool, classes: bool) -> Any:
     ((tag, body),) = value.items()
     if tag == "$tuple" and loose:
         return body
+    if tag in TAGS and loose and isinstance(body, dict):
+        return without_types(tag, body)
+    if tag == "$missing" and loose and body != "masked":
+        return None
     if tag == "$float" and isinstance(body, str):
         return {tag: _FLOAT_NAMES.get(body.lower(), body)}
     if tag == "$object" and isinstance(body, dict):

@@ -32,6 +32,7 @@ _PYTHON = table(
         "module": (NAME, "The module whose functions are called."),
         "path": (list_of(PATH), "Folders to import from."),
         "interpreter": (COMMAND, "The Python to use; the one that runs likewise if left out."),
+        "encode": (checked(NAME, constraints.function_name), "A module:function that has the first say on any value."),
         "requires": (list_of(NAME), "Requirements, or -r FILE, for an environment of the side's own."),
     },
 )

@@ -182,3 +182,8 @@ def side_keys(side: dict[str, Any]) -> None:
     for key in ("version", "argv0"):
         if key in side and "command" not in side:
             raise ValueError(f"{key} needs the key command")
+
+
+def function_name(text: str) -> None:
+    if text.count(":") != 1 or not all(part.isidentifier() for part in text.replace(":", ".").split(".")):
+        raise ValueError("should be module:function")

@@ -1,0 +1,247 @@
+"""The form of any other object: what it shows in public, or else what it holds."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import io
+import itertools
+import sys
+import types
+
+from .attributes import Layout, held_by
+from .forms import Fault, dumps, no_form, object_form
+from .known_classes import known_members, model_fields
+from .standard import moment_form
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from .encoding import Encoder
+
+_MOST_ITEMS = 1_000_000
+_MOST_BYTES = 256 * 1024 * 1024
+_MOST_REPEATS = 100_000  # in a dense graph, the paths that meet no object twice are past counting
+_PRIVATE_DEPTH = 3
+_FORMLESS = (
+    *(type, io.IOBase, types.ModuleType, types.CodeType, types.FrameType, types.TracebackType),
+    *(types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.MethodWrapperType),
+    *(types.MethodDescriptorType, types.WrapperDescriptorType, types.CoroutineType, types.AsyncGeneratorType),
+)
+
+
+class Objects:
+    """Encodes objects for one Encoder."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._layouts: dict[type, Layout] = {}
+        self._owners: list[dict[int, Any]] = []  # what each enclosing object holds
+        self._deriving: list[type] = []  # the classes whose properties or items led here
+        self._met: dict[int, Any] = {}
+        self._repeats = 0
+        self._private_texts: dict[int, tuple[Any, str]] = {}
+        self._levels_left: float | None = None  # set while only stored attributes are read
+
+    def form_of(self, value: Any) -> Any:
+        kind = type(value)
+        if (members := known_members(value)) is not None:
+            return {"$object": self._encoder.members({"$class": kind.__name__, **members})}
+        if kind is object or isinstance(value, _FORMLESS) or hasattr(kind, "fileno"):
+            raise no_form(value)
+        self._count(value)
+        layout = self._layouts.get(kind) or self._layouts.setdefault(kind, Layout(kind))
+        if self._levels_left is not None:
+            return self._stored_form(value, layout, self._levels_left)
+        if self._is_derived(value) and "__next__" not in layout.defines:
+            return self._stored_form(value, layout, float("inf"))
+        self._owners.append(held_by(layout.stored(value)))
+        try:
+            return {"$object": self._members(value, layout)}
+        finally:
+            self._owners.pop()
+
+    def _count(self, value: Any) -> None:
+        self._repeats += id(value) in self._met and len(self._owners) > 1
+        self._met[id(value)] = value
+        if self._repeats > _MOST_REPEATS and len(self._owners) > 1:
+            raise no_form(value, ", since its parts refer to each other in too many ways")
+
+    def _is_derived(self, value: Any) -> bool:
+        """Whether an object of its class has just made it, as a `parent` or `inverse` could do without end."""
+        return type(value) in self._deriving and not any(id(value) in held for held in self._owners)
+
+    def _members(self, value: Any, layout: Layout) -> dict[str, Any]:
+        named = {"$class": type(value).__name__}
+        if model := model_fields(value):
+            self._note_private(value, model[1])
+            return {**named, **self._attributes(value, model[0])}
+        drained = self._drained(value) if "__next__" in layout.defines else {}
+        stored = layout.stored(value)
+        private = {name: item for name, item in stored.items() if name.startswith("_")}
+        public = {name: item for name, item in stored.items() if name not in private}
+        with layout.undisturbed(value):
+            derived, failed = self._properties(value, layout)
+            if drained and (layout.native or not (public or derived)):
+                return drained
+            shown = self._attributes(value, {name: item for name, item in public.items() if name not in derived})
+            self._deriving.append(type(value))
+            try:
+                shown.update(self._attributes(value, derived))
+                shown.update({"$items": {"$object": drained}} if drained else self._items(value, layout))
+            finally:
+                self._deriving.pop()
+            text = self._text(value, layout)
+        if layout.native and "$items" not in shown:
+            shown.update(self._native_state(value, layout))
+        if shown:
+            self._note_private(value, private)
+        else:
+            shown = self._attributes(value, private)
+        return {**named, **self._constants(layout), **failed, **shown, **text}
+
+    def _attributes(self, value: Any, attributes: dict[str, Any]) -> dict[str, Any]:
+        forms = {}
+        for name in sorted(attributes):
+            try:
+                forms[name] = self._encoder.encode(attributes[name])
+            except Fault as fault:
+                raise Fault(f"in {type(value).__name__}.{name}, {fault}") from None
+        return forms
+
+    def _properties(self, value: Any, layout: Layout) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The values of its properties, and the forms of those that raised."""
+        values, failed = {}, {}
+        with self._encoder.quietly():
+            for name in layout.properties:
+                try:
+                    values[name] = getattr(value, name)
+                except Exception as error:
+                    failed[name] = {"$raised": type(error).__name__}
+        return values, failed
+
+    def _constants(self, layout: Layout) -> dict[str, Any]:
+        with self._glancing(_PRIVATE_DEPTH):
+            return self._encoder.members(layout.constants)
+
+    def _text(self, value: Any, layout: Layout) -> dict[str, Any]:
+        if "__str__" not in layout.defines:
+            return {}
+        try:
+            with self._encoder.quietly():
+                text = str.__str__(str(value))
+        except Exception as error:
+            return {"$str": {"$raised": type(error).__name__}}
+        return {"$str": self._encoder.without_hook(text.replace(f" at {id(value):#x}", ""))}
+
+    def _items(self, value: Any, layout: Layout) -> dict[str, Any]:
+        is_sized = "__len__" in layout.defines
+        is_iterable = "__iter__" in layout.defines or (is_sized and "__getitem__" in layout.defines)
+        if not is_iterable or (self._encoder.glancing and not is_sized):  # what has no length may be read only once
+            return {}
+        is_mapping = {"keys", "__getitem__"} <= layout.defines
+        try:
+            items = list(_limited(value, value.items() if is_mapping and "items" in layout.defines else value))
+        except Fault:
+            raise
+        except Exception as error:
+            raise no_form(value, f", since reading its items raised {type(error).__name__}") from None
+        with contextlib.suppress(TypeError, ValueError):
+            if is_mapping and "items" in layout.defines and len(mapping := dict(items)) == len(items):
+                return {"$items": self._encoder.without_hook(mapping)}
+            if "isdisjoint" in layout.defines and not layout.native:
+                return {"$items": self._encoder.without_hook(set(items))}
+        return {"$items": self._encoder.without_hook(items)}
+
+    def _drained(self, iterator: Any) -> dict[str, Any]:
+        """The members of an iterator. Each item is encoded as it comes, since the next one may reuse it."""
+        if self._encoder.glancing:
+            return {}
+        items: list[Any] = []
+        source = _limited(iterator, itertools.starmap(iterator.__next__, itertools.repeat(())))
+        members: dict[str, Any] = object_form("iterator", items)["$object"]
+        while True:
+            try:
+                item = next(source)
+            except StopIteration:
+                return members
+            except Fault:
+                raise
+            except (Exception, SystemExit) as error:
+                return {**members, "raised": {"type": type(error).__name__, "message": str(error)}}
+            items.append(self._encoder.encode(item))
+
+    def _native_state(self, value: Any, layout: Layout) -> dict[str, Any]:
+        """What an object keeps in C: its time, what it would be copied from, or a `repr` that holds no address."""
+        if isinstance(value, BaseException):
+            return {}
+        if isinstance(value, (datetime.date, datetime.time)):
+            return {"$moment": moment_form(value)}
+        if "__next__" in layout.defines:
+            raise no_form(value)
+        try:
+            with self._encoder.quietly():
+                _, *recipe = value.__reduce_ex__(2)
+        except Exception:
+            if "__repr__" not in layout.defines or "0x" in (text := repr(value)):
+                raise no_form(value) from None
+            return {"$repr": text}
+        return {"$state": self._encoder.without_hook([_classes_named(recipe[0]), *recipe[1:]])}
+
+    def _stored_form(self, value: Any, layout: Layout, levels: float) -> Any:
+        if levels <= 0:
+            return {"$opaque": type(value).__name__}
+        self._owners.append({})
+        before, self._levels_left = self._levels_left, levels - 1
+        try:
+            members = self._attributes(value, layout.stored(value))
+            if layout.native:
+                members.update(self._items(value, layout) or self._native_state(value, layout))
+        finally:
+            self._levels_left = before
+            self._owners.pop()
+        return {"$object": {"$class": type(value).__name__, **members}}
+
+    @contextlib.contextmanager
+    def _glancing(self, levels: float) -> Iterator[None]:
+        """Read only stored attributes, of so many levels of objects. The order of keys there is not the caller's."""
+        encoder = self._encoder
+        before = encoder.glancing, encoder.orders, self._levels_left
+        encoder.glancing, encoder.orders, self._levels_left = True, [], levels
+        try:
+            yield
+        finally:
+            encoder.glancing, encoder.orders, self._levels_left = before
+
+    def _note_private(self, value: Any, private: dict[str, Any]) -> None:
+        if self._encoder.glancing:
+            return
+        for name, item in sorted(private.items()):
+            if id(item) in self._private_texts:  # a table that many objects share is written once
+                text = self._private_texts[id(item)][1]
+            else:
+                repeats, text = self._repeats, "cannot be read"
+                with self._glancing(_PRIVATE_DEPTH), contextlib.suppress(Exception):  # an effect fails no call
+                    text = dumps(self._encoder.encode(item))
+                self._repeats = repeats
+                if len(text) > 1000:
+                    self._private_texts[id(item)] = item, f"as in line {len(self._encoder.private) + 1}"
+            self._encoder.private.append(f"{type(value).__name__}.{name} = {text}\n")
+
+
+def _classes_named(part: Any) -> Any:
+    if type(part) in (list, tuple):
+        return list(map(_classes_named, part))
+    return f"class {part.__name__}" if isinstance(part, type) else part
+
+
+def _limited(owner: Any, items: Any) -> Iterator[Any]:
+    size = 0
+    for count, item in enumerate(items, 1):
+        size += sys.getsizeof(item, 0)
+        if count > _MOST_ITEMS or size > _MOST_BYTES:
+            limit = f"{_MOST_ITEMS:,} items" if count > _MOST_ITEMS else f"{_MOST_BYTES >> 20} MB"
+            raise no_form(owner, f", since it gives more than {limit}")
+        yield item
