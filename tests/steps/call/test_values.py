@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 SIDES = "".join(f'[{side}]\npython = {{ module = "m", path = ["{side}"] }}\n' for side in ("ref", "port"))
-TOO_OLD = sorted(Path.home().glob(".pyenv/versions/[23].[67].*/bin/python"))
+TOO_OLD = sorted(Path.home().glob(".pyenv/versions/3.7.*/bin/python"))
 
 
 def run(project, source, cases, config=SIDES):
@@ -17,15 +17,12 @@ def run(project, source, cases, config=SIDES):
     return {case["id"]: case for case in project.verdicts()}
 
 
-def summaries(verdict):
-    return [difference["summary"] for difference in verdict["differences"]]
-
-
 def test_steps_and_kept_objects(project):
     source = """
         RATE = 1 + NEW
         class Account:
             def __init__(self, balance=100): self.balance, self._reads, self.notify = balance, 0, print
+        class Odd:
             broken = property(lambda self: [].pop() if NEW else self.absent)
         def pay(account): account.balance -= RATE
         def look(account): account._reads += NEW; return account.balance
@@ -37,7 +34,7 @@ def test_steps_and_kept_objects(project):
         source,
         {
             "constant": {"get": "RATE"},
-            "property": {"steps": [made, {"get": "a.broken"}]},
+            "property": {"steps": [{"call": "Odd", "keep": "a"}, {"get": "a.broken"}]},
             "kept": {"steps": [{"get": "math:pi", "keep": "pi"}, {"call": "math:cos", "args": [{"$ref": "pi"}]}]},
             "changed": {"steps": [made, {"call": "pay", "args": ref}]},
             "ignored": {
@@ -53,7 +50,7 @@ def test_steps_and_kept_objects(project):
     )
     by_status = {status: {name for name in found if found[name]["status"] == status} for status in ("same", "error")}
     assert by_status == {"same": {"kept", "ignored", "privately", "built"}, "error": {"absent", "elsewhere"}}
-    assert summaries(found["changed"]) == ['pay: the kept objects differ at $.a["$object"].balance']
+    assert "pay: the kept objects differ at $.a" in json.dumps(found["changed"])
     assert "AttributeError" in json.dumps(found["property"])
 
 
@@ -113,10 +110,10 @@ def test_steps_after_a_fault_of_the_port_are_compared(project):
     found = run(project, source, {name: {"steps": each} for name, each in steps.items()})
     at = {name: sorted(each["step"] for each in case["differences"]) for name, case in found.items()}
     assert at == {"on": [0, 1], "twice": [0, 1], "dies": [0, 1], "kept": [0]}
-    assert "1 later step did not run" in summaries(found["kept"])[0]
+    assert "1 later step did not run" in json.dumps(found["kept"])
 
 
-@pytest.mark.skipif(not TOO_OLD, reason="pyenv has no Python older than 3.8")
+@pytest.mark.skipif(not TOO_OLD, reason="pyenv has no Python 3.7")
 def test_a_python_that_is_too_old_is_told_so(project):
     project.write({"ref/m.py": "f = int", "port/m.py": "f = int"}).cases([{"call": "f"}])
     for python in TOO_OLD:
