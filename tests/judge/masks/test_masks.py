@@ -84,3 +84,14 @@ def test_link_targets_and_cells_are_masked():
     assert [status(cells[0], other, rule) for other in cells[1:]] == ["same", "differs", "differs"]
     rounded = mask(r"(\.\d\d)\d+", r"\1", "databases")
     assert status(*(stored(t=table("a", (Real(it),))) for it in ("1.25", "1.2501")), rounded) == "same"
+
+
+def test_content_that_both_sides_have_is_masked_once(monkeypatch):
+    from likewise.judge.masks import masker
+
+    reads = []
+    monkeypatch.setattr(masker, "read_content", lambda content: reads.append(content) or content)
+    rule = mask(r"\d", "N")
+    result = verdict(b"1 2 2 3", b"1 2 2 3", rule)
+    assert (reads, result.used) == ([b"1 2 2 3"], {rule.declaration})
+    assert result.hidden[0][1:] == (("1", "2"), ("1", "2"))

@@ -105,7 +105,7 @@ def compare_values(ref: Content, port: Content, options: Options, ignores: Ignor
     walk = _Walk(options["tolerance"])
     pairs = enumerate(zip_longest(sides[0], sides[-1], fillvalue=_ABSENT))
     texts = [walk.texts(old, new, "", (at,)) for at, (old, new) in pairs]
-    sides.clear()  # the documents take many times the memory of their texts
+    sides.clear()
     summary = ""
     if walk.first:
         several = reader.part == "record" or len(texts) > 1
@@ -127,7 +127,10 @@ class _Walk:
         self.first: Steps | None = None
 
     def texts(self, ref: Any, port: Any, indent: str, steps: Steps) -> tuple[str, str]:
-        """Both texts. The port's has the reference's numbers where they are close, and an absent value has none."""
+        """Both texts. The port's has the reference's numbers where they are close, and an absent value has none.
+
+        Containers that differ are emptied.
+        """
         if ref == port or self._are_close(ref, port):
             text = spelt(ref, indent=indent)
             return text, text
@@ -151,6 +154,8 @@ class _Walk:
                 old.append(line)
             if b:
                 new.append(line if a is b else head + b)
+        ref.clear()  # room for the texts: a document takes many times their memory
+        port.clear()
         opening, closing = "{}" if isinstance(ref, dict) else "[]"
         a, b = ("\n".join([opening, *lines, indent + closing]) if lines else opening + closing for lines in (old, new))
         return a, b

@@ -10,7 +10,7 @@ from likewise.core.content import MB, Blob, Content, read_content, sha256_of
 from likewise.core.declaration import Declaration
 from likewise.core.text import to_text, visible
 from likewise.judge.comparators.compared import Compared, Ignores, Options
-from likewise.judge.masks.masker import UNSPELL, Tagged
+from likewise.judge.masks.masker import UNSPELL, Masked, Tagged
 
 
 class Method(NamedTuple):
@@ -114,6 +114,7 @@ class Comparison:
         self.case, self.compare = case, case.compare
         self.used: set[Declaration] = set()
         self.notes: list[str] = []
+        self.masked: Masked = {}
         self._spelt: dict[object, Content] = {}  # the texts of contents that differ, which the pin needs again
         self.json_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what == "json")
         self.inner_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what in ("json", "column"))

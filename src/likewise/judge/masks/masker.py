@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from likewise.core.content import Content, read_content
+from likewise.core.content import Content, read_content, sha256_of
 from likewise.core.declaration import Declaration, Mask
 from likewise.core.errors import LikewiseError
 from likewise.core.patterns import compile_pattern, seconds_allowed
@@ -44,14 +44,20 @@ class Filler(NamedTuple):
         return to_bytes(self.fill(content.text)) if isinstance(content, Tagged) else content
 
 
+# By a content's digest and its channels: what it was masked to, and the first texts that each mask replaced.
+Masked = dict[tuple[str, tuple[str, ...]], tuple[Content, list[tuple[Declaration, list[str]]]]]
+
+
 class Masker:
     """The text map that applies masks. `hidden` has the first few texts that each one replaced.
 
-    `series` has each tag that was handed out, and the `replace` of the rules that it is counted among.
+    `series` has each tag that was handed out, and the `replace` of the rules that it is counted among. The maskers of
+    one comparison share `done`, so that content which both sides have is masked once.
     """
 
-    def __init__(self, masks: tuple[Mask, ...], used: set[Declaration]) -> None:
-        self._masks, self._used = masks, used
+    def __init__(self, masks: tuple[Mask, ...], used: set[Declaration], done: Masked | None = None) -> None:
+        self._masks, self._used, self._done = masks, used, {} if done is None else done
+        self._samples: list[tuple[Declaration, list[str]]] | None = None  # of the content that is being masked
         self._tags: dict[tuple[str, str], str] = {}
         self.series: dict[str, str] = {}
         self.hidden: dict[Declaration, dict[str, None]] = {}
@@ -63,8 +69,22 @@ class Masker:
         return text
 
     def content(self, content: Content, on: tuple[str, ...] = (), where: str = "") -> Content:
-        if all(mask.on.isdisjoint(on) for mask in self._masks):
+        reaching = [mask for mask in self._masks if not mask.on.isdisjoint(on)]
+        if not reaching:
             return content
+        if any(mask.numbered for mask in reaching):  # its tags are this side's own
+            return self._masked(content, on)
+        key = sha256_of(content), on
+        if key not in self._done:
+            self._samples = []
+            self._done[key] = self._masked(content, on), self._samples
+            self._samples = None
+        masked, samples = self._done[key]
+        for rule, texts in samples:
+            self._keep(rule, texts)
+        return masked
+
+    def _masked(self, content: Content, on: tuple[str, ...]) -> Content:
         text = to_text(read_content(content))
         masked = self.text(text, on)
         try:
@@ -91,10 +111,14 @@ class Masker:
         return masked
 
     def _note_hidden(self, mask: Mask, text: str) -> None:
-        samples = self.hidden.setdefault(mask.declaration, {})
-        if room := _SAMPLES - len(samples):
-            matches = compile_pattern(mask.pattern, mask.dotall).finditer(text, timeout=2 * seconds_allowed(text))
-            samples |= {visible(re.sub(TAG, "", match[0][:_LONGEST_SAMPLE])): None for match in islice(matches, room)}
+        if self._samples is not None:
+            self._samples.append((mask.declaration, _first_matches(mask, text)))
+        elif len(self.hidden.get(mask.declaration, ())) < _SAMPLES:
+            self._keep(mask.declaration, _first_matches(mask, text))
+
+    def _keep(self, rule: Declaration, texts: list[str]) -> None:
+        samples = self.hidden.setdefault(rule, {})
+        samples |= dict.fromkeys(texts[: _SAMPLES - len(samples)])
 
     def _tagged(self, mask: Mask, match: "regex.Match[str]") -> str:
         """The replacement with its tag, inside `<…>` or a closing quote, so that masked JSON still parses."""
@@ -109,3 +133,8 @@ class Masker:
         if bracket:
             return f"{head}:{tag}>{tail}"
         return f'{text[:-1]}<{tag}>"' if text.endswith('"') else f"{text}<{tag}>"
+
+
+def _first_matches(mask: Mask, text: str) -> list[str]:
+    matches = compile_pattern(mask.pattern, mask.dotall).finditer(text, timeout=2 * seconds_allowed(text))
+    return [visible(re.sub(TAG, "", match[0][:_LONGEST_SAMPLE])) for match in islice(matches, _SAMPLES)]
