@@ -82,6 +82,15 @@ def test_a_commit_and_an_unchanged_working_tree_are_one_program(folder, configur
     assert plan_of(suite, Options(), pool).ref.checkout
 
 
+def test_root_in_a_case_follows_too_and_reads_the_same_on_both_sides(folder, configured):
+    commit(folder, {"app/word": "old\n"})
+    write_files(folder, {"app/word": "new\n"})
+    case = """env: {HERE: '{root}'}, argv: [-c, 'cat "$HERE/word"; echo "$HERE"; dirname "$HERE"']"""
+    lines = printed(configured('git = "main"\ncommand = "sh"', 'command = "sh"', case, where=folder / "app"))
+    assert [line for line in lines if line[0] in "+-" and line[1] not in "+-"] == ["-old", "+new"]
+    assert " <root>" in lines
+
+
 def test_a_module_from_outside_the_revision_is_refused(folder, configured, pool):
     commit(folder, {"shop.py": ""})
     installed = f'git = "main"\npython = {{ module = "shop" }}\nenv = {{ PYTHONPATH = "{folder}" }}'

@@ -29,7 +29,7 @@ def offline(monkeypatch):
 def wheel(folder, version, rate):
     name, info = f"rates-{version}-py3-none-any.whl", f"rates-{version}.dist-info"
     files = {
-        "rates.py": f"RATE = {rate}\ndef main(): print(RATE)",
+        "rates.py": f"RATE = {rate}\ndef main(): print(RATE, __file__.partition('/lib/python')[0])",
         f"{info}/METADATA": f"Metadata-Version: 2.1\nName: rates\nVersion: {version}\n",
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         f"{info}/entry_points.txt": "[console_scripts]\nrates = rates:main\n",
@@ -66,7 +66,7 @@ def test_one_source_under_two_environments(folder, configured, pool, capsys):
     assert f"Python {sys.version.split()[0]}" in ref_line and "rates 1.0" in ref_line and "rates 2.0" in port_line
 
     tools = adhoc_suite(SideOptions("rates", "rates", None, (old,), ("-r new.txt",)), [], b"", [], None, None)
-    assert {"-7", "+8"} <= set(run(tools).cases[0].verdict.differences[0].text.splitlines())
+    assert {"-7 <environment>", "+8 <environment>"} <= set(run(tools).cases[0].verdict.differences[0].text.splitlines())
     write_files(folder, {"rates.py": ""})
     unclear = adhoc_suite(SideOptions(python="rates", port_requires=("-r new.txt",)), [], b"", [], None, None, call="f")
     with pytest.raises(LikewiseError, match="both in this folder and among its requirements"):

@@ -53,7 +53,7 @@ class Side(NamedTuple):
     """`ref` or `port`, as the user wrote it. A `build` written as a string is `/bin/sh -c` and that string.
 
     `command` is empty if the side only takes calls, which go to `probe`, `python` or `node`.
-    A program's side also has the `root` of its checkout, and an `env` that leads there and to its environment.
+    A program's side also has the `root` of its checkout, and an `env` that leads to its environment.
     """
 
     name: str

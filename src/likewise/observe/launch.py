@@ -59,7 +59,8 @@ def find_on_path(name: str, path: str) -> str | None:
 def launch_of(command: Command, step: Step, run: "SideRun") -> Launch:
     case, side, setup, workspace = run.case, run.doer(step).side, run.setup, run.workspace
     cwd, home, tmp = workspace.cwd, workspace.home, workspace.tmp
-    values = {"root": setup.root, "path": setup.path, "cwd": cwd, "home": home, "tmp": tmp}
+    root = str(side.root or setup.root)
+    values = {"root": root, "path": setup.path, "cwd": cwd, "home": home, "tmp": tmp}
     for provision in run.provisions.values():
         values |= provision.placeholders
     env = {
@@ -85,7 +86,7 @@ def launch_of(command: Command, step: Step, run: "SideRun") -> Launch:
             env[name] = expand(value, values)
     if first := [folder for provision in run.provisions.values() for folder in provision.path]:
         env["PATH"] = os.pathsep.join([*first, env.get("PATH", os.defpath)])
-    argv = [expand(word, values) for word in _with_fixtures_first(command.argv, case, side, setup.root)]
+    argv = [expand(word, values) for word in _with_fixtures_first(command.argv, case, side, root)]
     launch = Launch(executable=expand(command.executable, values), argv=argv + list(step.argv), env=env, cwd=cwd)
     return launch if side.argv0 is None or step.call else _named(launch, side.argv0, step, setup.path)
 

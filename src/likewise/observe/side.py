@@ -9,6 +9,7 @@ from likewise.core.log import log
 from likewise.core.observation import Effect, Observation, StepOutput
 from likewise.core.step_kind import Driver, StepKind
 from likewise.core.suite import Command, Program
+from likewise.observe.aliases import alias_substitution
 from likewise.observe.launch import Provisions, Setup, launch_of
 from likewise.observe.processes.leftovers import is_any_left
 from likewise.observe.processes.supervisor import EarlyEnd, Launch, Supervisor
@@ -75,6 +76,8 @@ def observe(
         os.makedirs(os.path.dirname(keep_at), exist_ok=True)
         os.rename(workspace.sandbox, keep_at)
     workspace.renew({workspace.sandbox} if keep_at else run.touched)
+    if aliases := alias_substitution([program, *setup.programs.values()]):
+        seen = aliases.in_observation(setup.tables, seen, workspace.blobs)
     return path_substitution(workspace.sandbox, setup.root).in_observation(setup.tables, seen, workspace.blobs)
 
 

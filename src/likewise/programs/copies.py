@@ -1,12 +1,13 @@
 """Seeing through copies: a checkout that equals the working tree, and an environment that equals the other side's."""
 
 from likewise.core.suite import Command, Program, Suite
-from likewise.observe.launch import expand
 from likewise.programs.checkout import equals_working_tree
 
 
 def without_copies(ref: Program, port: Program, suite: Suite) -> tuple[Program, Program]:
     """Both programs, with each path into a mere copy leading to its original. They are for comparing, not running."""
+    if ref.checkout or port.checkout:
+        ref, port = _with_root(ref, suite), _with_root(port, suite)
     if ref.environment and port.environment:
         if _runs_on(ref) == _runs_on(port):
             ref = _moved(ref, ref.environment.folder, port.environment.folder)
@@ -19,7 +20,7 @@ def without_copies(ref: Program, port: Program, suite: Suite) -> tuple[Program, 
         if equals_working_tree(checkout):
             ref, port = (_as_written(each, "PYTHONPATH") for each in (ref, port))
             ref, port = (_moved(each, str(checkout.top), str(checkout.repository)) for each in (ref, port))
-    return _with_root(ref, suite), _with_root(port, suite)
+    return ref, port
 
 
 def _runs_on(program: Program) -> tuple[object, ...]:
@@ -46,5 +47,9 @@ def _as_written(program: Program, variable: str) -> Program:
 
 
 def _with_root(program: Program, suite: Suite) -> Program:
-    env = {name: value and expand(value, {"root": str(suite.root)}) for name, value in program.side.env.items()}
-    return program._replace(side=program.side._replace(env=env))
+    """The program with its root among its variables, if one of those or of a case's leads there."""
+    side = program.side
+    envs = [side.env, *(step.env for case in suite.cases for step in case.steps)]
+    if not any("{root}" in value for env in envs for value in env.values() if value):
+        return program
+    return program._replace(side=side._replace(env=side.env | {"{root}": str(side.root or suite.root)}))

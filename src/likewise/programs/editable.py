@@ -13,7 +13,7 @@ _MAPPED = re.compile(r"'([\w.]+)': '(/[^']+)'")  # an entry of the table in a fi
 
 def past_editable_installs(side: Side, checkout: Checkout, starts: list[Command], path: str) -> Side:
     """The side, with the checkout's copy of each folder that its Python imports from the working tree on PYTHONPATH."""
-    path = expand(side.env.get("PATH") or path, {"path": path})
+    path = expand(side.env.get("PATH") or path, {"path": path, "root": str(checkout.root)})
     pythons = [python for start in starts if (python := _python_behind(start.executable, checkout, path))]
     folders = [
         str(checkout.top / folder.relative_to(checkout.repository))

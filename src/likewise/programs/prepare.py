@@ -9,7 +9,7 @@ from likewise.core.atomic import locked
 from likewise.core.errors import LikewiseError
 from likewise.core.patterns import compile_pattern, seconds_allowed
 from likewise.core.suite import Command, Program, Side, Suite
-from likewise.observe.launch import Setup, expand
+from likewise.observe.launch import Setup
 from likewise.programs.checkout import checkout_of, root_of
 from likewise.programs.editable import past_editable_installs
 from likewise.programs.environment import describe, own_environment
@@ -56,8 +56,7 @@ def _build(side: Side, suite: Suite, pool: Pool) -> None:
 def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_environment: bool = True) -> Program:
     side = side.as_written
     if checkout := checkout_of(side, suite.root):
-        env = {name: value and expand(value, {"root": str(checkout.root)}) for name, value in side.env.items()}
-        side = side._replace(root=checkout.root, env=env, written_env=side.env)
+        side = side._replace(root=checkout.root, written_env=side.env)
     python = None
     if side.python:
         side, python = _with_python(side, suite, setup, pool, build_environment)
@@ -105,14 +104,10 @@ def _require_its_own_code(program: Program, suite: Suite) -> None:
     if is_installed_too and not (is_required or suite.config):  # a config's `path` is the user's own choice
         cure = "run this from another folder, or say which in a config"
         raise LikewiseError(f"{who}'s {side.module} is both in this folder and among its requirements; {cure}")
-    for case in suite.cases if checkout or side.requires else ():
-        for name, value in (item for step in case.steps for item in step.env.items()):
-            if checkout and "{root}" in (value or ""):
-                cure = "set it in the env of [ref] and [port], where {root} follows git"
-                raise LikewiseError(f"{case.place}: {name} would lead the {side.title} to the working tree; {cure}")
-            if side.requires and side.command and name == "PATH":
-                cure = "set it in the env of [ref] and [port]"
-                raise LikewiseError(f"{case.place}: PATH would hide the {side.title}'s environment; {cure}")
+    for case in suite.cases if side.requires and side.command else ():
+        if any("PATH" in step.env for step in case.steps):
+            cure = "set it in the env of [ref] and [port]"
+            raise LikewiseError(f"{case.place}: PATH would hide the {side.title}'s environment; {cure}")
 
 
 def _check_version(program: Program, suite: Suite, pool: Pool) -> None:
