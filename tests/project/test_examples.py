@@ -12,6 +12,7 @@ EXAMPLES = CHECKOUT / "examples"
 # For each example: the programs it needs, its exit status, and each case's status followed by the channels that differ.
 EXPECTED = {
     "ledger": (["cc"], 0, {"feet-to-metres": "same", "miles-to-kilometres": "same", "thousands": "known"}),
+    "numeric": (["cc"], 1, {"damped": "same", "undamped": "same", "even-count": "differs stdout"}),
     "terminal": (["ls", "busybox"], 1, {"pipe": "same", "terminal": "differs stdout"}),
     "calls": (
         ["node"],
