@@ -1,7 +1,5 @@
 """Explaining in their own format two archives, arrays, tables or pictures that were compared as bytes."""
 
-import glob
-
 from likewise.channels.files.differences import File, file_differences
 from likewise.channels.opened.opener import Opener
 from likewise.core.case import Case, Comparator, Compare
@@ -12,6 +10,7 @@ from likewise.core.suite import Limits
 from likewise.core.text import visible
 from likewise.core.verdict import Difference, DiffLine, Hint
 from likewise.explain.diff import diff_lines
+from likewise.explain.hints import comparator_rule
 from likewise.judge.comparators.packed.opening import Room, comparator_for
 from likewise.judge.comparators.table import Comparison
 
@@ -34,7 +33,8 @@ def explained_as_packed(difference: Difference, case: Case, limit: int | None) -
     old, new = (_opened(path, content, Comparator(name)) for content in (difference.ref, difference.port))
     if not old[0].entry.form == new[0].entry.form == name:
         return None
-    found, rule = file_differences(Comparison(case._replace(compare=Compare())), old, new), _rule(difference, name)
+    found = file_differences(Comparison(case._replace(compare=Compare())), old, new)
+    rule = visible(comparator_rule(difference, Comparator(name)))
     if not found:
         hint = None if difference.summary else Hint(_UNCOUNTED[name], rule)
         return difference._replace(diff=(DiffLine("@", f"the bytes differ, but not when read as {name}"),), hint=hint)
@@ -56,10 +56,3 @@ def _opened(path: str, content: Content, comparator: Comparator) -> list[File]:
     opener = Opener((), room, convert=lambda _, content: content, has_secrets=False)
     tree = opener.opened(path, Entry("file", 0, content), comparator)
     return [File(name, entry, comparator if name == path else Comparator()) for name, entry in tree.items()]
-
-
-def _rule(difference: Difference, name: str) -> str:
-    if not difference.path:
-        return f"compare: {{{difference.channel}: {name}}}"
-    quoted = glob.escape(difference.path.partition("/")[2]).replace("'", "''")
-    return visible(f"compare: {{formats: [{{glob: '{quoted}', as: {name}}}]}}")
