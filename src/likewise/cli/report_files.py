@@ -19,13 +19,14 @@ from likewise.core.globs import glob_matches, split_glob
 from likewise.core.project_files import LEDGER_NAME
 from likewise.core.text import visible
 
-_OPTIONS = ("--json", "--html", "--junit", "--markdown")
+_OPTIONS = ("--json", "--html", "--junit", "--markdown", "--lcov")
 _SHELL_WORD = r"""[^\s="';&|<>()]+"""
 _REPORT_START = (
     rb"## (likewise [a-z ]+: (passed|failed|could not decide)|Changes since the committed ledger)\n"
     rb'|<\?xml .*\n<testsuites name="likewise" '
     rb"|\s*<!doctype html>(?s:.*)Content-Security-Policy(?s:.*)<title>likewise: "
-    rb'|\{\n( "format": \d+,\n)? "kind": "(results|check|ledger|audit|explore|layers)",\n'
+    rb'|\{\n( "format": \d+,\n)? "kind": "(results|check|ledger|audit|coverage|explore|layers)",\n'
+    rb"|TN:likewise\n"
     rb'|\{"both_admit_diverge":\['  # the JSON of `rules`, whose keys are sorted
 )
 

@@ -27,6 +27,21 @@ class Rename(NamedTuple):
     name: str
 
 
+class CoverageSettings(NamedTuple):
+    """The config's `[ref] coverage`. The `tool` is python, gcov, or lcov for one given by `env` and `report`."""
+
+    place: Place
+    tool: str
+    env: dict[str, str | None] = {}
+    report: tuple[str, ...] = ()
+
+
+class CheckSettings(NamedTuple):
+    """The config's `[check]`."""
+
+    min_coverage: float | None = None
+
+
 class LedgerSettings(NamedTuple):
     """The config's `[ledger]`. `kinds` are those to list, `left_out` the others. A waiver's `subject` is its glob."""
 
@@ -39,6 +54,8 @@ class LedgerSettings(NamedTuple):
     extractors: tuple[Extractor, ...] = ()
     renames: tuple[Rename, ...] = ()
     waivers: tuple[Declaration, ...] = ()
+    coverage: CoverageSettings | None = None
+    check: CheckSettings = CheckSettings()
 
 
 class GenerateSettings(NamedTuple):

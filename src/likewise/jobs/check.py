@@ -10,11 +10,12 @@ from likewise.core.project_files import LEDGER_NAME
 from likewise.core.results import INTERRUPTED
 from likewise.core.suite import Suite
 from likewise.core.text import counted
+from likewise.jobs.coverage import coverage_stage
 from likewise.jobs.ledger import Survey, publish, survey
 from likewise.jobs.suites import open_suite, run_stage, run_with_progress
 from likewise.layers.job import judge_layers
 from likewise.ledger.evidence import Evidence
-from likewise.ledger.published import Committed, changes_since, read_committed, setbacks_since
+from likewise.ledger.published import Committed, changes_since, read_committed, setbacks_since, share_has_moved
 from likewise.ledger.surface import RecordedSurface, Surface
 from likewise.programs.origin import program_if_installed
 from likewise.report.stage import Stage, refused_stage
@@ -69,9 +70,11 @@ def _suite_stages(config: Path, options: Options, gate: Gate) -> _Stages:
         return
     runs: list[Stage] = []
     yield "run", partial(_run, suite, options, runs)
+    if suite.ledger.coverage and runs:
+        yield "coverage", partial(coverage_stage, suite, options)
     if suite.ledger.configured or gate.publish or gate.ratchet or (suite.root / LEDGER_NAME).exists():
         taken = partial(survey, suite, replay=options.replay)
-        surveyed = cache(lambda: taken() if runs else taken()._replace(evidence=_NO_RUN))
+        surveyed = cache(lambda: taken() if runs else taken()._replace(evidence=_NO_RUN, coverage=None))
         if suite.ledger.tests or any(case.tests for case in suite.cases):
             yield "test map", lambda: _test_map(surveyed())
         yield "ledger", lambda: _ledger(surveyed(), gate)
@@ -125,5 +128,8 @@ def _ledger(surveyed: Survey, gate: Gate) -> Stage:
     elif changes:
         holds = holds and gate.ratchet
         details.append(f"{LEDGER_NAME} is out of date for {counted(len(changes), 'symbol')}; run with --publish")
+    elif committed and share_has_moved(committed, ledger):
+        holds = holds and gate.ratchet
+        details.append(f"{LEDGER_NAME} is out of date for the share of proven lines; run with --publish")
     view = LedgerView(ledger, changes, gate.ratchet)
     return Stage("ledger", 0 if holds else 1, ledger_summary(ledger), details=tuple(details), subject=view)

@@ -11,9 +11,12 @@ from likewise.core.errors import LikewiseError, NotInstalled
 from likewise.core.project_files import LEDGER_NAME, PAGE_NAME, RECORDINGS_FOLDER
 from likewise.core.suite import Program, Suite
 from likewise.core.text import to_bytes
+from likewise.coverage.measurement import RECORDED, measurement_json, read_measurement
+from likewise.coverage.proof import Coverage
 from likewise.ledger.evidence import Evidence, read_evidence
 from likewise.ledger.inventory import Inventory, inventory_of_reference, take_inventory
 from likewise.ledger.ledger import Ledger, build_ledger
+from likewise.ledger.measured import read_coverage
 from likewise.ledger.published import ledger_json, read_committed
 from likewise.ledger.surface import Surface, require_ours, save_surface, surface_of
 from likewise.ledger.test_map import TestMap, build_test_map
@@ -34,6 +37,7 @@ class Survey(NamedTuple):
     port: Program
     inventory: Inventory
     evidence: Evidence
+    coverage: Coverage | None = None
 
     def ledger(self) -> Ledger:
         return build_ledger(*self)
@@ -59,7 +63,11 @@ def survey(suite: Suite, *, replay: bool = False) -> Survey:
     with Pool(suite.root) as pool:
         ref, port = (program_if_installed(side, suite, pool) for side in (suite.ref, suite.port))
         inventory = take_inventory(_at_its_revision(surface_of(ref, suite, pool, replay=replay)))
-        return Survey(suite, ref, port, inventory, read_evidence(suite, ref, port))
+    evidence, coverage = read_evidence(suite, ref, port), None
+    if suite.ledger.coverage and not evidence.stale:
+        coverage, stale = read_coverage(suite, ref, port, evidence, replay=replay)
+        evidence = Evidence(stale=(stale,)) if stale else evidence
+    return Survey(suite=suite, ref=ref, port=port, inventory=inventory, evidence=evidence, coverage=coverage)
 
 
 def _at_its_revision(surface: Surface) -> Surface:
@@ -77,12 +85,22 @@ def publish(ledger: Ledger, test_map: TestMap | None) -> list[Path]:
         raise LikewiseError(f"{os.path.relpath(page)}: was not written by likewise; move it away first")
     write_atomically(data, ledger_json(ledger))
     write_atomically(page, [to_bytes(parity_page(ledger, test_map))])
-    suite, surface = ledger.suite, None
+    suite, surface, measurement = ledger.suite, None, None
     recordings = Recordings(suite.root / RECORDINGS_FOLDER)
     if ledger.ref.runtime and any(recordings.path_of(case.id).exists() for case in suite.cases):
         with contextlib.suppress(LikewiseError):  # `record` says why, and so does a replay that misses it
             surface = record_surface(suite, origin_of(suite, ledger.ref))
-    return [data, page, surface] if surface else [data, page]
+        measurement = _record_coverage(suite, ledger.coverage) if ledger.coverage else None
+    return [data, page, *filter(None, [surface, measurement])]
+
+
+def _record_coverage(suite: Suite, coverage: Coverage) -> Path | None:
+    """Records the measurement for machines without the reference. Returns the file, if it has changed."""
+    measurement, path = coverage.measurement._replace(runtime=""), suite.root / RECORDED
+    if read_measurement(path) == measurement:
+        return None
+    write_atomically(path, measurement_json(measurement))
+    return path
 
 
 def record_surface(suite: Suite, origin: Origin) -> Path | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from likewise.core.globs import find_files, split_glob
 from likewise.core.suite import Suite
+from likewise.coverage.measurement import Span
 from likewise.ledger.symbols import Symbol
 from likewise.programs.files import source_files
 from likewise.surface.source.definitions import module_name, outline_of
@@ -32,6 +33,7 @@ class Code(NamedTuple):
     modules: list[str] = []
     notes: list[str] = []
     unread: dict[str, str] = {}
+    spans: dict[tuple[Symbol, Path], list[Span]] = {}
 
 
 def read_code(suite: Suite) -> Code:
@@ -39,7 +41,7 @@ def read_code(suite: Suite) -> Code:
     tests = {path for glob in suite.ledger.tests for path in find_files(suite.root, glob)}
     folders = [glob if (suite.root / glob).is_dir() else split_glob(glob)[0] for glob in side.sources]
     base = Path(os.path.commonpath([os.path.abspath(suite.root / folder) for folder in folders]))
-    code = Code(files={}, modules=[], notes=[], unread={})
+    code = Code(files={}, modules=[], notes=[], unread={}, spans={})
     for path in source_files(side, suite.root):
         if path in tests:
             continue
@@ -58,21 +60,29 @@ def read_code(suite: Suite) -> Code:
         code.modules.append(module := module_name(path, base))
         for kind, name, _ in outline.definitions:
             code.files.setdefault(Symbol(kind, f"{module}.{name}" if module else name, name), []).append(path)
+        for (kind, name, _), first, last in outline.extents:
+            symbol = Symbol(kind, f"{module}.{name}" if module else name, name)
+            code.spans.setdefault((symbol, path), []).append(Span(file, first, last))
     return code
 
 
-def distinct_symbols(code: Code, root: Path) -> list[Symbol]:
-    """A symbol for each definition. Where files would share a name, each is named by its path from `root` instead."""
-    namesakes: dict[str, list[tuple[Symbol, Path]]] = defaultdict(list)
+def distinct_symbols(code: Code, root: Path) -> dict[Symbol, list[Span]]:
+    """A symbol for each definition, with its spans. Where files would share a name, each is named by its path."""
+    namesakes: dict[str, dict[object, list[tuple[Symbol, Path]]]] = defaultdict(lambda: defaultdict(list))
     for symbol, paths in code.files.items():
-        namesakes[str(symbol)] += [(symbol, path) for path in paths]
-    return [symbol for found in namesakes.values() for symbol in _told_apart(found, root)]
+        for path in paths:  # a link, a stub or a header beside the file holds the same definition
+            home = path.resolve().with_suffix(""), language_of(path, str(path))
+            namesakes[str(symbol)][home].append((symbol, path))
+    return {
+        symbol: [span for each in found for span in code.spans.get(each, ())]
+        for homes in namesakes.values()
+        for symbol, found in zip(
+            _told_apart([found[-1] for found in homes.values()], root), homes.values(), strict=True
+        )
+    }
 
 
 def _told_apart(found: list[tuple[Symbol, Path]], root: Path) -> list[Symbol]:
-    if len(found) > 1:  # a link, a stub or a header beside the file holds the same definition
-        homes = {(path.resolve().with_suffix(""), language_of(path, str(path))): (each, path) for each, path in found}
-        found = list(homes.values())
     if len(found) == 1:
         return [found[0][0]]
     files = [os.path.relpath(path, root) for _, path in found]

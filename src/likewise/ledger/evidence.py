@@ -26,10 +26,16 @@ class CaseEvidence(NamedTuple):
     symbols: tuple[str, ...]
     declared: Declaration | None = None
     no_proof: str = ""
+    ref_failed: bool = False
 
     @property
     def passes(self) -> bool:
         return self.status in (Status.SAME, Status.HOLDS) and not self.no_proof
+
+    @property
+    def fails(self) -> bool:
+        """Whether it shows a fault of the port's, declared as a gap or not."""
+        return bool(self.status.exit_status or (self.declared and self.declared.kind == "gap"))
 
 
 class Evidence(NamedTuple):
@@ -97,6 +103,7 @@ def _doubts(results: dict[str, Any], suite: Suite, ref: Program, port: Program) 
 
 def _outcome(case: Case, result: dict[str, Any], suite: Suite) -> CaseEvidence:
     outcome = CaseEvidence(Status(result["status"]), tuple(result["symbols"]), no_proof=result.get("no_proof", ""))
+    outcome = outcome._replace(ref_failed=result["ref_failed"])
     if outcome.status is not Status.KNOWN:
         return outcome
     # A pin is no part of its case, so it may have been edited or removed since.

@@ -73,7 +73,7 @@ def inventory_of_reference(ref: Surface) -> Inventory:
 
 
 def _as_json(code: Code, suite: Suite) -> dict[str, Any]:
-    symbols = {"distinct": distinct_symbols(code, suite.root), "defined": list(code.files)}
+    symbols = {"distinct": list(distinct_symbols(code, suite.root)), "defined": list(code.files)}
     return {**symbols, "modules": code.modules, "notes": code.notes, "unread": code.unread}
 
 

@@ -1,4 +1,4 @@
-"""Each symbol's status, from the cases that name it."""
+"""Each symbol's status, from the cases that name it, and those that were measured to run it."""
 
 from collections import Counter, defaultdict
 from enum import StrEnum
@@ -9,12 +9,15 @@ from likewise.core.errors import LikewiseError
 from likewise.core.globs import glob_matches
 from likewise.core.settings import CODE_KINDS
 from likewise.core.suite import Program, Suite
+from likewise.core.text import some_of
 from likewise.core.verdict import Status
+from likewise.coverage.proof import Coverage, Share
 from likewise.ledger.evidence import CaseEvidence, Evidence
 from likewise.ledger.inventory import Inventory
 from likewise.ledger.symbols import INFORMING, Symbol, SymbolIndex
 
 _SOURCE = "source:"  # starts a waiver of sources that cannot be read
+MEASURED = "measured"  # the facet of a function whose lines are all proven
 
 
 class Proof(StrEnum):
@@ -30,7 +33,10 @@ class Proof(StrEnum):
 
 
 class Line(NamedTuple):
-    """A symbol's status, the `cases` that name it, the `facets` of those that pass, and `why` it is waived."""
+    """A symbol's status, the `cases` that name it, the `facets` of those that pass, and `why` it is waived.
+
+    `proofs` are the passing cases that it rests on, apart from claims of `#parse`. A measured function has a `share`.
+    """
 
     symbol: Symbol
     status: Proof
@@ -38,6 +44,8 @@ class Line(NamedTuple):
     cases: tuple[str, ...] = ()
     parse_only: bool = False
     why: str = ""
+    proofs: tuple[str, ...] = ()
+    share: Share | None = None
 
 
 class Ledger(NamedTuple):
@@ -51,6 +59,7 @@ class Ledger(NamedTuple):
     idle_waivers: list[Declaration]
     doubts: list[str]
     notes: list[str]
+    coverage: Coverage | None = None
 
     @property
     def proven(self) -> bool:
@@ -66,7 +75,14 @@ class Ledger(NamedTuple):
         return counts
 
 
-def build_ledger(suite: Suite, ref: Program, port: Program, inventory: Inventory, evidence: Evidence) -> Ledger:
+def build_ledger(
+    suite: Suite,
+    ref: Program,
+    port: Program,
+    inventory: Inventory,
+    evidence: Evidence,
+    coverage: Coverage | None = None,
+) -> Ledger:
     index, settings = SymbolIndex(inventory.symbols), suite.ledger
     claims = _claims(suite, evidence, index)
     renamed = {index.resolve(old, place): new for place, old, new in settings.renames if _is_listed(old, suite)}
@@ -74,22 +90,27 @@ def build_ledger(suite: Suite, ref: Program, port: Program, inventory: Inventory
         raise LikewiseError(*dict.fromkeys(index.problems))
     matches = {each: index.matching(each.subject) for each in settings.waivers if _is_listed(each.subject, suite)}
     waived = {symbol: waiver.why for waiver, symbols in matches.items() for symbol in symbols}
-    lines = []
+    lines, remarks = [], list[str]()
     for symbol in inventory.symbols:
-        line = _line(symbol, claims[symbol], evidence.outcomes, waived.get(symbol))
+        if coverage and symbol.kind in ("function", "method"):
+            line = _measured_line(symbol, claims[symbol], evidence.outcomes, waived.get(symbol), coverage, remarks)
+        else:
+            line = _line(symbol, claims[symbol], evidence.outcomes, waived.get(symbol))
         in_port = symbol._replace(local=renamed[symbol].replace("::", ".")) if symbol in renamed else symbol
         if line.status is Proof.MISSING and inventory.port_has(in_port):
             line = line._replace(status=Proof.NAME_ONLY)
         lines.append(line)
-    doubts, notes = [*evidence.doubts, *_too_little(lines)], list(inventory.notes)
+    doubts, notes = [*evidence.doubts, *_too_little(lines)], [*inventory.notes, *remarks]
     notes += [
         f"{id} verifies nothing, since {each.no_proof}"
         for id, each in evidence.outcomes.items()
         if each.no_proof and each.symbols
     ]
     idle = [waiver for waiver, symbols in matches.items() if not symbols]
+    unmeasured = coverage.measurement.unmeasured if coverage else []
+    idle = [waiver for waiver in idle if not any(waives_source(waiver, file) for file in unmeasured)]
     for file, cause in inventory.unread.items():
-        waivers = [each for each in matches if _waives_source(each, file)]
+        waivers = [each for each in matches if waives_source(each, file)]
         idle = [waiver for waiver in idle if waiver not in waivers]
         unlisted = f"{file}: nothing is listed, as {cause}"
         if waivers:
@@ -99,11 +120,30 @@ def build_ledger(suite: Suite, ref: Program, port: Program, inventory: Inventory
         else:
             doubts.append(f'{unlisted}; a waiver of "{_SOURCE}{file}" accepts that')
     return Ledger(
-        suite=suite, ref=ref, port=port, evidence=evidence, lines=lines, idle_waivers=idle, doubts=doubts, notes=notes
+        suite=suite,
+        ref=ref,
+        port=port,
+        evidence=evidence,
+        lines=lines,
+        idle_waivers=idle,
+        doubts=doubts,
+        notes=notes,
+        coverage=coverage,
     )
 
 
-def _waives_source(waiver: Declaration, file: str) -> bool:
+def weakly_proven(ledger: Ledger) -> dict[Symbol, str]:
+    """The verified symbols that a port could earn without doing their work, each with the reason."""
+    weak = {}
+    for line in ledger.lines:
+        if line.status is Proof.VERIFIED and not line.proofs:
+            weak[line.symbol] = "it is proven only by #parse"
+        elif line.status is Proof.VERIFIED and all(ledger.evidence.outcomes[id].ref_failed for id in line.proofs):
+            weak[line.symbol] = f"it is proven only by cases in which the reference fails: {some_of(line.proofs)}"
+    return weak
+
+
+def waives_source(waiver: Declaration, file: str) -> bool:
     glob = waiver.subject.removeprefix(_SOURCE)
     return waiver.subject.startswith(_SOURCE) and (glob == file or glob_matches(glob, file))
 
@@ -141,10 +181,46 @@ def _line(symbol: Symbol, claims: dict[str, set[str]], outcomes: dict[str, CaseE
     facets = {facet for id, outcome in ran.items() if outcome.passes for facet in claims[id]}
     line = Line(symbol=symbol, status=Proof.MISSING, facets=tuple(sorted(facets - {""})), cases=tuple(claims))
     declared = [outcome.declared for outcome in ran.values() if outcome.status is Status.KNOWN and outcome.declared]
-    if any(outcome.status.exit_status for outcome in ran.values()) or any(each.kind == "gap" for each in declared):
+    if any(outcome.fails for outcome in ran.values()):
         return line._replace(status=Proof.FAILING)
     if facets:
-        return line._replace(status=Proof.VERIFIED, parse_only=symbol.kind == "flag" and facets == {"parse"})
+        proofs = tuple(id for id, outcome in ran.items() if outcome.passes and claims[id] != {"parse"})
+        return line._replace(status=Proof.VERIFIED, parse_only=symbol.kind == "flag" and not proofs, proofs=proofs)
     if why := waiver or "; ".join(dict.fromkeys(each.why for each in declared)):
         return line._replace(status=Proof.WAIVED, why=why)
     return line
+
+
+def _measured_line(
+    symbol: Symbol,
+    claims: dict[str, set[str]],
+    outcomes: dict[str, CaseEvidence],
+    waiver: str | None,
+    coverage: Coverage,
+    notes: list[str],
+) -> Line:
+    """A function's line where coverage is known. What the reader should know of it is added to `notes`."""
+    proof = coverage.of_function(str(symbol))
+    entered = proof.entered if proof else frozenset()
+    proving = entered & coverage.proving
+    # A claim that nothing bears out proves nothing, but a failing case is never set aside.
+    idle = [id for id in claims if id in outcomes and outcomes[id].passes and id not in proving]
+    counting = {id: facets for id, facets in claims.items() if id not in idle}
+    counting = {
+        id: facets for id, facets in counting.items() if id in entered or id not in outcomes or outcomes[id].fails
+    }
+    line = _line(symbol, counting, outcomes, waiver)._replace(share=proof.share if proof else Share())
+    if idle:
+        cause = "no case that compares anything was seen to enter it there" if proof else "its coverage is unknown"
+        notes.append(f"the claim of {symbol} by {some_of(idle)} does not count, as {cause}")
+    if not proof or line.status is Proof.FAILING:
+        return line
+    failing = sorted(id for id in entered if outcomes[id].fails)
+    if proof.share.of and proof.share.proven == proof.share.of:
+        if failing:
+            notes.append(f"every line of {symbol} is proven, but failing cases enter it too: {some_of(failing)}")
+        facets = tuple(sorted({*line.facets, MEASURED}))
+        return line._replace(status=Proof.VERIFIED, facets=facets, proofs=tuple(sorted(proving)), why="")
+    if (beyond := [id for id in failing if id in proof.beyond]) and line.status is not Proof.WAIVED:
+        return line._replace(status=Proof.FAILING, cases=tuple(dict.fromkeys([*line.cases, *beyond])))
+    return line._replace(facets=tuple(facet for facet in line.facets if facet != MEASURED))

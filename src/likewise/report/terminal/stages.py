@@ -5,7 +5,9 @@ from typing import TextIO
 
 from likewise.core.results import Results
 from likewise.layers.job import LayersVerdict
+from likewise.report.coverage_view import CoverageView
 from likewise.report.stage import Stage
+from likewise.report.terminal.coverage import print_coverage
 from likewise.report.terminal.layers import print_layers
 from likewise.report.terminal.ledger import LedgerView, print_ledger
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
@@ -26,6 +28,8 @@ def print_stage(stage: Stage, out: TextIO) -> None:
         print_results(stage.subject, out)
     elif isinstance(stage.subject, LedgerView):
         print_ledger(printer, stage.subject)
+    elif isinstance(stage.subject, CoverageView):
+        print_coverage(printer, stage.subject, stretches=3 if stage.exit_status else 0)
     elif isinstance(stage.subject, RulesVerdict):
         print_rules(printer, stage.subject)
     elif isinstance(stage.subject, LayersVerdict):

@@ -16,6 +16,7 @@ from likewise.suite.schema.shapes import (
     whole_number,
 )
 from likewise.suite.schema.values import COMMAND, ENV, NAME, PATH, PATTERN, WORD, WORDS
+from likewise.suite.sections.coverage import COVERAGE
 from likewise.suite.sections.layers import LAYERS_ROWS
 from likewise.suite.sections.ledger import ledger_rows
 from likewise.suite.sections.rules import RULES_ROWS
@@ -56,6 +57,7 @@ _SIDE = table(
         "sources": (list_of(PATH), "Globs of the files that the program is made from."),
         "env": (ENV, "Environment variables for this side alone."),
         "version": (_VERSION, "Refuses a program whose version text does not match."),
+        "coverage": (COVERAGE, "How to measure which of the reference's lines each case runs."),
     },
 )
 _LIMITS = table(

@@ -10,6 +10,7 @@ from likewise.core.settings import CODE_KINDS, Extractor, GenerateSettings, Ledg
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema.shapes import FLAG, Rows, Shape, checked, list_of, mapping, one_of, table, text
 from likewise.suite.schema.values import COMMAND, NAME, PATH, PATTERN, REASON, TEXT, WORD, words_of
+from likewise.suite.sections.coverage import CHECK_ROWS, check_settings, coverage_settings
 
 
 def _kind(name: str) -> None:
@@ -66,11 +67,12 @@ def ledger_rows(defaults: Shape) -> Rows:
     return {
         "ledger": (_LEDGER, "What the reference has, and so what there is to prove."),
         "generate": (table(generate, required=["parser"]), "Cases generated from the reference's parser."),
+        **CHECK_ROWS,
     }
 
 
 def ledger_settings(config: dict[str, Any], spot: Spot) -> LedgerSettings:
-    keys = config.get("ledger", {})
+    keys, top = config.get("ledger", {}), spot._replace(path=())
     extractors = tuple(_extractor(given, spot.at("extract", at)) for at, given in enumerate(keys.get("extract", ())))
     flags = ["flag"] if keys.get("help") or "generate" in config else []
     others = list(dict.fromkeys([*flags, *(extractor.kind for extractor in extractors)]))
@@ -92,6 +94,8 @@ def ledger_settings(config: dict[str, Any], spot: Spot) -> LedgerSettings:
             Declaration(kind="waiver", why=given["why"], place=spot.at("waive", at).place, subject=given["symbol"])
             for at, given in enumerate(keys.get("waive", ()))
         ),
+        coverage=coverage_settings(config, top),
+        check=check_settings(config, top),
     )
 
 

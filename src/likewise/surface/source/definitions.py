@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from likewise.surface.source.finders import FINDERS
 from likewise.surface.source.languages import Definition, field_of, language_of, line_of, parse, read_source
 from likewise.surface.source.macros import without_conditionals, without_decorations
-from likewise.surface.source.python import parse_python, python_definitions
+from likewise.surface.source.python import parse_python, python_definitions, python_extents
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -17,10 +17,14 @@ _C_FAMILY = ("c", "cpp")
 
 
 class Outline(NamedTuple):
-    """What a file defines. `doubts` are the lines where the parser lost its way, and may have missed something."""
+    """What a file defines. `doubts` are the lines where the parser lost its way, and may have missed something.
+
+    `extents` has the first and the last line of each function and method, overloads included.
+    """
 
     definitions: list[Definition]
     doubts: list[int]
+    extents: list[tuple[Definition, int, int]] = []
 
 
 def outline_of(path: Path, shown: str) -> Outline | None:
@@ -29,7 +33,9 @@ def outline_of(path: Path, shown: str) -> Outline | None:
     if language is None:
         return None
     if language == "python":
-        outline = Outline(list(python_definitions(parse_python(path, shown))), [])
+        module = parse_python(path, shown)
+        found, lines = list(python_definitions(module)), python_extents(module)
+        outline = Outline(found, [], [(each, *lines[each.line]) for each in found if each.kind != "class"])
     else:
         outline = _best_outline(read_source(path, shown), language, shown, may_be_c=path.suffix == ".h")
     first: dict[tuple[str, str], Definition] = {}
@@ -77,6 +83,7 @@ def _spellings(source: str, language: str) -> Iterator[str]:
 def _outline(root: "Node", language: str) -> Outline:
     finders = FINDERS[language]
     definitions: list[Definition] = []
+    extents: list[tuple[Definition, int, int]] = []
     doubts: set[int] = set()
     namespaces: set[str] = set()
     pending = [(root, "", False)]
@@ -100,6 +107,7 @@ def _outline(root: "Node", language: str) -> Outline:
                 doubts.add(line_of(node))  # a macro's call, or a method cut off from its class by `#if`
             else:
                 definitions.append(Definition("method" if is_method else "function", name, line_of(node)))
+                extents.append((definitions[-1], line_of(node), node.end_point[0] + 1))
         elif found.role == "class":
             definitions.append(Definition("class", name, line_of(node)))
         elif found.role == "namespace":
@@ -110,7 +118,7 @@ def _outline(root: "Node", language: str) -> Outline:
         if inside:
             holds_methods = in_class if found.role == "wrapper" else found.role != "namespace"
             pending.append((inside, f"{name}." if found.name else scope, holds_methods))
-    return Outline(definitions, sorted(doubts))
+    return Outline(definitions, sorted(doubts), extents)
 
 
 def _may_hide(node: "Node", language: str) -> bool:

@@ -22,6 +22,12 @@ def parse_python(path: Path, shown: str) -> ast.Module:
         raise LikewiseError(f"{shown}: nested too deeply for Python's parser") from None
 
 
+def python_extents(module: ast.Module) -> dict[int, tuple[int, int]]:
+    """The first and the last line of each function, by the line of its `def`."""
+    functions = (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+    return {node.lineno: ([*node.decorator_list, node][0].lineno, node.end_lineno or node.lineno) for node in functions}
+
+
 def python_definitions(module: ast.Module) -> Iterator[Definition]:
     pending: list[tuple[ast.AST, str]] = [(module, "")]
     while pending:

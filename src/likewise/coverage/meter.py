@@ -1,0 +1,147 @@
+"""Which lines of the reference one case reaches.
+
+Make a `Meter` once with `meter_of`, and call `lines_reached` in any worker, contained or not, as often as needed.
+"""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from likewise.core.case import Case, Step
+from likewise.core.errors import LikewiseError
+from likewise.core.globs import find_files
+from likewise.core.observation import Observation
+from likewise.core.settings import CoverageSettings
+from likewise.core.suite import Program, Suite
+from likewise.core.text import to_text
+from likewise.coverage.python_lines import install_tracer, traced
+from likewise.coverage.reach import Counts, Reach
+from likewise.coverage.tool_reports import GCOV, gcov_data, read_gcov, read_lcov
+from likewise.observe.helper import Helper, run_helper
+from likewise.observe.launch import Setup, expand
+from likewise.observe.sandbox.walk import remove_tree
+from likewise.observe.sandbox.workspace import Workspace
+from likewise.observe.side import observe
+from likewise.programs.files import files_under, source_files
+from likewise.surface.source.languages import language_of
+
+_SLOWDOWN = 5  # what an instrument may cost, as a factor on each time-out
+_NO_DATA = {
+    "python": "no Python process ran the reference's sources; one that ignores or replaces PYTHONPATH is not seen",
+    "gcov": "gcov has no data on the reference's sources; build with --coverage, and end by exit, not by a signal",
+    "lcov": "the coverage tool has no data on the reference's sources",
+}
+
+
+class Meter(NamedTuple):
+    """What measuring needs. `files` has the name, from `root`, of each of the reference's files by its real path."""
+
+    settings: CoverageSettings
+    setup: Setup
+    root: str
+    files: dict[str, str]
+
+    @property
+    def ref(self) -> Program:
+        return self.setup.programs["ref"]
+
+
+def meter_of(suite: Suite, setup: Setup, settings: CoverageSettings) -> Meter:
+    """The meter of the reference among `setup.programs`."""
+    ref, root = setup.programs["ref"], suite.root
+    if ref.side.sources:
+        tests = {path for glob in suite.ledger.tests for path in find_files(root, glob)}
+        names = {path: os.path.relpath(path, root) for path in source_files(ref.side, root) if path not in tests}
+    elif ref.module_file:
+        names = _package_of(Path(ref.module_file), root)
+    else:
+        raise LikewiseError(f"{settings.place}: coverage needs `sources` under [ref], to know which files to measure")
+    if settings.tool == "python":
+        names = {path: name for path, name in names.items() if language_of(path, name) == "python"}
+    return Meter(settings, setup, root=str(root), files={os.path.realpath(path): name for path, name in names.items()})
+
+
+def _package_of(module: Path, root: Path) -> dict[Path, str]:
+    """The files of a module's whole package. One that is installed is named as it is imported."""
+    top = module
+    while (top.parent / "__init__.py").is_file():
+        top = top.parent
+    is_own = top.is_relative_to(root) and "site-packages" not in top.relative_to(root).parts
+    paths = files_under(top) if top.is_dir() else [module]
+    return {path: os.path.relpath(path, root if is_own else top.parent) for path in paths}
+
+
+def lines_reached(meter: Meter, workspace: Workspace, case: Case) -> Reach:
+    """Run the reference on the case, and tell what it ran. This drops the large content of earlier observations."""
+    trace = Trace(meter, workspace)
+    seen = observe(workspace, meter.setup, meter.ref, trace.instrumented(case))
+    reach = trace.read(seen)
+    workspace.drop_blobs()
+    return reach
+
+
+class Trace:
+    """A fresh folder for a tool's data, beside the sandbox, where nothing is compared."""
+
+    def __init__(self, meter: Meter, workspace: Workspace, name: str = "coverage") -> None:
+        self._meter, self._workspace, self._folder = meter, workspace, Path(workspace.path, name)
+        remove_tree(str(self._folder))
+        self._folder.mkdir()
+        if meter.settings.tool == "python":
+            install_tracer(self._folder, meter.files)
+
+    def instrumented(self, case: Case) -> Case:
+        """The case with the tool on. A step with `by` is left alone: the same program does it in both runs."""
+        steps = (
+            step
+            if step.by
+            else step._replace(env=step.env | self._variables(case, step), timeout=step.timeout * _SLOWDOWN)
+            for step in case.steps
+        )
+        return case._replace(steps=tuple(steps))
+
+    def read(self, seen: Observation = Observation(())) -> Reach:  # noqa: B008
+        """What ran, once its processes have ended. This may drop the large content of observations."""
+        if trouble := seen.fault or (seen.cutoff and seen.cutoff.reason):
+            return Reach(unknown=f"the reference {trouble}")
+        try:
+            reach = self._read()
+        except (ValueError, OSError) as error:
+            return Reach(unknown=str(error))
+        ran = {file: marks for file, marks in reach.ran.items() if marks.lines}
+        return reach._replace(ran=ran) if ran else Reach(unknown=_NO_DATA[self._meter.settings.tool])
+
+    def _variables(self, case: Case, step: Step) -> dict[str, str | None]:
+        meter, folder = self._meter, str(self._folder)
+        if meter.settings.tool == "gcov":
+            return {"GCOV_PREFIX": folder, "GCOV_PREFIX_STRIP": "0"}
+        if meter.settings.tool == "lcov":
+            return {name: value and self._expanded(value) for name, value in meter.settings.env.items()}
+        inherited = meter.setup.inherited if "PYTHONPATH" in case.pass_env + case.secret_env else {}
+        given = {**inherited, **meter.ref.side.env, **step.env}.get("PYTHONPATH")
+        return {"PYTHONPATH": os.pathsep.join(filter(None, [folder, given]))}
+
+    def _expanded(self, text: str) -> str:
+        return expand(text, {"coverage": str(self._folder), "root": self._meter.root})
+
+    def _read(self) -> Reach:
+        meter, names = self._meter, self._meter.files
+        if meter.settings.tool == "python":
+            return Reach({names[path]: marks for path, marks in traced(self._folder, list(names)).items()})
+        files: dict[str, Counts] = {}
+        if meter.settings.tool == "gcov" and (data := gcov_data(self._folder)):
+            files = read_gcov(self._output_of("gcov", (*GCOV, *data)), meter.root)
+        elif meter.settings.tool == "lcov" and any(self._folder.iterdir()):
+            report = tuple(map(self._expanded, meter.settings.report))
+            files = read_lcov(self._output_of("the coverage report", report), meter.root)
+        own = {names[path]: counts for path, counts in files.items() if path in names}
+        return Reach({name: own[name].ran() for name in own}, {name: own[name].listed() for name in own})
+
+    def _output_of(self, title: str, argv: tuple[str, ...]) -> str:
+        env = {**os.environ, "TMPDIR": str(self._folder)}
+        helper = Helper(argv, self._meter.root, env=env, timeout=self._meter.setup.limits.max_timeout)
+        output = run_helper(self._workspace, helper)
+        if output.failure:
+            said = to_text(output.stderr).strip().splitlines()[-3:]
+            raise ValueError(": ".join([f"{title} {output.failure}", *filter(None, [" | ".join(said)])]))
+        return to_text(output.stdout)

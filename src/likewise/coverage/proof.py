@@ -1,0 +1,116 @@
+"""Which lines are proven: those that a case ran which passes, and which a port that does nothing would not pass."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from likewise.coverage.measurement import Measurement, Span
+from likewise.coverage.reach import Marks
+
+
+class Share(NamedTuple):
+    proven: int = 0
+    of: int = 0
+
+    def __str__(self) -> str:
+        """Rounded down, so that only the whole is 100%."""
+        return f"{self.proven * 1000 // self.of / 10:g}%" if self.of else "unknown"
+
+    def is_below(self, other: "Share") -> bool:
+        return self.proven * other.of < other.proven * self.of if self.of else bool(other.proven)
+
+
+def total_of(shares: Iterable[Share]) -> Share:
+    return Share(*map(sum, zip(*shares, strict=True)))
+
+
+class FileProof(NamedTuple):
+    """One file's parts by status, and the `cases` that ran it, grouped by what they ran."""
+
+    proven: Marks
+    failing: Marks
+    unreached: Marks
+    cases: dict[Marks, list[str]]
+
+    @property
+    def lines(self) -> Share:
+        return Share(len(self.proven.lines), sum(len(marks.lines) for marks in self[:3]))
+
+    @property
+    def branches(self) -> Share:
+        return Share(len(self.proven.branches), sum(len(marks.branches) for marks in self[:3]))
+
+    @property
+    def statuses(self) -> dict[str, Marks]:
+        return {"proven": self.proven, "failing": self.failing, "unreached": self.unreached}
+
+
+class FunctionProof(NamedTuple):
+    """A function's `share`, the cases that `entered` it, and those of them that ran a line which is not proven."""
+
+    share: Share
+    entered: frozenset[str]
+    beyond: frozenset[str]
+
+
+class Coverage:
+    """A measurement, read in the light of which cases pass. Only the cases among `ids` count."""
+
+    def __init__(self, measurement: Measurement, ids: Iterable[str], passing: Collection[str]) -> None:
+        self.measurement = measurement
+        visits = {id: measurement.visits[id] for id in ids}
+        self.unknown = {id: visit.unknown for id, visit in visits.items() if visit.unknown}
+        self.vacuous = [id for id, visit in visits.items() if visit.vacuous and id in passing]
+        self.proving = {id for id, visit in visits.items() if id in passing and not visit.vacuous}
+        cases: dict[str, dict[Marks, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for id, visit in visits.items():
+            for file, marks in visit.ran.items():
+                cases[file][marks].append(id)
+        listed = sorted(measurement.listed.items())
+        self.files = {file: self._file(marks, dict(cases[file])) for file, marks in listed if marks.lines}
+        self._in_order = {file: (sorted(marks.lines), sorted(marks.functions)) for file, marks in listed}
+
+    def _file(self, listed: Marks, cases: dict[Marks, list[str]]) -> FileProof:
+        proven = Marks().plus(*(marks for marks, ids in cases.items() if not self.proving.isdisjoint(ids)))
+        ran = Marks().plus(*cases)
+        return FileProof(proven=proven, failing=ran.less(proven), unreached=listed.less(ran), cases=cases)
+
+    @property
+    def lines(self) -> Share:
+        return total_of(file.lines for file in self.files.values())
+
+    @property
+    def branches(self) -> Share:
+        return total_of(file.branches for file in self.files.values())
+
+    def stretches(self) -> Iterator[tuple[str, list[int]]]:
+        """Each run of unreached lines that no reached one interrupts, with its file."""
+        for name, file in self.files.items():
+            for is_unreached, lines in groupby(self._in_order[name][0], file.unreached.lines.__contains__):
+                if is_unreached:
+                    yield name, list(lines)
+
+    def of_function(self, symbol: str) -> FunctionProof | None:
+        """None if the tool tells nothing of it. A line counts only for a case that entered the function."""
+        spans = [span for span in self.measurement.functions.get(symbol, ()) if span.file in self.files]
+        shares, entered, beyond = [], set[str](), set[str]()
+        for span in spans:
+            lines, starts = (_within(numbers, span) for numbers in self._in_order[span.file])
+            # Loading a file may run a function's first line, so without the tool's word only a later line tells.
+            inside = [
+                (marks.lines.intersection(lines), ids)
+                for marks, ids in self.files[span.file].cases.items()
+                if (starts[0] in marks.functions if starts else not marks.lines.isdisjoint(lines[1:]))
+            ]
+            proven = set[int]().union(*(ran for ran, ids in inside if not self.proving.isdisjoint(ids)))
+            shares.append(Share(len(proven), len(lines)))
+            entered.update(id for _, ids in inside for id in ids)
+            beyond.update(id for ran, ids in inside if ran - proven for id in ids)
+        share = total_of(shares)
+        return FunctionProof(share, frozenset(entered), frozenset(beyond)) if share.of or entered else None
+
+
+def _within(numbers: list[int], span: Span) -> list[int]:
+    return numbers[bisect_left(numbers, span.first) : bisect_right(numbers, span.last)]

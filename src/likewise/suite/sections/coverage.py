@@ -1,0 +1,46 @@
+"""The config's `[ref] coverage`, and `[check]`."""
+
+from typing import Any
+
+from likewise.core.settings import CheckSettings, CoverageSettings
+from likewise.suite.formats.document import Spot
+from likewise.suite.schema.shapes import Rows, checked, choice, either, number, table
+from likewise.suite.schema.values import ENV, PATH, WORDS
+
+
+def _names_the_folder(keys: dict[str, Any]) -> None:
+    if not any("{coverage}" in (value or "") for value in keys["env"].values()):
+        raise ValueError("env should hold {coverage}, the folder in which the tool is to leave its data")
+
+
+_OWN_TOOL = table(
+    {
+        "env": (ENV, "Variables that turn the tool on; {coverage} is a fresh folder for its data."),
+        "report": (either("text or a list of words", text=PATH, list=WORDS), "Prints lcov from {coverage}."),
+    },
+    required=["env", "report"],
+)
+COVERAGE = either(
+    "python, gcov or a table", text=choice(["python", "gcov"]), table=checked(_OWN_TOOL, _names_the_folder)
+)
+_CHECK = table(
+    {"min_coverage": (number(ge=0, le=100), "The least share of the reference's lines to prove, in percent.")}
+)
+CHECK_ROWS: Rows = {"check": (_CHECK, "What `likewise check` demands.")}
+
+
+def coverage_settings(config: dict[str, Any], top: Spot) -> CoverageSettings | None:
+    if "coverage" in config.get("port", {}):
+        top.at("port", "coverage").refuse("only the reference is measured; move coverage to [ref]")
+    given, place = config.get("ref", {}).get("coverage"), top.at("ref", "coverage").place
+    if not isinstance(given, dict):
+        return CoverageSettings(place, given) if given else None
+    report = ("/bin/sh", "-c", given["report"]) if isinstance(given["report"], str) else tuple(given["report"])
+    return CoverageSettings(place=place, tool="lcov", env=given["env"], report=report)
+
+
+def check_settings(config: dict[str, Any], top: Spot) -> CheckSettings:
+    settings = CheckSettings(**config.get("check", {}))
+    if settings.min_coverage is not None and "ref" in config and "coverage" not in config["ref"]:
+        top.at("check", "min_coverage").refuse("min_coverage needs the key coverage under [ref]")
+    return settings
