@@ -97,6 +97,10 @@ def test_names_arguments_and_kept_objects(suite_with, pool):
         ({"call": "with_options", "kwargs": {"max_count": 1}}, {"value": ["maxCount"]}),
         ({"call": "Cart", "keep": "my_cart"}, {"value": None}),
         ({"call": "my_cart.add_line", "args": [5]}, {"value": 1}),
+        ({"call": "fill", "args": [{"$ref": "my_cart"}]},
+         {"value": instance("undefined", None), "kept": {"my_cart": {"$object": {"$class": "Cart", "lines": [5, 9]}}}}),
+        ({"get": "my_cart.lines"}, {"value": [5, 9]}),
+        ({"get": "MAX_SIZE"}, {"value": 3}),
         ({"call": "evaluate", "args": ["Promise.reject(new (class Late extends Error {})('x'))"]},
          {"error": {"type": "Late", "message": "x"}}),
     ]  # fmt: skip

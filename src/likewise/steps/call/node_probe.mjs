@@ -64,14 +64,16 @@ function invoke([owner, key], args, options) {
   return isClass || (hasMethods && /^[A-Z]/.test(target.name)) ? new target(...all) : target.apply(owner, all);
 }
 
-async function argumentsOf(request, scopes) {
+// A request's arguments and options. The kept objects among them are added to `passed`.
+async function argumentsOf(request, scopes, passed) {
   const special = {
     $ref: (name) => {
       if (!kept.has(name)) throw new Fault(`nothing is kept as ${name}`);
+      passed.set(name, kept.get(name));
       return kept.get(name);
     },
     $call: async (inner) => {
-      const [args, options] = await argumentsOf(inner, scopes);
+      const [args, options] = await argumentsOf(inner, scopes, passed);
       return invoke(await find(inner.$call, scopes), args, options);
     },
     $object: async ({ $class, ...fields }) => {
@@ -86,14 +88,18 @@ async function argumentsOf(request, scopes) {
 
 async function answer(request, scopes) {
   if (request.protocol !== 1) throw new Fault(`this probe speaks protocol 1, not ${request.protocol}`);
-  const [args, options] = await argumentsOf(request, scopes);
+  const passed = new Map();
+  const [args, options] = await argumentsOf(request, scopes, passed);
   const asWritten = new Map(Object.keys(request.kwargs ?? {}).map((name) => [optionName(name), name]));
   const given = () => {
     const kwargs = Object.fromEntries(Object.entries(options).map(([name, value]) => [asWritten.get(name) ?? name, value]));
-    return { args: new Encoder(kept).text(args), kwargs: new Encoder(kept).text(kwargs) };
+    const encoder = new Encoder({ opaque: passed, glancing: true });
+    return { args: encoder.text(args), kwargs: encoder.text(kwargs) };
   };
-  const before = given();
+  const states = () => [...passed].map(([name, each]) => `${JSON.stringify(name)}:${new Encoder({ glancing: true }).text(each)}`);
+  const [before, statesBefore] = [given(), states()];
   const found = await find(request.get ?? request.call, scopes);
+  const others = new Map([...kept].filter(([name]) => name !== request.get)); // to read a kept object is to ask what it holds
   const reply = {};
   let value;
   try {
@@ -102,8 +108,9 @@ async function answer(request, scopes) {
     if (error instanceof Fault) throw error;
     reply.error = JSON.stringify(errorOf(error));
   }
-  if (!reply.error) reply.value = request.keep ? "null" : await new Encoder(kept, true).settledText(value);
+  if (!reply.error) reply.value = request.keep ? "null" : await new Encoder({ kept: others }).settledText(value);
   for (const [part, text] of Object.entries(given())) if (text !== before[part]) reply[part] = text;
+  if (passed.size) reply.kept = `{${states().filter((state) => !statesBefore.includes(state))}}`;
   if (!reply.error && request.keep) kept.set(request.keep, value);
   return `{${Object.entries(reply).map(([part, text]) => `"${part}":${text}`)}}`;
 }

@@ -17,7 +17,7 @@ export function parseRequest(line) {
 
 export function errorOf(error) {
   if (!(error instanceof Error || types.isNativeError(error))) {
-    return { type: typeof error, message: Object(error) === error ? new Encoder().text(error) : String(error) };
+    return { type: typeof error, message: Object(error) === error ? new Encoder({ glancing: true }).text(error) : String(error) };
   }
   const type = error.name === "Error" ? error.constructor.name || "Error" : String(error.name);
   return { type, message: String(error.message) };
@@ -28,6 +28,7 @@ const members = (pairs) => `{${pairs.map(([name, text]) => `${quote(name)}:${tex
 const tagged = (tag, text) => members([[tag, text]]);
 const object = (name, pairs) => tagged("$object", members([["$class", quote(name)], ...pairs]));
 const wrapped = (name, text) => object(name, [["$value", text]]);
+const nameIn = (named, value) => [...named].find(([, each]) => each === value)?.[0];
 const isPlain = (value) => [null, Object.prototype].includes(Object.getPrototypeOf(value));
 const isPlainKey = (key) => typeof key === "string" && !key.startsWith("$");
 const isIndex = (key) => typeof key === "string" && /^(0|[1-9]\d*)$/.test(key);
@@ -49,15 +50,15 @@ function* prototypesOf(value) {
   for (let at = Object.getPrototypeOf(value); at && at !== Object.prototype; at = Object.getPrototypeOf(at)) yield at;
 }
 
-// Writes values. `kept` names objects that have no other form. Only with `consumes` does it await and drain them.
+// Writes values. `kept` names objects that have no other form, and `opaque` those that always go by name.
+// When `glancing`, it only looks: it awaits and drains nothing, and passes over what has no form.
 export class Encoder {
   #inside = [];
   #outcomes = new Map(); // of the promises and iterators met so far
   #pending = [];
 
-  constructor(kept = new Map(), consumes = false) {
-    this.kept = kept;
-    this.consumes = consumes;
+  constructor({ kept = new Map(), opaque = new Map(), glancing = false }) {
+    Object.assign(this, { kept, opaque, glancing });
   }
 
   async settledText(value) {
@@ -74,15 +75,16 @@ export class Encoder {
     if (typeof value === "number") return numberText(value);
     if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? wrapped("BigInt", `${value}`) : `${value}`;
     if (typeof value === "symbol") return object("Symbol", [["description", this.text(value.description)]]);
+    if (nameIn(this.opaque, value)) return tagged("$ref", quote(nameIn(this.opaque, value)));
     const depth = this.#inside.indexOf(value);
     if (depth >= 0) return tagged("$cycle", this.#inside.length - depth);
     this.#inside.push(value);
     try {
       return this.#objectText(value);
     } catch (error) {
-      const name = error instanceof Fault && [...this.kept].find(([, kept]) => kept === value)?.[0];
-      if (!name) throw error;
-      return tagged("$ref", quote(name));
+      if (error instanceof Fault && this.glancing) return tagged("$opaque", quote(value.constructor?.name ?? ""));
+      if (error instanceof Fault && nameIn(this.kept, value)) return tagged("$ref", quote(nameIn(this.kept, value)));
+      throw error;
     } finally {
       this.#inside.pop();
     }
@@ -138,7 +140,7 @@ export class Encoder {
       state.push(["$str", quote(String(value))]);
     }
     if (typeof value.toJSON === "function") state.push(["$json", this.text(value.toJSON())]);
-    if (value[Symbol.iterator]) state.push(["$items", list(firstItems(value).map((item) => this.text(item)))]);
+    if (value[Symbol.iterator] && !this.glancing) state.push(["$items", list(firstItems(value).map((item) => this.text(item)))]);
     if (state.length) return state;
     if (keys.length) return this.#fields(value, keys);
     throw new Fault(`a ${name} shows no state, so has no faithful form (keep it, and call its methods)`);
@@ -163,7 +165,7 @@ export class Encoder {
   }
 
   #outcomeOf(value, name, settle) {
-    if (!this.consumes) throw new Fault(`a ${name} cannot be read without using it up`);
+    if (this.glancing) throw new Fault(`a ${name} cannot be read without using it up`);
     if (!this.#outcomes.has(value)) {
       const parts = [];
       this.#outcomes.set(value, parts);
