@@ -69,6 +69,8 @@ class Narrowing:
         old, new = ref.get("data"), port.get("data")
         if isinstance(ref.get("index"), dict) and isinstance(port.get("index"), dict):
             self._cells(ref["index"], port["index"], "data", _row(None), f" of the index{of}")
+            if ref["index"].get("data") == port["index"].get("data") == {}:
+                del ref["index"]["data"], port["index"]["data"]
         if tag == "$frame" and isinstance(old, dict) and isinstance(new, dict):
             for key in [key for key in old if key in new]:
                 self._cells(old, new, key, _row(labels), f", column {scalar_text(key)}{of}")

@@ -65,7 +65,7 @@ pl.DataFrame({'b': ['x'], 'a': [1]}); pl.LazyFrame({'a': [1], 'b': ['x']})
 """
 OBJECTS = """
 Box(a=1); Box(a=2); Box(_a=1); Box(_a=2); Box(); Slots(1); Slots(2); Vector(1); Vector(2); Lossy(1); Lossy(2); Broken(1)
-Broken(2); Bag(1); Bag(2); ring(1); ring(2); chain(1); chain(2); late(); (n for n in [1]); Pages(1); Pages(2); cycle(0); cycle(1)
+Broken(2); Keyed(1); Keyed(2); Bag(1); Bag(2); ring(1); ring(2); chain(1); chain(2); late(); (n for n in [1]); Pages(1); Pages(2); cycle(0); cycle(1)
 re.compile('a'); re.compile('a', re.I); re.match('a', 'a'); re.match('(a)', 'a'); re.match('a', 'ab'); Random(1); Random(2)
 array('b', [1]); array('i', [1]); {1: 2}.keys(); {1: 2}.items(); MappingProxyType({1: 2}); ChainMap({1: 2}); UserList([1])
 UserString('a'); slice(1); slice(2); ValueError(1); ValueError('1'); OSError(2, 'x', 'a'); OSError(2, 'x', 'b'); StringIO('a')
@@ -111,6 +111,10 @@ class Broken(Slots):
     size = property(lambda self: 1 / 0)
 class Bag(Slots):
     def __iter__(self): yield self._a
+class Keyed(Slots):
+    def keys(self): return ["k"]
+    def __iter__(self): return iter(self.keys())
+    def __getitem__(self, key): return self._a
 class Pages:
     def __init__(self, total): self.total = total
     def __next__(self): raise StopIteration

@@ -138,18 +138,18 @@ class Objects:
 
     def _items(self, value: Any, layout: Layout) -> dict[str, Any]:
         is_sized = "__len__" in layout.defines
-        is_iterable = "__iter__" in layout.defines or (is_sized and "__getitem__" in layout.defines)
+        is_mapping = {"keys", "__getitem__"} <= layout.defines
+        is_iterable = is_mapping or "__iter__" in layout.defines or (is_sized and "__getitem__" in layout.defines)
         if not is_iterable or (self._encoder.glancing and not is_sized):  # what has no length may be read only once
             return {}
-        is_mapping = {"keys", "__getitem__"} <= layout.defines
         try:
-            items = list(_limited(value, value.items() if is_mapping and "items" in layout.defines else value))
+            items = list(_limited(value, _pairs_of(value, layout) if is_mapping else value))
         except Fault:
             raise
         except Exception as error:
             raise no_form(value, f", since reading its items raised {type(error).__name__}") from None
         with contextlib.suppress(TypeError, ValueError):
-            if is_mapping and "items" in layout.defines and len(mapping := dict(items)) == len(items):
+            if is_mapping and len(mapping := dict(items)) == len(items):
                 return {"$items": self._encoder.without_hook(mapping)}
             if "isdisjoint" in layout.defines and not layout.native:
                 return {"$items": self._encoder.without_hook(set(items))}
@@ -229,6 +229,11 @@ class Objects:
                 if len(text) > 1000:
                     self._private_texts[id(item)] = item, f"as in line {len(self._encoder.private) + 1}"
             self._encoder.private.append(f"{type(value).__name__}.{name} = {text}\n")
+
+
+def _pairs_of(mapping: Any, layout: Layout) -> Any:
+    """Its `items` if it has them, since they may hold a key twice."""
+    return mapping.items() if "items" in layout.defines else ((key, mapping[key]) for key in mapping.keys())  # noqa: SIM118
 
 
 def _classes_named(part: Any) -> Any:

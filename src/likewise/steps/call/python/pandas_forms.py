@@ -200,7 +200,9 @@ def _series_from(cells: Any, dtype: Any, decoder: Decoder) -> Any:
         return pandas.Series(numpy_forms.flat_from(cells, dtype, decoder), dtype=dtype)
     if isinstance(dtype, pandas.DatetimeTZDtype):
         cells = [cell.get("$datetime") if isinstance(cell, dict) else cell for cell in cells]
-        return pandas.Series([pandas.Timestamp(cell) for cell in cells], dtype=dtype)
+        moments = (pandas.Timestamp(cell) for cell in cells)
+        zoned = [each.tz_convert(dtype.tz) if each.tzinfo else each.tz_localize(dtype.tz) for each in moments]
+        return pandas.Series(zoned, dtype=dtype)
     return pandas.Series(decoder.decode(cells), dtype=dtype)
 
 
