@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _UNBOUND = r"(takes|requires|missing) .*argument|expected .*arguments?, got|keyword argument|multiple values|by name"
+_OWN_FORMS = (int, bool, type(None))  # they need no encoder, which would be much of a quick call's cost
 
 # Integers travel at any size, but the called function must still meet the interpreter's limit, if it has one.
 _digit_limit = getattr(sys, "get_int_max_str_digits", int)
@@ -77,6 +78,8 @@ class Server:
             self._kept[request["keep"]] = value
             self._names = {id(kept): name for name, kept in self._kept.items()}
             return {"value": None}, {}
+        if type(value) in _OWN_FORMS and not self._hook:
+            return {"value": value}, {}
         names = self._names
         if "get" in request:  # to read a kept object is to ask what it holds
             names = {key: name for key, name in names.items() if key != id(value)}

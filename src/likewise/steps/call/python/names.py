@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def find(name: str, module: Any, kept: dict[str, Any]) -> Any:
-    return kept[name] if name in kept else _attribute(*holder_of(name, module, kept))
+    if name in kept:
+        return kept[name]
+    return _attribute(module, name) if name.isidentifier() else _attribute(*holder_of(name, module, kept))
 
 
 def holder_of(name: str, module: Any, kept: dict[str, Any]) -> tuple[Any, str]:
