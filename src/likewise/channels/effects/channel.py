@@ -62,6 +62,8 @@ class SideEffects(Channel[Effect]):
             return seen
         found = [
             effect._replace(text=self._mapped_text(effect, texts), path=_mapped_key(effect.path, texts))
+            if effect.text or effect.path
+            else effect  # every call has one that is empty
             for effect in seen.effects.found
         ]
         return seen._replace(effects=seen.effects._replace(found=tuple(found)))
