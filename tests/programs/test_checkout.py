@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -150,3 +151,16 @@ def test_the_ledger_reads_each_side_where_it_is(folder, configured):
     inventory = survey(suite).inventory
     found = {str(symbol): inventory.port_has(symbol) for symbol in inventory.symbols}
     assert found == {"function:shop.f": True, "function:shop.dropped": False}
+
+
+def test_merged_shards_name_the_commit_as_a_whole_run_does(project, tmp_path):
+    project.env["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+    side = 'command = "./tool"\nsources = ["tool"]'
+    commit(project.root, {"tool": sh("echo same")})
+    project.write({"tool": sh("echo  same"), "likewise.toml": f'[ref]\ngit = "main"\n{side}\n[port]\n{side}'}).cases(
+        [{}]
+    )
+    shard = project.json("run", "--shard", "1/1")
+    project.write({"shard.json": json.dumps(shard)})
+    merged = project.json("merge", "shard.json")
+    assert merged["sides"] == shard["sides"] and len(merged["sides"]["ref"]["commit"]) == 40

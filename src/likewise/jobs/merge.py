@@ -25,13 +25,14 @@ _MOST_MISSING_NAMED = 10
 
 
 class Merged(NamedTuple):
-    """A whole run. `results` has what a summary needs, and `entries` the cases as the shards wrote them."""
+    """A whole run. `results` has what a summary needs, and the rest is as the shards wrote it."""
 
     results: Results
     entries: list[dict[str, Any]]
+    sides: dict[str, Any]
 
     def json(self) -> Iterator[bytes]:
-        return results_json_with(self.results, self.entries)
+        return results_json_with(self.results, self.entries, self.sides)
 
 
 class _ShardFile(NamedTuple):
@@ -64,7 +65,8 @@ def merge_shards(suite: Suite, files: Sequence[str]) -> Merged:
     )
     recordings = shards[0].data.get("recordings", "")
     results = with_findings(results._replace(undecided=undecided, warnings=warnings, recordings=recordings))
-    merged, folder = Merged(results, [found[id][1] for id in cases]), Store(suite.root).made()
+    merged = Merged(results, [found[id][1] for id in cases], shards[0].data["sides"])
+    folder = Store(suite.root).made()
     write_atomically(folder / "results.json", merged.json())
     (folder / "times.json").unlink(missing_ok=True)  # they are an earlier run's
     return merged

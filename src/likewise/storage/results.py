@@ -19,8 +19,8 @@ def results_json(results: Results) -> Iterator[bytes]:
     return results_json_with(results, map(_case, results.cases))
 
 
-def results_json_with(results: Results, cases: Iterable[dict[str, Any]]) -> Iterator[bytes]:
-    """The results, with cases whose entries are already made."""
+def results_json_with(results: Results, cases: Iterable[dict[str, Any]], sides: dict[str, Any] = {}) -> Iterator[bytes]:
+    """The results, with cases whose entries are already made. `sides` has what shards knew of the programs."""
     known = {result.case.id: result.digest for result in results.cases}
     head = {
         "format": FORMAT,
@@ -28,7 +28,7 @@ def results_json_with(results: Results, cases: Iterable[dict[str, Any]]) -> Iter
         "complete": results.complete,
         "suite": digest_of([known.get(case.id) or digest_of(case) for case in results.suite.cases]),
         "shard": results.shard and {"index": results.shard.number, "count": results.shard.of},
-        "sides": {"ref": _side(results.ref), "port": _side(results.port)},
+        "sides": {each.side.name: _side(each) | sides.get(each.side.name, {}) for each in (results.ref, results.port)},
         **({"recordings": results.recordings} if results.recordings else {}),
         "exit_status": results.exit_status,
         "undecided": results.undecided,
