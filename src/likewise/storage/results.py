@@ -1,7 +1,7 @@
 """The results as JSON: the same bytes for the same inputs, with a line per case so that they diff well."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,9 @@ def results_json(results: Results) -> Iterator[bytes]:
     return results_json_with(results, map(_case, results.cases))
 
 
-def results_json_with(results: Results, cases: Iterable[dict[str, Any]], sides: dict[str, Any] = {}) -> Iterator[bytes]:
+def results_json_with(
+    results: Results, cases: Iterable[dict[str, Any]], sides: Mapping[str, Any] = {}
+) -> Iterator[bytes]:
     """The results, with cases whose entries are already made. `sides` has what shards knew of the programs."""
     known = {result.case.id: result.digest for result in results.cases}
     head = {
