@@ -32,6 +32,6 @@ def vacuous(plan: Plan, workspace: Workspace, case: Case, baseline: Baseline) ->
         verdict = with_found_symbols(verdict, case, ref_runs, port_runs)
     if verdict.status in (Status.SAME, Status.HOLDS):
         does = "answers null to every call" if any(step.call for step in case.steps) else "does nothing and exits 0"
-        off = "" if case.sampled else ", ".join(case.compare.channels_off)
+        off = "" if case.sampled else ", ".join(case.channels_off)
         passes = "meets the checks" if case.sampled else "passes"
         yield Remark("vacuous", f"a port that {does} {passes}" + (f" (not compared: {off})" if off else ""))

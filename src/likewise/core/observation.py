@@ -127,6 +127,10 @@ class Answer(NamedTuple):
     fault: str | None = None
 
 
+# In the text of the effect `status`: one that is not known, and after the last, that there may have been more.
+UNKNOWN, UNWATCHED = "?", "+?"
+
+
 class Effect(NamedTuple):
     """Something that a side did beside its output: in a `step`, to the file at `path`, or in its run as a whole.
 

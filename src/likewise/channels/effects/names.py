@@ -32,8 +32,6 @@ EFFECTS = {
 }
 HELD = "held"  # no effect to judge: a process had stdout or stderr open when it was killed
 FILE = "file"  # nor is this one: it stands for a file that is compared
-UNKNOWN = "?"  # one of a step's statuses
-UNWATCHED = "+?"  # after them: there may have been more
 OF_FILES = tuple(name for name, sort in EFFECTS.items() if sort.of == "file")
 _ALL = tuple(name for name in EFFECTS if name != "private")
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from likewise.channels.effects.names import EFFECTS, FILE, OF_FILES, UNKNOWN, UNWATCHED, judged
+from likewise.channels.effects.names import EFFECTS, FILE, OF_FILES, judged
 from likewise.channels.effects.of_files import FIXTURE_TIME
 from likewise.channels.files.scope import compared_files
-from likewise.core.observation import Effect, Effects, Observation
+from likewise.core.observation import UNKNOWN, UNWATCHED, Effect, Effects, Observation
 from likewise.judge.comparators.table import Comparison
 
 _UNRECORDED = "effects are not compared, since the recording has none; `likewise record` adds them"

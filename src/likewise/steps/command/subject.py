@@ -11,8 +11,8 @@ import re
 import shlex
 import signal
 
-from likewise.channels.effects.names import UNKNOWN, UNWATCHED
 from likewise.core.case import Step
+from likewise.core.observation import UNKNOWN, UNWATCHED
 from likewise.observe.launch import find_on_path
 from likewise.observe.processes.supervisor import Launch
 from likewise.observe.sandbox.workspace import SHELL
