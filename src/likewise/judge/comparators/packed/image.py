@@ -165,6 +165,16 @@ def _differing(ref: _Frame, port: _Frame, tolerance: Tolerance | None) -> Array:
     return np.asarray(unequal(ref.pixels, port.pixels, tolerance).any(axis=2))
 
 
+def forgiven_tenths(content: Content, tolerance: Tolerance) -> tuple[int, int]:
+    """For the audit: how many values of the first frame could be off by a tenth unnoticed, and of how many."""
+    try:
+        pixels = _read(content)[0].pixels
+    except (ValueError, TypeError, zlib.error):
+        return 0, 0
+    bright = pixels[pixels > pixels.max() / 2].astype(float)  # a tenth of a dark value cannot be seen
+    return int((~unequal(bright, bright * 0.9, tolerance)).sum()), len(bright)
+
+
 def _fault(ref: _Frame, port: _Frame, tolerance: Tolerance | None) -> str:
     if ref.title != port.title:
         return f"{ref.title} in the reference, {port.title} in the port"
