@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from likewise.audit.baseline import Baseline, agree
 from likewise.audit.broad_masks import broad_masks
+from likewise.audit.broad_openings import broad_openings
 from likewise.audit.broad_tolerances import broad_tolerances
 from likewise.audit.findings import Audit, Remark
 from likewise.audit.idle_claims import Defined, defined_in_sources, idle_claims
@@ -106,6 +107,7 @@ def _examine(plan: Plan, sources: Defined | None, workspace: Workspace, dossier:
         remarks += broad_masks(case, *(plan.redacted(run.seen, workspace) for run in (last, first)))
     if not case.sampled:
         remarks += broad_tolerances(case, plan.redacted(last.seen, workspace))
+    remarks += broad_openings(plan, workspace, case, last.seen)
     remarks += idle_flags(plan, workspace, case, last)
     return dossier.plus(*remarks, *idle_claims(plan, workspace, case, last, sources))
 

@@ -6,6 +6,7 @@ from likewise.core.verdict import Difference, DiffLine
 from likewise.explain.diff import diff_lines
 from likewise.explain.formats import Reading, reading_of
 from likewise.explain.hints import comparator_rule, compared_as_bytes, hint_for
+from likewise.judge.comparators.packed.opening import comparator_for
 
 _LONGEST_READABLE = 120
 
@@ -23,6 +24,11 @@ def explain(difference: Difference, case: Case, ref: Program, port: Program, lim
     diff = diff_lines(difference.ref, difference.port, limit)
     if not compared_as_bytes(difference, case):
         return difference._replace(diff=_without_positions(diff))
+    if comparator_for(difference.ref):
+        from likewise.explain.packed import explained_as_packed
+
+        if found := explained_as_packed(difference, case, limit):
+            return found
     reading = reading_of(difference, case)
     hint = hint_for(difference, ref, port, reading)
     if reading and not hint:

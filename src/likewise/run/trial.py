@@ -13,7 +13,6 @@ from likewise.core.observation import Observation
 from likewise.core.results import CaseResult, Cost
 from likewise.core.suite import Program
 from likewise.core.verdict import Difference, Status, Verdict
-from likewise.judge.comparators.packed.opening import comparator_for
 from likewise.judge.known import apply_declarations
 from likewise.judge.symbols import with_found_symbols
 from likewise.judge.verdict import judge
@@ -151,17 +150,8 @@ def outcome_without_running(plan: Plan, case: Case, verdict: Verdict) -> Outcome
 def explained(verdict: Verdict, case: Case, ref: Program, port: Program, limit: int | None) -> Verdict:
     """Each difference with its diff and hint, in place of the two values, which may be huge."""
     from likewise.explain.differences import explain
-    from likewise.explain.hints import compared_as_bytes
 
-    def one(difference: Difference) -> Difference:
-        if comparator_for(difference.ref) and compared_as_bytes(difference, case):
-            from likewise.explain.packed import explained_as_packed
-
-            if found := explained_as_packed(difference, case, limit):
-                return found
-        return explain(difference, case, ref, port, limit)
-
-    differences = (one(each)._replace(ref=b"", port=b"") for each in verdict.differences)
+    differences = (explain(each, case, ref, port, limit)._replace(ref=b"", port=b"") for each in verdict.differences)
     return verdict._replace(differences=tuple(differences))
 
 
