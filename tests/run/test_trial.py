@@ -71,6 +71,25 @@ def test_no_secret_leaves_the_worker(outcome_of, monkeypatch):
     assert "zebra" not in repr(outcome) and "<secret:TOKEN>" in repr(outcome)
 
 
+@pytest.mark.parametrize("to", ["", "> spelt"])
+def test_a_pin_does_not_excuse_a_new_difference_in_a_secret(outcome_of, monkeypatch, to):
+    def verdict(spelling, pin=None):
+        ref, port = f"echo a | tee f >&2; echo %7Aebra-key {to}", f"echo b | tee f >&2; echo {spelling} {to}"
+        return outcome_of(ref, port, pin, secret_env=["TOKEN"]).verdict
+
+    monkeypatch.setenv("TOKEN", "zebra-key")
+    pin = Pin(Declaration("gap", "later", judging.PLACE), "c0", verdict("%7Aebra-key").pin)
+    assert verdict("%7Aebra-key", pin).status == "known"
+    changed = verdict("z%65bra-key", pin)
+    assert changed.status == "differs" and changed.differences[-1 if to else 0].summary.endswith("a secret is")
+
+
+def test_the_pin_of_a_difference_in_a_secret_tells_nothing_of_the_secret():
+    real = [judging.verdict(secret, secret + b"!")._replace(first_pin="old") for secret in (b"zebra", b"horse")]
+    one, other = (redacted_verdict(verdict, Verdict(Status.SAME)) for verdict in real)
+    assert one.pin == other.pin and one.first_pin is None
+
+
 def test_redaction_changes_details_and_never_the_status():
     verdict = redacted_verdict(judging.verdict(b"zebra", b"zebra!"), Verdict(Status.SAME))
     assert verdict.status == "differs" and verdict.pin and "zebra" not in repr(verdict)

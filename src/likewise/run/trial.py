@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -85,17 +86,27 @@ def against_itself(case: Case, first: Sequence[Observation], second: Sequence[Ob
 def redacted_verdict(verdict: Verdict, shown: Verdict) -> Verdict:
     """The status of the real observations, with the details of the verdict on the redacted ones.
 
-    Redacting the details themselves would miss a secret that a mask or a parser has already altered.
+    Redacting the details themselves would miss a secret that a mask or a parser has already altered. A difference
+    that redaction removes is pinned by its place alone, since a digest of its values would let a secret be guessed.
     """
     differences: list[Difference] = []
-    for channel, step in dict.fromkeys((each.channel, each.step) for each in verdict.differences):
+    unseen = []
+    for (channel, step), count in Counter((each.channel, each.step) for each in verdict.differences).items():
         details = [each for each in shown.differences if (each.channel, each.step) == (channel, step)]
-        differences += details or [Difference(channel, step, summary="differs only where a secret is")]
+        differences += details
+        if count > len(details):
+            differences.append(Difference(channel, step, summary="differs only where a secret is"))
+            unseen.append([channel, step, count - len(details)])
+    pin, first_pin = shown.pin, shown.first_pin
+    if shown.status is Status.ERROR:  # it holds no values, and places alone would excuse any difference there
+        pin, first_pin = verdict.pin, verdict.first_pin
+    elif unseen:
+        pin, first_pin = digest_of({"compared": shown.pin, "secret": unseen}), None
     return verdict._replace(
         differences=tuple(differences),
         reason=shown.reason if shown.status == verdict.status else verdict.reason and _HIDDEN_REASON,
-        pin=verdict.pin and (shown.pin or verdict.pin),
-        first_pin=verdict.first_pin and (shown.first_pin or verdict.first_pin),
+        pin=verdict.pin and (pin or verdict.pin),
+        first_pin=verdict.first_pin and first_pin,
         notes=shown.notes,
         hidden=shown.hidden,
         ref_failure=shown.ref_failure,
