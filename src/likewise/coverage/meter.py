@@ -48,7 +48,8 @@ class Meter(NamedTuple):
 
 def meter_of(suite: Suite, setup: Setup, settings: CoverageSettings) -> Meter:
     """The meter of the reference among `setup.programs`."""
-    ref, root = setup.programs["ref"], suite.root
+    ref = setup.programs["ref"]
+    root = ref.side.root or suite.root
     if ref.side.sources:
         tests = {path for glob in suite.ledger.tests for path in find_files(root, glob)}
         names = {path: os.path.relpath(path, root) for path in source_files(ref.side, root) if path not in tests}

@@ -25,6 +25,7 @@ from likewise.ledger.code import Code, distinct_symbols, read_code
 from likewise.ledger.evidence import read_evidence
 from likewise.ledger.ledger import waives_source
 from likewise.ledger.measured import cases_that_ran, coverage_of, read_coverage
+from likewise.programs.checkout import seen_from_reference
 from likewise.programs.origin import origin_of, program_if_installed
 from likewise.programs.secrets import secrets_hidden
 from likewise.report.coverage_view import CoverageView
@@ -67,7 +68,7 @@ def take_coverage(suite: Suite, options: Options) -> CoverageView:
 
 def _measure(suite: Suite, cases: Sequence[Case], plan: Plan, meter: Meter, pool: Pool, jobs: int) -> Measurement:
     origin = origin_of(suite, plan.ref)
-    code = read_code(_seen_by(meter, suite)) if suite.ref.sources else Code()
+    code = read_code(seen_from_reference(suite)) if suite.ref.sources else Code()
     listed: dict[str, Marks] = {}
     if meter.settings.tool == "python":
         listed = {name: marks for path, name in meter.files.items() if (marks := listed_in(path))}
@@ -107,10 +108,6 @@ def _measure(suite: Suite, cases: Sequence[Case], plan: Plan, meter: Meter, pool
         functions=functions,
         visits={case.id: visits[case.id] for case in cases},
     )
-
-
-def _seen_by(meter: Meter, suite: Suite) -> Suite:
-    return suite
 
 
 def coverage_stage(suite: Suite, options: Options) -> Stage:

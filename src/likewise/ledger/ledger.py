@@ -47,6 +47,10 @@ class Line(NamedTuple):
     proofs: tuple[str, ...] = ()
     share: Share | None = None
 
+    @property
+    def is_partly_proven(self) -> bool:
+        return self.share is not None and self.share.proven < self.share.of
+
 
 class Ledger(NamedTuple):
     """Every symbol's status. `doubts` are reasons why it fails whatever those are; `notes` fail nothing."""
@@ -204,14 +208,11 @@ def _measured_line(
     entered = proof.entered if proof else frozenset()
     proving = entered & coverage.proving
     # A claim that nothing bears out proves nothing, but a failing case is never set aside.
-    idle = [id for id in claims if id in outcomes and outcomes[id].passes and id not in proving]
-    counting = {id: facets for id, facets in claims.items() if id not in idle}
-    counting = {
-        id: facets for id, facets in counting.items() if id in entered or id not in outcomes or outcomes[id].fails
-    }
+    idle = [id for id in claims if outcomes[id].passes and id not in proving]
+    counting = {id: facets for id, facets in claims.items() if id not in idle and (id in entered or outcomes[id].fails)}
     line = _line(symbol, counting, outcomes, waiver)._replace(share=proof.share if proof else Share())
     if idle:
-        cause = "no case that compares anything was seen to enter it there" if proof else "its coverage is unknown"
+        cause = "it was not seen to enter it, or is vacuous" if proof else "its coverage is unknown"
         notes.append(f"the claim of {symbol} by {some_of(idle)} does not count, as {cause}")
     if not proof or line.status is Proof.FAILING:
         return line

@@ -61,7 +61,8 @@ def _coverage(ledger: Ledger) -> dict[str, Any]:
 
 
 def _symbol(line: Line) -> dict[str, Any]:
-    optional = {"parse_only": line.parse_only, "why": line.why, "lines": line.share and line.share._asdict()}
+    lines = line.share._asdict() if line.share and line.share.of else None
+    optional = {"parse_only": line.parse_only, "why": line.why, "lines": lines}
     extra = {key: value for key, value in optional.items() if value}
     return {"symbol": str(line.symbol), "status": line.status, "facets": line.facets, "cases": line.cases, **extra}
 

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from likewise.core.text import counted, some_of
-from likewise.ledger.ledger import Ledger, Proof
+from likewise.ledger.ledger import Ledger, Line, Proof
 from likewise.ledger.published import Change
 from likewise.report.terminal.printer import Printer
 
@@ -39,16 +39,29 @@ def ledger_summary(ledger: Ledger) -> str:
     return "; ".join([f"{counted(len(ledger.lines), 'symbol')}: {parts}", *faults])
 
 
+def share_text(line: Line) -> str:
+    if not line.share:
+        return ""
+    return f"{line.share} ({line.share.proven:,} of {line.share.of:,})" if line.share.of else "unknown"
+
+
+def _described(line: Line) -> str:
+    share = f"  lines proven: {share_text(line)}" if line.share else ""
+    return f"{line.symbol}{share}" + (f"  ({some_of(line.cases)})" if line.cases else "")
+
+
 def print_ledger(printer: Printer, view: LedgerView) -> None:
     ledger = view.ledger
     printer.table(progress_table(ledger))
     for status in (Proof.FAILING, Proof.NAME_ONLY, Proof.MISSING):
         lines = [line for line in ledger.lines if line.status is status]
-        texts = [f"{line.symbol}  ({some_of(line.cases)})" if line.cases else str(line.symbol) for line in lines]
-        printer.section(status, texts, most=_MOST_LISTED)
+        printer.section(status, list(map(_described, lines)), most=_MOST_LISTED)
+    claimed = [line for line in ledger.lines if line.status is Proof.VERIFIED and line.is_partly_proven]
+    printer.section("verified by a claim, and only partly proven", list(map(_described, claimed)), most=_MOST_LISTED)
     printer.section("changed since the committed ledger", list(map(str, view.changes)), most=_MOST_LISTED)
     printer.section("take care", ledger.notes, "bold yellow", most=_MOST_LISTED)
     printer.section("doubts, which leave the ledger unproven", ledger.doubts, "bold red", most=_MOST_LISTED)
     idle = [f"{waiver.place}: {waiver.subject} ({waiver.why})" for waiver in ledger.idle_waivers]
     printer.section("waivers that match nothing: remove them", idle, "bold red")
-    printer.section("stale, so nothing is verified until `likewise run`", list(ledger.evidence.stale), "bold yellow")
+    cure = "likewise coverage" if ledger.suite.ledger.coverage else "likewise run"
+    printer.section(f"stale, so nothing is verified until `{cure}`", list(ledger.evidence.stale), "bold yellow")

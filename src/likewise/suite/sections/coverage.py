@@ -3,6 +3,7 @@
 from typing import Any
 
 from likewise.core.settings import CheckSettings, CoverageSettings
+from likewise.core.suite import Suite
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema.shapes import Rows, checked, choice, either, number, table
 from likewise.suite.schema.values import ENV, PATH, WORDS
@@ -37,6 +38,14 @@ def coverage_settings(config: dict[str, Any], top: Spot) -> CoverageSettings | N
         return CoverageSettings(place, given) if given else None
     report = ("/bin/sh", "-c", given["report"]) if isinstance(given["report"], str) else tuple(given["report"])
     return CoverageSettings(place=place, tool="lcov", env=given["env"], report=report)
+
+
+def with_instrument_off(suite: Suite) -> Suite:
+    """A build for gcov always writes: its data into the project, or where it may not, a complaint to stderr."""
+    if not (suite.ledger.coverage and suite.ledger.coverage.tool == "gcov"):
+        return suite
+    env = {"GCOV_PREFIX": "/dev/null", "GCOV_ERROR_FILE": "/dev/null"} | suite.ref.env
+    return suite._replace(ref=suite.ref._replace(env=env))
 
 
 def check_settings(config: dict[str, Any], top: Spot) -> CheckSettings:
