@@ -13,6 +13,7 @@ from likewise.jobs.check import Gate, check
 from likewise.jobs.ledger import survey
 from likewise.jobs.suites import open_config, open_suite
 from likewise.ledger.ledger import weakly_proven
+from likewise.report.coverage_view import coverage_remarks
 from likewise.run.plan import Options
 from likewise.run.runner import run_cases
 
@@ -153,6 +154,14 @@ def test_a_contained_revision_is_measured_and_a_silent_file_is_unknown(project, 
     assert [line.symbol.local for line in found["ledger"].subject.ledger.lines if line.status == "verified"] == [
         "total"
     ]
+
+
+def test_what_rests_on_an_uncompared_step_is_pointed_out(project):
+    shop(project, [TOTAL, {"steps": [{"call": "refund", "args": [1], "compare": {"result": False}}, TOTAL]}])
+    found = stages(project)
+    (remark,), (note,) = coverage_remarks(found["coverage"].subject), found["ledger"].subject.ledger.notes
+    assert remark.startswith("old/shop.py: 1 line from line 9, proven only by cases that leave a result")
+    assert note.startswith("function:shop.refund is entered only by")
 
 
 def test_a_reference_that_acts_otherwise_when_measured_proves_nothing(project):

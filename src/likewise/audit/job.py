@@ -11,7 +11,7 @@ from likewise.audit.broad_masks import broad_masks
 from likewise.audit.broad_openings import broad_openings
 from likewise.audit.broad_tolerances import broad_tolerances
 from likewise.audit.findings import Audit, Remark
-from likewise.audit.idle_claims import Defined, defined_in_sources, idle_claims
+from likewise.audit.idle_claims import Tracing, idle_claims, tracing_for
 from likewise.audit.idle_flags import idle_flags
 from likewise.audit.noise import noise
 from likewise.audit.vacuous import vacuous
@@ -53,7 +53,7 @@ def audit(suite: Suite, cases: Sequence[Case], jobs: int | None) -> Audit:
     dossiers = {case.id: _Dossier(case) for case in cases}
     with Pool(suite.root, contain=suite.contain) as pool:
         plan = plan_of(suite, Options(allow_same=True), pool)
-        sources = defined_in_sources(suite, cases)
+        tracing = tracing_for(suite, plan, cases)
 
         def sweep(task: _Task, ids: list[str], jobs: int) -> None:
             for chosen, width in rounds_of([dossiers[id].case for id in ids if not dossiers[id].failed], jobs):
@@ -63,7 +63,7 @@ def audit(suite: Suite, cases: Sequence[Case], jobs: int | None) -> Audit:
                     dossiers[dossier.case.id] = dossier
 
         sweep(partial(_run_again, plan), list(dossiers), jobs)
-        sweep(partial(_examine, plan, sources), list(dossiers), jobs)
+        sweep(partial(_examine, plan, tracing), list(dossiers), jobs)
         # Both sides of a real run share a sandbox, so what only its path changes is no noise: one worker does these.
         wavering = [name for name, dossier in dossiers.items() if dossier.wavers]
         sweep(partial(_run_again, plan), wavering, 1)
@@ -96,7 +96,7 @@ def _run_again(plan: Plan, workspace: Workspace, dossier: _Dossier) -> _Dossier:
     raise LikewiseError(verdict.reason or verdict.differences[0].summary)
 
 
-def _examine(plan: Plan, sources: Defined | None, workspace: Workspace, dossier: _Dossier) -> _Dossier:
+def _examine(plan: Plan, tracing: Tracing | None, workspace: Workspace, dossier: _Dossier) -> _Dossier:
     case = dossier.case
     if not case.sampled:
         dossier = _run_again(plan, workspace, dossier)
@@ -109,7 +109,7 @@ def _examine(plan: Plan, sources: Defined | None, workspace: Workspace, dossier:
         remarks += broad_tolerances(case, plan.redacted(last.seen, workspace))
     remarks += broad_openings(plan, workspace, case, last.seen)
     remarks += idle_flags(plan, workspace, case, last)
-    return dossier.plus(*remarks, *idle_claims(plan, workspace, case, last, sources))
+    return dossier.plus(*remarks, *idle_claims(tracing, workspace, case, last))
 
 
 def _explain_noise(plan: Plan, workspace: Workspace, dossier: _Dossier) -> _Dossier:

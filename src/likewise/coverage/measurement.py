@@ -26,6 +26,21 @@ class Span(NamedTuple):
     first: int
     last: int
 
+    def part_of(self, listed: Marks) -> "Body":
+        numbers = range(self.first, self.last + 1)
+        return Body(sorted(listed.lines.intersection(numbers)), min(listed.functions.intersection(numbers), default=0))
+
+
+class Body(NamedTuple):
+    """A function's `lines` that can run, and its `start` if the tool lists functions."""
+
+    lines: list[int]
+    start: int
+
+    def is_entered_by(self, ran: Marks) -> bool:
+        """Loading a file may run a function's first line, so without the tool's word only a later line tells."""
+        return self.start in ran.functions if self.start else not ran.lines.isdisjoint(self.lines[1:])
+
 
 class Visit(NamedTuple):
     """What one case `ran` of each file, or why that is `unknown`. A port that does nothing passes a `vacuous` one."""

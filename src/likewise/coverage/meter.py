@@ -22,7 +22,7 @@ from likewise.observe.launch import Setup, expand
 from likewise.observe.sandbox.walk import remove_tree
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
-from likewise.programs.files import files_under, source_files
+from likewise.programs.files import files_under, named_files, source_files
 from likewise.surface.source.languages import language_of
 
 _SLOWDOWN = 5  # what an instrument may cost, as a factor on each time-out
@@ -62,6 +62,16 @@ def meter_of(suite: Suite, setup: Setup, settings: CoverageSettings) -> Meter:
     return Meter(settings, setup, root=str(root), files={os.path.realpath(path): name for path, name in names.items()})
 
 
+def project_meter(suite: Suite, setup: Setup) -> Meter:
+    """The meter of a Python reference whose `sources` are not given. Any of the project's Python may be its own."""
+    ref = setup.programs["ref"]
+    root = ref.side.root or suite.root
+    paths = [path for path in files_under(root) if path.suffix == ".py" and "site-packages" not in path.parts]
+    paths += [*named_files(ref, root), *(_package_of(Path(ref.module_file), root) if ref.module_file else ())]
+    files = {os.path.realpath(path): str(path) for path in paths if language_of(path, str(path)) == "python"}
+    return Meter(CoverageSettings(ref.side.place, "python"), setup, root=str(root), files=files)
+
+
 def _package_of(module: Path, root: Path) -> dict[Path, str]:
     """The files of a module's whole package. One that is installed is named as it is imported."""
     top = module
@@ -73,12 +83,10 @@ def _package_of(module: Path, root: Path) -> dict[Path, str]:
 
 
 def lines_reached(meter: Meter, workspace: Workspace, case: Case) -> Reach:
-    """Run the reference on the case, and tell what it ran. This drops the large content of earlier observations."""
+    """Run the reference on the case, and tell what it ran. As after `observe`, the caller drops the blobs."""
     trace = Trace(meter, workspace)
     seen = observe(workspace, meter.setup, meter.ref, trace.instrumented(case))
-    reach = trace.read(seen)
-    workspace.drop_blobs()
-    return reach
+    return trace.read(seen)
 
 
 class Trace:
@@ -101,9 +109,9 @@ class Trace:
         )
         return case._replace(steps=tuple(steps))
 
-    def read(self, seen: Observation = Observation(())) -> Reach:  # noqa: B008
-        """What ran, once its processes have ended. This may drop the large content of observations."""
-        if trouble := seen.fault or (seen.cutoff and seen.cutoff.reason):
+    def read(self, seen: Observation | None = None) -> Reach:
+        """What ran, once its processes have ended. Nothing is known of a run that is `seen` to be cut short."""
+        if seen and (trouble := seen.fault or (seen.cutoff and seen.cutoff.reason)):
             return Reach(unknown=f"the reference {trouble}")
         try:
             reach = self._read()
@@ -128,6 +136,7 @@ class Trace:
     def _read(self) -> Reach:
         meter, names = self._meter, self._meter.files
         if meter.settings.tool == "python":
+            os.chdir("/")  # coverage.py asks for the working folder, which is a sandbox that may be gone
             return Reach({names[path]: marks for path, marks in traced(self._folder, list(names)).items()})
         files: dict[str, Counts] = {}
         if meter.settings.tool == "gcov" and (data := gcov_data(self._folder)):
@@ -141,7 +150,7 @@ class Trace:
     def _output_of(self, title: str, argv: tuple[str, ...]) -> str:
         env = {**os.environ, "TMPDIR": str(self._folder)}
         helper = Helper(argv, self._meter.root, env=env, timeout=self._meter.setup.limits.max_timeout)
-        output = run_helper(self._workspace, helper)
+        output = run_helper(self._workspace, helper, keep_blobs=True)
         if output.failure:
             said = to_text(output.stderr).strip().splitlines()[-3:]
             raise ValueError(": ".join([f"{title} {output.failure}", *filter(None, [" | ".join(said)])]))

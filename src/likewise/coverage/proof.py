@@ -1,12 +1,12 @@
 """Which lines are proven: those that a case ran which passes, and which a port that does nothing would not pass."""
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from likewise.coverage.measurement import Measurement, Span
+from likewise.core.case import Case
+from likewise.coverage.measurement import Measurement
 from likewise.coverage.reach import Marks
 
 
@@ -56,21 +56,21 @@ class FunctionProof(NamedTuple):
 
 
 class Coverage:
-    """A measurement, read in the light of which cases pass. Only the cases among `ids` count."""
+    """A measurement, read in the light of which cases pass. `loose` are the proving cases that let any output pass."""
 
-    def __init__(self, measurement: Measurement, ids: Iterable[str], passing: Collection[str]) -> None:
+    def __init__(self, measurement: Measurement, ran: Sequence[Case], passing: Collection[str]) -> None:
         self.measurement = measurement
-        visits = {id: measurement.visits[id] for id in ids}
+        visits = {case.id: measurement.visits[case.id] for case in ran}
         self.unknown = {id: visit.unknown for id, visit in visits.items() if visit.unknown}
         self.vacuous = [id for id, visit in visits.items() if visit.vacuous and id in passing]
         self.proving = {id for id, visit in visits.items() if id in passing and not visit.vacuous}
+        self.loose = {case.id for case in ran if case.id in self.proving and _is_loose(case)}
         cases: dict[str, dict[Marks, list[str]]] = defaultdict(lambda: defaultdict(list))
         for id, visit in visits.items():
             for file, marks in visit.ran.items():
                 cases[file][marks].append(id)
         listed = sorted(measurement.listed.items())
         self.files = {file: self._file(marks, dict(cases[file])) for file, marks in listed if marks.lines}
-        self._in_order = {file: (sorted(marks.lines), sorted(marks.functions)) for file, marks in listed}
 
     def _file(self, listed: Marks, cases: dict[Marks, list[str]]) -> FileProof:
         proven = Marks().plus(*(marks for marks, ids in cases.items() if not self.proving.isdisjoint(ids)))
@@ -85,10 +85,20 @@ class Coverage:
     def branches(self) -> Share:
         return total_of(file.branches for file in self.files.values())
 
+    def loosely_proven(self) -> Iterator[tuple[str, frozenset[int]]]:
+        """The lines of each file that only `loose` cases prove."""
+        strict = self.proving - self.loose
+        for name, file in self.files.items() if self.loose else ():
+            firm = (marks.lines for marks, ids in file.cases.items() if not strict.isdisjoint(ids))
+            if lines := file.proven.lines.difference(*firm):
+                yield name, lines
+
     def stretches(self) -> Iterator[tuple[str, list[int]]]:
         """Each run of unreached lines that no reached one interrupts, with its file."""
         for name, file in self.files.items():
-            for is_unreached, lines in groupby(self._in_order[name][0], file.unreached.lines.__contains__):
+            for is_unreached, lines in groupby(
+                sorted(self.measurement.listed[name].lines), file.unreached.lines.__contains__
+            ):
                 if is_unreached:
                     yield name, list(lines)
 
@@ -97,20 +107,22 @@ class Coverage:
         spans = [span for span in self.measurement.functions.get(symbol, ()) if span.file in self.files]
         shares, entered, beyond = [], set[str](), set[str]()
         for span in spans:
-            lines, starts = (_within(numbers, span) for numbers in self._in_order[span.file])
-            # Loading a file may run a function's first line, so without the tool's word only a later line tells.
+            body, cases = span.part_of(self.measurement.listed[span.file]), self.files[span.file].cases
             inside = [
-                (marks.lines.intersection(lines), ids)
-                for marks, ids in self.files[span.file].cases.items()
-                if (starts[0] in marks.functions if starts else not marks.lines.isdisjoint(lines[1:]))
+                (ran.lines.intersection(body.lines), ids) for ran, ids in cases.items() if body.is_entered_by(ran)
             ]
             proven = set[int]().union(*(ran for ran, ids in inside if not self.proving.isdisjoint(ids)))
-            shares.append(Share(len(proven), len(lines)))
+            shares.append(Share(len(proven), len(body.lines)))
             entered.update(id for _, ids in inside for id in ids)
             beyond.update(id for ran, ids in inside if ran - proven for id in ids)
         share = total_of(shares)
         return FunctionProof(share, frozenset(entered), frozenset(beyond)) if share.of or entered else None
 
 
-def _within(numbers: list[int], span: Span) -> list[int]:
-    return numbers[bisect_left(numbers, span.first) : bisect_right(numbers, span.last)]
+def _is_loose(case: Case) -> bool:
+    """Whether a step of its own has a result or a stdout that is not compared, or only for its presence."""
+    steps = [(step, case.compare_of(step)) for step in case.steps if not step.by]
+    return case.sampled or any(
+        not compare.result if step.call else not compare.stdout or compare.stdout.name == "presence"
+        for step, compare in steps
+    )

@@ -30,9 +30,8 @@ def open_config(config: Path | None) -> "Config":
 def open_suite(config: Path | None, *, with_cases: bool = True) -> Suite:
     from likewise.suite.discovery import find_config
     from likewise.suite.load import load_suite
-    from likewise.suite.sections.coverage import with_instrument_off
 
-    return with_instrument_off(load_suite(find_config(config), case_keys(), with_cases=with_cases))
+    return load_suite(find_config(config), case_keys(), with_cases=with_cases)
 
 
 def open_for_exploring(config: Path | None) -> tuple[Suite, Case]:

@@ -220,6 +220,9 @@ def _measured_line(
     if proof.share.of and proof.share.proven == proof.share.of:
         if failing:
             notes.append(f"every line of {symbol} is proven, but failing cases enter it too: {some_of(failing)}")
+        if proving <= coverage.loose:
+            cases = some_of(sorted(proving))
+            notes.append(f"{symbol} is entered only by cases that leave a result or stdout uncompared: {cases}")
         facets = tuple(sorted({*line.facets, MEASURED}))
         return line._replace(status=Proof.VERIFIED, facets=facets, proofs=tuple(sorted(proving)), why="")
     if (beyond := [id for id in failing if id in proof.beyond]) and line.status is not Proof.WAIVED:

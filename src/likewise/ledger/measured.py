@@ -15,7 +15,7 @@ def cases_that_ran(suite: Suite, evidence: Evidence) -> list[Case]:
 def coverage_of(measurement: Measurement, suite: Suite, evidence: Evidence) -> Coverage:
     """No case proves a line while the run as a whole is in doubt."""
     passing = set() if evidence.doubts else set(evidence.passing)
-    return Coverage(measurement, [case.id for case in cases_that_ran(suite, evidence)], passing)
+    return Coverage(measurement, cases_that_ran(suite, evidence), passing)
 
 
 def read_coverage(

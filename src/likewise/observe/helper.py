@@ -27,7 +27,8 @@ class HelperOutput(NamedTuple):
     timed_out: bool = False
 
 
-def run_helper(workspace: Workspace, helper: Helper) -> HelperOutput:
+def run_helper(workspace: Workspace, helper: Helper, *, keep_blobs: bool = False) -> HelperOutput:
+    """Run it to its end. With `keep_blobs`, the large content of earlier observations stays."""
     name = helper.argv[0]
     executable = name if "/" in name else find_on_path(name, helper.env.get("PATH", ""))
     if executable is None:
@@ -48,5 +49,6 @@ def run_helper(workspace: Workspace, helper: Helper) -> HelperOutput:
     if not failure and step.exit:
         failure = ended(step.exit)
     output = HelperOutput(read_content(step.stdout), read_content(step.stderr), failure, timed_out=timed_out)
-    workspace.drop_blobs()
+    if not keep_blobs:
+        workspace.drop_blobs()
     return output

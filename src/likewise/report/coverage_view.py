@@ -69,4 +69,9 @@ def coverage_remarks(view: CoverageView) -> list[str]:
     remarks += [f"{some_of(ids)}: unknown, as {cause}" for cause, ids in by_cause.items()]
     if coverage.vacuous:
         remarks.append(f"{some_of(coverage.vacuous)}: vacuous, as a port that does nothing would pass, so no proof")
+    for file, lines in coverage.loosely_proven():
+        cases = coverage.files[file].cases.items()
+        ids = [id for marks, ids in cases if not marks.lines.isdisjoint(lines) for id in ids if id in coverage.loose]
+        where = f"{file}: {counted(len(lines), 'line')} from line {min(lines)}"
+        remarks.append(f"{where}, proven only by cases that leave a result or stdout uncompared: {some_of(ids)}")
     return remarks

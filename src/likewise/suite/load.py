@@ -23,6 +23,7 @@ from likewise.suite.schema.config_keys import config_shape
 from likewise.suite.schema.shapes import ANYTHING, spellings
 from likewise.suite.schema.validate import Validator
 from likewise.suite.schema.values import words_of
+from likewise.suite.sections.coverage import with_instrument_off
 from likewise.suite.sections.layers import layers_settings
 from likewise.suite.sections.ledger import generate_settings, ledger_settings
 from likewise.suite.sections.rules import rules_settings
@@ -87,6 +88,7 @@ def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) ->
         generate=generate,
         contain=keys.get("contain", False),
     )
+    suite = with_instrument_off(suite)
     return with_warnings(suite, *(f"{visible(shown(path))}: this case file holds no cases" for path in empty))
 
 
