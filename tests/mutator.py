@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from likewise.core.errors import LikewiseError
+from likewise.coverage.measurement import LATEST, read_measurement
 from likewise.jobs.case_runner import CaseRunner
 from likewise.jobs.suites import open_suite
 from likewise.run.plan import Options
@@ -81,10 +82,19 @@ def faults_in(source, seed):
 def noticed_by(folder, file, fault):
     """The id of a case that differs with the fault in place. The port must be built, and the suite must pass."""
     path, suite = folder / file, open_suite(folder / "likewise.toml")
+    measured = read_measurement(folder / LATEST)
+
+    def idle(case):
+        """Whether the case is known not to run the fault's statement."""
+        if not measured:
+            return False
+        statement = max(line for line in measured.listed[file].lines if line <= fault.line)
+        ran = measured.visits[case.id].ran
+        return file not in ran or statement not in ran[file].lines
 
     def unlikely(case):
         claims = any(symbol.replace(":", ".").endswith(f".{fault.function}") for symbol in case.symbols)
-        return not claims, path.stem not in case.place.file
+        return idle(case), not claims, path.stem not in case.place.file, len(case.steps)
 
     cases = sorted(
         (it for it in suite.cases if not (it.sampled or it.expected_fail or it.id in suite.pins)), key=unlikely

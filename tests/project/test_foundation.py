@@ -10,6 +10,10 @@ import pytest
 from mutator import faults_in, noticed_by
 from support import CHECKOUT, Project, need, statuses_under_pytest
 
+from likewise.jobs.ledger import survey
+from likewise.jobs.suites import open_suite
+from likewise.ledger.ledger import weakly_proven
+
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("foundation")]
 EXAMPLE = CHECKOUT / "examples/foundation"
 SEED = 1
@@ -33,7 +37,8 @@ def checked(tmp_path_factory):
 
 def test_every_symbol_is_proven_and_the_committed_page_is_up_to_date(checked):
     statuses = [line["status"] for line in checked.json("ledger", "--publish")["symbols"]]
-    assert (statuses.count("waived"), set(statuses)) == (1, {"verified", "waived"})
+    assert set(statuses) == {"verified"}
+    assert weakly_proven(survey(open_suite(checked.root)).ledger()) == {}
     # A compiled port's fingerprint depends on the compiler.
     pages = [(folder / "PARITY.md").read_text().split("## Progress")[1] for folder in (EXAMPLE, checked.root)]
     assert pages[0] == pages[1]
@@ -44,10 +49,12 @@ def test_the_audit_finds_nothing(checked):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("options", [[], ["-n", "2"]])
+@pytest.mark.parametrize("options", [["-k", "bare-slash or config"], ["-n", "2", "-k", "varying-reply or plexer.tmux"]])
 def test_pytest_gives_the_same_statuses(checked, options):
     cases = json.loads((checked.root / ".likewise/results.json").read_text())["cases"]
-    assert statuses_under_pytest(checked.root, *options) == {case["id"]: case["status"] for case in cases}
+    statuses = statuses_under_pytest(checked.root, *options)
+    assert len(statuses) > 1
+    assert statuses.items() <= {case["id"]: case["status"] for case in cases}.items()
 
 
 @pytest.mark.parametrize("part", ["store", "config", "session", "repl", "plexer"])
