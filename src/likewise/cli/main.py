@@ -18,7 +18,10 @@ from likewise.core.text import visible
 from likewise.workers.pool import allow_forking
 
 # A command's module is imported only when it runs: start-up time is most of what `try` costs.
-_NAMES = "try init run show accept explore shrink audit record generate coverage ledger check rules layers merge schema"
+_NAMES = (
+    "try init harvest run show accept explore shrink audit record "
+    "generate coverage ledger check rules layers merge schema"
+)
 _MODULES = {name: name for name in _NAMES.split()} | {"try": "try_"}
 _RUN_NO_PROGRAM = ("init", "schema")
 _VERBOSE = click.Option(

@@ -25,7 +25,7 @@ _REPORT_START = (
     rb"## (likewise [a-z ]+: (passed|failed|could not decide)|Changes since the committed ledger)\n"
     rb'|<\?xml .*\n<testsuites name="likewise" '
     rb"|\s*<!doctype html>(?s:.*)Content-Security-Policy(?s:.*)<title>likewise: "
-    rb'|\{\n( "format": \d+,\n)? "kind": "(results|check|ledger|audit|coverage|explore|layers)",\n'
+    rb'|\{\n( "format": \d+,\n)? "kind": "(results|check|ledger|audit|coverage|explore|harvest|layers)",\n'
     rb"|TN:likewise\n"
     rb'|\{"both_admit_diverge":\['  # the JSON of `rules`, whose keys are sorted
 )

@@ -1,0 +1,127 @@
+"""Where the files that a use named go in a sandbox, and how its words must change to find them there."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from likewise.core.case import LOCALE_VARIABLES, Fixture
+from likewise.core.content import Blob
+from likewise.core.globs import parents_of
+
+Copy = list[tuple[str, str, int, str]]  # as inside/snapshot.py makes it
+SETTINGS = (*sorted(LOCALE_VARIABLES), "LANGUAGE", "TZ")  # the variables that are always recorded
+
+
+class Store:
+    """The contents of files that were copied while the tests ran."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.folder = scratch / "store"
+        self._blobs: dict[str, Blob] = {}
+
+    def fixtures(self, place: str, copy: Copy) -> list[Fixture]:
+        """A copy at `place` in the working folder. Only the owner's part of a mode counts: the rest is the umask's."""
+        fixtures = []
+        for inner, kind, mode, detail in copy:
+            path, mode = os.path.normpath(f"cwd/{place}{inner}"), mode & 0o700 | (mode & 0o500) // 0o100 * 0o11
+            if kind == "file":
+                fixtures.append(Fixture(path, content=self._blob(detail), mode=mode))
+            elif kind == "link":
+                fixtures.append(Fixture(path, "link", content=os.fsencode(detail), mode=0o777))
+            elif kind == "dir":
+                fixtures.append(Fixture(path, "dir", mode=mode))
+            elif kind == "absent":
+                fixtures.append(Fixture(path.removesuffix(f"/{os.path.normpath(detail)}"), "dir", mode=0o755))
+        return [fixture for fixture in fixtures if fixture.path.startswith("cwd/")]
+
+    def _blob(self, name: str) -> Blob:
+        if name not in self._blobs:
+            data = (self.folder / name).read_bytes()
+            self._blobs[name] = Blob(hashlib.sha256(data).hexdigest(), len(data), str(self.folder / name))
+        return self._blobs[name]
+
+
+class Renaming(NamedTuple):
+    """New spellings for paths, wherever they stand in a text."""
+
+    names: dict[str, str] = {}
+
+    def applied(self, text: str) -> str:
+        if not any(old in text for old in self.names):
+            return text
+        olds = "|".join(map(re.escape, sorted(self.names, key=len, reverse=True)))
+        return re.sub(rf"(?<![./])(?:{olds})(?![\w-]|\.\w)", lambda match: self.names[match[0]], text)
+
+
+class Layout:
+    """The places of the paths that one case names. Those outside the working folder come in under their last name."""
+
+    def __init__(self, cwd: str) -> None:
+        self._cwd = cwd
+        self._places: dict[str, str] = {}  # by absolute path
+        self.renaming = Renaming({})
+
+    def add(self, copies: Mapping[str, Copy | None]) -> None:
+        for spelling in sorted(copies, key=lambda spelling: (self._is_outside(spelling), len(spelling))):
+            if self._full(spelling) not in self._places:
+                self._places[self._full(spelling)] = self._new_place(spelling, copies[spelling])
+            if os.path.isabs(spelling) or self._is_outside(spelling):
+                place = self.place_of(spelling)
+                self.renaming.names[spelling] = f"./{place}" if place.startswith("-") else place
+
+    def as_text(self, copies: Mapping[str, Copy | None]) -> Renaming:
+        """The renaming for a program that only reads a path's letters: real paths become ones that lead nowhere."""
+        real = (name for name, copy in copies.items() if not (copy and copy[0][1] == "absent"))
+        tops = {name.split("/")[1] for name in real if os.path.isabs(name)}
+        return Renaming({f"/{top}": "/" + "x" * len(top) for top in tops})
+
+    def place_of(self, spelling: str) -> str:
+        return self._places[self._full(spelling)]
+
+    def fixtures(self, copies: Mapping[str, Copy | None], store: Store) -> tuple[Fixture, ...]:
+        return tidied(each for name, copy in copies.items() for each in store.fixtures(self.place_of(name), copy or []))
+
+    def _full(self, spelling: str) -> str:
+        return os.path.normpath(os.path.join(self._cwd, spelling))
+
+    def _is_outside(self, spelling: str) -> bool:
+        return not Path(self._full(spelling)).is_relative_to(self._cwd)
+
+    def _new_place(self, spelling: str, copy: Copy | None) -> str:
+        full = self._full(spelling)
+        for folder, place in {self._cwd: ".", **self._places}.items():
+            if Path(full).is_relative_to(folder):
+                return os.path.normpath(os.path.join(place, os.path.relpath(full, folder)))
+        name = os.path.basename(full) or "root"
+        if copy and copy[0][1] == "absent" and ".." not in copy[0][3]:
+            name = os.path.normpath(copy[0][3])
+        taken = set(self._places.values())
+        return next(place for place in (name, *(f"{at + 2}/{name}" for at in range(len(taken)))) if place not in taken)
+
+
+def tidied(fixtures: Iterable[Fixture]) -> tuple[Fixture, ...]:
+    """One for each path, the last given, without the folders that others imply or anything behind a link."""
+    by_path = {fixture.path: fixture for fixture in fixtures}
+    parents = {parent for path in by_path for parent in parents_of(path)}
+    needed = (each for path, each in by_path.items() if path not in parents or each.mode not in (0o755, 0o777))
+    return tuple(sorted(needed, key=lambda fixture: fixture.path))
+
+
+def without_chance_names(renaming: Renaming) -> Renaming:
+    """A renaming for keys. A temporary file has another name in every run, so only its suffix counts."""
+    suffixes = {old: re.search(r"\.[a-z0-9]{1,5}$|$", new) for old, new in renaming.names.items()}
+    return Renaming({old: f"<path>{suffix[0]}" for old, suffix in suffixes.items() if suffix})
+
+
+def case_env(recorded: Mapping[str, str]) -> dict[str, str | None]:
+    """The variables that a case needs to have the recorded ones, given those that a sandbox has anyway."""
+    locale = {name: value for name, value in recorded.items() if name in LOCALE_VARIABLES and value}
+    if "LC_ALL" in locale or not locale:
+        locale = {"LC_ALL": locale.get("LC_ALL", "C")}
+    if set(locale.values()) <= {"C.UTF-8", "C.utf8"}:
+        locale = {}
+    others = {name: value for name, value in recorded.items() if name not in LOCALE_VARIABLES}
+    return {name: value for name, value in sorted((locale | others).items()) if (name, value) != ("TZ", "UTC")}

@@ -1,0 +1,154 @@
+"""Keeping only the uses that do in a sandbox what they did in the tests."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from likewise.core.case import Case, Fixture
+from likewise.core.observation import Observation
+from likewise.core.suite import Program
+from likewise.core.verdict import Difference, Status
+from likewise.harvest.layout import tidied
+from likewise.harvest.uses import Cause, Draft, Use, key_of, steps_of
+from likewise.observe.launch import Setup
+from likewise.observe.sandbox.workspace import Workspace
+from likewise.observe.side import observe
+from likewise.run.trial import against_itself
+
+_FAULTS_OF_A_FAMILY = 3  # each costs a replay, so after these the family's other uses in that case go with them
+_MOST_SHRINKING_REPLAYS = 60
+
+
+class Sifted(NamedTuple):
+    """A draft with only its faithful uses, and the others, each with its cause in `unfit`."""
+
+    kept: Draft
+    dropped: tuple[Use, ...] = ()
+
+
+class Replayer(NamedTuple):
+    """Replays on one side. `blank` is a case that has only the config's defaults."""
+
+    setup: Setup
+    program: Program
+    blank: Case
+
+    def sift(self, workspace: Workspace, draft: Draft) -> Sifted:
+        """A worker's task: the most that can be kept of a draft."""
+        bare = draft._replace(other_forms=(), folder=())
+        best = self._faithful_part(workspace, bare)
+        for uses in draft.other_forms:
+            if _may_improve(best):
+                best = min(best, self._faithful_part(workspace, bare._replace(uses=uses)), key=_losses)
+        if _may_improve(best) and draft.folder:
+            helped = self._faithful_part(workspace, bare._replace(files=draft.folder))
+            if _losses(helped) < _losses(best):
+                needed = self._needed_of(workspace, helped.kept, draft.folder)
+                # The same command line among other files is another use.
+                uses = tuple(use._replace(key=f"{use.key}.{key_of(needed)}") for use in helped.kept.uses)
+                best = helped._replace(kept=bare._replace(uses=uses, files=tuple(needed)))
+        return best
+
+    def _faithful_part(self, workspace: Workspace, draft: Draft) -> Sifted:
+        """Replay, and drop what is unfaithful, until the rest is faithful without it."""
+        uses, dropped, faults = list(draft.uses), list[Use](), Counter[str]()
+        failed = {at: use for at, use in enumerate(uses) if use.unfit}
+        while True:
+            uses = _without(uses, failed, dropped)
+            if not uses or not (failed := self._failures(workspace, draft._replace(uses=tuple(uses)), faults)):
+                return Sifted(draft._replace(uses=tuple(uses)), tuple(dropped))
+
+    def _failures(self, workspace: Workspace, draft: Draft, faults: Counter[str]) -> dict[int, Use]:
+        case, uses = self._case(draft), draft.uses
+        try:
+            first = observe(workspace, self.setup, self.program, case)
+            if first.fault or first.cutoff:
+                return _cut_off(uses, first, faults)
+            expected = first
+            for at, use in enumerate(uses):
+                expected = use.witness.laid_over(expected, at) if use.witness else expected
+            failed = _differing(case, uses, expected, first, None)
+            if failed or not all(use.witness and use.witness.is_whole for use in uses):
+                second = observe(workspace, self.setup, self.program, case)
+                failed |= _differing(case, uses, first, second, Cause.NOISY)
+            return failed
+        finally:
+            workspace.drop_blobs()
+
+    def _case(self, draft: Draft) -> Case:
+        """The case as it will be once it is loaded, with the defaults under it."""
+        usual = self.blank.steps[0]
+        steps = [step._replace(env=usual.env | step.env, timeout=usual.timeout) for step in steps_of(draft)]
+        steps[0] = steps[0]._replace(fixtures=tidied([*usual.fixtures, *steps[0].fixtures]))
+        return self.blank._replace(steps=tuple(steps))
+
+    def _needed_of(self, workspace: Workspace, draft: Draft, folder: Sequence[Fixture]) -> list[Fixture]:
+        """The part of a working folder that the uses need. The rest would be noise, and may be private."""
+        needed, size, replays = list(folder), len(folder), 0
+        while size > 1 and replays < _MOST_SHRINKING_REPLAYS:
+            size, at = (size + 1) // 2, 0
+            while at < len(needed) and replays < _MOST_SHRINKING_REPLAYS:
+                fewer, replays = needed[:at] + needed[at + size :], replays + 1
+                if self._failures(workspace, draft._replace(files=tuple(fewer)), Counter()):
+                    at += size
+                else:
+                    needed = fewer
+        return needed
+
+
+def _losses(sifted: Sifted) -> int:
+    return len(sifted.dropped)
+
+
+def _may_improve(sifted: Sifted) -> bool:
+    return any(use.unfit is use.doubt for use in sifted.dropped)
+
+
+def _without(uses: Sequence[Use], failed: dict[int, Use], dropped: list[Use]) -> list[Use]:
+    """The uses less the failed ones and those that need their objects, which are added to `dropped`."""
+    left, lost = [], dict[str, Use]()
+    for at, use in enumerate(uses):
+        if maker := next((lost[name] for name in use.needs if name in lost), None):
+            use = use._replace(unfit=maker.unfit, detail=maker.detail)
+        elif at in failed:
+            use = failed[at]
+        else:
+            left.append(use)
+            continue
+        dropped.append(use)
+        if use.step.call and use.step.call.keep:
+            lost[use.step.call.keep] = use
+    return left
+
+
+def _cut_off(uses: Sequence[Use], seen: Observation, faults: Counter[str]) -> dict[int, Use]:
+    if seen.fault or not seen.cutoff:
+        return {at: use._replace(unfit=use.doubt, detail=f"the replay {seen.fault}") for at, use in enumerate(uses)}
+    first = uses[seen.cutoff.step]
+    cause = {"unanswered": Cause.NO_FORM, "overflow": Cause.TOO_LARGE}.get(seen.cutoff.kind, first.doubt)
+    faults[first.family] += 1
+    gives_up = faults[first.family] > _FAULTS_OF_A_FAMILY or seen.cutoff.kind == "timeout"
+    return {
+        at: use._replace(unfit=cause, detail=f"the replay {seen.cutoff.reason}")
+        for at, use in enumerate(uses)
+        if at == seen.cutoff.step or (gives_up and at > seen.cutoff.step and use.family == first.family)
+    }
+
+
+def _differing(
+    case: Case, uses: Sequence[Use], one: Observation, other: Observation, cause: Cause | None
+) -> dict[int, Use]:
+    """The uses on which two observations disagree. A difference that has no step is laid on them all."""
+    verdict = against_itself(case, [one], [other])
+    if verdict.status is Status.SAME:
+        return {}
+    details = {each.step: _told(each) for each in reversed(verdict.differences)} or {None: verdict.reason}
+    blamed = [at for at in details if at is not None] or range(len(uses))
+    return {
+        at: uses[at]._replace(unfit=cause or uses[at].doubt, detail=details.get(at) or details[None]) for at in blamed
+    }
+
+
+def _told(difference: Difference) -> str:
+    """Where they differ, but not how: what the tests printed may hold the value of any variable."""
+    return f"the difference is in: {difference.channel}"

@@ -1,0 +1,97 @@
+"""What `likewise harvest` tells."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import TextIO
+
+from likewise.core.project_files import json_by_line
+from likewise.core.text import counted, ended
+from likewise.harvest.outcome import Dropped, Harvest
+from likewise.harvest.uses import Cause
+from likewise.report.terminal.printer import STATUS_STYLES, Printer
+
+_LONGEST_EXAMPLE = 200
+_SECONDS_BETWEEN_LINES = 10.0
+# What follows a count of uses, and the cure.
+_CAUSES = {
+    Cause.MOCK: ("depended on a mock", "write a case with real values or a stub, or keep that test as it is"),
+    Cause.NO_FORM: (
+        "had an argument or a result with no form in a case",
+        "put a function that makes the value into the module, and call that in the test",
+    ),
+    Cause.TOO_LARGE: ("had too much input or output", "write that case by hand, with `from` for its files"),
+    Cause.NOISY: ("gave two replays that differ", "mask what varies under [defaults], and harvest again"),
+    Cause.SECRET: ("held the value of a secret", "write that case by hand, and pass the value with secret_env"),
+    Cause.CUT_SHORT: (
+        "ended by a signal or a closed pipe",
+        "write that case by hand, with `shell` for a pipe or `keys` for a signal",
+    ),
+    Cause.UNFAITHFUL: (
+        "did something else in the sandbox",
+        "pass --env NAME for a variable that matters; a clock, a server or a far file needs a case by hand",
+    ),
+}
+
+
+@contextlib.contextmanager
+def replay_progress(total: int) -> Iterator[Callable[[], None]]:
+    """Say now and then how far the replays are, and give the function to call after each."""
+    done, due = 0, time.monotonic() + _SECONDS_BETWEEN_LINES
+
+    def advance() -> None:
+        nonlocal done, due
+        done += 1
+        if time.monotonic() >= due:
+            print(f"replayed {done:,} of {counted(total, 'case')}", file=sys.stderr, flush=True)
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+
+    yield advance
+
+
+def print_harvest(harvest: Harvest, out: TextIO) -> None:
+    printer, file = Printer(out), os.path.relpath(harvest.file)
+    for each in harvest.dropped:
+        what, cure = _CAUSES[each.cause]
+        example = f"for example: {_cut(each.example)}" + (f"  (in {each.test})" if each.test else "")
+        lines = [example, *filter(None, [_cut(each.detail)]), f"cure: {cure}"]
+        printer.section(f"dropped: {counted(each.uses, 'use')} {what}", lines)
+    printer.gap()
+    failed = [f"the tests {ended(harvest.tests_status)}".replace(" was ", " were ")] if harvest.tests_status else []
+    for warning in (*failed, *harvest.unreached, *harvest.notes):
+        printer.line(("warning: ", "yellow"), warning)
+    printer.gap()
+    counts = f"{counted(harvest.seen, 'use')} seen, {harvest.distinct:,} distinct, {harvest.kept:,} kept"
+    if harvest.left_out:
+        counts += f" ({harvest.left_out:,} left out by --most)"
+    if harvest.added:
+        done = f"added {counted(len(harvest.added), 'case')} to {file}; compare them with `likewise run`"
+    else:
+        done = f"nothing is new to {file}" if harvest.kept else "nothing was written"
+    printer.line((f"{counts}: {done}", STATUS_STYLES[harvest.exit_status]))
+
+
+def harvest_json(harvest: Harvest) -> Iterator[bytes]:
+    head = {
+        "format": 1,
+        "kind": "harvest",
+        "side": harvest.side,
+        "tests_exit": harvest.tests_status,
+        "file": os.path.relpath(harvest.file),
+        "seen": harvest.seen,
+        "distinct": harvest.distinct,
+        "kept": harvest.kept,
+        "left_out": harvest.left_out,
+    }
+    warnings = [*harvest.unreached, *harvest.notes]
+    return json_by_line(head, dropped=map(_dropped_json, harvest.dropped), added=harvest.added, warnings=warnings)
+
+
+def _dropped_json(dropped: Dropped) -> dict[str, object]:
+    return dropped._asdict() | {"example": _cut(dropped.example), "cure": _CAUSES[dropped.cause][1]}
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_EXAMPLE else text[:_LONGEST_EXAMPLE] + "…"

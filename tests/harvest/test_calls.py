@@ -1,0 +1,128 @@
+"""Harvesting a Python module, through the real `likewise` and real test runners."""
+
+import json
+import sys
+
+import pytest
+import yaml
+from support import why_uncontained
+
+SHOP = """
+import os, random, warnings
+from shop._cart import Cart
+
+def fee(amount): return 0 if amount > 1000 else amount // 10
+def total(amount): return amount + fee(amount)
+def emptied(items): return [items.pop() for _ in list(items)]
+def keys(mapping): return list(mapping)
+def carts(count): return [Cart(str(number)) for number in range(count)]
+def read(path): return open(path).read()
+def owner(): return os.getlogin()
+def luck(): return random.random()
+def old(): warnings.warn("old", DeprecationWarning, stacklevel=2)
+async def later(amount): return total(amount)
+"""
+CART = """
+class Cart:
+    def __init__(self, owner): self.owner, self._prices = owner, []
+    def add(self, price):
+        if price < 0: raise ValueError("negative")
+        self._prices.append(price)
+    def __len__(self): return len(self._prices)
+    @property
+    def sum(self): return sum(self._prices)
+"""
+PYTEST = """
+import asyncio, os, subprocess, sys
+from unittest import mock
+import pytest, shop
+
+@pytest.fixture(scope="module")
+def full():
+    cart = shop.Cart("ann")
+    cart.add(5)
+    return cart
+
+@pytest.mark.parametrize("amount", [10, 1500])
+def test_total(amount): assert shop.total(amount) == shop.total(amount)
+def test_length(full): assert len(full) == 1
+def test_sum(full):
+    with pytest.raises(ValueError): full.add(-1)
+    assert full.sum == 5
+def test_values(tmp_path):
+    (tmp_path / "note.txt").write_text("hello")
+    assert shop.read(tmp_path / "note.txt") == "hello"
+    assert shop.emptied([1, (2,)]) == [(2,), 1]
+    assert shop.keys({"b": 1, "a": 2}) == ["b", "a"]
+    assert shop.carts(2)[1].sum == 0
+    assert asyncio.run(shop.later(20)) == 22
+    with pytest.warns(DeprecationWarning) as caught: shop.old()
+    assert caught[0].filename == __file__
+def test_child(): subprocess.run([sys.executable, "-c", "import shop; shop.fee(70)"], check=True)
+def test_patched():
+    with mock.patch("os.getlogin", return_value="made up"): shop.owner()
+    shop.keys(mock.MagicMock())
+def test_dropped():
+    shop.luck()
+    shop.keys(number for number in [1])
+    shop.Cart(os.environ["TOKEN"]).add(1)
+"""
+UNITTEST = """
+import subprocess, unittest, shop
+class Fees(unittest.TestCase):
+    def test_fee(self): self.assertEqual(shop.fee(1500), 150)
+    def test_command(self): subprocess.run(["expr", "1", "+", "2"], check=True)
+"""
+
+
+@pytest.fixture
+def shop(project):
+    if why := why_uncontained():
+        pytest.skip(why)
+    side = '[{0}]\ncommand = "expr"\npython = {{ module = "shop", path = ["{0}"] }}\nsources = ["{0}/**/*.py"]\n'
+    more = '[defaults]\nsecret_env = ["TOKEN"]\n[ledger]\ntests = ["test_shop.py"]\n'
+    project.env |= {"LC_ALL": "C.UTF-8", "TOKEN": "hunter2-hunter2"}
+    for name, source in (("ref", SHOP), ("port", SHOP.replace("1000", "2000"))):
+        project.write({f"{name}/shop/__init__.py": source, f"{name}/shop/_cart.py": CART})
+    return project.write({"likewise.toml": side.format("ref") + side.format("port").replace("expr", "env expr") + more})
+
+
+def harvest(project, *words):
+    report = json.loads(project.likewise("harvest", "--json", "-", *words).stdout)
+    cases = yaml.safe_load((project.root / "cases/harvested.yaml").read_text())["cases"]
+    return report, {case["tests"][0].rpartition("::")[2]: case for case in cases}
+
+
+def test_calls_under_pytest(shop):
+    runner = ("--python", "shop", "--", sys.executable, "-m", "pytest", "-q", "test_shop.py")
+    report, cases = harvest(shop.write({"test_shop.py": PYTEST}), *runner)
+    assert report["tests_exit"] == 0
+    assert {each["cause"]: each["uses"] for each in report["dropped"]} == {
+        "mock": 2,
+        "secret": 2,
+        "noisy": 1,
+        "no_form": 1,
+    }
+    assert cases["test_total"]["steps"] == [{"call": "total", "args": [10]}, {"call": "total", "args": [1500]}]
+    assert cases["test_total"]["symbols"] == ["function:shop.total"]
+    assert cases["test_sum"]["steps"] == [
+        {"call": "Cart", "args": ["ann"], "keep": "cart_1"},
+        {"call": "cart_1.add", "args": [5]},
+        {"call": "cart_1.add", "args": [-1]},
+        {"get": "cart_1.sum"},
+    ]
+    read, emptied, *others = cases["test_values"]["steps"]
+    assert (read["files"], emptied["args"], len(others)) == ({"note.txt": "hello"}, [[1, {"$tuple": [2]}]], 5)
+    assert cases["test_child"]["args"] == [70]
+    assert "hunter2" not in json.dumps([report, cases])
+    (failing,) = [case for case in shop.verdicts() if case["status"] != "same"]
+    assert (failing["id"], [each["step"] for each in failing["differences"]]) == (cases["test_total"]["id"], [1])
+
+
+def test_the_ports_tests_under_unittest_with_both_sources(shop):
+    runner = ("--side", "port", "--command", "expr", "--python", "shop", "--", sys.executable, "-m", "unittest")
+    report, cases = harvest(shop.write({"test_shop.py": UNITTEST}), *runner)
+    assert (report["tests_exit"], report["kept"]) == (0, 2)
+    assert cases["test_fee"]["tests"] == ["test_shop.py::Fees::test_fee"]
+    assert cases["test_command"]["argv"] == ["1", "+", "2"]
+    assert harvest(shop, *runner)[0]["added"] == []
