@@ -15,12 +15,14 @@ from likewise.judge.comparators.table import comparator_options
 from likewise.steps.call.channel import Replies
 from likewise.steps.call.kind import CallKind
 from likewise.steps.command.kind import CommandKind
+from likewise.steps.http.channel import Responses
+from likewise.steps.http.kind import HttpKind
 
 if TYPE_CHECKING:
     from likewise.suite.schema.case_keys import CaseKeys
 
 TABLES = Tables(
-    kinds=(CommandKind(), CallKind()),
+    kinds=(CommandKind(), CallKind(), HttpKind()),
     channels=(
         Stream("stdout"),
         Stream("stderr"),
@@ -28,6 +30,7 @@ TABLES = Tables(
         Files(),
         Databases(),
         Replies(),
+        Responses(),
         Outgoing(),
         SideEffects(),
         Opened(),

@@ -67,7 +67,7 @@ def files_of(suite: Suite) -> Iterator[str | Path]:
         globs += [glob for extractor in suite.ledger.extractors for glob in extractor.files]
     words = [suite.generate.parser.rpartition(":")[0]] if suite.generate else []
     for side in (suite.ref, suite.port):
-        words += [*side.command, *side.probe, *side.build, *(word for each in side.requires for word in each.split())]
+        words += [*side.started_words, *side.build, *(word for each in side.requires for word in each.split())]
         words += [side.node.module] if side.node else []
         globs += [*side.sources, *(f"{folder}/**/*.py" for folder in (side.python.path if side.python else ()))]
     yield from (suite.root / path.replace("{root}", str(suite.root)) for path in paths_in(words))

@@ -41,6 +41,7 @@ KEY_BYTES = {
     "left": b"\x1b[D",
 } | {f"ctrl-{chr(ord('a') + at)}": bytes([at + 1]) for at in range(26)}
 
+_LONGEST_TITLE = 100
 _CATEGORIES = "ALL COLLATE CTYPE MESSAGES MONETARY NUMERIC TIME ADDRESS IDENTIFICATION MEASUREMENT NAME PAPER TELEPHONE"
 LOCALE_VARIABLES = frozenset(["LANG", *(f"LC_{category}" for category in _CATEGORIES.split())])
 
@@ -66,10 +67,63 @@ class StubReply(NamedTuple):
     stdin: bool = False
 
 
+class Capture(NamedTuple):
+    """Where a reply holds a value. `source` is a JSONPath, a header's name or a pattern."""
+
+    kind: Literal["json", "header", "pattern"]
+    source: str
+
+
+class FormField(NamedTuple):
+    """A field of a form. One with a `filename` is a file."""
+
+    name: str
+    content: Content
+    filename: str | None = None
+    type: str = ""
+
+
+class Request(NamedTuple):
+    """An HTTP request, with its `{names}` still to be filled. It has at most one of `body`, `json` and `form`.
+
+    `json` is a JSON text of one line that keeps each number as it was written.
+    """
+
+    method: str
+    target: str
+    headers: dict[str, str] = {}
+    body: Content = b""
+    json: str | None = None
+    form: tuple[FormField, ...] | None = None
+    jar: str = ""
+    capture: dict[str, Capture] = {}
+
+    @property
+    def line(self) -> str:
+        return f"{self.method} {self.target}"
+
+    @property
+    def title(self) -> str:
+        """What a report calls it."""
+        line = self.line if len(self.line) <= _LONGEST_TITLE else self.line[:_LONGEST_TITLE] + "..."
+        return f"{line} as {self.jar}" if self.jar else line
+
+
+class HttpReply(NamedTuple):
+    """What an HTTP stand-in answers to the first `times` requests whose method and target match `when`."""
+
+    when: str | None = None
+    status: int = 200
+    headers: dict[str, str] = {}
+    body: Content = b""
+    json: str | None = None
+    times: int | None = None
+
+
 class Step(NamedTuple):
     """One thing that a side is made to do. `by` names the side that does it in both runs.
 
-    `env`, `timeout` and `stubs` include the case's, and the first step's `fixtures` start with the case's.
+    `env`, `timeout` and stubs include the case's, and the first step's `fixtures` start with the case's.
     `compare` has the fields of Compare that are its own. A channel that is off for the case is on in no step.
     """
 
@@ -85,6 +139,8 @@ class Step(NamedTuple):
     by: Literal["ref", "port"] | None = None
     compare: dict[str, Any] = {}
     stubs: dict[str, tuple[StubReply, ...]] = {}
+    request: Request | None = None
+    http_stubs: dict[str, tuple[HttpReply, ...]] = {}
 
 
 class Tolerance(NamedTuple):
@@ -135,6 +191,7 @@ class Compare(NamedTuple):
     errors: bool | Literal["type", "presence"] = True
     effects: bool | tuple[str, ...] = False
     outgoing: bool | Literal["unordered"] = True
+    response: bool | Comparator = True
 
     @property
     def opened(self) -> bool:
@@ -150,7 +207,7 @@ class Compare(NamedTuple):
 class Check(NamedTuple):
     """A condition on one side's run. `step` None is the last one, and `side` None is both."""
 
-    kind: Literal["exit", "stdout_regex", "stderr_regex", "sql"]
+    kind: Literal["exit", "stdout_regex", "stderr_regex", "sql", "status", "response_regex"]
     place: Place
     step: int | None = None
     side: Literal["ref", "port"] | None = None

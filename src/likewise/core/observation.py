@@ -6,12 +6,26 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 from likewise.core.content import Content
 
 EntryKind = Literal["file", "dir", "link", "fifo", "socket", "device"]
-CutoffKind = Literal["timeout", "unprompted", "overflow", "died", "unanswered", "garbled"]
+CutoffKind = Literal["timeout", "unprompted", "overflow", "died", "unanswered", "garbled", "uncaptured"]
+
+
+class Response(NamedTuple):
+    """A server's reply. Each header is a line `name: value`, in one spelling, and the body is decoded."""
+
+    status: int
+    headers: tuple[str, ...] = ()
+    body: Content = b""
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether a server that is set up wrongly could give it to any request."""
+        return self.status in (401, 404) or self.status >= 500
 
 
 class StepOutput(NamedTuple):
     """What one step printed and how it ended. A call has exit 0, and its `result` is the probe's reply.
 
+    A request has exit 0 too, and a `response`.
     `exit` is minus the signal's number if one ended the process, and None if the step was cut off.
     """
 
@@ -19,6 +33,7 @@ class StepOutput(NamedTuple):
     stderr: Content = b""
     exit: int | None = 0
     result: Content = b""
+    response: Response | None = None
 
 
 class Entry(NamedTuple):
@@ -153,16 +168,20 @@ class Effects(NamedTuple):
 class Sent(NamedTuple):
     """One thing that a side sent out during a step. Of a command: its name, arguments, folder and the input read.
 
-    `input_unread` tells that it was fed input which no reply asked for. That is noted, and never compared.
+    Of a request: the stub's name, the method and target as `arguments`, its `headers`, and its body as `input`.
+    `input_unread` tells that it was fed input which no reply asked for, and `unexpected` that no reply fitted it.
+    Those are noted, and never compared.
     """
 
-    kind: Literal["command"]
+    kind: Literal["command", "http"]
     step: int
     target: str
     arguments: tuple[str, ...] = ()
     folder: str = ""
     input: Content = b""
     input_unread: bool = False
+    headers: tuple[str, ...] = ()
+    unexpected: bool = False
 
 
 class Observation(NamedTuple):
@@ -181,6 +200,7 @@ class Observation(NamedTuple):
     effects: Effects | None = None  # the first release recorded none
     opened: dict[str, Entry] = {}  # what streams were opened into
     opened_by: str = ""  # a digest of the rules by which outputs were opened or converted
+    log: Content = b""  # the last lines that its server printed, which are shown and never compared
 
 
 def without_large_rows(seen: Observation) -> Observation:

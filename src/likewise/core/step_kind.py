@@ -95,6 +95,8 @@ class Tables(NamedTuple):
         """The observation with every text passed through the map."""
         for channel in self.channels:
             seen = channel.rewritten(seen, texts)
+        if seen.log:
+            seen = seen._replace(log=texts.content(seen.log))
         if cutoff := seen.cutoff:
             seen = seen._replace(cutoff=cutoff._replace(reason=texts.text(cutoff.reason), said=texts.text(cutoff.said)))
         return seen._replace(fault=texts.text(seen.fault)) if seen.fault else seen

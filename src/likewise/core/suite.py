@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from likewise.core.case import Case, Step
+from likewise.core.case import Case, Request, Step
 from likewise.core.declaration import Pin
 from likewise.core.errors import Place
 from likewise.core.settings import GenerateSettings, LedgerSettings
@@ -49,6 +49,18 @@ class NodeModule(NamedTuple):
     names: str = ""
 
 
+class Serve(NamedTuple):
+    """How a side's server is started. `ready` is a target, and `timeout` the seconds that starting may take.
+
+    With `reset`, which is a request or a command, one server may do many cases.
+    """
+
+    command: tuple[str, ...]
+    ready: str = ""
+    timeout: float | None = None
+    reset: Request | tuple[str, ...] = ()
+
+
 class Side(NamedTuple):
     """`ref` or `port`, as the user wrote it. A `build` written as a string is `/bin/sh -c` and that string.
 
@@ -71,6 +83,20 @@ class Side(NamedTuple):
     rename: dict[str, str] = {}
     root: Path | None = None
     written_env: dict[str, str | None] | None = None
+    serve: Serve | None = None
+
+    @property
+    def server(self) -> tuple[str, ...]:
+        return self.serve.command if self.serve else ()
+
+    @property
+    def reset_command(self) -> tuple[str, ...]:
+        return self.serve.reset if self.serve and not isinstance(self.serve.reset, Request) else ()
+
+    @property
+    def started_words(self) -> tuple[str, ...]:
+        """The words of all that is written to start it."""
+        return (*self.command, *self.probe, *self.server, *self.reset_command)
 
     @property
     def as_written(self) -> "Side":
@@ -90,7 +116,8 @@ class Side(NamedTuple):
     @property
     def words(self) -> tuple[str, ...]:
         """What a report calls it."""
-        words = self.command or self.probe or ("module", self.module, *(self.python.path if self.python else ()))
+        path = self.python.path if self.python else ()
+        words = self.server or self.command or self.probe or ("module", self.module, *path)
         return (*words, *(("at", self.git) if self.git else ()), *(("with", *self.requires) if self.requires else ()))
 
     @property
@@ -137,6 +164,8 @@ class Program(NamedTuple):
     module_file: str = ""
     checkout: Checkout | None = None
     environment: Environment | None = None
+    server: Command | None = None
+    reset: Command | None = None
 
 
 class Suite(NamedTuple):

@@ -104,7 +104,7 @@ def _scratch_folder(workspace: Workspace, _: None) -> str:
 
 
 def _recording(plan: _Plan, workspace: Workspace, case: Case) -> Recording:
-    seen = plan.run.redacted(observe(workspace, plan.run.setup, plan.run.ref, case), workspace)
+    seen = plan.run.redacted(observe(workspace, plan.run.setup, plan.run.ref, case), workspace)._replace(log=b"")
     return Recording(case.id, inputs_of(case), plan.origin, extent=extent_of(case), observation=seen, revision=REVISION)
 
 

@@ -78,7 +78,7 @@ def _watched(suite: Suite) -> Iterator[Path]:
     for folder in {file.parent for file in case_files}:  # with their fixtures, and case files yet to come
         yield from find_files(folder, "fixtures/**" if suite.root.is_relative_to(folder) else "**")
     if not port.build:  # or these would be its products
-        yield from (suite.root / word for word in port.command + port.probe if len(word) < 255)
+        yield from (suite.root / word for word in port.started_words if len(word) < 255)
     for folder in map(suite.root.joinpath, port.python.path if port.python else ()):
         yield from find_files(folder, "**/*.py")
     if port.node:

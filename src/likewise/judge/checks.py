@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from likewise.core.case import Case, Check
 from likewise.core.content import read_content
 from likewise.core.errors import LikewiseError
-from likewise.core.observation import Answer, Observation, Real
+from likewise.core.observation import Answer, Observation, Real, Response
 from likewise.core.patterns import compile_pattern, seconds_allowed
 from likewise.core.step_kind import Tables
 from likewise.core.text import exit_text, to_text, visible
@@ -48,6 +48,7 @@ def failed_shared_steps(tables: Tables, case: Case, run: Observation) -> list[Fa
         cutoff = run.cutoff if run.cutoff and run.cutoff.step == at else None
         if step.by and (found := cutoff.reason if cutoff else tables.kind_of(step).failure(output)):
             fact = [at, cutoff.kind, cutoff.said] if cutoff else [at, output.exit, output.result]
+            fact += [output.response.status] if output.response else []
             failures.append(Failure(at, f"step {at}, by {step.by}, must succeed", f"it {found}", fact=fact))
     return failures
 
@@ -71,8 +72,12 @@ def _failure(tables: Tables, check: Check, case: Case, run: Observation) -> Fail
         )  # a call that raised has failed
         failure = Failure(at, f"the exit status should be {check.value}", f"it is {exit_text(status)}")
         return None if status == check.value else failure
+    response = output.response or Response(0)
+    if check.kind == "status":
+        failure = Failure(at, f"the status should be {check.value}", f"it is {response.status}")
+        return None if response.status == check.value else failure
     stream = check.kind.removesuffix("_regex")
-    text = to_text(read_content(getattr(output, stream)))
+    text = to_text(read_content(response.body if stream == "response" else getattr(output, stream)))
     texts = [text, text.replace("\r\n", "\n")] if case.steps[at].mode == "pty" else [text]
     try:
         if any(compile_pattern(check.pattern).search(it, timeout=seconds_allowed(it)) for it in texts):

@@ -60,7 +60,7 @@ def _failures(tables: Tables, case: Case, run: Observation, side: str) -> list[F
     failures = failed_shared_steps(tables, case, run) + failed_checks(tables, case, run, side)
     if not run.cutoff or case.steps[run.cutoff.step].by:
         return failures
-    if side == "ref" and run.cutoff.channel == "result":
+    if side == "ref" and run.cutoff.channel in ("result", "response"):
         raise LikewiseError(f"{_TITLES[side]} {run.cutoff.reason}")
     at = run.cutoff.step
     return [*failures, Failure(at, "it should finish", f"it {run.cutoff.reason}", fact=[at, run.cutoff.kind])]

@@ -14,9 +14,11 @@ from likewise.core.verdict import Difference, Hidden, Status, Verdict
 from likewise.judge.checks import Failure, failed_checks, failed_shared_steps
 from likewise.judge.comparators.table import Comparison
 from likewise.judge.masks.masker import Masker
+from likewise.judge.messages import with_logs
 from likewise.judge.sampled import judge_sampled
 from likewise.judge.views import differences_between, pin_of, view_of
 
+REFUSALS = "every reply was 401, 404 or 5xx"
 _SAME = Verdict(Status.SAME)
 _RUN_OF = {"ref": "the reference's", "port": "the port's"}
 _STREAMS = ("stdout", "stderr")
@@ -29,6 +31,11 @@ def judge(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs
 
     Later runs of the reference tell if it is stable; for a sampled case, all runs are attempts.
     """
+    verdict = _judged(tables, case, ref_runs, port_runs)
+    return with_logs(verdict, ref_runs, port_runs) if verdict.status.exit_status else verdict
+
+
+def _judged(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]) -> Verdict:
     try:
         if _is_plainly_same(tables, case, ref_runs, port_runs):
             return _SAME
@@ -64,7 +71,7 @@ def _is_plainly_same(
         if step.by or step.compare or step.shell:  # a script may hide that its subject failed
             return False
     for output in seen.steps:
-        if output.exit != 0 or output.result:
+        if output.exit != 0 or output.result or output.response:
             return False
     for channel in tables.channels:
         if not channel.is_plain(case, seen):
@@ -162,7 +169,7 @@ def _common_part(ref: Observation, port: Observation) -> tuple[Observation, Obse
     """Both runs as far as both got. What a cutoff kept a step from having is no second difference."""
     count = min(len(port.steps), ref.cutoff.step if ref.cutoff else len(ref.steps))
     steps = [
-        step._replace(exit=whole.exit, result=whole.result) if step.exit is None else step
+        step._replace(exit=whole.exit, result=whole.result, response=whole.response) if step.exit is None else step
         for whole, step in zip(ref.steps, port.steps[:count], strict=False)
     ]
     cutoff = port.cutoff

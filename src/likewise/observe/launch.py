@@ -16,7 +16,7 @@ from likewise.observe.processes.supervisor import Launch
 if TYPE_CHECKING:
     from likewise.observe.side import SideRun
 
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 _ASSIGNED = re.compile(r"\b(LANG|LC_(?!ALL)[A-Z]+)=")
 
 
@@ -56,13 +56,14 @@ def find_on_path(name: str, path: str) -> str | None:
     return next((file for file in files if os.access(file, os.X_OK)), files[0] if files else None)
 
 
-def launch_of(command: Command, step: Step, run: "SideRun") -> Launch:
+def launch_of(command: Command, step: Step, run: "SideRun", more: Mapping[str, str] = {}) -> Launch:
     case, side, setup, workspace = run.case, run.doer(step).side, run.setup, run.workspace
     cwd, home, tmp = workspace.cwd, workspace.home, workspace.tmp
     root = str(side.root or setup.root)
     values = {"root": root, "path": setup.path, "cwd": cwd, "home": home, "tmp": tmp}
     for provision in run.provisions.values():
         values |= provision.placeholders
+    values |= more
     env = {
         "PATH": setup.path,
         "HOME": home,
@@ -88,7 +89,7 @@ def launch_of(command: Command, step: Step, run: "SideRun") -> Launch:
         env["PATH"] = os.pathsep.join([*first, env.get("PATH", os.defpath)])
     argv = [expand(word, values) for word in _with_fixtures_first(command.argv, case, side, root)]
     launch = Launch(executable=expand(command.executable, values), argv=argv + list(step.argv), env=env, cwd=cwd)
-    return launch if side.argv0 is None or step.call else _named(launch, side.argv0, step, setup.path)
+    return launch if side.argv0 is None or step.call or step.request else _named(launch, side.argv0, step, setup.path)
 
 
 def _named(launch: Launch, argv0: str, step: Step, path: str) -> Launch:
@@ -110,6 +111,6 @@ def _with_fixtures_first(argv: tuple[str, ...], case: Case, side: Side, root: st
     given = {fixture.path for step in case.steps for fixture in step.fixtures} if argv[1:] else None
     if not given:
         return argv
-    words = (word for word in (*side.command, *side.probe) if os.path.normpath(f"cwd/{word}") in given)
+    words = (word for word in side.started_words if os.path.normpath(f"cwd/{word}") in given)
     written = {str(Path(root, word)): word for word in words if not os.path.isabs(word)}
     return [argv[0], *(written.get(word, word) for word in argv[1:])]

@@ -81,6 +81,27 @@ def extended_attributes(descriptor: int) -> list[str]:
         return []
 
 
+def is_own_listener(port: int) -> bool:
+    """Whether all that listens on a TCP port are this process's descendants. True where that cannot be seen."""
+    sockets, pending = set(), children_of(os.getpid())
+    for table in ("tcp", "tcp6") if IS_LINUX else ():
+        with contextlib.suppress(OSError), open(f"/proc/net/{table}") as file:
+            rows = (line.split() for line in file if f":{port:04X} " in line)
+            sockets |= {f"socket:[{row[9]}]" for row in rows if row[3] == "0A" and row[1].endswith(f":{port:04X}")}
+    while pending and sockets:
+        pid = pending.pop()
+        try:
+            for name in os.listdir(f"/proc/{pid}/fd"):
+                with contextlib.suppress(FileNotFoundError):
+                    sockets.discard(os.readlink(f"/proc/{pid}/fd/{name}"))
+        except PermissionError:  # it has become another user
+            return True
+        except OSError:
+            continue
+        pending += children_of(pid)
+    return not sockets
+
+
 def threads_under(pids: Iterable[int]) -> list[Thread]:
     """The threads of these processes and of all their descendants. One that ends meanwhile counts as running."""
     threads, pending = [], list(pids) if IS_LINUX else []

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from functools import reduce
 
 from likewise.core.case import Case, Step
@@ -9,9 +10,10 @@ from likewise.core.log import log
 from likewise.core.observation import Effect, Observation, StepOutput
 from likewise.core.step_kind import Driver, StepKind
 from likewise.core.suite import Command, Program
-from likewise.observe.aliases import alias_substitution
+from likewise.observe.aliases import address_substitution, alias_substitution
 from likewise.observe.launch import Provisions, Setup, launch_of
 from likewise.observe.processes.leftovers import is_any_left
+from likewise.observe.processes.log_tail import LogTail
 from likewise.observe.processes.supervisor import EarlyEnd, Launch, Supervisor
 from likewise.observe.sandbox.fixtures import FixtureError, write_fixtures
 from likewise.observe.sandbox.space import ran_out_of_space
@@ -35,6 +37,9 @@ class SideRun:
         self.effects: list[Effect] = []
         self.started_ns = time.time_ns()
         self.left_running = self.left_printing = False  # of its processes, after the last step
+        self.ports: dict[int, str] = {}
+        self.log = LogTail()
+        self.body_bytes = 0  # of all the HTTP messages that have come
 
     def report_effect(self, name: str, step: int, text: str) -> None:
         """Report an effect of a step, from a driver's `run`, `end` or `close`. `EFFECTS` lists the names.
@@ -48,9 +53,17 @@ class SideRun:
     def doer(self, step: Step) -> Program:
         return self.setup.programs[step.by] if step.by else self.program
 
-    def launch(self, step: Step, command: Command | None) -> Launch:
+    def launch(self, step: Step, command: Command | None, placeholders: Mapping[str, str] = {}) -> Launch:
         assert command  # the loader has refused a case that needs what its side lacks
-        return launch_of(command, step, self)
+        return launch_of(command, step, self, placeholders)
+
+    def take_port(self, name: str = "origin") -> int:
+        """A free TCP port on the loopback. Its address reads `<name>` in the observation. Raises OSError."""
+        if self.workspace.containment.kind == "landlock":
+            raise OSError(0, "Landlock allows no TCP, so a server cannot be contained on this system")
+        port = self.workspace.ports.take(list(self.ports))
+        self.ports[port] = name
+        return port
 
 
 def observe(
@@ -76,6 +89,8 @@ def observe(
         os.makedirs(os.path.dirname(keep_at), exist_ok=True)
         os.rename(workspace.sandbox, keep_at)
     workspace.renew({workspace.sandbox} if keep_at else run.touched)
+    if run.ports:
+        seen = address_substitution(run.ports).in_observation(setup.tables, seen, workspace.blobs)
     if aliases := alias_substitution([program, *setup.programs.values()]):
         seen = aliases.in_observation(setup.tables, seen, workspace.blobs)
     return path_substitution(workspace.sandbox, setup.root).in_observation(setup.tables, seen, workspace.blobs)
@@ -117,4 +132,4 @@ def _run_steps(run: SideRun) -> Observation:
         fault = f"ran out of space in {os.path.dirname(run.workspace.path)}; free some, or set TMPDIR to another disk"
     elif not (fault or cutoff):
         fault = next(filter(None, faults), None)
-    return Observation(run.outputs, cutoff=cutoff, fault=fault)
+    return Observation(run.outputs, cutoff=cutoff, fault=fault, log=run.log.lines())

@@ -33,12 +33,14 @@ def _moved(program: Program, old: str, new: str) -> Program:
     def moved(text: str) -> str:
         return text.replace(old, new)
 
-    command, probe = (
+    command, probe, server = (
         each and Command(moved(each.executable), tuple(map(moved, each.argv)))
-        for each in (program.command, program.probe)
+        for each in (program.command, program.probe, program.server)
     )
     side = program.side._replace(env={name: value and moved(value) for name, value in program.side.env.items()})
-    return program._replace(side=side, command=command, probe=probe, module_file=moved(program.module_file))
+    return program._replace(
+        side=side, command=command, probe=probe, server=server, module_file=moved(program.module_file)
+    )
 
 
 def _as_written(program: Program, variable: str) -> Program:

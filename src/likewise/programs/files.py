@@ -70,7 +70,7 @@ def further_files(program: Program, root: Path) -> Iterator[Path]:
 
 def named_folders(side: Side, root: Path) -> list[Path]:
     """The project's folders in its commands, in its variables (PYTHONPATH, for one) and on its Python path."""
-    words = [*side.command, *side.probe, *filter(None, side.env.values())]
+    words = [*side.started_words, *filter(None, side.env.values())]
     names = [
         name for word in words for name in re.split("[:=]", expand(word, {"root": str(root)})) if os.path.isabs(name)
     ]
@@ -99,4 +99,5 @@ def _as_files(glob: str, root: Path) -> str:
 
 
 def _written_commands(program: Program) -> list[Command]:
-    return [command for command in (program.command, None if program.side.module else program.probe) if command]
+    probe = None if program.side.module else program.probe
+    return [command for command in (program.command, probe, program.server, program.reset) if command]

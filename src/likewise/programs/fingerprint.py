@@ -20,7 +20,7 @@ def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}) -> P
     `runtime` covers this machine's executables, and the project's files that the fingerprint leaves out.
     """
     side, root = program.side, program.side.root or root
-    executables = [command.executable for command in (program.command, program.probe) if command]
+    executables = [command.executable for command in (program.command, program.probe, program.server) if command]
     if side.requires and program.environment:  # an installed script holds its environment's path; `contents` covers it
         executables = [path for path in executables if not path.startswith(f"{program.environment.folder}/")]
     try:
@@ -49,7 +49,12 @@ def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}) -> P
 
 def later_keys(side: Side) -> dict[str, object]:
     """The keys that came after the first release, as far as the side has them, so that older digests still hold."""
-    keys = {"node": side.node, "rename": side.rename, "argv0": side.argv0 is not None and [side.argv0]}
+    keys: dict[str, object] = {
+        "node": side.node,
+        "rename": side.rename,
+        "argv0": side.argv0 is not None and [side.argv0],
+    }
+    keys["serve"] = side.serve and side.serve._replace(timeout=None)
     return {key: value for key, value in keys.items() if value}
 
 

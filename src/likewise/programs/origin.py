@@ -63,7 +63,7 @@ def program_if_installed(side: Side, suite: Suite, pool: Pool) -> Program:
 def _has_files_here(side: Side, suite: Suite) -> bool:
     """False for a side that is an installed interpreter, and sources that are all absent."""
     root = root_of(side, suite.root)
-    words = (expand(word, {"root": str(root)}) for word in (*side.command, *side.probe))
+    words = (expand(word, {"root": str(root)}) for word in side.started_words)
     named = (word for word in words if not os.path.isabs(word) or word.startswith(f"{root}/"))
     is_named = any(os.path.isfile(root / word) for word in named)
     return not side.sources or is_named or has_sources_here(side, root)
@@ -94,9 +94,7 @@ def origin_of(suite: Suite, ref: Program) -> Origin:
         *named_folders(suite.port, suite.root),
         *(suite.root / split_glob(glob)[0] for glob in suite.port.sources),
     ]
-    theirs += [
-        suite.root / expand(word, {"root": str(suite.root)}) for word in (*suite.port.command, *suite.port.probe)
-    ]
+    theirs += [suite.root / expand(word, {"root": str(suite.root)}) for word in suite.port.started_words]
     # A folder that holds any of the port changes whenever that does.
     own = [
         folder for folder in named_folders(side, suite.root) if not any(path.is_relative_to(folder) for path in theirs)

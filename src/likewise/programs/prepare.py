@@ -60,11 +60,13 @@ def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_en
     python = None
     if side.python:
         side, python = _with_python(side, suite, setup, pool, build_environment)
-    command, probe = (
-        resolve_command(words, side, suite, setup) if words else None for words in (side.command, side.probe)
+    command, probe, server, reset = (
+        resolve_command(words, side, suite, setup) if words else None
+        for words in (side.command, side.probe, side.server, side.reset_command)
     )
     if checkout:
-        side = past_editable_installs(side, checkout, [each for each in (command, probe, python) if each], setup.path)
+        started = [each for each in (command, probe, server, python) if each]
+        side = past_editable_installs(side, checkout, started, setup.path)
     imported = Imported()
     if python and side.module:
         from likewise.programs.python import python_probe
@@ -77,6 +79,7 @@ def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_en
     is_chosen = any(each.python and (each.python.interpreter or each.requires) for each in (suite.ref, suite.port))
     environment = describe(python, side, setup, pool) if python and is_chosen else None
     program = Program(side, command, probe, module_file=imported.origin, checkout=checkout, environment=environment)
+    program = program._replace(server=server, reset=reset)
     _require_its_own_code(program, suite)
     return stamped(program, suite.root, imported.files)
 
@@ -104,7 +107,7 @@ def _require_its_own_code(program: Program, suite: Suite) -> None:
     if is_installed_too and not (is_required or suite.config):  # a config's `path` is the user's own choice
         cure = "run this from another folder, or say which in a config"
         raise LikewiseError(f"{who}'s {side.module} is both in this folder and among its requirements; {cure}")
-    for case in suite.cases if side.requires and side.command else ():
+    for case in suite.cases if side.requires and (side.command or side.serve) else ():
         if any("PATH" in step.env for step in case.steps):
             cure = "set it in the env of [ref] and [port]"
             raise LikewiseError(f"{case.place}: PATH would hide the {side.title}'s environment; {cure}")

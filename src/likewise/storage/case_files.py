@@ -13,6 +13,7 @@ from likewise.core.project_files import CONFIG_NAME, json_by_line
 from likewise.core.suite import Limits
 from likewise.core.text import read_user_text
 from likewise.suite.cases.fixtures import fixture_as_data, path_as_data
+from likewise.suite.cases.http_stubs import http_stubs_as_data
 from likewise.suite.cases.stubs import stubs_as_data
 from likewise.suite.formats.arguments import json_text
 from likewise.suite.formats.document import Mistakes, shown
@@ -113,6 +114,8 @@ def _step(step: Step) -> Data:
         )
     if step.stubs:
         data["stubs"] = stubs_as_data(step.stubs)
+    if step.http_stubs:
+        data["http_stubs"] = http_stubs_as_data(step.http_stubs)
     if step.compare:
         data["compare"] = _own_compare(step.compare)
     return data
@@ -142,5 +145,5 @@ def _mask(mask: Mask) -> Data:
 
 
 def _check(check: Check) -> Data:
-    value = {"value": check.value} if check.kind in ("exit", "sql") else {}
+    value = {"value": check.value} if check.kind in ("exit", "sql", "status") else {}
     return {"kind": check.kind} | changed_fields(check, "step", "side", "pattern", "sql", "database", "op") | value

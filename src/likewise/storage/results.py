@@ -90,6 +90,7 @@ def _side(program: Program) -> dict[str, Any]:
     side, environment = program.side, program.environment
     return {
         "command": side.command,
+        **({"serve": side.server} if side.serve else {}),
         "build": side.build,
         "fingerprint": program.fingerprint,
         "runtime": program.runtime,

@@ -27,6 +27,7 @@ from likewise.suite.sections.coverage import with_instrument_off
 from likewise.suite.sections.layers import layers_settings
 from likewise.suite.sections.ledger import generate_settings, ledger_settings
 from likewise.suite.sections.rules import rules_settings
+from likewise.suite.sections.serve import serve_of
 from likewise.suite.warnings import with_warnings
 
 
@@ -127,7 +128,7 @@ def _side(name: str, keys: dict[str, Any], top: Spot) -> Side:
     build, version, python = keys.get("build", ()), keys.get("version"), keys.get("python")
     return Side(
         name,
-        top.at(written, next(key for key in ("command", "probe", "python", "node") if key in keys)).place,
+        top.at(written, next(key for key in ("command", "probe", "python", "node", "serve") if key in keys)).place,
         command=words_of(keys.get("command", ())),
         env=keys.get("env", {}),
         build=("/bin/sh", "-c", build) if isinstance(build, str) else tuple(build),
@@ -139,6 +140,7 @@ def _side(name: str, keys: dict[str, Any], top: Spot) -> Side:
         argv0=keys.get("argv0"),
         git=keys.get("git", ""),
         rename=keys.get("rename", {}),
+        serve=serve_of(keys["serve"]) if "serve" in keys else None,
     )
 
 

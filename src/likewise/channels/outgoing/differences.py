@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from likewise.core.observation import Sent
 from likewise.core.text import counted, to_bytes, visible
 from likewise.core.verdict import Difference
+from likewise.judge.comparators.table import Comparison
+from likewise.judge.messages import implied_comparator
 
 _BARE_WORD = re.compile(r"[\w@%+=:,./<>~^{}-]+")
 _LONGEST_QUOTED = 100
 
 
-def sent_differences(ref: list[Sent], port: list[Sent]) -> Iterator[Difference]:
+def sent_differences(comparison: Comparison, ref: list[Sent], port: list[Sent]) -> Iterator[Difference]:
     by_step = defaultdict[int, tuple[list[Sent], list[Sent]]](lambda: ([], []))
     for side, items in enumerate((ref, port)):
         for item in items:
@@ -23,19 +25,29 @@ def sent_differences(ref: list[Sent], port: list[Sent]) -> Iterator[Difference]:
         if old_calls != new_calls:
             summary = _summary(old_calls, new_calls)
             yield Difference("outgoing", step, summary=summary, ref=_listed(old), port=_listed(new))
-        yield from _input_differences(old, new)
+        yield from _input_differences(comparison.of_step(step), old, new)
 
 
-def _input_differences(ref: list[Sent], port: list[Sent]) -> Iterator[Difference]:
+def _input_differences(comparison: Comparison, ref: list[Sent], port: list[Sent]) -> Iterator[Difference]:
     """Each of the reference's calls is held against the port's next one that is like it."""
     alike = defaultdict[Sent, deque[Sent]](deque)
     for item in port:
         alike[_without_input(item)].append(item)
     for old in ref:
-        if (others := alike[_without_input(old)]) and (new := others.popleft()).input != old.input:
-            line = line_of(old)
-            summary = f"the input of {visible(line if len(line) <= _LONGEST_QUOTED else old.target)} differs"
-            yield Difference("outgoing", old.step, summary=summary, ref=old.input, port=new.input)
+        if not (others := alike[_without_input(old)]):
+            continue
+        new, line = others.popleft(), line_of(old)
+        name = visible(line if len(line) <= _LONGEST_QUOTED else old.target)
+        if old.headers != new.headers:
+            ours, theirs = (to_bytes("".join(f"{header}\n" for header in each.headers)) for each in (old, new))
+            yield Difference("outgoing", old.step, summary=f"the headers of {name} differ", ref=ours, port=theirs)
+        name, comparator = (
+            f"the {'body' if old.kind == 'http' else 'input'} of {name}",
+            implied_comparator(old.headers, new.headers),
+        )
+        if (old.input or new.input) and (found := comparison.mismatch(comparator, old.input, new.input, name)):
+            summary = f"{name} differs" + (f": {found.summary}" if found.summary else "")
+            yield Difference("outgoing", old.step, summary=summary, ref=found.ref, port=found.port)
 
 
 def _summary(ref: list[Sent], port: list[Sent]) -> str:
@@ -47,7 +59,7 @@ def _summary(ref: list[Sent], port: list[Sent]) -> str:
 
 
 def _without_input(item: Sent) -> Sent:
-    return item._replace(input=b"")
+    return item._replace(input=b"", headers=())
 
 
 def _listed(items: list[Sent]) -> bytes:

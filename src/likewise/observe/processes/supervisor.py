@@ -6,14 +6,17 @@ import select
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from likewise.core.content import MB, MEMORY_LIMIT, Content, chunks_of
 from likewise.core.log import log
-from likewise.core.observation import Cutoff, StepOutput
+from likewise.core.observation import Cutoff, Response, StepOutput
 from likewise.observe.processes.reaper import Reaper
 from likewise.observe.processes.spool import Spool
 from likewise.observe.processes.starting import start_on_streams, start_on_terminal
+
+if TYPE_CHECKING:
+    from socket import socket
 
 # A helper such as the `sort` of `exec > >(sort)` prints after its parent has gone; a daemon never closes the pipe.
 LATE_OUTPUT_SECONDS = 0.5
@@ -42,6 +45,7 @@ class Output:
         self.step, self.stdout, self.stderr = step, stdout, stderr
         self.exit: int | None = None
         self.result: Content = b""
+        self.response: Response | None = None
 
 
 class Supervisor:
@@ -56,6 +60,7 @@ class Supervisor:
         self._readers: dict[int, Callable[[bytes], None]] = {}
         self._awaited_in_vain: list[tuple[int, Callable[[bytes], None]]] = []
         self._writers: dict[int, tuple[memoryview, Iterator[bytes], bool]] = {}
+        self._sockets: dict[int, tuple[socket, Callable[[], None]]] = {}
         self._poll = select.poll()
         self._poll.register(reaper.wakeup, select.POLLIN)
 
@@ -100,6 +105,16 @@ class Supervisor:
         """Pass on all that arrives on `descriptor`, and close it at its end."""
         self._readers[descriptor] = receive
         self._poll.register(descriptor, select.POLLIN)
+
+    def watch(self, connection: "socket", events: int, serve: Callable[[], None]) -> None:
+        """Call `serve` whenever the socket may be ready for these poll events. `drop` or `finish` closes it."""
+        self._sockets[connection.fileno()] = connection, serve
+        self._poll.register(connection, events)
+
+    def drop(self, connection: "socket") -> None:
+        if self._sockets.pop(connection.fileno(), None):
+            self._poll.unregister(connection)
+        connection.close()
 
     def add(self, output: Output, stream: str, data: bytes) -> None:
         spool: Spool = getattr(output, stream)
@@ -157,6 +172,8 @@ class Supervisor:
     def finish(self) -> tuple[tuple[StepOutput, ...], Cutoff | None]:
         """Kill what is left, and give each step's output and the cutoff of a stream that overflowed only now."""
         self.reaper.sweep()
+        for connection, _ in list(self._sockets.values()):
+            self.drop(connection)
         cutoff = None
         try:
             while self._readers and self._serve(0):
@@ -167,7 +184,13 @@ class Supervisor:
             os.close(descriptor)
         self._readers, self._writers = {}, {}
         steps = [
-            StepOutput(stdout=out.stdout.finish(), stderr=out.stderr.finish(), exit=out.exit, result=out.result)
+            StepOutput(
+                stdout=out.stdout.finish(),
+                stderr=out.stderr.finish(),
+                exit=out.exit,
+                result=out.result,
+                response=out.response,
+            )
             for out in self._outputs
         ]
         return tuple(steps), cutoff
@@ -189,7 +212,9 @@ class Supervisor:
                 self._read(descriptor)
             elif descriptor in self._writers:
                 self._write(descriptor, *self._writers[descriptor])
-            else:
+            elif descriptor in self._sockets:
+                self._sockets[descriptor][1]()
+            elif descriptor == self.reaper.wakeup:
                 os.read(descriptor, 256)
                 self.reaper.reap()
         return bool(events)

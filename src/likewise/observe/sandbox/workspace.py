@@ -10,6 +10,7 @@ from pathlib import Path
 from likewise.core.content import content_of_file, sha256_of
 from likewise.core.errors import LikewiseError
 from likewise.observe import linux
+from likewise.observe.network.ports import Ports
 from likewise.observe.processes.reaper import Reaper
 from likewise.observe.sandbox.containment import Kind, enter
 from likewise.observe.sandbox.walk import OPEN_FOLDER, remove_tree
@@ -85,7 +86,7 @@ class Workspace:
         self.cwd, self.home, self.tmp = self._folders = [f"{self.sandbox}/{name}" for name in ("cwd", "home", "tmp")]
         # The step's shell goes by this name, which tells its complaints from those of a side that is a shell too.
         self.shell = f"{self.sandbox}/{SHELL}"
-        self.reaper = Reaper()
+        self.reaper, self.ports = Reaper(), Ports()
         self._watches: dict[str, _Watch] = {}
         os.umask(0o022)
         os.mkdir(path, stat.S_IRWXU)

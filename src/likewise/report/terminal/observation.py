@@ -16,6 +16,10 @@ def print_observation(printer: Printer, observation: Observation) -> None:
             if content:
                 printer.line((f"  {name}{of_step}", "bold"))
                 _print_content(printer, content)
+        if step.response:
+            printer.line((f"  response{of_step}: {step.response.status}", "bold"))
+            _print_message(printer, step.response.headers, step.response.body)
+            continue
         if step.result:
             printer.line((f"  result{of_step}", "bold"))
             _print_content(printer, step.result + b"\n" if isinstance(step.result, bytes) else step.result)
@@ -24,7 +28,10 @@ def print_observation(printer: Printer, observation: Observation) -> None:
     for sent in observation.outgoing:
         of_step = f" of step {sent.step}" if len(observation.steps) > 1 else ""
         printer.line((f"  outgoing{of_step}: ", "bold"), line_of(sent))
-        _print_content(printer, sent.input)
+        _print_message(printer, sent.headers, sent.input)
+    if observation.log:
+        printer.line(("  the end of the server's log", "bold"), " (not compared)")
+        _print_content(printer, observation.log)
     for path, entry in sorted(observation.opened.items()) + sorted(observation.files.items()):
         if path in observation.databases:
             printer.line((f"  database {path}", "bold"))
@@ -44,6 +51,12 @@ def _ending(status: int | None) -> str:
     if status is None:
         return "cut off"
     return f"exit {status}" if status >= 0 else exit_text(status)
+
+
+def _print_message(printer: Printer, headers: tuple[str, ...], body: Content) -> None:
+    for header in headers:
+        printer.line(f"    {header}")
+    _print_content(printer, body)
 
 
 def _print_content(printer: Printer, content: Content) -> None:

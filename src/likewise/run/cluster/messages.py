@@ -62,7 +62,7 @@ def unpacked(data: bytes, content_for: Callable[[Any], Content]) -> Any:
 
 def packed_order(run: RunCase, plan: Plan, suite: Suite) -> bytes:
     """The order, with only what finding a program looks at: the first call, and fixtures that a command names."""
-    words = {os.path.normpath(f"cwd/{word}") for side in (suite.ref, suite.port) for word in side.command + side.probe}
+    words = {os.path.normpath(f"cwd/{word}") for side in (suite.ref, suite.port) for word in side.started_words}
     needed: dict[str, Case] = {}
     for case in suite.cases:
         for step in case.steps:

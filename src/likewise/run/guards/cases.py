@@ -14,8 +14,8 @@ _KILLED_IN_A_SHELL = set(range(129, 160)) - {141}  # SIGPIPE is how a pipe ends
 
 
 def expects_failure(case: Case) -> bool:
-    """Whether the case says, with an `exit` check, that the reference is meant to fail."""
-    return any(check.kind == "exit" and check.value and check.is_for("ref") for check in case.checks)
+    """Whether the case says, with an `exit` or `status` check, that the reference is meant to fail."""
+    return any(check.kind in ("exit", "status") and check.value and check.is_for("ref") for check in case.checks)
 
 
 def common_failure(failures: Sequence[tuple[Case, str | None]]) -> str | None:
@@ -26,11 +26,22 @@ def common_failure(failures: Sequence[tuple[Case, str | None]]) -> str | None:
 
 
 def broken_alike(failures: Sequence[tuple[Case, str | None]]) -> Iterator[str]:
-    if (message := common_failure(failures)) is not None:
+    served = [(case, message) for case, message in failures if _makes_requests(case)]
+    unexpected = [message for case, message in served if message is None or not expects_failure(case)]
+    if unexpected and None not in unexpected:
+        yield (
+            "every reply of the reference was 401, 404 or 5xx, as if it were set up wrongly; if that is a case's"
+            " point, say so with checks: [{kind: status, value: N}]"
+        )
+    elif (message := common_failure(failures)) is not None:
         yield (
             f"the reference failed alike in every case: {_said(message)}; if failing is a case's point,"
             " say so with checks: [{kind: exit, value: N}]"
         )
+
+
+def _makes_requests(case: Case) -> bool:
+    return any(step.request and not step.by for step in case.steps)
 
 
 def _said(message: str) -> str:

@@ -40,23 +40,28 @@ def _what_is_shared(ref: Program, port: Program, suite: Suite) -> str | None:
         return f"import the same file ({ref.module_file})"
     if ref.probe and port.probe and _identity(ref.probe) == _identity(port.probe):
         return f"are the same program ({shlex.join(port.side.probe)})"
+    if ref.server and port.server and _identity(ref.server) == _identity(port.server):
+        return f"are the same program ({shlex.join(port.side.server)})"
     if _told_name(ref) != _told_name(port):
         return None
-    only_prepares = ref.probe and all(any(step.call for step in case.steps) for case in suite.cases)
+    only_prepares = (ref.probe or ref.server) and all(
+        any(step.call or step.request for step in case.steps) for case in suite.cases
+    )
     if ref.command and port.command and _identity(ref.command) == _identity(port.command) and not only_prepares:
         return f"are the same program ({shlex.join(port.side.command)})"
     return None
 
 
 def program_warnings(ref: Program, port: Program, suite: Suite) -> Iterator[str]:
-    old, new = ref.command, port.command
+    old, new = ref.server or ref.command, port.server or port.command
+    words, port_words = (each.side.server or each.side.command for each in (ref, port))
     if shared := what_is_shared(ref, port, suite):
         yield f"the reference and the port {shared}, so this run proves nothing"
     elif old and new and ref.side.env == port.side.env and _is_renamed(old, new):
-        names = f"{ref.side.command[0]} and {port.side.command[0]}"
+        names = f"{words[0]} and {port_words[0]}"
         yield f"{names} are two names of {os.path.realpath(old.executable)}, so they differ only if it goes by its name"
     elif old and new and ref.side.env == port.side.env and _unwrapped(old) == _unwrapped(new) and not ref.probe:
-        names = f"`{shlex.join(ref.side.command)}` and `{shlex.join(port.side.command)}`"
+        names = f"`{shlex.join(words)}` and `{shlex.join(port_words)}`"
         yield f"{names} are two ways to start one program, so this run may prove nothing"
 
 

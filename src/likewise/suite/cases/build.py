@@ -28,6 +28,7 @@ def build_cases(settings: Settings, spot: Spot, loading: Loading) -> list[Case]:
         fields["expected_fail"] = Declaration("gap", values["expected_fail"], settings.spot_of("expected_fail").place)
     if not values.keys().isdisjoint(("checks", "sampled", "attempts", "min_pass")):
         fields |= _check_fields(settings, spot, len(steps), loading.limits)
+        _require_requests(fields["checks"], [step for _, step in steps], settings)
     for index, symbols in enumerate(fields.get("symbols_from_stdout", ())):
         _require_step(symbols.step, settings.spot_of("symbols_from_stdout").at(index), len(steps))
     cases = []
@@ -121,6 +122,13 @@ def _check(given: dict[str, Any], spot: Spot, step_count: int) -> Check:
     _require_step(given.get("step"), spot, step_count)
     value = scalar(given.get("value", 0 if given["kind"] == "exit" else None))
     return Check(place=spot.place, **given)._replace(value=value)
+
+
+def _require_requests(checks: tuple[Check, ...], steps: list[Settings], settings: Settings) -> None:
+    for index, check in enumerate(checks):
+        at = len(steps) - 1 if check.step is None else check.step
+        if check.kind in ("status", "response_regex") and 0 <= at < len(steps) and "http" not in steps[at].values:
+            settings.spot_of("checks").at(index).refuse(f"a check of kind {check.kind} needs step {at} to be http")
 
 
 def _require_step(step: int | None, spot: Spot, step_count: int) -> None:

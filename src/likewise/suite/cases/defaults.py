@@ -11,7 +11,7 @@ from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.schema.comparators import tolerance_of
 from likewise.suite.schema.shapes import IGNORED_TABLES, IGNORED_TABLES_WHY, Fields, read_fields
 
-_MERGED_TABLES = ("env", "stubs", *ROOTS)
+_MERGED_TABLES = ("env", "stubs", "http_stubs", *ROOTS)
 
 
 class Settings(NamedTuple):
@@ -51,6 +51,10 @@ def merge(base: Settings, keys: dict[str, Any], spot: Spot, loading: Loading, *,
     for key in keys.keys() & _MERGED_TABLES:
         own = {name: (given, spot.at(key, name)) for name, given in keys[key].items()} if key != "env" else keys[key]
         values[key] = base.values.get(key, {}) | own
+    if "headers" in keys:
+        replaced = {name.lower() for name in keys["headers"]}
+        kept = {name: value for name, value in base.values.get("headers", {}).items() if name.lower() not in replaced}
+        values["headers"] = kept | keys["headers"]
     if keys.get("timeout", 0) > limits.max_timeout:
         spot.at("timeout").refuse(f"timeout: more than {limits.max_timeout:g} s (limits.max_timeout)")
     if len(keys.get("steps", ())) > limits.max_steps:

@@ -5,6 +5,7 @@ from likewise.core.step_kind import StepKind
 from likewise.suite.cases.defaults import Loading, Settings, merge
 from likewise.suite.cases.each import Each
 from likewise.suite.cases.fixtures import ROOTS, lay_out
+from likewise.suite.cases.http_stubs import build_http_stubs
 from likewise.suite.cases.stubs import build_stubs
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema.case_keys import CaseKeys
@@ -70,5 +71,6 @@ def build_step(kind: StepKind, settings: Settings, each: Each | None, loading: L
         by=values.get("by"),
         compare=settings.own_compare,
         stubs=build_stubs(values["stubs"], each, loading.sources) if "stubs" in values else {},
+        http_stubs=build_http_stubs(values["http_stubs"], each, loading.sources) if "http_stubs" in values else {},
         **kind.build(settings, each, loading.sources),
     )

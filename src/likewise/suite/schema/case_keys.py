@@ -9,6 +9,7 @@ from likewise.suite.schema.shapes import FLAG, Field, Fields, Rows, Shape, check
 from likewise.suite.schema.values import (
     ENV,
     FILES,
+    HTTP_STUBS,
     NAME,
     PATH,
     PATTERN,
@@ -30,7 +31,7 @@ _CHECK = table(
         "sql": (PATH, "A query whose first cell is checked."),
         "database": (SANDBOX_PATH, "A glob that picks the database, when there are several."),
         "op": (choice(["==", "!=", "<", "<=", ">", ">="]), "How the cell relates to value; == if left out."),
-        "value": (checked(shapes.ANYTHING, scalar), "The exit status (0 if left out), or the value for the cell."),
+        "value": (checked(shapes.ANYTHING, scalar), "The status (of exit, 0 if left out), or the cell's value."),
     },
     required=["kind"],
 )
@@ -63,9 +64,10 @@ _SHARED_STEP_KEYS: Rows = {
     "files": (FILES, "Written into the working folder beforehand."),
     "home_files": (FILES, "Written into the home folder beforehand."),
     "stubs": (STUBS, "Commands that get a stand-in, each with its replies. Every call is compared."),
+    "http_stubs": (HTTP_STUBS, "Services that get a stand-in at {stub.NAME}, each with its replies."),
     "timeout": (shapes.number(gt=0), "Seconds that a step may take."),
 }
-_STEP_COMPARE_KEYS = ("stdout", "stderr", "exit", "result", "errors")
+_STEP_COMPARE_KEYS = ("stdout", "stderr", "exit", "result", "errors", "response")
 CASE_FIELDS: Fields = {
     "pass_env": Field(list_of(VARIABLE), "Variables inherited from the caller."),
     "secret_env": Field(list_of(VARIABLE), "Inherited variables whose values are never stored or shown."),
@@ -142,11 +144,12 @@ class CaseKeys:
         )
 
     def _step_compare(self) -> tuple[Shape, str]:
-        ignore = table({"json": self.ignores["json"], "why": (REASON, "Why this may differ.")}, ["json", "why"])
+        sorts = {key: self.ignores[key] for key in ("json", "header")}
+        ignore = checked(table({**sorts, "why": (REASON, "Why this may differ.")}, ["why"]), shapes.one_of(*sorts))
         rows: Rows = {
             **shapes.rows_of({key: self.compare[key] for key in _STEP_COMPARE_KEYS}),
             "tolerance": (or_null(TOLERANCE), "How far numbers in this step's output may differ."),
-            "ignore": (list_of(ignore), "What to leave out of this step's JSON, and why."),
+            "ignore": (list_of(ignore), "What to leave out of this step's JSON or headers, and why."),
         }
         return table(rows), "How this step's own output is compared, laid over the case's compare."
 

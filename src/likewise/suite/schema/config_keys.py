@@ -20,6 +20,7 @@ from likewise.suite.sections.coverage import COVERAGE
 from likewise.suite.sections.layers import LAYERS_ROWS
 from likewise.suite.sections.ledger import ledger_rows
 from likewise.suite.sections.rules import RULES_ROWS
+from likewise.suite.sections.serve import SERVE
 
 _VERSION = table(
     {
@@ -51,6 +52,7 @@ _SIDE = table(
         "probe": (COMMAND, "A program that answers calls."),
         "python": (_PYTHON, "A Python module that answers calls through the built-in probe."),
         "node": (_NODE, "A CommonJS or ES module that answers calls through the built-in probe."),
+        "serve": (SERVE, "A server that answers http steps."),
         "rename": (mapping(NAME, NAME), "This side's names for those that cases call."),
         "git": (NAME, "The revision of the project that the side's files are taken from."),
         "build": (either("text or a list of words", text=PATH, list=WORDS), "Runs once first, in this folder."),

@@ -15,6 +15,8 @@ CHECK_KEYS = {
     "exit": ((), ("step", "value")),
     "stdout_regex": (("pattern",), ("step",)),
     "stderr_regex": (("pattern",), ("step",)),
+    "status": (("value",), ("step",)),
+    "response_regex": (("pattern",), ("step",)),
     "sql": (("sql", "value"), ("op", "database")),
 }
 
@@ -148,6 +150,45 @@ def json_path(text: str) -> None:
         raise ValueError(f"is not a JSONPath: {str(error).splitlines()[0]}") from None
 
 
+def http_token(text: str) -> None:
+    if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", text, re.ASCII):
+        raise ValueError("should be a name of ASCII letters, digits and -, with no space or colon")
+
+
+def header_value(text: str) -> None:
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", text):
+        raise ValueError("should be one line, without control characters")
+
+
+def request_target(text: str) -> None:
+    if not text.startswith(("/", "{")) and text != "*":
+        raise ValueError("should have a target that starts with /, since requests go only to the side's own server")
+    if not re.fullmatch("[!-~]+", text):
+        raise ValueError("has a target that is sent as typed, so must be ASCII; write a space as %20, and é as %C3%A9")
+
+
+def request_line(text: str) -> None:
+    words = text.split(None, 1)
+    if not (words[1:] and re.fullmatch("[A-Za-z_-]+", words[0])):
+        raise ValueError("should be a method and a target, such as GET /notes")
+    request_target(words[1].rstrip())
+
+
+def http_status(status: int) -> None:
+    if not 200 <= status <= 599:
+        raise ValueError("should be from 200 to 599")
+
+
+def http_stub_name(text: str) -> None:
+    if not re.fullmatch(r"[\w-]+", text, re.ASCII):
+        raise ValueError("should be a name of letters, digits, - and _")
+
+
+def one_body(reply: dict[str, Any]) -> None:
+    if "json" in reply and "body" in reply:
+        raise ValueError("has only one of body and json")
+
+
 def separator(text: str) -> None:
     if len(text) != 1 or text in '"\r\n\0':
         raise ValueError('should be one character other than a quote or a line break; a tab is "\\t", in double quotes')
@@ -161,7 +202,7 @@ def check_keys(check: dict[str, Any]) -> None:
     if extra := sorted(check.keys() - {"kind", "side", *needed, *optional}):
         raise ValueError(f"a check of kind {kind} takes no {' or '.join(extra)}")
     value = scalar(check.get("value", 0))
-    if kind == "exit" and not isinstance(value, int):
+    if kind in ("exit", "status") and not isinstance(value, int):
         raise ValueError("value should be a whole number")
     if value is None and check.get("op", "==") not in ("==", "!="):
         raise ValueError("null can only be compared with == or !=")
@@ -170,11 +211,13 @@ def check_keys(check: dict[str, Any]) -> None:
 def side_keys(side: dict[str, Any]) -> None:
     python = side.get("python", {})
     probes = [key for key in ("probe", "node") if key in side] + (["python"] if "module" in python else [])
-    is_only_an_environment = python.get("requires") and "path" not in python and side.keys() & {"command", "probe"}
+    is_only_an_environment = (
+        python.get("requires") and "path" not in python and side.keys() & {"command", "probe", "serve"}
+    )
     if "python" in side and "module" not in python and not is_only_an_environment:
         raise ValueError("python needs the key module, unless it only has requires for a command or a probe")
-    if not (probes or "command" in side):
-        raise ValueError("needs the key command, or probe, python or node for calls")
+    if not (probes or "command" in side or "serve" in side):
+        raise ValueError("needs the key command, or probe, python or node for calls, or serve for requests")
     if probes[1:]:
         raise ValueError(f"has only one of {' and '.join(probes)}")
     if "rename" in side and not probes:

@@ -19,13 +19,13 @@ WORDS = checked(list_of(WORD), constraints.command_words)
 COMMAND = either("text or a list of words", text=text(constraints.no_nul, constraints.command_line), list=WORDS)
 SIDE = choice(["ref", "port"])
 ENV = mapping(VARIABLE, or_null(ARGUMENT))
-_SOURCE: Rows = {
+SOURCE: Rows = {
     "text": (TEXT, "Text, written as UTF-8."),
     "base64": (text(constraints.decode_base64), "Any bytes, in base64."),
     "from": (PATH, "A file or folder, relative to this file."),
 }
 _FILE: Rows = {
-    **_SOURCE,
+    **SOURCE,
     "link": (
         shapes.or_base64(PATH, constraints.not_blank, constraints.decode_word),
         "Makes a symbolic link to this target.",
@@ -34,8 +34,8 @@ _FILE: Rows = {
     "mode": (text(constraints.octal_mode), 'Permissions in octal, such as "755".'),
 }
 _EXPECTED = "text, or a table such as {from: PATH}"
-_FILE_TABLE = checked(table(_FILE), one_of(*_SOURCE, "link", "dir"), constraints.file_options)
-CONTENT = either(_EXPECTED, text=TEXT, table=checked(table(_SOURCE), one_of(*_SOURCE)))
+_FILE_TABLE = checked(table(_FILE), one_of(*SOURCE, "link", "dir"), constraints.file_options)
+CONTENT = either(_EXPECTED, text=TEXT, table=checked(table(SOURCE), one_of(*SOURCE)))
 _FIXTURE_PATH = text(constraints.not_blank, constraints.no_nul, constraints.fixture_path)
 FILES = mapping(_FIXTURE_PATH, either(_EXPECTED, text=TEXT, table=_FILE_TABLE))
 _REPLY: Rows = {
@@ -47,6 +47,17 @@ _REPLY: Rows = {
     "stdin": (shapes.FLAG, "Reads the input to its end, which is then compared too."),
 }
 STUBS = mapping(text(constraints.not_blank, constraints.one_line, constraints.stub_name), list_of(table(_REPLY)))
+HEADER_NAME = text(constraints.http_token)
+HEADERS = mapping(HEADER_NAME, shapes.for_editors(text(constraints.header_value), type=["string", "number", "boolean"]))
+_HTTP_REPLY: Rows = {
+    "when": (PATTERN, "A regular expression that the method and target, as in POST /pay, must hold."),
+    "status": (checked(shapes.whole_number(0), constraints.http_status), "Its status; 200 if left out."),
+    "headers": (HEADERS, "Its headers."),
+    "json": (shapes.ANYTHING, "Its body, as JSON."),
+    "body": (CONTENT, "Its body, as it is."),
+    "times": (shapes.whole_number(1), "How many requests it answers; all if left out."),
+}
+HTTP_STUBS = mapping(text(constraints.http_stub_name), list_of(checked(table(_HTTP_REPLY), constraints.one_body)))
 
 
 def words_of(command: str | Sequence[str]) -> tuple[str, ...]:

@@ -1,0 +1,114 @@
+"""Stand-ins for other services. Each listens on a loopback port, in the worker, and answers one request at a time."""
+
+import contextlib
+import select
+import socket
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from http import HTTPStatus
+
+import h11
+
+from likewise.core.case import HttpReply
+from likewise.core.channel import Provision
+from likewise.core.content import MB, chunks_of
+from likewise.core.observation import Cutoff, Sent
+from likewise.core.patterns import compile_pattern, seconds_allowed
+from likewise.core.text import to_bytes, visible
+from likewise.observe.network.headers import header_lines
+from likewise.observe.network.messages import Message, TooLarge, Wire
+from likewise.observe.network.ports import LOOPBACK
+from likewise.observe.processes.supervisor import EarlyEnd
+from likewise.observe.side import SideRun
+
+# What a client library adds of itself. `Accept` is left out only as `*/*`, which is the same as none.
+LEFT_OUT = frozenset(
+    {"host", "date", "user-agent", "accept-encoding", "expect", "te", "trailer"}
+    | {"connection", "keep-alive", "transfer-encoding", "content-length"}
+)
+_UNEXPECTED = HttpReply(status=501, body=b"no reply of this stand-in fits the request\n")
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_LEAST_SIZE = 1024  # that a request counts for, so that endless small ones reach the limit too
+
+
+class HttpStandIns(Provision):
+    """The HTTP stand-ins of one side's run, and the requests that they have had."""
+
+    def __init__(self, run: SideRun) -> None:
+        self._run, self._step, self._size = run, 0, 0
+        self._answered = Counter[tuple[str, int]]()
+        self._requests: list[Sent] = []
+        addresses = self.placeholders = dict[str, str]()
+        self._fault: str | None = None
+        for name in sorted({name for step in run.case.steps for name in step.http_stubs}):
+            port = run.take_port(f"stub.{name}")
+            listener = socket.create_server((LOOPBACK, port))
+            listener.setblocking(False)
+            run.supervisor.watch(listener, select.POLLIN, partial(self._accept, name, listener))
+            addresses[f"stub.{name}"] = f"http://{LOOPBACK}:{port}"
+
+    def begin(self, step: int) -> None:
+        before, now = (self._run.case.steps[at].http_stubs for at in (self._step, step))
+        for name, at in list(self._answered):
+            if before.get(name) != now.get(name):
+                del self._answered[name, at]
+        self._step = step
+
+    def calls(self) -> tuple[Sent, ...]:
+        return tuple(self._requests)
+
+    def fault(self) -> str | None:
+        return self._fault
+
+    def _accept(self, name: str, listener: socket.socket) -> None:
+        with contextlib.suppress(BlockingIOError, ConnectionError):
+            Wire(self._run, listener.accept()[0], h11.SERVER, partial(self._answer, name))
+
+    def _answer(self, name: str, wire: Wire) -> None:
+        request = wire.message
+        self._size += max(len(request.body) if request else 0, _LEAST_SIZE)
+        most = self._run.setup.limits.max_output_mb
+        if self._size > most * MB or isinstance(wire.error, TooLarge):
+            wire.close()
+            reason = f"sent more than {most:g} MB to its stubs (max_output_mb)"
+            raise EarlyEnd(Cutoff(self._step, reason, channel="outgoing", kind="overflow"))
+        if request is None:
+            wire.close()
+            if wire.has_received:
+                self._fault = self._fault or f"sent the stub {name} something that is no whole request in plain HTTP/1"
+            return
+        headers = header_lines((each for each in request.headers if each != ("accept", "*/*")), LEFT_OUT)
+        reply = self._reply_to(name, request)
+        sent = Sent(kind="http", step=self._step, target=name, arguments=tuple(request.line.split(" ")))
+        self._requests.append(sent._replace(headers=headers, input=request.body, unexpected=reply is _UNEXPECTED))
+        wire.send(_reply_bytes(reply, is_head=request.line.startswith("HEAD ")), then_close=True)
+
+    def _reply_to(self, name: str, request: Message) -> HttpReply:
+        replies = self._run.case.steps[self._step].http_stubs.get(name, ())
+        for at, reply in enumerate(replies):
+            if self._answered[name, at] != reply.times and self._fits(reply.when, request.line):
+                self._answered[name, at] += 1
+                return reply
+        return _UNEXPECTED if replies else HttpReply()
+
+    def _fits(self, pattern: str | None, line: str) -> bool:
+        if pattern is None or self._fault:
+            return pattern is None
+        try:
+            return bool(compile_pattern(pattern).search(line, timeout=seconds_allowed(line)))
+        except TimeoutError:
+            self._fault = f"made a request on which the pattern {visible(pattern)} timed out; simplify it"
+            return False
+
+
+def _reply_bytes(reply: HttpReply, *, is_head: bool) -> Iterator[bytes]:
+    body = reply.body if reply.json is None else reply.json.encode()
+    added = {"Content-Length": str(len(body)), "Connection": "close"}
+    added |= {} if reply.json is None else {"Content-Type": "application/json"}
+    own = {name.lower() for name in reply.headers}
+    headers = {name: value for name, value in added.items() if name.lower() not in own} | reply.headers
+    lines = (f"{name}: {value}\r\n" for name, value in headers.items())
+    yield to_bytes(f"HTTP/1.1 {reply.status} {_PHRASES.get(reply.status, '')}\r\n{''.join(lines)}\r\n")
+    if not is_head:
+        yield from chunks_of(body)

@@ -1,0 +1,57 @@
+"""One request and its reply, on a connection of their own. The supervisor serves all else meanwhile."""
+
+import socket
+from collections.abc import Iterator
+
+import h11
+
+from likewise.core.content import Content, chunks_of
+from likewise.core.observation import CutoffKind
+from likewise.core.text import to_bytes, visible
+from likewise.observe.network.messages import Headers, Message, TooLarge, Wire
+from likewise.observe.side import SideRun
+
+
+class NoReply(Exception):
+    """Why a request got no whole reply, in words that follow the side's name."""
+
+    def __init__(self, reason: str, kind: CutoffKind) -> None:
+        self.reason, self.kind = reason, kind
+
+
+def request_bytes(http: h11.Connection, method: str, target: str, headers: Headers, body: Content) -> Iterator[bytes]:
+    """The request as it is sent. Raises NoReply at once if HTTP does not allow its head."""
+    try:
+        fields = [(name.encode(), to_bytes(value)) for name, value in headers]
+        head = http.send(h11.Request(method=method, target=to_bytes(target), headers=fields))
+    except h11.LocalProtocolError:  # its text would quote a value, perhaps a secret
+        cause = "a value that was filled in does not fit a header or a target"
+        raise NoReply(f"cannot be sent this request: {cause}", "unanswered") from None
+
+    def pieces() -> Iterator[bytes]:
+        pending = head or b""
+        for chunk in chunks_of(body):
+            yield pending + (http.send(h11.Data(data=chunk)) or b"")
+            pending = b""
+        yield pending + (http.send(h11.EndOfMessage()) or b"")
+
+    return pieces()
+
+
+def exchange(
+    run: SideRun, connection: socket.socket, request: tuple[str, str, Headers, Content], deadline: float
+) -> Message | None:
+    """The reply to a method, target, headers and body; None if the deadline came first. Raises NoReply."""
+    wire = Wire(run, connection, h11.CLIENT)
+    try:
+        wire.send(request_bytes(wire.http, *request))
+        run.supervisor.serve_until(lambda: wire.message or wire.error, deadline)
+    finally:
+        wire.close()
+    if wire.message or not wire.error:
+        return wire.message
+    if isinstance(wire.error, TooLarge):
+        raise NoReply(f"replied with more than {run.setup.limits.max_output_mb:g} MB (max_output_mb)", "overflow")
+    if not wire.has_received:
+        raise NoReply("closed the connection without a reply", "unanswered")
+    raise NoReply(f"sent a reply that breaks HTTP: {visible(wire.complaint)}", "garbled")
