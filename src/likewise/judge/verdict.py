@@ -18,7 +18,7 @@ from likewise.judge.messages import with_logs
 from likewise.judge.sampled import judge_sampled
 from likewise.judge.views import differences_between, pin_of, view_of
 
-REFUSALS = "every reply was 401, 404 or 5xx"
+_REFUSALS = "every reply was 401, 404 or 5xx"
 _SAME = Verdict(Status.SAME)
 _RUN_OF = {"ref": "the reference's", "port": "the port's"}
 _STREAMS = ("stdout", "stderr")
@@ -260,6 +260,8 @@ def _tolerance_applies(tables: Tables, case: Case, ref: Observation) -> bool:
 def _failure(tables: Tables, case: Case, ref: Observation) -> str | None:
     """The start of what the reference said, after masks, if it failed at every step of its own."""
     own = [(step, output) for step, output in zip(case.steps, ref.steps, strict=False) if not step.by]
+    if responses := [output.response for _, output in own if output.response]:
+        return _REFUSALS if all(response.is_refusal for response in responses) else None
     for at, (step, output) in enumerate(zip(case.steps, ref.steps, strict=False)):
         failed = output.exit or (output.result and tables.kind_of(step).failure(output))
         if not (step.by or failed or (output.stderr and _failed_behind_a_pipe(ref, at))):
