@@ -91,7 +91,8 @@ class Verdict(NamedTuple):
 
     `pin` digests both sides' whole masked values on the differing channels. `first_pin` is what the first release
     would have pinned, where that is another digest. `used` holds the masks and ignores that matched.
-    `notes` are for the reader. `ref_failure` is the start of what the reference said, if it failed at every step.
+    `notes` are for the reader, and a run sums them up. `details` are shown only with the case, since each case has
+    its own. `ref_failure` is the start of what the reference said, if it failed at every step.
     `passes` counts each side's good attempts at a sampled case, as in `2/3`. `symbols` are those that
     `symbols_from_stdout` found, and `no_proof` says why the case verifies no symbol even if it passes.
     """
@@ -111,3 +112,4 @@ class Verdict(NamedTuple):
     first_pin: str | None = None
     no_proof: str = ""
     idle_tolerance: bool = False
+    details: tuple[str, ...] = ()

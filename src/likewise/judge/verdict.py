@@ -235,6 +235,7 @@ def _compare(
     verdict = _SAME._replace(
         used=frozenset(comparison.used),
         notes=tuple(dict.fromkeys(comparison.notes)),
+        details=tuple(dict.fromkeys(comparison.details)),
         hidden=tuple(Hidden(rule, ref_view.hidden.get(rule, ()), port_view.hidden.get(rule, ())) for rule in rules),
     )
     if not differences:

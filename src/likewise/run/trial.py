@@ -74,6 +74,7 @@ def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = No
         verdict = plan.redaction.scrubbed(
             redacted_verdict(verdict, judge(setup.tables, case, ref_runs, port_runs)), workspace.blobs
         )
+        verdict = verdict._replace(details=tuple(map(plan.redaction.scrub.in_text, verdict.details)))
     return Trial(verdict, ref_runs=ref_runs, port_runs=port_runs, costs=costs)
 
 
@@ -108,6 +109,7 @@ def redacted_verdict(verdict: Verdict, shown: Verdict) -> Verdict:
         pin=verdict.pin and (pin or verdict.pin),
         first_pin=verdict.first_pin and first_pin,
         notes=shown.notes,
+        details=shown.details,
         hidden=shown.hidden,
         ref_failure=shown.ref_failure,
     )

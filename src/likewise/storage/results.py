@@ -117,6 +117,7 @@ def _case(result: CaseResult) -> dict[str, Any]:
         **({"no_proof": verdict.no_proof} if verdict.no_proof else {}),
         "reason": verdict.reason or None,
         "notes": verdict.notes,
+        **({"details": verdict.details} if verdict.details else {}),
         "channels_off": case.channels_off,
         "differences": [
             {"channel": each.channel, "step": each.step, "path": each.path, "diff": each.text}

@@ -153,3 +153,8 @@ def test_statuses_follow_the_key_exit():
     assert verdict(statuses("1"), statuses("2"), exit="success").notes == ()
     assert verdict(statuses("0"), statuses("2"), exit=False).notes == ()
     assert status(statuses("0"), statuses("2"), exit="success", effects=True) == "differs"
+
+
+def test_a_noted_effect_names_its_paths_in_a_detail():
+    assert verdict(did(OLD), did()).details == ("the effect `times` differs on cwd/a",)
+    assert verdict(did(Effect("tmp", "1")), did()).details == ()

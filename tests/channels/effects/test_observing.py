@@ -142,6 +142,11 @@ def test_notes_are_summed_up_and_recorded_noise_and_secrets_do_no_harm(project):
     assert list(map(outcome, cases)) == ["same", "same", "differs effects"]
     assert "user.k=x<secret:TOKEN>" in done.stdout and "hunter2" not in done.stdout
     assert 'compare.effects = ["times"] would judge it (c0, c1)' in " ".join(done.stdout.split())
+    assert "the effect `times` differs on cwd/b, cwd/noise" in cases[0]["details"]
+    shown = project.likewise("show", "c0").stdout
+    ref, port = shown.partition("the effects of the reference:")[2].split("the effects of the port:")
+    assert "differs on cwd/b" in shown and "times: the fixtures' date on cwd/a, cwd/b" in ref
+    assert "xattrs: cwd/a: user.k=x<secret:TOKEN>" in port
 
 
 def test_recording_again_adds_the_effects_that_a_recording_lacks(project):

@@ -266,3 +266,26 @@ def test_bad_options_are_refused_at_their_line(project):
     lines = project.pair("true", "true").write({"cases/y.yaml": "cases:\n" + cases}).refusal("run").splitlines()
     for number, message in enumerate(faults.values(), 2):
         assert any(f"y.yaml:{number}:" in line and message in line for line in lines)
+
+
+def test_numbers_that_agree_tell_their_worst_deviation_as_a_detail():
+    result = verdict(b"1.0 nan 2.0\n4.0 7\n", b"1.0001 NaN 2.001\n4.001 7.0\n", stdout=NUMBERS)
+    worst = "in line 1, number 3: 2.0 in the reference, 2.001 in the port (abs 0.001, rel 0.00050)"
+    assert (result.status, result.notes) == ("same", ())
+    assert result.details == (f"stdout: within the tolerance, the worst is {worst}",)
+    assert verdict(b"1.0", b"1.00", stdout=NUMBERS).details == verdict(b"1.0", b"2.0", stdout=NUMBERS).details == ()
+
+
+@pytest.mark.parametrize("label", ["VERSION ", "version = ", "Version:", '"version": ', 'version="', "version: '"])
+def test_a_version_is_a_word_however_it_is_labelled(label):
+    assert status(f"{label}1.10".encode(), f"{label}1.1".encode(), stdout=NUMBERS) == "differs"
+
+
+def test_blanks_before_any_line_ending_do_not_count():
+    assert status(b"1.5 \r\n", b"1.5\r\n", stdout=NUMBERS) == "same"
+    assert status(b"1.5 \r\n", b"1.5\n", stdout=NUMBERS) == "differs"
+
+
+@pytest.mark.parametrize("label", ["conversion: ", "Inversion = "])
+def test_a_word_that_merely_ends_in_version_labels_a_number(label):
+    assert status(f"{label}1.10".encode(), f"{label}1.1".encode(), stdout=NUMBERS) == "same"

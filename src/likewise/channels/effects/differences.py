@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from likewise.channels.effects.names import EFFECTS, FILE, OF_FILES, judged
-from likewise.core.observation import Effect
-from likewise.core.text import to_bytes, visible
+from likewise.channels.effects.of_files import FIXTURE_TIME
+from likewise.channels.effects.scope import found_in
+from likewise.core.observation import Effect, Observation
+from likewise.core.text import some_of, to_bytes, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.table import Comparison
 
@@ -16,7 +18,7 @@ _Place = tuple[str, int | None, str]  # an effect's name, step and path
 def effect_differences(comparison: Comparison, ref: list[Effect], port: list[Effect]) -> Iterator[Difference]:
     """A difference for each judged effect that differs in a step or in the run, and a note for each other one.
 
-    A note holds nothing of the case, so that it is the same in every run, and a report can sum the cases up.
+    A note holds nothing of the case, so that a report can sum the cases up. Its paths are a detail of the case.
     """
     old, new = _texts_by_place(ref), _texts_by_place(port)
     old_files, new_files = (Counter(each.path for each in side if each.name == FILE) for side in (ref, port))
@@ -30,6 +32,8 @@ def effect_differences(comparison: Comparison, ref: list[Effect], port: list[Eff
         if name not in judged(comparison.compare):
             key = f'compare.effects = ["{name}"]'
             comparison.notes.append(f"the effect `{name}` differs ({EFFECTS[name].about}); {key} would judge it")
+            if named := sorted(filter(None, paths[name, step])):
+                comparison.details.append(f"the effect `{name}` differs on {visible(some_of(named))}")
             continue
         places = [(name, step, path) for path in sorted(paths[name, step])]
         shown = [
@@ -37,6 +41,18 @@ def effect_differences(comparison: Comparison, ref: list[Effect], port: list[Eff
             for texts, files in ((old, old_files), (new, new_files))
         ]
         yield _difference(name, step, *shown, is_of_paths=any(paths[name, step]))
+
+
+def unusual_effects(seen: Observation) -> list[str]:
+    """A side's effects as lines to show. Files that bear the fixtures' date are many, and share one line."""
+    texts = _texts_by_place([effect for effect in found_in(seen) if effect.name in EFFECTS])
+    dated = [place for place, own in texts.items() if place[0] == "times" and own == [FIXTURE_TIME]]
+    lines = [f"times: the fixtures' date on {some_of(sorted(path for _, _, path in dated))}"] if dated else []
+    for place in sorted(texts.keys() - set(dated), key=lambda place: (place[0], place[1] or 0, place[2])):
+        name, step, _ = place
+        head = f"{name} of step {step}" if step is not None and len(seen.steps) > 1 else name
+        lines += [f"{head}: {line}" for line in _lines(place, texts[place], Counter()).rstrip("\n").split("\n")]
+    return lines
 
 
 def _texts_by_place(effects: list[Effect]) -> dict[_Place, list[str]]:

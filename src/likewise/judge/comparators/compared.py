@@ -15,7 +15,8 @@ Parsed = TypeVar("Parsed")
 class Compared(NamedTuple):
     """Two outputs as a comparator sees them. They agree if they are equal, or else are diffed under `summary`.
 
-    `note` follows the output's name in a sentence. `used` is for the built-in comparators: the ignores that matched.
+    `note` follows the output's name in a sentence. The rest is for the built-in comparators: `used` has the ignores
+    that matched, and `detail` tells how closely outputs agree.
     """
 
     ref: Content
@@ -23,6 +24,7 @@ class Compared(NamedTuple):
     summary: str = ""
     note: str = ""
     used: frozenset[Declaration] = frozenset()
+    detail: str = ""
 
 
 class ComparatorPlugin(NamedTuple):

@@ -10,9 +10,15 @@ from likewise.core.text import counted, to_bytes, to_text
 from likewise.judge.comparators.compared import Compared, Ignores, Options, unparsed
 from likewise.judge.comparators.tolerance import Deviation, deviation, within
 
+_NO_VERSION = "".join(  # a lookbehind has one width, so each way to label a version needs its own
+    rf"(?<!(?<!con)(?<!\bin)version{re.escape(joint)}{quote})"
+    for joint in (" ", "=", ":", ": ", " = ", '": ')
+    for quote in ("", "[\"']")
+)
 # A number stands alone. Digits that are part of a name, a version, a date, a time or a path belong to that word.
 NUMBER = re.compile(
-    r"""(?=[-+.0-9nNiI]) (?<![\w.+\-/\\\#@]) (?<![0-9]:) (?<![Vv]ersion\ ) (?<![Vv]ersion:\ ) (?<![Vv]ersion=)
+    rf"(?=[-+.0-9nNiI]) (?<![\w.+\-/\\\#@]) (?<![0-9]:) (?i:{_NO_VERSION})"
+    r"""
     (?! [0-9]{3,}+[eEdD][0-9] | 0[eEdD][0-9]{2} | [0-9]++d[0-9] )  # a hash or a time span, more likely
     (   [-+]?+
         (?: (?> (?:0|[1-9][0-9]*+) (?:\.[0-9]*+)? | \.[0-9]++ ) (?:[eEdD][-+]?[0-9]{1,4})?+
@@ -29,7 +35,9 @@ _EXPONENTS = str.maketrans("dD", "ee")
 _LONGEST_SHOWN = 40
 
 
-class _Miss(NamedTuple):
+class _Gap(NamedTuple):
+    """Two numbers of unequal value, and their place among the numbers of a line."""
+
     deviation: Deviation
     line: int
     place: int
@@ -43,8 +51,9 @@ def check(content: Content, options: Options, ignores: Ignores) -> Compared:
 def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
     if binary := [side for side, content in (("the reference", ref), ("the port", port)) if _is_binary(content)]:
         return unparsed(ref, port, dict.fromkeys(binary, "it holds a NUL byte"))
-    old, new = _lines(ref), _lines(port)
-    worst, missed, other_words = None, 0, 0
+    old, new, tolerance = _lines(ref), _lines(port), options["tolerance"]
+    worst: dict[bool, _Gap] = {}  # by whether the numbers agree
+    missed = other_words = 0
     for at, (a, b) in enumerate(zip(old, new, strict=False)):
         if a == b:
             continue
@@ -54,20 +63,26 @@ def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> 
             continue
         for index in range(1, len(ours), 2):
             pair = ours[index], theirs[index]
-            if _agree(*pair, options["tolerance"]):
-                theirs[index] = ours[index]
+            if pair[0] == pair[1]:
                 continue
-            missed += 1
-            gap = deviation(options["tolerance"], *map(value_of, pair))
-            if worst is None or gap > worst.deviation:
-                worst = _Miss(deviation=gap, line=at + 1, place=index // 2 + 1, numbers=pair)
+            values = value_of(pair[0]), value_of(pair[1])
+            if agree := _agree(*values, None if all(map(_INTEGER.fullmatch, pair)) else tolerance):
+                theirs[index] = ours[index]
+            else:
+                missed += 1
+            if agree and (missed or values[0] == values[1] or values[0].is_nan()):
+                continue
+            gap = deviation(tolerance, *values)
+            if agree not in worst or gap > worst[agree].deviation:
+                worst[agree] = _Gap(deviation=gap, line=at + 1, place=index // 2 + 1, numbers=pair)
         new[at] = "".join(theirs)
     remarks = [f"the words first differ in line {other_words}"] if other_words else []
     if len(old) != len(new):
         remarks.append(f"the port has {'more' if len(new) > len(old) else 'fewer'} lines")
-    if worst:
-        remarks.append(_described(worst, missed))
-    return Compared(to_bytes("\n".join(old)), to_bytes("\n".join(new)), "; ".join(remarks))
+    if missed:
+        remarks.append(f"{counted(missed, 'number')} off, the worst {_described(worst[False])}")
+    detail = f"within the tolerance, the worst is {_described(worst[True])}" if worst and not remarks else ""
+    return Compared(to_bytes("\n".join(old)), to_bytes("\n".join(new)), summary="; ".join(remarks), detail=detail)
 
 
 def value_of(number: str) -> Decimal:
@@ -79,24 +94,19 @@ def _is_binary(content: Content) -> bool:
 
 
 def _lines(content: Content) -> list[str]:
-    return [_BLANKS.sub(" ", line).strip(" ") for line in to_text(read_content(content)).split("\n")]
+    text = _BLANKS.sub(" ", to_text(read_content(content))).replace(" \r\n", "\r\n")
+    return [line.strip(" ") for line in text.split("\n")]
 
 
-def _agree(old: str, new: str, tolerance: Tolerance | None) -> bool:
-    if old == new:
-        return True
-    a, b = value_of(old), value_of(new)
+def _agree(a: Decimal, b: Decimal, tolerance: Tolerance | None) -> bool:
     if a.is_nan() and b.is_nan():
         return True
-    if tolerance and a.is_finite() and not (_INTEGER.fullmatch(old) and _INTEGER.fullmatch(new)):
+    if tolerance and a.is_finite():
         return within(tolerance, a, b)
     return a == b and a.is_signed() == b.is_signed()
 
 
-def _described(worst: _Miss, missed: int) -> str:
+def _described(worst: _Gap) -> str:
     old, new = (text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "…" for text in worst.numbers)
     size = "integers must be equal" if all(map(_INTEGER.fullmatch, worst.numbers)) else str(worst.deviation)
-    return (
-        f"{counted(missed, 'number')} off, the worst in line {worst.line}, number {worst.place}: "
-        f"{old} in the reference, {new} in the port ({size})"
-    )
+    return f"in line {worst.line}, number {worst.place}: {old} in the reference, {new} in the port ({size})"

@@ -114,6 +114,7 @@ class Comparison:
         self.case, self.compare = case, case.compare
         self.used: set[Declaration] = set()
         self.notes: list[str] = []
+        self.details: list[str] = []
         self.masked: Masked = {}
         self._spelt: dict[object, Content] = {}  # the texts of contents that differ, which the pin needs again
         self.json_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what == "json")
@@ -125,13 +126,16 @@ class Comparison:
         if not step.compare:
             return self
         own = Comparison(self.case._replace(compare=self.case.compare_of(step)))
-        own.case, own.used, own.notes, own._spelt = self.case, self.used, self.notes, self._spelt
+        own.case, own.used, own._spelt = self.case, self.used, self._spelt
+        own.notes, own.details = self.notes, self.details
         return own
 
     def mismatch(self, comparator: Comparator, ref: Content, port: Content, name: str) -> Compared | None:
         compared = self._checked(comparator, ref) if ref == port else self._run(comparator, ref, port)
         if compared.note:
             self.notes.append(f"{visible(name)} {compared.note}")
+        if compared.detail:
+            self.details.append(f"{visible(name)}: {compared.detail}")
         if compared.ref == compared.port:
             return None
         if comparator.name in _BUILT_IN and _BUILT_IN[comparator.name].spells_alone and not compared.note:

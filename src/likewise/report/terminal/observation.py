@@ -2,6 +2,7 @@
 
 import io
 
+from likewise.channels.effects.differences import unusual_effects
 from likewise.channels.outgoing.differences import line_of
 from likewise.core.content import Blob, Content, open_content, read_content
 from likewise.core.observation import Observation
@@ -45,6 +46,14 @@ def print_observation(printer: Printer, observation: Observation) -> None:
         elif "/" in path:
             printer.line((f"  {entry.kind} {path}", "bold"), f" (mode {entry.mode:o})")
             _print_content(printer, entry.content)
+
+
+def print_effects(printer: Printer, side: str, observation: Observation) -> None:
+    if lines := unusual_effects(observation):
+        printer.line(f"  the effects of {side}:")
+        for line in lines:
+            printer.line(f"    {line}")
+        printer.gap()
 
 
 def _ending(status: int | None) -> str:

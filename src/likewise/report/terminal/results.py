@@ -12,7 +12,7 @@ from likewise.core.text import counted, some_of
 from likewise.core.verdict import Difference, Status
 from likewise.report import wording
 from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
-from likewise.report.terminal.observation import print_observation
+from likewise.report.terminal.observation import print_effects, print_observation
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.run.guards.cases import common_failure, expects_failure
 
@@ -69,6 +69,9 @@ def print_case(result: CaseResult, results: Results, observations: Mapping[str, 
         printer.line("  what the reference printed and left:")
         print_observation(printer, observations["ref"])
         printer.gap()
+        print_effects(printer, "the reference", observations["ref"])
+        if "port" in observations:
+            print_effects(printer, "the port", observations["port"])
     _print_commands(printer, result, suite, show=False)
 
 
