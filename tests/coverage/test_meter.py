@@ -54,7 +54,7 @@ def test_python_lines_and_branches_are_those_of_coverage_py(reaches, tmp_path):
     assert sorted(ran.lines) == by_hand["executed_lines"]
     assert sorted(listed.lines - ran.lines) == by_hand["missing_lines"]
     for key, ours in {"executed_branches": ran.branches, "missing_branches": listed.branches - ran.branches}.items():
-        assert ours == {(start, f"to line {end}" if end > 0 else "out") for start, end in by_hand[key]}
+        assert {(at, int(way.split()[-1])) for at, way in ours} == {(at, abs(end)) for at, end in by_hand[key]}
 
 
 SERVICE = """import http.server, os, signal, subprocess, sys, threading, urllib.request

@@ -74,7 +74,11 @@ def test_only_what_a_passing_case_makes_the_port_do_is_proven(project):
     report = project.json("coverage", "--lcov", "out.info", "--html", "out.html")
     lines = report["files"]["old/shop.py"]
     assert (lines["failing"], lines["unreached"], report["vacuous_cases"]) == ([9, 12], [4, 14, 16, 20], ["c2"])
-    assert lines["branches"]["unreached"] == [[3, "to line 4"], [10, "out"], [19, "to line 20"]]
+    assert lines["branches"]["unreached"] == [
+        [3, "to line 4"],
+        [10, "out of the code from line 10"],
+        [19, "to line 20"],
+    ]
     assert {"DA:7,2", "DA:9,0", "BRDA:3,0,0,0", "LH:14"} <= set((project.root / "out.info").read_text().split())
     page = (project.root / "out.html").read_text()
     assert ("&lt;script&gt;" in page, "<script" in page, "<li>c0</li><li>c3</li></ul>" in page) == (True, False, True)
@@ -115,12 +119,14 @@ def test_the_floor_the_ratchet_and_staleness(project):
 
 
 def test_the_ratchet_lets_no_passing_case_become_known(project):
-    project.pair("echo a", "echo  a", config='[[ledger.extract]]\nkind = "word"\nargv = []\npattern = "(a)"\n')
-    assert stages(project, ratchet=True, publish=True)["ledger"].exit_status == 0
+    words = '[[ledger.extract]]\nkind = "word"\nargv = []\npattern = "([ab])"\n'
+    project.pair("echo a b", "echo  a b", [{"symbols": ["word:a", "word:b#parse"]}], words)
+    before = stages(project, ratchet=True, publish=True)["ledger"]
+    assert (before.exit_status, list(map(str, weakly_proven(before.subject.ledger)))) == (0, ["word:b"])
     project.write({"port/tool": "#!/bin/sh\necho b\n"}).cases([{"expected_fail": "later"}])
     after = stages(project, ratchet=True)
     assert (after["run"].exit_status, after["ledger"].exit_status) == (0, 1)
-    assert "the case c0 passed, and is now a known difference" in after["ledger"].details[0]
+    assert "the case c0 passed, and is now a known difference" in "\n".join(after["ledger"].details)
 
 
 def test_a_replay_without_the_reference_needs_recorded_coverage(project):
@@ -162,6 +168,14 @@ def test_what_rests_on_an_uncompared_step_is_pointed_out(project):
     (remark,), (note,) = coverage_remarks(found["coverage"].subject), found["ledger"].subject.ledger.notes
     assert remark.startswith("old/shop.py: 1 line from line 9, proven only by cases that leave a result")
     assert note.startswith("function:shop.refund is entered only by")
+
+
+def test_sides_that_share_their_sources_are_measured_in_scripts_too(project):
+    side = f'command = "{sys.executable} -B app/main.py"\nsources = ["app"]\nenv.SIDE = '
+    files = {"app/main.py": "print(1)\n", "app/main.pyi": "x: int\n", "app/setup.sh": "echo\n"}
+    files["likewise.toml"] = f'[ref]\ncoverage = "python"\n{side}"a"\n[port]\n{side}"b"\n'
+    coverage = stages(project.write(files).cases([{"shell": "subject"}]))["coverage"].subject.coverage
+    assert (coverage.lines, coverage.measurement.unmeasured) == ((1, 1), ["app/setup.sh"])
 
 
 def test_a_reference_that_acts_otherwise_when_measured_proves_nothing(project):

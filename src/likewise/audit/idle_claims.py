@@ -62,12 +62,11 @@ def idle_claims(tracing: Tracing | None, workspace: Workspace, case: Case, basel
         listed = span.file in reach.ran and (reach.listed.get(span.file) or listed_in(paths[span.file]))
         return bool(listed and span.part_of(listed).is_entered_by(reach.ran[span.file]))
 
+    watched = {meter.files[path] for path in meter.python} if meter.settings.tool == "python" else set(reach.listed)
     untraced = []
     for kind, name in claims:
         meant = [each.span for each in functions if each.kind == kind and each.dotted.endswith(f".{name}")]
-        if meter.settings.tool != "python":  # which alone knows that a file did not run
-            meant = meant if all(span.file in reach.listed for span in meant) else []
-        if reach.unknown or not meant:
+        if reach.unknown or not meant or not all(span.file in watched for span in meant):
             untraced.append(f"{kind}:{name}")
         elif not any(map(is_entered, meant)):
             yield Remark("idle-claim", f"it claims {kind}:{name}, which the reference never executed")
@@ -88,7 +87,7 @@ def _functions_in(files: Iterable[tuple[str, str]]) -> Iterator[_Function]:
 
 
 def _reach(meter: Meter, workspace: Workspace, case: Case, baseline: Baseline) -> Reach:
-    if not meter.files:
+    if meter.settings.tool == "python" and not meter.python:
         return Reach(unknown="the reference is not Python, and has no `coverage`")
     trace = Trace(meter, workspace)
     seen = observe(workspace, meter.setup, meter.ref, trace.instrumented(case))

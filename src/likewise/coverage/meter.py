@@ -26,6 +26,7 @@ from likewise.programs.files import files_under, named_files, source_files
 from likewise.surface.source.languages import language_of
 
 _SLOWDOWN = 5  # what an instrument may cost, as a factor on each time-out
+_DECLARATIONS = (".pyi", ".d.ts")
 _NO_DATA = {
     "python": "no Python process ran the reference's sources; one that ignores or replaces PYTHONPATH is not seen",
     "gcov": "gcov has no data on the reference's sources; build with --coverage, and end by exit, not by a signal",
@@ -34,16 +35,24 @@ _NO_DATA = {
 
 
 class Meter(NamedTuple):
-    """What measuring needs. `files` has the name, from `root`, of each of the reference's files by its real path."""
+    """What measuring needs. `files` has the name, from `root`, of each of the reference's files by its real path.
+
+    `python` are the paths of those that the tracer watches.
+    """
 
     settings: CoverageSettings
     setup: Setup
     root: str
     files: dict[str, str]
+    python: list[str]
 
     @property
     def ref(self) -> Program:
         return self.setup.programs["ref"]
+
+    def name_of(self, file: str) -> str:
+        """A link and its target are one file, which has one name."""
+        return self.files.get(os.path.realpath(os.path.join(self.root, file)), file)
 
 
 def meter_of(suite: Suite, setup: Setup, settings: CoverageSettings) -> Meter:
@@ -57,9 +66,9 @@ def meter_of(suite: Suite, setup: Setup, settings: CoverageSettings) -> Meter:
         names = _package_of(Path(ref.module_file), root)
     else:
         raise LikewiseError(f"{settings.place}: coverage needs `sources` under [ref], to know which files to measure")
-    if settings.tool == "python":
-        names = {path: name for path, name in names.items() if language_of(path, name) == "python"}
-    return Meter(settings, setup, root=str(root), files={os.path.realpath(path): name for path, name in names.items()})
+    files = {os.path.realpath(path): name for path, name in names.items() if not name.endswith(_DECLARATIONS)}
+    python = [path for path, name in files.items() if language_of(Path(path), name) == "python"]
+    return Meter(settings=settings, setup=setup, root=str(root), files=files, python=python)
 
 
 def project_meter(suite: Suite, setup: Setup) -> Meter:
@@ -69,7 +78,8 @@ def project_meter(suite: Suite, setup: Setup) -> Meter:
     paths = [path for path in files_under(root) if path.suffix == ".py" and "site-packages" not in path.parts]
     paths += [*named_files(ref, root), *(_package_of(Path(ref.module_file), root) if ref.module_file else ())]
     files = {os.path.realpath(path): str(path) for path in paths if language_of(path, str(path)) == "python"}
-    return Meter(CoverageSettings(ref.side.place, "python"), setup, root=str(root), files=files)
+    settings = CoverageSettings(ref.side.place, "python")
+    return Meter(settings=settings, setup=setup, root=str(root), files=files, python=list(files))
 
 
 def _package_of(module: Path, root: Path) -> dict[Path, str]:
@@ -97,7 +107,7 @@ class Trace:
         remove_tree(str(self._folder))
         self._folder.mkdir()
         if meter.settings.tool == "python":
-            install_tracer(self._folder, meter.files)
+            install_tracer(self._folder, meter.python)
 
     def instrumented(self, case: Case) -> Case:
         """The case with the tool on. A step with `by` is left alone: the same program does it in both runs."""
@@ -137,7 +147,7 @@ class Trace:
         meter, names = self._meter, self._meter.files
         if meter.settings.tool == "python":
             os.chdir("/")  # coverage.py asks for the working folder, which is a sandbox that may be gone
-            return Reach({names[path]: marks for path, marks in traced(self._folder, list(names)).items()})
+            return Reach({names[path]: marks for path, marks in traced(self._folder, meter.python).items()})
         files: dict[str, Counts] = {}
         if meter.settings.tool == "gcov" and (data := gcov_data(self._folder)):
             files = read_gcov(self._output_of("gcov", (*GCOV, *data)), meter.root)

@@ -58,7 +58,9 @@ class _Source:
 
 
 def _named(ways: Iterable[tuple[int, int]]) -> frozenset[tuple[int, str]]:
-    return frozenset((start, f"to line {end}" if end > 0 else "out") for start, end in ways)
+    return frozenset(
+        (start, f"to line {end}" if end > 0 else f"out of the code from line {-end}") for start, end in ways
+    )
 
 
 def _source_at(path: str) -> _Source | None:

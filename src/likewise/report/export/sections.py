@@ -7,6 +7,7 @@ from likewise.core.verdict import Status
 from likewise.layers.job import LayersVerdict
 from likewise.report.commands import nested_ids, reproducing_command
 from likewise.report.costs import cost_table
+from likewise.report.coverage_view import CoverageView, coverage_remarks, coverage_table
 from likewise.report.export.view import Block, Item, Section
 from likewise.report.stage import Stage
 from likewise.report.terminal import layers, rules
@@ -23,6 +24,9 @@ def section_of(stage: Stage) -> Section:
         section = _run(section, subject)
     elif isinstance(subject, LedgerView):
         section = _ledger(section, subject)
+    elif isinstance(subject, CoverageView):
+        tables, remarks = {"lines": coverage_table(subject.coverage)}, {"take care": coverage_remarks(subject)}
+        section = section._replace(tables=tables, remarks=remarks)
     elif isinstance(subject, RulesVerdict):
         section = _rules(section, subject)
     elif isinstance(subject, LayersVerdict):
