@@ -54,6 +54,7 @@ class Calls:
             "module": self._module,
             "default": self._python.module,
             "folders": folders,
+            "most_calls": self._most_steps,
             "settings": list(SETTINGS),
             "variables": self._variables,
             "secrets": self._secrets,
@@ -100,11 +101,10 @@ class Calls:
                 folders[id(context["folder"])] = tuple(store.fixtures(".", context["folder"]))
             file, _, name = test.partition("::")
             title = ".".join([Path(file).stem, *name.split("::")]) if test else self._module
+            ways = (False, True) if any(call.record.get("named") for chain in chains for _, call in chain) else (False,)
             draft = Draft(title, (), tests=(test,) if test else (), folder=folders[id(context["folder"])])
-            forms = [
-                uses_of(chains, case_env(context["env"]), store, self._root, as_text=flag) for flag in (False, True)
-            ]
-            for part, other in zip(*map(self._in_cases, forms), strict=False):
+            forms = [uses_of(chains, case_env(context["env"]), store, self._root, as_text=flag) for flag in ways]
+            for part, other in zip(self._in_cases(forms[0]), self._in_cases(forms[-1]), strict=False):
                 is_other = [use.step for use in part] != [use.step for use in other]
                 yield draft._replace(uses=part, other_forms=(other,) if is_other else ())
 

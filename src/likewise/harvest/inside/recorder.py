@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     Record = dict[str, Any]
 
 _MOST_BYTES = 1024 * 1024
-_MOST_CALLS = 20_000  # of one run of a test; the others are only counted
 _HIGH_DESCRIPTOR = 200  # if the tests close it, they are unlikely to open a file of their own under that number
 _dumps, _write = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode, os.write
 
@@ -39,6 +38,7 @@ class Recorder:
         self._calls = 0
 
     def imported(self, module: Any) -> None:
+        self._names.imported(module)
         if module.__name__ == self._settings["default"] and getattr(module, "__file__", None):
             self._save({"origin": os.path.realpath(module.__file__)})
 
@@ -50,10 +50,11 @@ class Recorder:
                 return None
             self._note_context()
             encoder = Arguments(self._names)
-            args = self._aim(record, role, name, owner, args, encoder)
             self._calls += 1
-            if self._calls > _MOST_CALLS:
-                raise Unfit("too_large", f"its test made more than {_MOST_CALLS:,} calls")
+            if self._calls > self._settings["most_calls"]:
+                self._pass_over(name)
+                return None
+            args = self._aim(record, role, name, owner, args, encoder)
             record["args"] = _dumps([encoder.encode(each) for each in args])
             record["kwargs"] = _dumps({key: encoder.encode(each) for key, each in kwargs.items()}) if kwargs else "{}"
             if len(record["args"]) + len(record["kwargs"]) > _MOST_BYTES:
@@ -91,6 +92,12 @@ class Recorder:
         except Exception:
             record["unfit"] = "no_form", "its error has no message"
         self._finish(record)
+
+    def _pass_over(self, name: str) -> None:
+        """Note, once, that a test's further calls are not recorded. It is a loop, and they would tell little more."""
+        if self._calls == (most := self._settings["most_calls"]) + 1:
+            detail = f"its test made more than {most:,} calls (limits.max_steps), and the rest were not recorded"
+            self._save({"call": name, "unfit": ("too_large", detail)})
 
     def _aim(self, record: Record, role: str, name: str, owner: Any, args: tuple[Any, ...], encoder: Arguments) -> Any:
         """Note what a step must call, and return the arguments that it must pass."""

@@ -7,8 +7,8 @@ import copy
 import datetime
 import decimal
 import enum
-import inspect
 import io
+import itertools
 import os
 import re
 import sys
@@ -30,6 +30,7 @@ _STANDARD_FOLDER = os.path.dirname(os.__file__)
 _MAY_BE_A_PATH = re.compile(r"(?=.*[./])(?=.*\w)[^\0\n]{1,1000}")
 _MOST_PARTS = 100_000
 _RECENT_OBJECTS = 20
+_PARTS_SEARCHED = 200
 
 
 class Unfit(Exception):
@@ -41,7 +42,8 @@ class Names:
 
     def __init__(self, module: str, default: str) -> None:
         self._package, self._module, self._default = module.partition(".")[0], module, default
-        self._public: dict[int, tuple[Any, str]] = {}
+        self._homes: dict[str, Any] = {}  # the public modules
+        self._public: dict[int, tuple[Any, str]] | None = None
         self._objects: dict[int, tuple[Any, str]] = {}  # how to get each, and its name
         self._recent: collections.deque[int] = collections.deque(maxlen=_RECENT_OBJECTS)
         self.forked()
@@ -53,20 +55,25 @@ class Names:
         package, _, rest = str(kind.__module__).partition(".")
         return bool(package == self._package and not is_test_module(rest))
 
+    def imported(self, module: Any) -> None:
+        inner = module.__name__[len(self._module) :]
+        if f"{module.__name__}.".startswith(f"{self._module}.") and "._" not in inner:
+            self._homes[module.__name__] = module
+            self._public = None
+
     def public(self, value: Any) -> str | None:
         """Its shortest public name in the recorded module or under it, as `module:name`."""
-        if id(value) in self._public:
-            return self._public[id(value)][1]
-        homes = [name for name in list(sys.modules) if f"{name}.".startswith(f"{self._module}.")]
-        for home in sorted(homes, key=lambda name: (name.count("."), name)):
-            if "._" in (inner := home[len(self._module) :]) or is_test_module(inner):
-                continue
-            members = list(getattr(sys.modules[home], "__dict__", {}).items())
-            if names := [name for name, member in members if member is value and not name.startswith("_")]:
-                own = value.__name__ if inspect.isclass(value) or inspect.isroutine(value) else None
-                self._public[id(value)] = value, f"{home}:{own if own in names else names[0]}"
-                return self._public[id(value)][1]
-        return None
+        if (public := self._public) is None:
+            public = self._public = self._public_names()
+        return public[id(value)][1] if id(value) in public else None
+
+    def _public_names(self) -> dict[int, tuple[Any, str]]:
+        public: dict[int, tuple[Any, str]] = {}
+        for home in sorted(self._homes, key=lambda name: (name.count("."), name)):
+            members = [pair for pair in list(vars(self._homes[home]).items()) if not pair[0].startswith("_")]
+            for name, member in sorted(members, key=_is_alias):
+                public.setdefault(id(member), (member, f"{home}:{name}"))
+        return public
 
     def in_step(self, public: str) -> str:
         home, _, name = public.partition(":")
@@ -91,11 +98,12 @@ class Names:
         for get, name in filter(None, map(self._objects.get, reversed(list(self._recent)))):
             holder = get()
             if type(holder) in (list, tuple, dict):
-                method, parts = "__getitem__", list(holder.items() if type(holder) is dict else enumerate(holder))
+                method = "__getitem__"
+                parts: Any = holder.items() if type(holder) is dict else enumerate(holder)
             else:
                 attributes = object.__getattribute__(holder, "__dict__") if type(holder).__dictoffset__ else {}
                 method, parts = "__getattribute__", [pair for pair in attributes.items() if pair[0][:1] != "_"]
-            for key, part in parts:
+            for key, part in itertools.islice(parts, _PARTS_SEARCHED):
                 if part is value and type(key) in _SCALARS:
                     return name, method, key
         return None
@@ -169,6 +177,11 @@ class Arguments(Result):
         if maker and members_of(value) is not None:
             return {"$object": {**self.without_hook(value)["$object"], "$class": names.in_step(maker)}}
         raise Unfit("no_form", f"it needs a {kind.__name__} that no public call made")
+
+
+def _is_alias(member: tuple[str, Any]) -> bool:
+    name, value = member
+    return not (issubclass(type(value), (type, types.FunctionType)) and value.__name__ == name)
 
 
 def _named(name: str | None, value: Any) -> Any:
