@@ -160,3 +160,15 @@ def test_nothing_is_left_however_it_ends(tool, number):
         os.killpg(process.pid, number)
     wait_for(lambda: not is_running(int((tool.root / "pid").read_text())) and not os.listdir(tool.temp))
     assert process.returncode == (130 if number == signal.SIGINT else -number)
+
+
+def test_the_stand_in_takes_only_the_subjects_place(tool):
+    tool.write(
+        {"sort.sh": sh("echo subject"), "likewise.toml": '[ref]\ncommand = "sh sort.sh"\n[port]\ncommand = "true"\n'}
+    )
+    done = tool.likewise("harvest", "--", "sh", "-c", "echo system | sort; sort.sh")
+    assert done.stdout.startswith("system\nsubject\n1 use seen")
+    tool.write({"likewise.toml": '[ref]\ncommand = "expr length"\n[port]\ncommand = "true"\n'})
+    done = tool.likewise("harvest", "--", "sh", "-c", "expr 1 + 1; expr length abc")
+    assert done.stdout.startswith("2\n3\n1 use seen")
+    assert saved(tool)[-1]["argv"] == ["abc"]

@@ -1,6 +1,7 @@
 """The source of a command's uses: a stand-in on PATH, and the drafts that its records give."""
 
 import marshal
+import os
 import re
 import shlex
 import signal
@@ -18,7 +19,7 @@ from likewise.harvest.inside.snapshot import MOST_BYTES
 from likewise.harvest.launchers import calling, install_hook, own_python, put_first, write_program
 from likewise.harvest.layout import SETTINGS, Layout, Renaming, Store, case_env, without_chance_names
 from likewise.harvest.uses import Cause, Draft, Found, Use, key_of, size_trait
-from likewise.observe.launch import expand
+from likewise.observe.launch import expand, find_on_path
 
 _LAUNCHER = re.compile(
     r"(python|pypy|node|deno|bun|ruby|perl|php|lua|java|(ba|da|z|k)?sh|(busy|toy)box|coreutils)[\d.]*"
@@ -202,7 +203,9 @@ def _names_of(command: Sequence[str]) -> list[str]:
     """What tests would call it: `sort` for `busybox sort`, and `tool.py` or `tool` for `python3 old/tool.py`."""
     first, *others = (Path(word) for word in command if word == command[0] or not word.startswith("-"))
     program = others[0] if others and _LAUNCHER.fullmatch(first.name) else first
-    return list(dict.fromkeys([program.name, program.stem if program.suffix[1:].isalpha() else program.name]))
+    # The tests of `sort.py` may well need the system's own `sort`.
+    has_short_name = program.suffix[1:].isalpha() and not find_on_path(program.stem, os.defpath)
+    return [program.name, program.stem] if has_short_name else [program.name]
 
 
 def _before_operands(words: list[str]) -> list[str]:
