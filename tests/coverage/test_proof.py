@@ -55,6 +55,10 @@ def stages(project, *, replay=False, **gate):
     return {stage.name: stage for stage in check(open_config(project.root), Options(1, replay=replay), Gate(**gate))}
 
 
+def contained():
+    return "" if isinstance(containment_here(), LikewiseError) else "contain = true\n"
+
+
 def ledger_of(project):
     return survey(open_suite(project.root)).ledger()
 
@@ -146,12 +150,11 @@ def test_a_replay_without_the_reference_needs_recorded_coverage(project):
 def test_a_contained_revision_is_measured_and_a_silent_file_is_unknown(project, monkeypatch, tmp_path):
     need("git")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    contain = "" if isinstance(containment_here(), LikewiseError) else "contain = true\n"
     shop(project, [TOTAL]).write({"old/tool.rb": "#!/usr/bin/ruby\nputs 1\n"})
     for words in ("init -q", "add .", "-c user.name=a -c user.email=a@example.org commit -qm a"):
         subprocess.run(["git", *words.split()], cwd=project.root, check=True)
     project.write(
-        {"old/shop.py": "", "likewise.toml": contain + config("[check]\nmin_coverage = 1\n", 'git = "HEAD"\n')}
+        {"old/shop.py": "", "likewise.toml": contained() + config("[check]\nmin_coverage = 1\n", 'git = "HEAD"\n')}
     )
     found = stages(project)
     view = found["coverage"].subject
@@ -176,6 +179,18 @@ def test_sides_that_share_their_sources_are_measured_in_scripts_too(project):
     files["likewise.toml"] = f'[ref]\ncoverage = "python"\n{side}"a"\n[port]\n{side}"b"\n'
     coverage = stages(project.write(files).cases([{"shell": "subject"}]))["coverage"].subject.coverage
     assert (coverage.lines, coverage.measurement.unmeasured) == ((1, 1), ["app/setup.sh"])
+
+
+def test_a_build_for_gcov_leaves_no_trace_in_a_verdict_and_each_overload_counts(project):
+    need("g++", "gcov")
+    source = "int one(int) { return 1; }\nint one(char) { return 1; }\nint main() {\n  return one(0) + 2;\n}\n"
+    ref = 'command = "./old"\nbuild = "g++ --coverage -o old old.cc"\nsources = ["old.cc"]\ncoverage = "gcov"'
+    toml = f'{contained()}[ref]\n{ref}\n[port]\ncommand = "./new"\nsources = ["new"]\n[ledger]\n'
+    project.write({"old.cc": source, "new": "#!/bin/sh\nexit 3\n", "likewise.toml": toml})
+    found = stages(project.cases([{"checks": [{"kind": "exit", "value": 3}]}]))
+    assert (found["run"].exit_status, found["coverage"].subject.coverage.lines) == (0, (3, 4))
+    lines = found["ledger"].subject.ledger.lines
+    assert [(line.status, line.share) for line in lines] == [("verified", (2, 2)), ("missing", (1, 2))]
 
 
 def test_a_reference_that_acts_otherwise_when_measured_proves_nothing(project):

@@ -44,7 +44,7 @@ def with_instrument_off(suite: Suite) -> Suite:
     """A build for gcov always writes: its data into the project, or where it may not, a complaint to stderr."""
     if not (suite.ledger.coverage and suite.ledger.coverage.tool == "gcov"):
         return suite
-    env = {"GCOV_PREFIX": "/dev/null", "GCOV_ERROR_FILE": "/dev/null"} | suite.ref.env
+    env = {"GCOV_PREFIX": "{tmp}/../../gcov"} | suite.ref.env  # beside the sandbox, which is tidied after each run
     return suite._replace(ref=suite.ref._replace(env=env))
 
 
