@@ -66,6 +66,8 @@ def test_dropped():
     shop.luck()
     shop.keys(number for number in [1])
     shop.Cart(os.environ["TOKEN"]).add(1)
+    os.environ["TOKEN"] = "p1n"
+    shop.keys(b"p1n")
 """
 UNITTEST = """
 import subprocess, unittest, shop
@@ -99,7 +101,7 @@ def test_calls_under_pytest(shop):
     assert report["tests_exit"] == 0
     assert {each["cause"]: each["uses"] for each in report["dropped"]} == {
         "mock": 2,
-        "secret": 2,
+        "secret": 3,
         "noisy": 1,
         "no_form": 1,
     }

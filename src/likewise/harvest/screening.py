@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from base64 import b64decode
 from collections.abc import Iterable
 
 from likewise.core.case import Case, Fixture
@@ -11,6 +13,8 @@ from likewise.core.text import to_bytes
 from likewise.harvest.uses import Cause, Draft, Use
 from likewise.programs.secrets import redaction
 from likewise.storage.case_files import case_as_data
+
+_BYTES = re.compile(r'"\$bytes": "((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)"')
 
 
 class Screen:
@@ -36,6 +40,7 @@ class Screen:
         bare = step._replace(stdin=b"", fixtures=tuple(each._replace(content=b"") for each in step.fixtures))
         text = json.dumps(case_as_data(Case("", Place(""), (bare,))), ensure_ascii=False)
         parts = [text.encode(errors="replace"), *map(to_bytes, step.argv), read_content(step.stdin)]
+        parts += map(b64decode, _BYTES.findall(text))  # a short secret has no spelling of its own in base64
         if secret_around or self._holds_secret([*parts, *_parts_of(step.fixtures)]):
             return use._replace(unfit=Cause.SECRET, detail="")
         if parts[0].decode() != text:

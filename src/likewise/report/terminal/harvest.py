@@ -20,7 +20,7 @@ _CAUSES = {
     Cause.MOCK: ("depended on a mock", "write a case with real values or a stub, or keep that test as it is"),
     Cause.NO_FORM: (
         "had an argument or a result with no form in a case",
-        "put a function that makes the value into the module, and call that in the test",
+        "write that case by hand: `$call` builds an argument, and `shell` sets up streams",
     ),
     Cause.TOO_LARGE: ("had too much input or output", "write that case by hand, with `from` for its files"),
     Cause.NOISY: ("gave two replays that differ", "mask what varies under [defaults], and harvest again"),
