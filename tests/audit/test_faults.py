@@ -64,3 +64,15 @@ def test_a_tolerance_is_audited_in_databases_and_not_blamed_for_an_ignore():
     seen, loose = stored(t=table("a", (15,))), tolerance("9")
     assert len(list(broad_tolerances(case(tolerance=loose), seen))) == 1
     assert not list(broad_tolerances(case(tolerance=loose, ignore=ignore("column", "t.a")), seen))
+
+
+@pytest.mark.parametrize(("cell", "later", "is_broad"), [(None, None, True), (b"a", b"a", True), (b"a", b"b", False)])
+def test_an_ignore_that_hides_steady_nulls_or_blobs_is_broad(cell, later, is_broad):
+    seen, other = (stored(t=table("id", (1,)), bare=table("data", *[(each,)] * 3)) for each in (cell, later))
+    found = list(broad_masks(case(ignore=ignore("table", "bare")), seen, other))
+    assert ["bare.data: " in remark.detail for remark in found] == ([True] if is_broad else [])
+
+
+def test_nulls_do_not_make_a_broad_mask_look_narrow():
+    seen = stored(t=table("word", ("milk",)), bare=table("a b c", *[(None, None, None)] * 200))
+    assert [remark.kind for remark in broad_masks(case(mask(".+", "", "databases")), seen, seen)] == ["broad-mask"]

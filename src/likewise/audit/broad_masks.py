@@ -3,8 +3,18 @@
 from collections.abc import Iterator
 from functools import cache
 
+from likewise.audit.bare_cells import bare_cell_faults
 from likewise.audit.baseline import agree
-from likewise.audit.faults import Fault, fault_for_value, faults_in, format_of, line_of, spread, texts_of, words_of
+from likewise.audit.faults import (
+    Fault,
+    comparator_name_at,
+    fault_for_value,
+    faults_in,
+    line_of,
+    spread,
+    texts_of,
+    words_of,
+)
 from likewise.audit.findings import Remark
 from likewise.core.case import Case
 from likewise.core.declaration import Ignore, Mask
@@ -45,7 +55,7 @@ def _in_channel(
     # What a case without rules would not report either is not compared, and does not count.
     counting = [at for at in range(len(faults)) if not (hidden(at, *every) and hidden(at))]
     for rule in rules:
-        fair = [at for at in counting if not _is_owed(rule, faults[at], seen, other)]
+        fair = [at for at in counting if not _is_unfair(rule, faults[at], seen, other)]
         missed = [at for at in fair if hidden(at, *every)]
         if 2 * len(missed) <= len(fair):
             continue
@@ -63,17 +73,23 @@ def _faults(case: Case, seen: Observation, other: Observation, channel: str) -> 
     lasting = {word for text in texts_of(case, other, channel) for word in words_of(text.text)}
     faults: list[Fault] = []
     for text in spread(list(texts_of(case, seen, channel)), _MOST_TEXTS):
-        found = faults_in(text, lasting, format_of(case, channel, text.where))
+        found = faults_in(text, lasting, comparator_name_at(case, channel, text.where))
         if channel == "databases":
             faults.append(fault_for_value(found or [Fault(text, (0, 0), "~")]))
         else:  # one large file must not outweigh the rest
             faults += spread(found, _FAULTS_IN_A_FILE) if channel == "files" else found
-    return list(spread(faults, _MOST_FAULTS))
+    chosen = list(spread(faults, _MOST_FAULTS))
+    if channel == "databases":  # as densely as the others, and beside them, so that they crowd out no test of a mask
+        bare = list(bare_cell_faults(seen, other))
+        chosen += spread(bare, min(_MOST_FAULTS, _MOST_FAULTS * len(bare) // max(len(faults), 1)))
+    return chosen
 
 
-def _is_owed(rule: _Rule, fault: Fault, seen: Observation, other: Observation) -> bool:
-    """Whether the rule is an ignore that hides what does vary. It has no pattern that a fault could leave."""
-    if isinstance(rule, Mask) or not rule.target.strip("$.*/[]"):
+def _is_unfair(rule: _Rule, fault: Fault, seen: Observation, other: Observation) -> bool:
+    """Whether the fault is no test of the rule: it is beyond any mask, or an ignore hides what does vary."""
+    if isinstance(rule, Mask):
+        return not fault.is_maskable
+    if not rule.target.strip("$.*/[]"):
         return False
     path = fault.text.where
     return fault.volatile or (rule.what == "file" and seen.files.get(path) != other.files.get(path))

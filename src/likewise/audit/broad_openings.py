@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from likewise.audit.faults import spread
+from likewise.audit.faults import other_char, spread
 from likewise.audit.findings import Remark
 from likewise.channels.files.scope import comparator_at
 from likewise.channels.opened.converter import converted
@@ -86,6 +86,4 @@ def _printed(run: SideRun, command: str, text: bytes) -> Content | None:
 
 
 def _changed(text: bytes, at: int) -> bytes:
-    old = text[at : at + 1]
-    first, second = (b"1", b"2") if old.isdigit() else (b"A", b"B") if old.isupper() else (b"a", b"b")
-    return text[:at] + (second if old == first else first) + text[at + 1 :]
+    return text[:at] + other_char(chr(text[at])).encode() + text[at + 1 :]

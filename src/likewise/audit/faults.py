@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 from likewise.audit.looks import LOOKS
-from likewise.channels.files.scope import matches
+from likewise.channels.files.scope import comparator_at
 from likewise.core.case import Case, Comparator
 from likewise.core.content import MB, Content, read_content
 from likewise.core.observation import Observation
@@ -47,6 +47,7 @@ class Fault(NamedTuple):
     span: tuple[int, int]
     replacement: str
     volatile: bool = False
+    is_maskable: bool = True
 
     def planted(self) -> Observation:
         return self.text.put(self.text.text[: self.span[0]] + self.replacement + self.text.text[self.span[1] :])
@@ -95,12 +96,12 @@ def texts_of(case: Case, seen: Observation, word: str) -> Iterator[Text]:
             yield Text(word if where == "step 0" and len(seen.steps) == 1 else where, text, partial(put, at))
 
 
-def format_of(case: Case, channel: str, where: str) -> str:
+def comparator_name_at(case: Case, channel: str, where: str) -> str:
     """The name of the comparator for the text at this place."""
     step = re.fullmatch(r"step (\d+)", where) if channel != "files" else None
     comparator = getattr(case.compare_of(case.steps[int(step[1]) if step else 0]), channel, None)
     if channel == "files":
-        comparator = next((each.comparator for each in case.compare.formats if matches(each.glob, where)), None)
+        comparator = comparator_at(case.compare.formats, where)
     return "json" if channel == "result" else comparator.name if isinstance(comparator, Comparator) else "bytes"
 
 
@@ -126,7 +127,7 @@ def faults_in(text: Text, lasting: set[str], comparator: str) -> list[Fault]:
         elif match[1] or volatile or not match[0].isdigit():
             faults.append(Fault(text, (start, end), '"~"', volatile=volatile))
         else:
-            faults.append(Fault(text, (start, start + 1), _other(match[0][0])))
+            faults.append(Fault(text, (start, start + 1), other_char(match[0][0])))
     return faults
 
 
@@ -147,11 +148,11 @@ def _in_words(text: Text, start: int, end: int, lasting: set[str]) -> list[Fault
         elif len(figures) == 1 and word[0] in figures[0] and re.search(r"\d", word[0]):
             faults.append(Fault(text, word.span(), _FOREIGN))
         else:
-            faults += [Fault(text, (at, at + 1), _other(text.text[at])) for at in spread(range(*word.span()), 20)]
+            faults += [Fault(text, (at, at + 1), other_char(text.text[at])) for at in spread(range(*word.span()), 20)]
     return faults
 
 
-def _other(char: str) -> str:
+def other_char(char: str) -> str:
     alike = "12" if char.isdigit() else "AB" if char.isupper() else "ab"
     return alike[char == alike[0]]
 

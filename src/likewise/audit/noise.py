@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from likewise.audit.baseline import agree
-from likewise.audit.faults import format_of, texts_of
+from likewise.audit.faults import comparator_name_at, texts_of
 from likewise.audit.findings import Remark
 from likewise.audit.looks import LOOKS, Look
 from likewise.core.case import Case, Comparator
@@ -95,7 +95,7 @@ def _candidates(case: Case, pairs: list[_Pair], differences: list[Difference]) -
     json_paths = (
         path
         for channel, where, a, b in texts
-        if format_of(case, channel, where) in ("json", "jsonl")
+        if comparator_name_at(case, channel, where) in ("json", "jsonl")
         for path in _json_paths(a, b, channel == "result")
     )
     files = (each.path.partition("/")[2] for each in differences if each.channel == "files" and each.path)

@@ -34,14 +34,14 @@ def _in_table(path: str, content: bytes, put: _Put) -> Iterator[Text]:
 def _in_arrays(path: str, content: bytes, put: _Put) -> Iterator[Text]:
     import numpy as np
 
-    from likewise.judge.comparators.packed.npy import _read
+    from likewise.judge.comparators.packed.npy import read_opened
 
     def with_number(start: int, kind: str, text: str) -> Observation:
         with np.errstate(all="ignore"):
             number = np.array(float(text), kind).tobytes()
         return put(content[:start] + number + content[start + len(number) :])
 
-    for array in _read(content):
+    for array in read_opened(content):
         values = array.values.reshape(-1)
         if values.dtype.kind in "fc":
             parts = values.view(values.real.dtype)

@@ -151,12 +151,14 @@ class Tolerance(NamedTuple):
 class Comparator(NamedTuple):
     """A name in the judge's table. The option `tolerance` is a Tolerance, and the others are JSON values.
 
-    The subject of `through` is a command that converts the content first.
+    The subject of `through` is a command that converts the content first. `scripts` has the hashes of the project's
+    files that it names, so that editing one changes the case.
     """
 
     name: str = "bytes"
     options: dict[str, Any] = {}
     through: Declaration | None = None
+    scripts: tuple[str, ...] = ()
 
 
 class Option(NamedTuple):

@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import Iterator
 
+from likewise.channels.files.scope import comparator_at, globbed_name
 from likewise.core.case import Case, Comparator, Tolerance
 from likewise.core.content import MB
-from likewise.core.globs import glob_matches
 from likewise.core.patterns import compile_pattern
 from likewise.core.suite import Program
 from likewise.core.text import to_text
@@ -51,8 +51,7 @@ def hint_for(difference: Difference, ref: Program, port: Program, reading: Readi
 def compared_as_bytes(difference: Difference, case: Case) -> bool:
     """Whether a difference's values are what the programs wrote, and not a comparator's rewriting of it."""
     if difference.channel == "files":
-        formats = (entry for entry in case.compare.formats if glob_matches(entry.glob, _relative(difference)))
-        return all(entry.comparator == Comparator() for entry in formats)
+        return comparator_at(case.compare.formats, difference.path or "") in (None, Comparator())
     comparator = {"stdout": case.compare.stdout, "stderr": case.compare.stderr}.get(difference.channel)
     return comparator == Comparator()
 
@@ -147,16 +146,13 @@ def comparator_rule(difference: Difference, comparator: Comparator) -> str:
     """The line of a case that compares this output so."""
     keys = [f"as: {comparator.name}", *(f"{name}: {_option(value)}" for name, value in comparator.options.items())]
     if difference.channel == "files":
-        return f"compare: {{formats: [{{glob: {_quoted(glob.escape(_relative(difference)))}, {', '.join(keys)}}}]}}"
+        name = glob.escape(globbed_name(difference.path or ""))
+        return f"compare: {{formats: [{{glob: {_quoted(name)}, {', '.join(keys)}}}]}}"
     return f"compare: {{{difference.channel}: {'{' + ', '.join(keys) + '}' if keys[1:] else comparator.name}}}"
 
 
 def _option(value: object) -> str:
     return f"{{rel: {value.rel:e}}}" if isinstance(value, Tolerance) else json.dumps(value, ensure_ascii=False)
-
-
-def _relative(difference: Difference) -> str:
-    return (difference.path or "").partition("/")[2]
 
 
 def _quoted(text: str) -> str:

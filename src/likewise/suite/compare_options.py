@@ -18,7 +18,8 @@ from likewise.suite.schema.validate import Validator
 
 def compared_as_asked(suite: Suite, rules: Sequence[str], masks: Sequence[str], keys: CaseKeys) -> Suite:
     mistakes, limits = Mistakes(), suite.limits
-    loading, validator = Loading(keys, limits, Sources(limits.max_files)), Validator(keys.defaults, "the option")
+    loading = Loading(keys, limits, Sources(limits.max_files, suite.root))
+    validator = Validator(keys.defaults, "the option")
 
     def spot(option: str) -> Spot:
         return Spot(Document(file=option, folder=Path(), parsed=Parsed(None, lambda path: None), mistakes=mistakes))

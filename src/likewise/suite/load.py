@@ -99,7 +99,7 @@ class _CaseReader:
     def __init__(self, config: Spot, keys: dict[str, Any], case_keys: CaseKeys) -> None:
         self.cases: dict[str, Case] = {}
         limits = Limits(**keys.get("limits", {}))
-        self.loading = Loading(case_keys, limits, Sources(limits.max_files))
+        self.loading = Loading(case_keys, limits, Sources(limits.max_files, config.document.folder))
         self.defaults = merge(Settings(), keys.get("defaults", {}), config.at("defaults"), self.loading, shared=True)
         # Cases are validated one by one, so that a mistake in one hides nothing in the others.
         self._file = Validator(case_keys.file(ANYTHING), "a case file")

@@ -159,3 +159,8 @@ def test_recording_again_adds_the_effects_that_a_recording_lacks(project):
     assert case["status"] == "same" and "the recording has none" in case["notes"][0]
     project.likewise("record")
     assert project.outcomes("--replay") == ["differs effects"]
+
+
+def test_a_large_file_beside_cwd_counts_by_its_content(seen):
+    one, again, other = (texts(seen(f"yes {word} | head -c 70000 >../log"), "tmp") for word in "aab")
+    assert one == again != other

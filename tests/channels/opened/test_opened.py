@@ -11,13 +11,16 @@ import pytest
 from packing import written
 from support import need, why_uncontained
 
+from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.run.plan import Options, plan_of
 from likewise.run.trial import run_case
 from likewise.storage.case_files import case_as_data
 
 TGZ = {"glob": "*.tgz", "as": "archive"}
+GZ = {"glob": "*.gz", "as": "archive"}
 LOWER = {"through": "tr A-Z a-z", "why": "letter case is free"}
+XZ = f"{sys.executable} -IS -c \"import lzma; lzma.open('o.gz', 'wt').write('a')\""
 MASK = {"pattern": r"\d+", "replace": "N", "why": "a clock"}
 SECRET = "zebra-crossing-42"
 
@@ -51,6 +54,13 @@ CASES = {
     "a stream compressed otherwise": ("seq 999 | gzip -1", "seq 999 | gzip -9", {"stdout": "archive"}, "same"),
     "through and as": ("echo '[TRUE]'", "echo '[ true ]'", {"stdout": {**LOWER, "as": "json"}}, "same"),
     "through still differs": ("echo A", "echo b", {"stdout": LOWER}, "differs"),
+    "through a pipe cut short": (
+        "echo a",
+        "echo b",
+        {"stdout": {**LOWER, "through": "yes $(cat) | head -1"}},
+        "differs",
+    ),
+    "a file compressed otherwise": ("printf a | gzip >o.gz", XZ, {"formats": [GZ]}, "same"),
     "through with no input": (":", "echo a", {"stdout": LOWER}, "differs"),
 }
 
@@ -85,6 +95,7 @@ def test_gnu_tar_and_busybox_pack_the_same(verdict_of):
     ("command", "cause"),
     [
         ("cat; echo broken >&2; exit 3", "which exited with 3: broken"),
+        ("(cat; echo broken >&2; exit 3) | wc -l", "which exited with 3: broken"),
         ("cat >/dev/null", "which printed nothing"),
         ("echo fine", "which read none of its input"),
     ],
@@ -162,3 +173,20 @@ def test_the_libraries_leave_a_contained_worker_able_to_store_its_results(projec
     project.pair(copy, f"{copy}; :", [{"compare": {"formats": formats}}])
     project.write({"likewise.toml": "contain = true\n" + (project.root / "likewise.toml").read_text()})
     assert [(case["status"], case["notes"]) for case in project.verdicts()] == [("same", [])]
+
+
+@pytest.mark.parametrize("command", ["sh lower.sh", "sh '{root}/lower.sh' | cat"])
+def test_editing_a_converters_script_changes_the_case_which_results_and_the_ledger_go_by(suite_of, command):
+    through = {"through": command, "why": "w"}
+    cases = [{"compare": {"formats": [{"glob": "a", **through}]}}, {"steps": [{"compare": {"stdout": through}}]}]
+    first, again, edited = (
+        [digest_of(case) for case in suite_of(cases=cases, files={"lower.sh": script}).cases]
+        for script in ("tr A-Z a-z", "tr A-Z a-z", "sed s/.*/a/")
+    )
+    assert first == again and set(first).isdisjoint(edited)
+
+
+def test_the_rule_that_is_printed_for_a_member_reaches_it(verdict_of):
+    script = "mkdir d; echo '%s' >d/a; tar -czf o.tgz -C d .; rm -r d"
+    (difference,) = verdict_of(script % "[1,2]", script % "[1 ,2]", compare={"formats": [TGZ]}).differences
+    assert difference.hint.rule == "compare: {formats: [{glob: 'o.tgz/a', as: json}]}"

@@ -1,5 +1,6 @@
 """The effect `tmp`: what a side has left in its temporary folder, and beside its cwd."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Iterator
@@ -12,7 +13,8 @@ from likewise.observe.side import SideRun
 
 _FOLDERS = {"cwd", "home", "tmp"}
 _OUR_FOLDER = "bin"  # where steps put what they need on PATH
-_LARGEST_READ, _READ_IN_ALL = 64 * 1024, 16 * MB
+_LARGEST_KEPT, _KEPT_IN_ALL = 64 * 1024, 16 * MB
+_LARGEST_HASHED, _HASHED_IN_ALL = 64 * MB, 1024 * MB
 
 
 def litter(run: SideRun) -> Iterator[Effect]:
@@ -29,19 +31,19 @@ def _is_left_in_tmp(visit: Visit) -> bool:
 
 
 def _beside_cwd(run: SideRun) -> list[Effect]:
-    """An effect for each name, with a small file's content. Past the limit on files, they are only counted."""
-    sandbox, found, count, read = run.workspace.sandbox, [], 0, 0
+    """An effect for each name, with a file's content or its hash. Past the limits, they are only counted."""
+    sandbox, found = run.workspace.sandbox, []
+    count = kept = hashed = 0
     for name in set(os.listdir(sandbox)) - _FOLDERS:
         for visit in walk(f"{sandbox}/{name}"):
             if name == _OUR_FOLDER and _is_ours(visit):
                 continue
             count += 1
-            if count <= run.setup.limits.max_files:
+            hashed += visit.info.st_size if visit.info.st_size <= _LARGEST_HASHED else 0
+            if count <= run.setup.limits.max_files and kept <= _KEPT_IN_ALL and hashed <= _HASHED_IN_ALL:
                 found.append(Effect("tmp", _described(visit), path=f"../{visit.path}"))
-                read += len(found[-1].text)
-            if read > _READ_IN_ALL:
-                found.clear()
-    if len(found) < count:
+                kept += len(found[-1].text)
+    if len(found) < count or kept > _KEPT_IN_ALL:
         return [Effect("tmp", f"{count} entries", path="..")]
     return sorted(found, key=lambda effect: effect.path)
 
@@ -58,7 +60,9 @@ def _described(visit: Visit) -> str:
     mode = stat.filemode(info.st_mode)
     if not stat.S_ISREG(info.st_mode):
         return mode
-    if info.st_size > _LARGEST_READ:
+    if info.st_size > _LARGEST_HASHED:
         return f"{mode} {info.st_size} bytes"
     with readable(visit.folder, visit.name), open(os.open(visit.name, os.O_RDONLY, dir_fd=visit.folder), "rb") as file:
+        if info.st_size > _LARGEST_KEPT:
+            return f"{mode} {info.st_size} bytes, SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()}"
         return f"{mode}\n{to_text(file.read())}"

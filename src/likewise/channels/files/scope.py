@@ -13,9 +13,13 @@ from likewise.judge.comparators.table import Comparison
 
 def matches(glob: str, path: str) -> bool:
     """Whether a glob, which is relative to cwd or home, matches the path. It never matches those two."""
-    relative = path.partition("/")[2]
-    names = [name for name in relative.split("/") if name not in ("", ".")]  # a member may be called `./a` or `/a`
-    return bool(names) and glob_matches(glob, "/".join(names))
+    name = globbed_name(path)
+    return bool(name) and glob_matches(glob, name)
+
+
+def globbed_name(path: str) -> str:
+    """The path as a glob sees it: below cwd or home, and without the `./` or `/` that a member may start with."""
+    return "/".join(name for name in path.split("/")[1:] if name not in ("", "."))
 
 
 def comparator_at(formats: tuple[Format, ...], path: str) -> Comparator | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from likewise.channels.files.scope import comparator_at
 from likewise.channels.files.tree import Extent, extent_of
-from likewise.channels.opened.converter import converted, scripts_of
+from likewise.channels.opened.converter import converted
 from likewise.channels.opened.opener import Opener
 from likewise.channels.opened.streams import opened_streams, opens
 from likewise.core.case import Case, Comparator
@@ -40,15 +40,15 @@ def with_outputs_opened(run: SideRun, seen: Observation) -> Observation:
             opened |= tree if tree[name].form else {}
             left: dict[str, Any] = {stream.channel: b"" if tree[name].form else tree[name].content}
             steps[stream.step] = steps[stream.step]._replace(**left)
-    return seen._replace(steps=tuple(steps), files=files, opened=opened, opened_by=_rules_digest(case, run.setup.root))
+    return seen._replace(steps=tuple(steps), files=files, opened=opened, opened_by=_rules_digest(case))
 
 
-def _rules_digest(case: Case, root: str) -> str:
+def _rules_digest(case: Case) -> str:
     """A digest of all that decides how outputs are opened, and of nothing else, such as a tolerance or a reason."""
 
     def way(comparator: Comparator) -> object:
         command = comparator.through.subject if comparator.through else ""
-        return [comparator.name if comparator.name in OPENED else "", command, scripts_of(command, root)]
+        return [comparator.name if comparator.name in OPENED else "", command, comparator.scripts]
 
     formats = list(case.compare.formats)
     while formats and not (opens(formats[-1].comparator) or formats[-1].comparator.name == "bytes"):

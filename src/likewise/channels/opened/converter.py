@@ -1,10 +1,9 @@
 """Running the command of a `through`."""
 
 import os
-import re
 from pathlib import Path
 
-from likewise.core.content import Content, content_of_file, read_content, sha256_of
+from likewise.core.content import Content, read_content
 from likewise.core.text import ended, to_text
 from likewise.judge.comparators.packed.opening import Refused
 from likewise.observe.launch import expand
@@ -12,7 +11,10 @@ from likewise.observe.processes.supervisor import EarlyEnd, Launch, Supervisor
 from likewise.observe.sandbox.walk import remove_tree
 from likewise.observe.side import SideRun
 
-_THEN_COUNT_UNREAD = '/bin/sh -c "$1" && wc -c >"$TMPDIR/.unread"'
+_ALONE = '/bin/sh -c "$1"'
+# Not every sh can tell that an early command failed. One that `head` cuts short dies of SIGPIPE, which is no failure.
+_PIPELINE = 'bash --posix -o pipefail -c "$1" || { status=$?; [ $status = 141 ] || exit $status; }'
+_THEN_COUNT_UNREAD = ' && wc -c >"$TMPDIR/.unread"'
 
 
 def converted(run: SideRun, command: str, content: Content) -> Content:
@@ -21,7 +23,8 @@ def converted(run: SideRun, command: str, content: Content) -> Content:
     scratch = f"{workspace.path}/converter"
     env = {"PATH": setup.path, "HOME": scratch, "TMPDIR": scratch, "TZ": "UTC", "LC_ALL": "C.UTF-8"}
     env |= {name: setup.inherited[name] for name in run.case.pass_env if name in setup.inherited}
-    argv = ["sh", "-c", _THEN_COUNT_UNREAD, "sh", expand(command, {"root": setup.root})]
+    script = (_PIPELINE if "|" in command else _ALONE) + _THEN_COUNT_UNREAD
+    argv = ["sh", "-c", script, "sh", expand(command, {"root": setup.root})]
     supervisor, failure = Supervisor(workspace.reaper, workspace.blobs, setup.limits.max_output_mb), None
     os.mkdir(scratch)
     try:
@@ -44,10 +47,3 @@ def converted(run: SideRun, command: str, content: Content) -> Content:
         said = to_text(read_content(output.stderr)).strip()
         raise Refused(f"went through `{command}`, which {failure}" + (f":\n{said}" if said else ""))
     return output.stdout
-
-
-def scripts_of(command: str, root: str) -> list[str]:
-    """The hashes of the project's files that the command names."""
-    words = re.findall(r"[^\s'\"|;&<>()=]+", expand(command, {"root": root}))
-    paths = (os.path.normpath(os.path.join(root, word)) for word in words)
-    return [sha256_of(content_of_file(path)) for path in paths if path.startswith(root + "/") and os.path.isfile(path)]

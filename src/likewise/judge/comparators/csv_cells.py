@@ -72,8 +72,7 @@ def rows_of(data: bytes, separator: str) -> Iterator[Row]:
 
 def compare_rows(old: list[Row], new: list[Row], options: Options, ignores: Ignores) -> Compared:
     """Compare two tables, whose first rows name the columns. Both are changed."""
-    given, columns = options.get("key"), options.get("columns", {})
-    keys = [given] if isinstance(given, str) else given or []
+    keys, columns = key_columns(options), column_tolerances(options)
     used = _blank_ignored(old, ignores) | _blank_ignored(new, ignores)
     headers = [rows[0] if rows else [] for rows in (old, new)]
     lacking = [key for key in keys if not all(key in header for header in headers)]
@@ -85,7 +84,7 @@ def compare_rows(old: list[Row], new: list[Row], options: Options, ignores: Igno
         named = bool(used or columns)  # otherwise the first row may be data
         numbered = enumerate(zip_longest(old, new), 1)
         pairs = [_Pair(f"row {at}", a, b, exact=named and at == 1) for at, (a, b) in numbered]
-    own = {at: _tolerance(columns[name]) for at, name in enumerate(headers[0]) if name in columns}
+    own = {at: columns[name] for at, name in enumerate(headers[0]) if name in columns}
     faults = [_reconcile(pair, headers[0] if at else [], options["tolerance"], own) for at, pair in enumerate(pairs)]
     separator = options.get("separator", ",")
     return Compared(
@@ -97,8 +96,16 @@ def compare_rows(old: list[Row], new: list[Row], options: Options, ignores: Igno
     )
 
 
-def _tolerance(bounds: dict[str, float]) -> Tolerance:
-    return Tolerance(**{name: Decimal(repr(bound)) for name, bound in bounds.items()})
+def key_columns(options: Options) -> list[str]:
+    given = options.get("key")
+    return [given] if isinstance(given, str) else given or []
+
+
+def column_tolerances(options: Options) -> dict[str, Tolerance]:
+    return {
+        column: Tolerance(**{name: Decimal(repr(bound)) for name, bound in bounds.items()})
+        for column, bounds in options.get("columns", {}).items()
+    }
 
 
 def _blank_ignored(rows: list[Row], ignores: Ignores) -> set[Declaration]:

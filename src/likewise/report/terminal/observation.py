@@ -48,10 +48,13 @@ def print_observation(printer: Printer, observation: Observation) -> None:
             _print_content(printer, entry.content)
 
 
-def print_effects(printer: Printer, side: str, observation: Observation) -> None:
-    if lines := unusual_effects(observation):
+def print_effects(printer: Printer, ref: Observation, port: Observation) -> None:
+    """The reference's effects, and the port's if they are others."""
+    old, new = unusual_effects(ref), unusual_effects(port)
+    sides = {"the reference": old, "the port": new} if old != new else {"the reference": old} if old else {}
+    for side, lines in sides.items():
         printer.line(f"  the effects of {side}:")
-        for line in lines:
+        for line in lines or ["none"]:
             printer.line(f"    {line}")
         printer.gap()
 

@@ -69,9 +69,7 @@ def print_case(result: CaseResult, results: Results, observations: Mapping[str, 
         printer.line("  what the reference printed and left:")
         print_observation(printer, observations["ref"])
         printer.gap()
-        print_effects(printer, "the reference", observations["ref"])
-        if "port" in observations:
-            print_effects(printer, "the port", observations["port"])
+        print_effects(printer, observations["ref"], observations.get("port", observations["ref"]))
     _print_commands(printer, result, suite, show=False)
 
 

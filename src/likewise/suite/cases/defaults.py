@@ -9,7 +9,7 @@ from likewise.suite.cases.fixtures import ROOTS, Sources
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.schema.comparators import tolerance_of
-from likewise.suite.schema.shapes import IGNORED_TABLES, IGNORED_TABLES_WHY, Fields, read_fields
+from likewise.suite.schema.shapes import IGNORED_TABLES, IGNORED_TABLES_WHY, read_fields
 
 _MERGED_TABLES = ("env", "stubs", "http_stubs", *ROOTS)
 
@@ -63,20 +63,22 @@ def merge(base: Settings, keys: dict[str, Any], spot: Spot, loading: Loading, *,
     if "compare" in keys:
         values["compare"] = base.values.get("compare", {}) | keys["compare"]
         why = values["compare"].get(IGNORED_TABLES_WHY)
-        compare = _compare(loading.keys.compare, compare, keys["compare"], spot.at("compare"), shared, why)
+        compare = _compare(loading, compare, keys["compare"], spot.at("compare"), shared, why)
     if "normalize" in keys:
         masks += tuple(_mask(rule, spot.at("normalize", at), shared) for at, rule in enumerate(keys["normalize"]))
     return Settings(values, base.owners | dict.fromkeys(keys, spot), compare=compare, masks=masks)
 
 
-def _compare(fields: Fields, base: Compare, keys: dict[str, Any], spot: Spot, shared: bool, why: str | None) -> Compare:
+def _compare(
+    loading: Loading, base: Compare, keys: dict[str, Any], spot: Spot, shared: bool, why: str | None
+) -> Compare:
     """`base` with these keys laid over it. `why` is the reason for tables ignored in the older spelling."""
-    changes = read_fields(fields, keys)
+    changes = read_fields(loading.keys.compare, keys)
     for stream in changes.keys() & {"stdout", "stderr"}:
-        changes[stream] = changes[stream] and _placed(changes[stream], spot.at(stream), shared)
+        changes[stream] = changes[stream] and _placed(changes[stream], spot.at(stream), shared, loading.sources)
     if "formats" in changes:
         changes["formats"] = tuple(
-            each._replace(comparator=_placed(each.comparator, spot.at("formats", at), shared))
+            each._replace(comparator=_placed(each.comparator, spot.at("formats", at), shared, loading.sources))
             for at, each in enumerate(changes["formats"])
         )
     if "tolerance" in keys:
@@ -90,10 +92,12 @@ def _compare(fields: Fields, base: Compare, keys: dict[str, Any], spot: Spot, sh
     return base._replace(**changes, ignore=(*base.ignore, *ignores))
 
 
-def _placed(comparator: Comparator, spot: Spot, shared: bool) -> Comparator:
-    """The comparator, whose converter knows where it was declared."""
-    through = comparator.through
-    return comparator._replace(through=through._replace(place=spot.place, shared=shared)) if through else comparator
+def _placed(comparator: Comparator, spot: Spot, shared: bool, sources: Sources) -> Comparator:
+    """The comparator, whose converter knows where it was declared and what its scripts hold."""
+    if not comparator.through:
+        return comparator
+    through = comparator.through._replace(place=spot.place, shared=shared)
+    return comparator._replace(through=through, scripts=sources.scripts_of(through.subject))
 
 
 def _ignore(rule: dict[str, Any], spot: Spot, shared: bool) -> Ignore:

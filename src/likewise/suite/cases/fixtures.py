@@ -1,11 +1,13 @@
 """`stdin`, `files` and `home_files` as content and fixtures."""
 
 import os
+import re
 from base64 import b64encode
+from pathlib import Path
 from typing import Any
 
 from likewise.core.case import Fixture
-from likewise.core.content import Content, read_content
+from likewise.core.content import Content, content_of_file, read_content, sha256_of
 from likewise.core.globs import parents_of
 from likewise.core.text import to_bytes, to_text
 from likewise.suite.cases.copying import copy_of, sandbox_path
@@ -19,9 +21,21 @@ ROOTS = {"files": "cwd", "home_files": "home"}
 class Sources:
     """Reads content. A file or folder that many cases name is read once."""
 
-    def __init__(self, max_files: int) -> None:
-        self._max_files = max_files
+    def __init__(self, max_files: int, root: Path) -> None:
+        self._max_files, self._root = max_files, os.path.abspath(root)
+        self._scripts: dict[str, tuple[str, ...]] = {}
         self._copies: dict[str, list[Fixture]] = {}
+
+    def scripts_of(self, command: str) -> tuple[str, ...]:
+        """The hashes of the project's files that a shell command names."""
+        if command not in self._scripts:
+            words = (word.replace("{root}", self._root) for word in re.findall(r"[^\s'\"|;&<>()=]+", command))
+            paths = (os.path.normpath(os.path.join(self._root, word)) for word in words)
+            files = (path for path in paths if path.startswith(self._root + "/") and os.path.isfile(path))
+            self._scripts[command] = tuple(
+                sha256_of(content_of_file(path)) for path in files if os.access(path, os.R_OK)
+            )
+        return self._scripts[command]
 
     def content(self, key: str, given: str | dict[str, Any], spot: Spot, each: Each | None) -> Content:
         if isinstance(given, str):

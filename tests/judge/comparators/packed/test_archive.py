@@ -69,7 +69,8 @@ DIFFERENT = {
     "a folder for a file": (zip_of(("a", b"")), zip_of(("a/", b""))),
     "a comment": (zip_of(A), zip_of(A, comment=b"x")),
     "zip for tar": (tar_of(A), zip_of(A)),
-    "not compressed at all": (tar_of(A, compression="gz"), tar_of(A)),
+    "a compressed file for a tar of it": (gzip.compress(b"one"), tar_of(("content", b"one"), compression="gz")),
+    "a member under another compression": (tar_of(A, compression="gz"), tar_of(("a", b"two"), compression="xz")),
     "so many zeros": (gzip.compress(bytes(1024)), gzip.compress(bytes(2048))),
 }
 UNREADABLE = {
@@ -117,3 +118,17 @@ def test_a_bomb_is_stopped_while_it_unpacks(pack):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert "max_file_mb" in verdict.reason and peak < 12 * MB
+
+
+@pytest.mark.parametrize(
+    ("ref", "port", "forms"),
+    [
+        (tar_of(A, compression="gz"), tar_of(A), "tar in gzip in the reference and tar"),
+        (tar_of(A, compression="bz2"), tar_of(A, compression="xz"), "tar in bzip2 in the reference and tar in xz"),
+        (gzip.compress(b"a"), lzma.compress(b"a"), "gzip in the reference and xz"),
+    ],
+    ids=["plain", "tar", "file"],
+)
+def test_another_compression_is_only_noted(ref, port, forms):
+    verdict = verdict_on("archive", ref, port)
+    assert (verdict.status, verdict.notes) == ("same", (f"cwd/f is {forms} in the port, which does not count",))

@@ -13,17 +13,18 @@ from functools import partial
 from itertools import count
 from typing import IO, Any, NamedTuple
 
-from likewise.core.content import MB, Content, chunks_of, open_content
+from likewise.core.content import MB, Content, chunks_of, open_content, read_content
 from likewise.core.observation import Entry, EntryKind
-from likewise.core.text import to_bytes, to_text
+from likewise.core.text import to_bytes, to_text, visible
 from likewise.judge.comparators.compared import Compared, Ignores, Options
 from likewise.judge.comparators.packed.opening import Room, Unreadable, as_bytes, format_of, reading
 
-_DECOMPRESSORS: dict[str, tuple[str, Callable[[], Any]]] = {
-    "gzip": (".gz", partial(zlib.decompressobj, 16 + zlib.MAX_WBITS)),
-    "bzip2": (".bz2", bz2.BZ2Decompressor),
-    "xz": (".xz", partial(lzma.LZMADecompressor, lzma.FORMAT_XZ)),
+_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
+    "gzip": partial(zlib.decompressobj, 16 + zlib.MAX_WBITS),
+    "bzip2": bz2.BZ2Decompressor,
+    "xz": partial(lzma.LZMADecompressor, lzma.FORMAT_XZ),
 }
+_SUFFIXES = (".gz", ".bz2", ".xz")
 _LONGEST_NAME = 4096
 _ZIP_KINDS: dict[int, EntryKind] = {stat.S_IFLNK: "link", stat.S_IFDIR: "dir"}
 _UNIX, _UTF_8, _READ_ONLY = 3, 0x800, 1
@@ -35,16 +36,28 @@ Member = tuple[str, Entry]
 
 
 class Archive(NamedTuple):
-    """An archive's members in its own order. `label` holds all else that counts of it, such as its format."""
+    """An archive's members in its own order. `label` holds its format, and all else that counts of it."""
 
     label: bytes
     members: list[Member]
 
 
 def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
-    """Compare two labels. The members are in the file tree."""
-    opened = all(isinstance(label, bytes) and label.startswith(_LABEL) for label in (ref, port))
-    return Compared(ref, port) if opened else as_bytes(ref, port, "an archive")
+    """Compare two labels, but for the compression, which is only noted. The members are in the file tree."""
+    if not all(read_content(label, len(_LABEL)) == _LABEL for label in (ref, port)):
+        return as_bytes(ref, port, "an archive")
+    (old_form, old), (new_form, new) = _without_compression(ref), _without_compression(port)
+    if old != new or old_form == new_form:
+        return Compared(old, new)
+    return Compared(old, new, note=f"is {old_form} in the reference and {new_form} in the port, which does not count")
+
+
+def _without_compression(label: Content) -> tuple[str, bytes]:
+    """The format that a label names, and the label as it is compared."""
+    first, _, rest = read_content(label).removeprefix(_LABEL).partition(b"\n")
+    form = to_text(first)
+    container = "one compressed file" if form in _DECOMPRESSORS else form.partition(" in ")[0]
+    return visible(form), _LABEL + to_bytes(container) + b"\n" + rest
 
 
 def unpacked(content: Content, name: str, room: Room) -> Archive:
@@ -52,12 +65,11 @@ def unpacked(content: Content, name: str, room: Room) -> Archive:
     form = format_of(content) or ""
     with reading():
         if form in _DECOMPRESSORS:
-            suffix, decompressor = _DECOMPRESSORS[form]
-            plain = room.keep(_decompressed(chunks_of(content), decompressor))
+            plain = room.keep(_decompressed(chunks_of(content), _DECOMPRESSORS[form]))
             if format_of(plain) == "tar":
                 return _labelled(f"tar in {form}", _tar_members(plain, room))
             room.count_member()
-            stem = name.removesuffix(suffix) if name.endswith(suffix) else ""
+            stem = name.rpartition(".")[0] if name.endswith(_SUFFIXES) else ""
             return _labelled(form, [(stem or "content", Entry("file", 0o644, plain))])
         if form == "tar":
             return _labelled(form, _tar_members(content, room))

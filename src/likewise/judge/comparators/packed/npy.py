@@ -27,7 +27,7 @@ _START = b"opened arrays\n"
 _SHOWN = 10
 
 
-class _Named(NamedTuple):
+class NamedArray(NamedTuple):
     name: str
     type: str
     values: Array
@@ -71,7 +71,7 @@ def _parts(name: str, array: Array, room: Room) -> Iterator[bytes]:
         yield array.tobytes()
 
 
-def _read(content: Content) -> list[_Named]:
+def read_opened(content: Content) -> list[NamedArray]:
     """The arrays of an opened form. Raises ValueError or TypeError for anything else."""
     arrays = []
     with open_content(content) as file:
@@ -82,13 +82,13 @@ def _read(content: Content) -> list[_Named]:
             dtype = np.dtype(code)
             size = 0 if texts else math.prod(shape) * dtype.itemsize
             values = np.array(texts[0], object) if texts else np.frombuffer(file.read(min(size, len(content))), dtype)
-            arrays.append(_Named(name, str(dtype), values.reshape(shape)))
+            arrays.append(NamedArray(name, str(dtype), values.reshape(shape)))
     return arrays
 
 
 def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> Compared:
     try:
-        sides = _read(ref), _read(port)
+        sides = read_opened(ref), read_opened(port)
     except (ValueError, TypeError):
         return as_bytes(ref, port, "arrays without pickles")
     texts, summaries = (io.StringIO(), io.StringIO()), []
@@ -105,7 +105,7 @@ def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> 
     return Compared(to_bytes(texts[0].getvalue()), to_bytes(texts[1].getvalue()), next(filter(None, summaries), ""))
 
 
-def _differing(ref: _Named, port: _Named, tolerance: Tolerance | None) -> tuple[str, str, str]:
+def _differing(ref: NamedArray, port: NamedArray, tolerance: Tolerance | None) -> tuple[str, str, str]:
     """A summary and both texts. As in any other format, a tolerance does not apply to integers."""
     kind = ref.values.dtype.kind
     where = np.flatnonzero(unequal(ref.values, port.values, tolerance if kind in "fc" else None))
@@ -121,7 +121,7 @@ def _differing(ref: _Named, port: _Named, tolerance: Tolerance | None) -> tuple[
     return summary, _listed(ref, where[:_SHOWN].tolist()), _listed(port, where[:_SHOWN].tolist())
 
 
-def _listed(array: _Named, positions: list[int]) -> str:
+def _listed(array: NamedArray, positions: list[int]) -> str:
     """An array's title, these of its values, and a digest of them all, so that a pin holds the rest too."""
     values = array.values
     whole = json.dumps(values.tolist()).encode() if values.dtype.kind == "O" else values.tobytes()

@@ -10,6 +10,7 @@ from likewise.core.case import Tolerance
 from likewise.core.content import Content, open_content, read_content
 from likewise.core.text import to_bytes, to_text, visible
 from likewise.judge.comparators.compared import Compared, Ignores, Options
+from likewise.judge.comparators.csv_cells import column_tolerances, key_columns
 from likewise.judge.comparators.packed.opening import Room, Unreadable, as_bytes, reading
 from likewise.judge.comparators.tolerance import within
 
@@ -89,8 +90,7 @@ def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> 
         (old, old_gone), (new, new_gone) = _read(ref, left_out), _read(port, left_out)
     except (ValueError, TypeError):
         return as_bytes(ref, port, "Parquet")
-    key = [options["key"]] if isinstance(options.get("key"), str) else options.get("key", [])
-    own = {name: _tolerance(bounds) for name, bounds in options.get("columns", {}).items()}
+    key, own = key_columns(options), column_tolerances(options)
     lacking = [name for name in (*key, *own) if name not in old.names]
     if (old.names, old.types) != (new.names, new.types):
         summary = "the columns or their types differ"
@@ -110,10 +110,6 @@ def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> 
             each.declaration for each in ignores if each.what == "column" and each.target in old_gone | new_gone
         ),
     )
-
-
-def _tolerance(bounds: dict[str, float]) -> Tolerance:
-    return Tolerance(**{name: Decimal(repr(bound)) for name, bound in bounds.items()})
 
 
 def _reconcile(ref: _Table, port: _Table, tolerances: list[Tolerance | None], key: list[str]) -> str:
