@@ -11,7 +11,7 @@ import pytest
 import likewise.channels.databases.sqlite  # noqa: F401  (that user may be unable to read the checkout)
 from likewise.core.case import Case, Fixture, Step
 from likewise.core.errors import Place
-from likewise.core.observation import Entry
+from likewise.core.observation import Entry, StepOutput
 from likewise.core.suite import Command, Program, Side
 from likewise.observe.launch import Setup
 from likewise.observe.sandbox.walk import remove_tree
@@ -132,7 +132,7 @@ def test_a_fixture_does_not_follow_a_link_that_a_step_made(outside, target):
 
 def test_a_fixture_replaces_a_hard_link_and_leaves_the_other_name(outside):
     (seen,) = observed(outside, [Step((f"ln {outside}/file f",)), Step(("cat f",), fixtures=(Fixture("cwd/f"),))])
-    assert seen.steps[1] == (b"", b"", 0, b"")
+    assert seen.steps[1] == StepOutput()
 
 
 def test_fixtures_have_their_modes_and_one_fixed_time(outside):
