@@ -68,7 +68,7 @@ def meter_of(suite: Suite, setup: Setup, settings: CoverageSettings) -> Meter:
         raise LikewiseError(f"{settings.place}: coverage needs `sources` under [ref], to know which files to measure")
     files = {os.path.realpath(path): name for path, name in names.items() if not name.endswith(_DECLARATIONS)}
     python = [path for path, name in files.items() if language_of(Path(path), name) == "python"]
-    return Meter(settings=settings, setup=setup, root=str(root), files=files, python=python)
+    return Meter(settings=settings, setup=_unshared(setup), root=str(root), files=files, python=python)
 
 
 def project_meter(suite: Suite, setup: Setup) -> Meter:
@@ -79,7 +79,17 @@ def project_meter(suite: Suite, setup: Setup) -> Meter:
     paths += [*named_files(ref, root), *(_package_of(Path(ref.module_file), root) if ref.module_file else ())]
     files = {os.path.realpath(path): str(path) for path in paths if language_of(path, str(path)) == "python"}
     settings = CoverageSettings(ref.side.place, "python")
-    return Meter(settings=settings, setup=setup, root=str(root), files=files, python=list(files))
+    return Meter(settings=settings, setup=_unshared(setup), root=str(root), files=files, python=list(files))
+
+
+def _unshared(setup: Setup) -> Setup:
+    """With a server for each case, since one that outlives a case would mix its data with the next one's."""
+    programs = {
+        name: program._replace(side=program.side._replace(serve=serve._replace(reset=())))
+        for name, program in setup.programs.items()
+        if (serve := program.side.serve)
+    }
+    return setup._replace(programs=setup.programs | programs)
 
 
 def _package_of(module: Path, root: Path) -> dict[Path, str]:

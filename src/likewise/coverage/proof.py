@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from likewise.core.case import Case
+from likewise.core.case import Case, Comparator, Compare, Step
 from likewise.coverage.measurement import Measurement
 from likewise.coverage.reach import Marks
 
@@ -120,9 +120,12 @@ class Coverage:
 
 
 def _is_loose(case: Case) -> bool:
-    """Whether a step of its own has a result or a stdout that is not compared, or only for its presence."""
-    steps = [(step, case.compare_of(step)) for step in case.steps if not step.by]
-    return case.sampled or any(
-        not compare.result if step.call else not compare.stdout or compare.stdout.name == "presence"
-        for step, compare in steps
-    )
+    """Whether it is sampled, or the answer to a step of its own is compared only for its presence, or not at all."""
+    answers = (_answer_compared(step, case.compare_of(step)) for step in case.steps if not step.by)
+    return case.sampled or any(not how or (isinstance(how, Comparator) and how.name == "presence") for how in answers)
+
+
+def _answer_compared(step: Step, compare: Compare) -> object:
+    if step.call:
+        return compare.result
+    return compare.response if step.request else compare.stdout

@@ -32,7 +32,7 @@ from likewise.surface.source.languages import language_of
 from likewise.workers.pool import Pool
 from likewise.workers.worker import Lost
 
-_UNTOUCHED_CHANNELS = ("exit", "stdout", "result")  # an instrument may well add files, or write to stderr
+_UNTOUCHED_CHANNELS = ("exit", "stdout", "result", "response")  # an instrument may add files, or write to stderr
 _NO_COMMAND = Command("/bin/sh", ("/bin/sh", "-c", ":"))
 _CODE_ONLY_IN_FUNCTIONS = (None, "c", "cpp", "go", "java", "rust")
 
@@ -118,7 +118,7 @@ def _visit(plan: Plan, meter: Meter, other: Program, workspace: Workspace, case:
     baseline = Baseline(plain, workspace.sandbox, seconds=ended - started, ended=ended)
     is_vacuous = any(vacuous(plan, workspace, case, baseline))
     trace = Trace(meter, workspace)
-    seen = observe(workspace, plan.setup, plan.ref, trace.instrumented(case))
+    seen = observe(workspace, meter.setup, meter.ref, trace.instrumented(case))
     differences = () if case.sampled else against_itself(case, plain, [seen]).differences
     if changed := [each.channel for each in differences if each.channel in _UNTOUCHED_CHANNELS]:
         return Reach(unknown=f"the reference's {changed[0]} is not the same when it is measured"), is_vacuous
