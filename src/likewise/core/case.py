@@ -255,6 +255,8 @@ class Case(NamedTuple):
     sampled: bool = False
     attempts: int = 1
     min_pass: int = 1
+    postgres: Literal["required", "optional"] = "required"  # whether each side must connect to its database
+    postgres_setup: str = ""  # the digest of what fills that database, if there is one
 
     @property
     def checks_port(self) -> bool:

@@ -44,6 +44,10 @@ class Provision:
     def begin(self, step: int) -> None:
         """Take note that the step of this number is about to start."""
 
+    def renamed(self, seen: Observation) -> Observation:
+        """The observation with names in place of what varies in the placeholders' values."""
+        return seen
+
 
 class Channel(Generic[Item]):
     """A channel holds items, such as files or each step's stdout. The field `name` of Compare turns it on."""
@@ -103,6 +107,9 @@ class Channel(Generic[Item]):
 
     def require_comparable(self, case: Case, ref: Observation, port: Observation) -> None:
         """Raise LikewiseError if what the case asks to compare is on neither side."""
+
+    def require_used(self, case: Case, seen: Observation, side: str) -> None:
+        """Raise LikewiseError if a side did not use what was set up for it, so that its agreeing shows nothing."""
 
     def compared(self, comparison: "Comparison", seen: Observation, other: Observation, side: str) -> list[Item]:
         """The items that count, less what is ignored. Raises LikewiseError if one could not be read."""

@@ -115,11 +115,16 @@ class SchemaItem(NamedTuple):
 
 
 class Database(NamedTuple):
-    """A schema and its tables by name. `fault` says why the file is unreadable or damaged."""
+    """A schema and its tables by name. `fault` says why the file is unreadable or damaged.
+
+    A PostgreSQL database is `unused` if the side never connected to it.
+    """
 
     schema: tuple[SchemaItem, ...] = ()
     tables: dict[str, Table] = {}
     fault: str | None = None
+    engine: Literal["sqlite", "postgres"] = "sqlite"
+    unused: bool = False
 
 
 class Cutoff(NamedTuple):
@@ -185,7 +190,7 @@ class Sent(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """One side's run. Its paths are `cwd`, `home` and what lies under them. A database is in `files` too.
+    """One side's run. Its paths are `cwd`, `home` and what lies under them. An SQLite file is in `files` too.
 
     `fault` says why this is no evidence at all, and follows the side's name: "could not be launched: …".
     """

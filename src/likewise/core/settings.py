@@ -69,6 +69,17 @@ class GenerateSettings(NamedTuple):
     defaults: dict[str, Any] = {}
 
 
+class PostgresSettings(NamedTuple):
+    """The config's `[postgres]`. Its setup is a `file` or a `command`, and `digest` covers that and what it reads."""
+
+    place: Place
+    digest: str
+    file: str = ""
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    url: str = ""
+
+
 class ScopeEntry(NamedTuple):
     """Events that may shift: by `id` (a glob or a compiled pattern) or by the condition `where`."""
 

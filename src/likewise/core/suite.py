@@ -6,7 +6,7 @@ from typing import NamedTuple
 from likewise.core.case import Case, Request, Step
 from likewise.core.declaration import Pin
 from likewise.core.errors import Place
-from likewise.core.settings import GenerateSettings, LedgerSettings
+from likewise.core.settings import GenerateSettings, LedgerSettings, PostgresSettings
 
 
 class Limits(NamedTuple):
@@ -184,3 +184,4 @@ class Suite(NamedTuple):
     contain: bool = False
     warnings: tuple[str, ...] = ()  # what it asks for that will not take effect
     options: tuple[str, ...] = ()  # those of `likewise try` that say how its cases are compared
+    postgres: PostgresSettings | None = None

@@ -23,6 +23,9 @@ def judge_sampled(
     verdict = Verdict(Status.HOLDS, passes={side: f"{count}/{case.attempts}" for side, count in good.items()})
     short = next((side for side, count in good.items() if count < case.min_pass), None)
     if short is None:
+        for channel in tables.channels:
+            channel.require_used(case, ref_runs[0], _TITLES["ref"])
+            channel.require_used(case, port_runs[0], _TITLES["port"])
         return verdict
     differences = tuple(
         Difference("check", failure.step, summary=f"attempt {number} of {_TITLES[short]}: {failure}")

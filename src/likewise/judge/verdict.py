@@ -110,6 +110,9 @@ def _decide(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_ru
         verdict = _SAME if is_plain else _compare(tables, case, ref, port, () if shared else reruns)
     if failures:
         verdict = _with_failed_checks(verdict, failures)
+    for channel in tables.channels if verdict.status is Status.SAME and not shared else ():
+        channel.require_used(case, ref, "the reference")
+        channel.require_used(case, port, "the port")
     return (
         _with_shared_failures(verdict, case, shared, {"ref": ref_runs[0], "port": port_runs[0]}) if shared else verdict
     )

@@ -14,6 +14,7 @@ from likewise.core.suite import Command, Limits, Program, Side
 from likewise.observe.processes.supervisor import Launch
 
 if TYPE_CHECKING:
+    from likewise.channels.databases.postgres.address import Server
     from likewise.observe.side import SideRun
 
 _PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
@@ -32,6 +33,7 @@ class Setup(NamedTuple):
     inherited: dict[str, str] = {}
     limits: Limits = Limits()
     programs: dict[str, Program] = {}
+    postgres: "Server | None" = None
 
 
 class Provisions(dict[str, Provision]):

@@ -89,6 +89,8 @@ def observe(
         os.makedirs(os.path.dirname(keep_at), exist_ok=True)
         os.rename(workspace.sandbox, keep_at)
     workspace.renew({workspace.sandbox} if keep_at else run.touched)
+    for provision in run.provisions.values():
+        seen = provision.renamed(seen)
     if run.ports:
         seen = address_substitution(run.ports).in_observation(setup.tables, seen, workspace.blobs)
     if aliases := alias_substitution([program, *setup.programs.values()]):

@@ -12,9 +12,10 @@ from likewise.observe.sandbox.workspace import Workspace, private_path
 from likewise.programs.origin import origin_of, program_if_installed
 from likewise.programs.prepare import prepare_programs
 from likewise.programs.query import setup_of
-from likewise.programs.secrets import Redaction, secrets_hidden
+from likewise.programs.secrets import Redaction
 from likewise.run.guards.cases import with_findings
 from likewise.run.guards.programs import NamedFiles, program_warnings, require_distinct
+from likewise.run.postgres import all_secrets_hidden, server_for
 from likewise.run.reference import RecordedReference, Reference
 from likewise.storage.recordings import Recordings
 from likewise.storage.verdicts import Store, stamps_of
@@ -58,7 +59,7 @@ class Plan(NamedTuple):
 
 def plan_of(suite: Suite, options: Options, pool: Pool, store: Store | None = None) -> Plan:
     reference = Reference()
-    with secrets_hidden(suite) as redaction:
+    with all_secrets_hidden(suite) as redaction:
         if options.replay:
             (port,) = prepare_programs([suite.port], suite, pool)
             ref = program_if_installed(suite.ref, suite, pool)
@@ -72,11 +73,11 @@ def plan_for(suite: Suite, options: Options, ref: Program, port: Program) -> Pla
     """The plan for two programs that are already found."""
     if not options.allow_same:
         require_distinct(ref, port, suite)
-    keep_in = None
+    keep_in, server = None, server_for(suite)
     if options.keep:
         os.mkdir(keep_in := private_path(suite.root), 0o700)
     return Plan(
-        setup=setup_of(suite)._replace(programs={"ref": ref, "port": port}),
+        setup=setup_of(suite)._replace(programs={"ref": ref, "port": port}, postgres=server),
         reference=Reference(),
         stamps=stamps_of(ref, port),
         diff_lines=None if options.whole_diffs else suite.limits.max_diff_lines,

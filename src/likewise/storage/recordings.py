@@ -44,7 +44,8 @@ def needs_live_reference(case: Case) -> str | None:
 
 def inputs_of(case: Case) -> str:
     steps = [step._replace(timeout=Step().timeout, compare={}) for step in case.steps]
-    return digest_of([steps, sorted(case.pass_env), sorted(case.secret_env)])
+    setup = [case.postgres_setup] if case.postgres_setup else []
+    return digest_of([steps, sorted(case.pass_env), sorted(case.secret_env), *setup])
 
 
 class Recordings:

@@ -26,6 +26,7 @@ from likewise.suite.schema.values import words_of
 from likewise.suite.sections.coverage import with_instrument_off
 from likewise.suite.sections.layers import layers_settings
 from likewise.suite.sections.ledger import generate_settings, ledger_settings
+from likewise.suite.sections.postgres import with_postgres
 from likewise.suite.sections.rules import rules_settings
 from likewise.suite.sections.serve import serve_of
 from likewise.suite.warnings import with_warnings
@@ -90,6 +91,7 @@ def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) ->
         contain=keys.get("contain", False),
     )
     suite = with_instrument_off(suite)
+    suite = with_postgres(suite, keys.get("postgres"), top.at("postgres"))
     return with_warnings(suite, *(f"{visible(shown(path))}: this case file holds no cases" for path in empty))
 
 
@@ -184,4 +186,7 @@ def blank_case(suite: Suite, case_keys: CaseKeys) -> tuple[Case, bool]:
     blank = merge(reader.defaults, {"id": "explore"}, top, reader.loading)
     blanks = build_cases(blank, top.at("defaults"), reader.loading)
     top.document.mistakes.raise_any()
-    return blanks[0], bool("cases" in keys or find_case_files(["cases"], top, suite.config))
+    setup = suite.postgres.digest if suite.postgres else ""
+    return blanks[0]._replace(postgres_setup=setup), bool(
+        "cases" in keys or find_case_files(["cases"], top, suite.config)
+    )

@@ -1,1 +1,1 @@
-"""The `databases` channel: SQLite files, by schema and rows."""
+"""The `databases` channel: SQLite files and a PostgreSQL database, by schema and rows."""

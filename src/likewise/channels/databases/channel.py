@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from likewise.channels.databases.differences import database_differences, facts_of
 from likewise.channels.databases.rows import LargeRows, mapped_cell, pinned_rows
-from likewise.channels.databases.scope import compared_part
+from likewise.channels.databases.scope import compared_part, moved_counters
 from likewise.channels.databases.sql_text import literal
 from likewise.channels.files.scope import is_ignored, mapped_path
 from likewise.channels.files.tree import extent_of
 from likewise.core.case import Case
-from likewise.core.channel import Channel, Passage, TextMap
+from likewise.core.channel import Channel, Passage, Provision, TextMap
 from likewise.core.content import read_content
+from likewise.core.errors import LikewiseError
 from likewise.core.observation import Answer, Database, Observation, SchemaItem, Table, TableRows
 from likewise.core.text import visible
 from likewise.core.verdict import Difference
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from likewise.suite.schema.shapes import Fields, Rows
 
 Found = tuple[str, Database]  # with its path
+POSTGRES = "postgres"  # the path of that database, which no file can have
 SQLITE_HEADER = b"SQLite format 3\0"
 
 
@@ -39,7 +41,7 @@ class Databases(Channel[Found]):
         from likewise.suite.schema.shapes import FLAG, Field, choice, either
 
         shape = either("true, false or rows", flag=FLAG, text=choice(["rows"]))
-        return {"databases": Field(shape, "Whether SQLite files are compared: by schema and rows, or by rows alone.")}
+        return {"databases": Field(shape, "Whether databases are compared: by schema and rows, or by rows alone.")}
 
     def ignore_keys(self) -> "Rows":
         from likewise.suite.schema.values import PATH
@@ -49,10 +51,18 @@ class Databases(Channel[Found]):
             "column": (PATH, "TABLE.COLUMN of a database, or the name of a CSV column, to leave out."),
         }
 
+    def prepare(self, run: SideRun) -> Provision | None:
+        if not run.case.postgres_setup:
+            return None
+        from likewise.channels.databases.postgres.clone import Clone
+
+        assert run.setup.postgres
+        return Clone(run, run.setup.postgres)
+
     def collect(self, run: SideRun, seen: Observation) -> Observation:
         files = ((path, entry.content) for path, entry in seen.files.items() if entry.kind == "file")
         paths = [path for path, content in files if read_content(content, len(SQLITE_HEADER)) == SQLITE_HEADER]
-        if not (paths or (run.case.checks and extent_of(run.case))):
+        if not (paths or run.case.postgres_setup or (run.case.checks and extent_of(run.case))):
             return seen
         from likewise.channels.databases.collecting import with_databases
 
@@ -84,7 +94,16 @@ class Databases(Channel[Found]):
     def reads_numbers(self, case: Case, seen: Observation) -> bool:
         return bool(self.items(seen))
 
+    def require_used(self, case: Case, seen: Observation, side: str) -> None:
+        if case.postgres == "required" and any(database.unused for database in seen.databases.values()):
+            raise LikewiseError(
+                f"{side} never connected to its PostgreSQL database; see that it uses {{postgres}} from env,"
+                " or say postgres: optional if this case needs no database"
+            )
+
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Found]:
+        if POSTGRES in seen.databases and POSTGRES in other.databases:
+            comparison.notes += moved_counters(comparison, seen.databases[POSTGRES], other.databases[POSTGRES])
         found = (item for item in seen.databases.items() if not is_ignored(comparison, item[0]))
         return [(path, compared_part(comparison, database, f"{side}'s {visible(path)}")) for path, database in found]
 

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 
-from likewise.channels.databases.channel import SQLITE_HEADER
+from likewise.channels.databases.channel import POSTGRES, SQLITE_HEADER
 from likewise.channels.databases.connection import Parts, connected, copy_of
 from likewise.channels.databases.rows import cell_of
 from likewise.channels.databases.sqlite import read_database
@@ -29,7 +29,20 @@ def with_databases(run: SideRun, seen: Observation, paths: list[str]) -> Observa
             if (entry := files.get(database + ending)) and entry.kind == "file":
                 files[database + ending] = entry._replace(content=b"" if ending else SQLITE_HEADER)
     databases = {path: _read(parts, run.workspace) for path, parts in found.items()}
-    answers = {check.query: _answer(check, found, run.workspace) for check in run.case.checks if check.kind == "sql"}
+    candidates = [*found, POSTGRES] if run.case.postgres_setup else list(found)
+    chosen = {check: _chosen(check, candidates) for check in run.case.checks if check.kind == "sql"}
+    answers = {
+        check.query: path if isinstance(path, Answer) else _answer(check, found[path], run.workspace)
+        for check, path in chosen.items()
+        if path != POSTGRES
+    }
+    if run.case.postgres_setup:
+        from likewise.channels.databases.postgres.clone import Clone
+
+        clone = run.provisions["databases"]
+        assert isinstance(clone, Clone)
+        databases[POSTGRES], more = clone.read([check for check, path in chosen.items() if path == POSTGRES])
+        answers |= more
     return seen._replace(files=files, databases=databases, answers=answers)
 
 
@@ -51,15 +64,20 @@ def _read(parts: Parts, workspace: Workspace) -> Database:
     return _large[path]
 
 
-def _answer(check: Check, databases: dict[str, Parts], workspace: Workspace) -> Answer:
-    paths = [path for path in databases if glob_matches(check.database or "**", path.partition("/")[2])]
+def _chosen(check: Check, databases: list[str]) -> str | Answer:
+    """The path of the database that a check asks, or else its failure."""
+    paths = [path for path in databases if glob_matches(check.database or "**", path.partition("/")[2] or path)]
     if not paths:
         return Answer(fault=f"no database matches {check.database}" if check.database else "there is no database")
     if paths[1:]:
         return Answer(fault=f"there are several databases ({', '.join(paths[:3])}); pick one with `database`")
+    return paths[0]
+
+
+def _answer(check: Check, parts: Parts, workspace: Workspace) -> Answer:
     deadline = time.monotonic() + _SECONDS_ALLOWED
     try:
-        with copy_of(databases[paths[0]], workspace.path) as copy, connected(copy) as db:
+        with copy_of(parts, workspace.path) as copy, connected(copy) as db:
             db.execute("PRAGMA query_only = ON")
             db.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # ATTACH and VACUUM INTO would make files
             db.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)

@@ -1,4 +1,4 @@
-"""Comparing SQLite databases by schema and rows."""
+"""Comparing databases by schema and rows."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
 from likewise.channels.databases.rows import Literals, sorted_literals, unequal_rows
+from likewise.channels.databases.scope import VALUES
 from likewise.channels.databases.sql_text import is_number, statement
 from likewise.core.case import Tolerance
 from likewise.core.observation import Database, Table, TableRows
@@ -45,12 +46,13 @@ def facts_of(
 
 def _definitions(database: Database) -> dict[str, str]:
     """The schema by what a report calls each item: `table notes`, `index by_date`."""
-    return {f"{item.kind} {item.name}": statement(item.sql) for item in database.schema}
+    spelled = statement if database.engine == "sqlite" else "{}\n".format  # PostgreSQL has spelled them its own way
+    return {f"{item.kind} {item.name}": spelled(item.sql) for item in database.schema}
 
 
 def _changes(path: str, ref: Database, port: Database, tolerance: Tolerance | None) -> Iterator[Difference]:
     old, new = _definitions(ref), _definitions(port)
-    pragmas = {f"{item.kind} {item.name}" for item in ref.schema if item.kind == "pragma"}
+    values = {f"{item.kind} {item.name}" for item in ref.schema if item.kind in VALUES}
     in_ref, in_port = {*old, *ref.tables}, {*new, *port.tables}
     for name in sorted(in_ref | in_port):
         a, b = ref.tables.get(name, Table()), port.tables.get(name, Table())
@@ -60,7 +62,7 @@ def _changes(path: str, ref: Database, port: Database, tolerance: Tolerance | No
             yield _difference(path, f"{name}: {where}{rows}", _item(ref, old, name), _item(port, new, name))
             continue
         if old.get(name) != new.get(name):
-            what = "value" if name in pragmas else "definition"
+            what = "value" if name in values else "definition"
             yield _difference(path, f"{name}: the {what} differs", old.get(name, ""), new.get(name, ""))
         missing, added = _unmatched_rows(a, b, tolerance, visible(f"{path}: rows of {name}"))
         if missing or added:

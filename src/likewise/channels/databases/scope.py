@@ -6,6 +6,7 @@ from likewise.core.observation import Database, Table, TableRows
 from likewise.core.text import to_bytes, visible
 from likewise.judge.comparators.table import Comparison
 
+VALUES = ("pragma", "position")  # the kinds of schema item that are state, and no definition
 _SEQUENCES = "sqlite_sequence"
 _GAP_COLUMNS = ("state", "term", "rowid", "column", "offset")
 
@@ -18,6 +19,7 @@ def compared_part(comparison: Comparison, database: Database, shown: str) -> Dat
         item
         for item in database.schema
         if item.kind == "pragma" or not (_ignored(comparison, "table", item.table) or item.name == _SEQUENCES)
+        if item.kind != "counter"
     )
     rows_only = comparison.compare.databases == "rows"
     is_masked = any("databases" in mask.on for mask in comparison.case.masks)
@@ -41,8 +43,19 @@ def compared_part(comparison: Comparison, database: Database, shown: str) -> Dat
         if gaps := tuple(gap for gap in table.index_gaps if gap[3] not in ignored):
             tables[f"full-text index of {name}"] = _without(Table(_GAP_COLUMNS, gaps), ignored & {"rowid"})
     if rows_only:
-        schema = tuple(item for item in schema if item.kind == "pragma" or (item.kind, item.name) in defined)
-    return Database(schema, tables)
+        schema = tuple(item for item in schema if item.kind in VALUES or (item.kind, item.name) in defined)
+    return Database(schema, tables, engine=database.engine)
+
+
+def moved_counters(comparison: Comparison, one: Database, other: Database) -> list[str]:
+    """A note for each sequence that fills a column, and stands at another value in the other database."""
+    theirs = {item.name: item.sql for item in other.schema if item.kind == "counter"}
+    return [
+        f"the sequence {visible(item.name)} stands at another value in the port, which is not compared"
+        for item in one.schema
+        if item.kind == "counter" and theirs.get(item.name, item.sql) != item.sql
+        if not _ignored(comparison, "table", item.table)
+    ]
 
 
 def _without(table: Table, columns: set[str], by_name: bool = False) -> Table:

@@ -5,7 +5,7 @@ import io
 from likewise.channels.effects.differences import unusual_effects
 from likewise.channels.outgoing.differences import line_of
 from likewise.core.content import Blob, Content, open_content, read_content
-from likewise.core.observation import Observation
+from likewise.core.observation import Database, Observation
 from likewise.core.text import counted, exit_text, to_text
 from likewise.report.terminal.printer import Printer
 
@@ -35,9 +35,7 @@ def print_observation(printer: Printer, observation: Observation) -> None:
         _print_content(printer, observation.log)
     for path, entry in sorted(observation.opened.items()) + sorted(observation.files.items()):
         if path in observation.databases:
-            printer.line((f"  database {path}", "bold"))
-            for name, table in observation.databases[path].tables.items():
-                printer.line(f"    {name}: {table.fault or counted(len(table.rows) + table.rows_left_out, 'row')}")
+            _print_database(printer, path, observation.databases[path])
         elif entry.kind == "link":
             printer.line((f"  link {path}", "bold"), f" -> {to_text(read_content(entry.content))}")
         elif path in observation.opened and "/" not in path:
@@ -46,6 +44,8 @@ def print_observation(printer: Printer, observation: Observation) -> None:
         elif "/" in path:
             printer.line((f"  {entry.kind} {path}", "bold"), f" (mode {entry.mode:o})")
             _print_content(printer, entry.content)
+    for path in sorted(observation.databases.keys() - observation.files.keys()):
+        _print_database(printer, path, observation.databases[path])
 
 
 def print_effects(printer: Printer, ref: Observation, port: Observation) -> None:
@@ -57,6 +57,12 @@ def print_effects(printer: Printer, ref: Observation, port: Observation) -> None
         for line in lines or ["none"]:
             printer.line(f"    {line}")
         printer.gap()
+
+
+def _print_database(printer: Printer, path: str, database: Database) -> None:
+    printer.line((f"  database {path}", "bold"), " (never connected to)" if database.unused else "")
+    for name, table in database.tables.items():
+        printer.line(f"    {name}: {table.fault or counted(len(table.rows) + table.rows_left_out, 'row')}")
 
 
 def _ending(status: int | None) -> str:

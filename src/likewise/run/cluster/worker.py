@@ -20,6 +20,7 @@ from likewise.core.errors import LikewiseError
 from likewise.programs.prepare import find_programs
 from likewise.run.cluster.messages import Batch, Delivery, Order, unpacked
 from likewise.run.plan import Plan
+from likewise.run.postgres import server_for
 from likewise.storage.verdicts import Store
 from likewise.workers.pool import Pool
 
@@ -51,6 +52,7 @@ class _Bench:
             if self.ended:  # the batch's thread is waiting on the pool, and wakes when a keeper ends its worker
                 self.pool.interrupt()
         self.pool.close()
+        self.plan = None  # and with it, its PostgreSQL
         with _lock:
             _benches.remove(self)
 
@@ -131,7 +133,7 @@ def _plan_here(order: Order) -> Plan:
             if getattr(theirs, stamp) != getattr(ours, stamp):
                 raise LikewiseError(f"its {ours.side.title} has a different {stamp} from this machine's")
     programs = plan.setup.programs | {program.side.name: program for program in found}
-    return plan._replace(setup=setup._replace(programs=programs))
+    return plan._replace(setup=setup._replace(programs=programs, postgres=server_for(suite)))
 
 
 def _deliver(bench: _Bench, plan: Plan, folder: Path, sent: bytes, blobs: tuple[bytes, ...]) -> Delivery | None:

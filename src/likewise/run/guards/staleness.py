@@ -65,7 +65,8 @@ def stale_verdict(past: PastVerdict, case: Case, ref: Program, port: Program) ->
 def stale_recording(recording: Recording, case: Case, reference: Origin, side: Side) -> str | None:
     """Why the recording cannot stand in for the reference on this case."""
     if recording.case != case.id or recording.inputs != inputs_of(case):
-        return "its steps have changed since it was recorded"
+        what = "its steps or postgres.setup" if case.postgres_setup else "its steps"
+        return f"{what} have changed since it was recorded"
     if recording.reference.contradicts(reference):
         only_endings = recording.reference.differs_only_in_line_endings(reference)
         cause = ", whose files differ only in their line endings (see git's core.autocrlf)" if only_endings else ""

@@ -71,6 +71,7 @@ _STEP_COMPARE_KEYS = ("stdout", "stderr", "exit", "result", "errors", "response"
 CASE_FIELDS: Fields = {
     "pass_env": Field(list_of(VARIABLE), "Variables inherited from the caller."),
     "secret_env": Field(list_of(VARIABLE), "Inherited variables whose values are never stored or shown."),
+    "postgres": Field(shapes.choice(["required", "optional"]), "Whether each side must connect to its database."),
     "serial": Field(FLAG, "Runs the case while no other one runs."),
     "sampled": Field(FLAG, "Compares no output: each side must meet the checks instead."),
     "attempts": Field(shapes.whole_number(1), "How often each side runs a sampled case."),

@@ -19,6 +19,7 @@ from likewise.suite.schema.values import COMMAND, ENV, NAME, PATH, PATTERN, WORD
 from likewise.suite.sections.coverage import COVERAGE
 from likewise.suite.sections.layers import LAYERS_ROWS
 from likewise.suite.sections.ledger import ledger_rows
+from likewise.suite.sections.postgres import POSTGRES_ROWS
 from likewise.suite.sections.rules import RULES_ROWS
 from likewise.suite.sections.serve import SERVE
 
@@ -80,6 +81,7 @@ def config_shape(defaults: Shape, *, needs_sides: bool = False) -> Shape:
         "defaults": (defaults, "Keys that every case starts from."),
         "limits": (_LIMITS, "Bounds on time and size."),
         **ledger_rows(defaults),
+        **POSTGRES_ROWS,
         **RULES_ROWS,
         **LAYERS_ROWS,
     }
