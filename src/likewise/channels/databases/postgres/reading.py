@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pg8000.native import DatabaseError
 
@@ -39,7 +40,8 @@ _CELLS: dict[int, Callable[[str], Cell]] = {  # by the oid of a type; any other 
 }
 
 
-class _Stored(NamedTuple):
+@dataclass(frozen=True)
+class _Stored:
     """Rows on disk, a batch to a line. The file is named by its content, so equal ones have equal rows."""
 
     path: str
