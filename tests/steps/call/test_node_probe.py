@@ -50,6 +50,10 @@ VALUES = {
     "Promise.resolve([Promise.resolve(1)])": [instance("Promise", 1)],
     "Object.assign([1], {index: 2})": {"$object": {"$class": "Array", "$value": [1], "index": 2}},
     "new (class P { #x = 1; _y = 2; get x() { return this.#x; } })()": {"$object": {"$class": "P", "x": 1}},
+    "Object.assign(Object.create({rate: 2}), {n: 1})": {"$object": {"$class": "Object", "n": 1, "rate": 2}},
+    "new AggregateError([1], 'm')": instance(
+        "AggregateError", {"type": "AggregateError", "message": "m", "errors": [1]}
+    ),
     "{ const a = []; a.push(a); a }": [{"$cycle": 1}],
     "(async function* () { yield 1; throw new RangeError('r'); })()": {
         "$object": {"$class": "iterator", "$value": [1], "raised": {"type": "RangeError", "message": "r"}}
@@ -78,6 +82,21 @@ def replies(suite, pool):
     (port,) = find_programs([suite.port], suite, pool)
     seen = pool.call(partial(observe, program=port, case=suite.cases[0]), setup_of(suite))
     return [json.loads(read_content(step.result)) for step in seen.steps if step.result], seen.cutoff
+
+
+def test_a_change_to_the_items_of_a_kept_collection_is_reported(suite_with, pool):
+    bag = "new (class { #all = [1]; size = 1; set(n) { this.#all = [n]; } *[Symbol.iterator]() { yield* this.#all; } })"
+    steps = [
+        {"call": "evaluate", "args": [bag], "keep": "bag"},
+        {"call": "evaluate", "args": ["(bag) => bag.set(2)"], "keep": "change"},
+        {"call": "change", "args": [{"$ref": "bag"}]},
+    ]
+    assert replies(suite_with(steps), pool)[0][-1]["kept"]["bag"]["$object"]["$items"] == [2]
+
+
+def test_a_kept_instance_is_returned_by_name_as_in_python(suite_with, pool):
+    steps = [{"call": "Cart", "keep": "cart"}, {"call": "echo", "args": [{"$ref": "cart"}]}]
+    assert replies(suite_with(steps), pool)[0][-1]["value"] == {"$ref": "cart"}
 
 
 def test_values_are_faithful(suite_with, pool):

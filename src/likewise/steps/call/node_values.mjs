@@ -32,6 +32,7 @@ const nameIn = (named, value) => [...named].find(([, each]) => each === value)?.
 const isPlain = (value) => [null, Object.prototype].includes(Object.getPrototypeOf(value));
 const isPlainKey = (key) => typeof key === "string" && !key.startsWith("$");
 const isIndex = (key) => typeof key === "string" && /^(0|[1-9]\d*)$/.test(key);
+const isState = ({ get, enumerable, value }) => get || (enumerable && typeof value !== "function"); // of a descriptor
 const ownKeys = (value) => Reflect.ownKeys(value).filter((key) => Object.prototype.propertyIsEnumerable.call(value, key));
 
 function numberText(number) {
@@ -46,11 +47,13 @@ function dateText(date) {
   return tagged("$datetime", quote(date.toISOString().replace(".000Z", "+00:00").replace("Z", "000+00:00")));
 }
 
+const causesOf = (error) => Object.fromEntries(["cause", "errors"].flatMap((key) => (key in error ? [[key, error[key]]] : [])));
+
 function* prototypesOf(value) {
   for (let at = Object.getPrototypeOf(value); at && at !== Object.prototype; at = Object.getPrototypeOf(at)) yield at;
 }
 
-// Writes values. `kept` names objects that have no other form, and `opaque` those that always go by name.
+// Writes values. `kept` names objects that are no plain data, and `opaque` those that always go by name.
 // When `glancing`, it only looks: it awaits and drains nothing, and passes over what has no form.
 export class Encoder {
   #inside = [];
@@ -101,6 +104,7 @@ export class Encoder {
     const [usualName, base] = this.#builtIn(value) ?? [];
     const isIndexed = Array.isArray(value) || ArrayBuffer.isView(value) || types.isStringObject(value);
     const keys = types.isTypedArray(value) ? [] : ownKeys(value).filter((key) => !(isIndexed && isIndex(key)));
+    if (base === undefined && nameIn(this.kept, value)) return tagged("$ref", quote(nameIn(this.kept, value)));
     if (base === undefined) return object(name, this.#stateOf(value, name, keys));
     if (name === usualName && !keys.length) return base;
     return object(name, [["$value", base], ...this.#fields(value, keys)]);
@@ -125,22 +129,23 @@ export class Encoder {
     if (types.isTypedArray(value)) return ["", items(value)];
     if (types.isRegExp(value)) return ["", quote(String(value))];
     if (types.isBoxedPrimitive(value)) return ["", this.text(value.valueOf())];
-    if (types.isNativeError(value)) return ["", this.text({ ...errorOf(value), ...("cause" in value && { cause: value.cause }) })];
+    if (types.isNativeError(value)) return ["", this.text({ ...errorOf(value), ...causesOf(value) })];
     return undefined;
   }
 
   // An instance's public fields and getters, with its text and items if its class defines them.
   #stateOf(value, name, keys) {
     const isPublic = (key) => typeof key === "string" && !key.startsWith("_");
-    const getters = [...prototypesOf(value)].flatMap((prototype) =>
-      Object.entries(Object.getOwnPropertyDescriptors(prototype)).flatMap(([key, { get }]) => (get ? [key] : [])),
+    const inherited = [...prototypesOf(value)].flatMap((prototype) =>
+      Object.entries(Object.getOwnPropertyDescriptors(prototype)).flatMap(([key, each]) => (isState(each) ? [key] : [])),
     );
-    const state = this.#fields(value, [...new Set([...keys, ...getters])].filter(isPublic));
+    const state = this.#fields(value, [...new Set([...keys, ...inherited])].filter(isPublic));
     if (typeof value.toString === "function" && value.toString !== Object.prototype.toString) {
       state.push(["$str", quote(String(value))]);
     }
     if (typeof value.toJSON === "function") state.push(["$json", this.text(value.toJSON())]);
-    if (value[Symbol.iterator] && !this.glancing) state.push(["$items", list(firstItems(value).map((item) => this.text(item)))]);
+    const isSized = "size" in value || "length" in value; // what has no size may be read only once
+    if (value[Symbol.iterator] && (isSized || !this.glancing)) state.push(["$items", list(firstItems(value).map((item) => this.text(item)))]);
     if (state.length) return state;
     if (keys.length) return this.#fields(value, keys);
     throw new Fault(`a ${name} shows no state, so has no faithful form (keep it, and call its methods)`);

@@ -64,6 +64,9 @@ pl.Series([Decimal('1.5')]); pl.Series([[1, 2]], dtype=pl.Array(pl.Int8, 2)); pl
 pl.DataFrame({'b': ['x'], 'a': [1]}); pl.LazyFrame({'a': [1], 'b': ['x']})
 """
 OBJECTS = """
+XML('<a><b>1</b></a>'); XML('<a><b>2</b></a>'); XML('<a x="1"><b><c y="1"/></b></a>'); XML('<a x="1"><b><c y="2"/></b></a>')
+ending(1); ending(2); Ranked([1, 2]); Ranked([2, 1]); rated(Decimal(1)); rated(Decimal(2)); rated(date(2020, 1, 1))
+caused(KeyError(1)); caused(KeyError(2)); named(StringIO(), 'a'); named(StringIO(), 'b')
 Box(a=1); Box(a=2); Box(_a=1); Box(_a=2); Box(); Slots(1); Slots(2); Vector(1); Vector(2); Lossy(1); Lossy(2); Broken(1)
 Broken(2); Keyed(1); Keyed(2); Bag(1); Bag(2); ring(1); ring(2); chain(1); chain(2); late(); (n for n in [1]); Pages(1); Pages(2); cycle(0); cycle(1)
 re.compile('a'); re.compile('a', re.I); re.match('a', 'a'); re.match('(a)', 'a'); re.match('a', 'ab'); Random(1); Random(2)
@@ -90,7 +93,7 @@ from string import Template
 from types import MappingProxyType, SimpleNamespace
 from typing import Optional
 from uuid import UUID
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import XML, Element
 from dateutil import tz
 from dateutil.relativedelta import relativedelta
 from dateutil.rrule import DAILY, rrule
@@ -130,6 +133,14 @@ class Model(pydantic.BaseModel, extra="allow"):
 class Old(getattr(pydantic, "v1", None).BaseModel if pydantic.VERSION > "2" else pydantic.BaseModel):
     n: int
 Fields = attr.make_class("Fields", ["_n"], slots=True)
+class Ranked(Slots):
+    isdisjoint = set.isdisjoint
+    def __len__(self): return len(self._a)
+    def __getitem__(self, at): return self._a[at]
+def ending(result): yield 1; return result
+def rated(rate): return type("Rated", (), {"rate": rate})()
+def caused(cause): error = ValueError(); error.__cause__ = cause; return error
+def named(buffer, name): buffer.name = name; return buffer
 def chain(end): return Link(Link(Link(Link(end))))
 def ring(n):
     first = Box(n=0); first.next = Box(n=n, next=first); return first

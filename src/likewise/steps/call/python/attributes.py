@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import enum
 import gc
 import sys
 import types
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 
 _POINTER = (sys.maxsize.bit_length() + 1) // 8
 _NOT_STATE = {"__dict__", "__weakref__", "__orig_class__", "_attrs_cached_hash"}
-_CONSTANTS = (type(None), int, float, str, bytes, tuple, list, dict, set, frozenset, enum.Enum)
 _HELD_DEPTH = 3  # an object, its attributes, a list among them, and that list's items
 
 
@@ -35,7 +33,7 @@ class Layout:
         }
         public = {name: member for name, member in members.items() if name[:1] != "_" and name not in self.slots}
         self.properties = sorted(name for name, member in public.items() if _is_property(member))
-        self.constants = {name: member for name, member in public.items() if isinstance(member, _CONSTANTS)}
+        self.constants = {name: member for name, member in public.items() if _is_constant(member)}
         self.defines = {name for name, member in members.items() if member is not None}
         declared = sum("__slots__" in vars(slot.__objclass__) for slot in self.slots.values())
         pointers = declared + bool(kind.__dictoffset__) + bool(kind.__weakrefoffset__)
@@ -83,6 +81,10 @@ def _dict_of(value: Any) -> dict[Any, Any]:
     except AttributeError:
         return {}
     return attributes if isinstance(attributes, dict) else {}
+
+
+def _is_constant(member: Any) -> bool:
+    return not (callable(member) or hasattr(type(member), "__get__"))
 
 
 def _is_property(member: Any) -> bool:

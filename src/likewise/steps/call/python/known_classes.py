@@ -18,6 +18,10 @@ def _text(value: Any) -> dict[str, Any]:
     return {"$value": str(value)}
 
 
+def _buffer(buffer: Any) -> dict[str, Any]:
+    return {"$value": buffer.getvalue(), "$position": buffer.tell(), **_public(vars(buffer))}
+
+
 # By the top-level package and the name of the class or a base.
 _MEMBERS: dict[str, Any] = {
     "re.Pattern": lambda pattern: {"pattern": pattern.pattern, "flags": int(pattern.flags)},
@@ -33,8 +37,8 @@ _MEMBERS: dict[str, Any] = {
     "builtins.dict_values": lambda view: {"$value": list(view)},
     "builtins.dict_items": lambda view: {"$value": list(view)},
     "builtins.memoryview": lambda view: {"$value": view.tobytes(), "$format": view.format, "$shape": view.shape},
-    "_io.StringIO": lambda buffer: {"$value": buffer.getvalue(), "$position": buffer.tell()},
-    "_io.BytesIO": lambda buffer: {"$value": buffer.getvalue(), "$position": buffer.tell()},
+    "_io.StringIO": _buffer,
+    "_io.BytesIO": _buffer,
 }
 
 

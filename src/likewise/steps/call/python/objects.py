@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections.abc
 import contextlib
 import datetime
 import io
@@ -148,25 +149,30 @@ class Objects:
             raise
         except Exception as error:
             raise no_form(value, f", since reading its items raised {type(error).__name__}") from None
+        members: dict[str, Any] = {"$items": items}
+        has_order = not layout.defines.isdisjoint(("__getitem__", "__reversed__"))
         with contextlib.suppress(TypeError, ValueError):
             if is_mapping and len(mapping := dict(items)) == len(items):
-                return {"$items": self._encoder.without_hook(mapping)}
-            if "isdisjoint" in layout.defines and not layout.native:
-                return {"$items": self._encoder.without_hook(set(items))}
-        return {"$items": self._encoder.without_hook(items)}
+                members["$items"] = mapping
+            elif "isdisjoint" in layout.defines and not (layout.native or has_order):
+                members["$items"] = set(items)
+        if is_mapping and is_sized and (elements := _elements_beside(items, value)):
+            members["$elements"] = elements
+        return self._encoder.members(members)
 
     def _drained(self, iterator: Any) -> dict[str, Any]:
         """The members of an iterator. Each item is encoded as it comes, since the next one may reuse it."""
         if self._encoder.glancing:
             return {}
         items: list[Any] = []
-        source = _limited(iterator, itertools.starmap(iterator.__next__, itertools.repeat(())))
+        ending: dict[str, Any] = {}
+        source = _limited(iterator, _steps_of(iterator, ending))
         members: dict[str, Any] = object_form("iterator", items)["$object"]
         while True:
             try:
                 item = next(source)
             except StopIteration:
-                return members
+                return {**members, **self._encoder.members(ending)}
             except Fault:
                 raise
             except (Exception, SystemExit) as error:
@@ -176,7 +182,7 @@ class Objects:
     def _native_state(self, value: Any, layout: Layout) -> dict[str, Any]:
         """What an object keeps in C: its time, what it would be copied from, or a `repr` that holds no address."""
         if isinstance(value, BaseException):
-            return {}
+            return self._encoder.members({"$cause": value.__cause__}) if value.__cause__ is not None else {}
         if isinstance(value, (datetime.date, datetime.time)):
             return {"$moment": moment_form(value)}
         if "__next__" in layout.defines:
@@ -198,7 +204,9 @@ class Objects:
         try:
             members = self._attributes(value, layout.stored(value))
             if layout.native:
-                members.update(self._items(value, layout) or self._native_state(value, layout))
+                items = self._items(value, layout)
+                is_all = items and not layout.properties  # such as the tag and text of an XML element
+                members.update(items if is_all else self._native_state(value, layout))
         finally:
             self._levels_left = before
             self._owners.pop()
@@ -234,6 +242,27 @@ class Objects:
 def _pairs_of(mapping: Any, layout: Layout) -> Any:
     """Its `items` if it has them, since they may hold a key twice."""
     return mapping.items() if "items" in layout.defines else ((key, mapping[key]) for key in mapping.keys())  # noqa: SIM118
+
+
+def _elements_beside(pairs: list[Any], value: Any) -> list[Any]:
+    """What a loop over it gives, unless that is its keys. An XML element has keys, and gives its children."""
+    if isinstance(value, collections.abc.Mapping):
+        return []
+    try:
+        elements = list(itertools.islice(value, len(value)))
+        return [] if elements == [key for key, _ in pairs] else elements
+    except (LookupError, TypeError, AttributeError, ValueError):  # it takes no positions, so is only a mapping
+        return []
+
+
+def _steps_of(iterator: Any, ending: dict[str, Any]) -> Iterator[Any]:
+    """An iterator's items. What a generator returns at its end is put in `ending`."""
+    try:
+        while True:
+            yield iterator.__next__()
+    except StopIteration as end:
+        if end.value is not None and isinstance(iterator, types.GeneratorType):
+            ending["returned"] = end.value
 
 
 def _classes_named(part: Any) -> Any:
