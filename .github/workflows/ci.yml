@@ -20,7 +20,10 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          # The last is the one that runs the checks. The example of an upgrade needs 3.11 for its pandas 1.5.
+          python-version: |
+            3.11
+            ${{ matrix.python }}
       - name: Allow user namespaces, so that both kinds of containment are tested
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
