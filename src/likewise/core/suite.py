@@ -154,7 +154,10 @@ class Environment(NamedTuple):
 
 
 class Program(NamedTuple):
-    """A side, built and found on this machine. `module_file` is what a built-in probe imports."""
+    """A side, built and found on this machine. `module_file` is what a built-in probe imports.
+
+    `named_modules` has the file of each module that a case names, as in `module:name`.
+    """
 
     side: Side
     command: Command | None = None
@@ -166,6 +169,7 @@ class Program(NamedTuple):
     environment: Environment | None = None
     server: Command | None = None
     reset: Command | None = None
+    named_modules: dict[str, str] = {}
 
 
 class Suite(NamedTuple):

@@ -42,7 +42,7 @@ def _judged(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_ru
         if case.sampled:
             return judge_sampled(tables, case, ref_runs, port_runs)
         verdict = _decide(tables, case, ref_runs, port_runs)
-        if case.compare.tolerance and not _tolerance_applies(tables, case, ref_runs[0]):
+        if _has_idle_tolerance(tables, case, ref_runs[0]):
             verdict = verdict._replace(idle_tolerance=True)
         failure = _failure(tables, case, ref_runs[0])
         return verdict if failure is None else verdict._replace(ref_failure=failure)
@@ -257,8 +257,16 @@ def _compare(
     return verdict
 
 
-def _tolerance_applies(tables: Tables, case: Case, ref: Observation) -> bool:
-    return any(channel.reads_numbers(case, ref) for channel in tables.channels_compared(case))
+def _has_idle_tolerance(tables: Tables, case: Case, ref: Observation) -> bool:
+    """Whether the case's tolerance, or a step's own, meets nothing that is read as numbers."""
+    for step, output in zip(case.steps, ref.steps, strict=False):
+        if step.compare and step.compare.get("tolerance"):
+            alone, seen = case._replace(steps=(step,)), ref._replace(steps=(output,))
+            if not any(each.by_step and each.reads_numbers(alone, seen) for each in tables.channels_compared(alone)):
+                return True
+    if not case.compare.tolerance:
+        return False
+    return not any(channel.reads_numbers(case, ref) for channel in tables.channels_compared(case))
 
 
 def _failure(tables: Tables, case: Case, ref: Observation) -> str | None:

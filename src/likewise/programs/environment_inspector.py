@@ -1,6 +1,7 @@
-"""Prints, as JSON in hex, which Python runs it and what that has installed. It keeps to Python 3.8."""
+"""Prints, as JSON in hex, which Python runs it and what that has installed.
 
-from __future__ import annotations
+Any Python can read this file, so that one that is too old can say so.
+"""
 
 import os
 import sys
@@ -8,13 +9,15 @@ import sys
 if __name__ == "__main__" and os.path.realpath(sys.path[0]) == os.path.dirname(os.path.realpath(__file__)):
     del sys.path[0]  # its neighbours must shadow nothing
 
+import binascii
 import hashlib
 import json
 
+_OLDEST = (3, 8)
 _INSTALLERS = ("pip", "wheel")  # whether an environment has them depends on what made it
 
 
-def _installed_files(metadata: str) -> list[str]:
+def _installed_files(metadata):  # type: (str) -> list[str]
     """The lines of a package's RECORD that are the same wherever it is installed. Each has a file's hash."""
     try:
         with open(os.path.join(metadata, "RECORD"), encoding="utf-8", errors="replace") as record:
@@ -24,8 +27,8 @@ def _installed_files(metadata: str) -> list[str]:
     return sorted(line for line in lines if not (line.startswith("..") or ".dist-info/" in line or ".pyc," in line))
 
 
-def main() -> None:
-    packages: dict[str, str] = {}
+def _inspected():  # type: () -> dict[str, object]
+    packages = {}  # type: dict[str, str]
     contents, modules = {}, set()
     for folder in filter(os.path.isdir, sys.path):
         for entry in sorted(os.listdir(folder)):
@@ -38,16 +41,16 @@ def main() -> None:
                 modules |= {line.partition("/")[0].partition(".")[0] for line in files}
                 contents[name] = [packages[name], files]
     compared = sorted(item for item in contents.items() if item[0] not in _INSTALLERS)
-    report = {
-        "python": f"{sys.implementation.name.replace('cpython', 'Python')} {sys.version.split()[0]}",
+    return {
+        "python": sys.implementation.name.replace("cpython", "Python") + " " + sys.version.split()[0],
         "build": sys.version,
         "folder": sys.prefix,
         "packages": packages,
         "modules": sorted(modules),
         "contents": hashlib.sha256(json.dumps(compared).encode()).hexdigest(),
     }
-    sys.stdout.write("\n" + json.dumps(report).encode().hex())
 
 
 if __name__ == "__main__":
-    main()
+    report = {"too_old": sys.version.split()[0]} if sys.version_info[:2] < _OLDEST else _inspected()
+    sys.stdout.write("\n" + binascii.hexlify(json.dumps(report).encode()).decode())

@@ -13,8 +13,10 @@ from likewise.programs.files import further_files, named_files, source_files
 from likewise.programs.requirements import requirement_files
 
 
-def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}) -> Program:
+def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}, named: Iterable[Path] = ()) -> Program:
     """The program with its stamps. `package` has the files that a built-in probe imports.
+
+    `named` has those that only a case's `module:name` does. They are in `runtime`, so a new case spoils no recording.
 
     `fingerprint` is the same in any checkout. Users commit it, so it can never cover more than it does.
     `runtime` covers this machine's executables, and the project's files that the fingerprint leaves out.
@@ -28,9 +30,8 @@ def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}) -> P
         files = _hashes_of(
             [*named_files(program, root), *source_files(side, root), *requirement_files(side, root)], root
         )
-        further = _hashes_of(
-            (path for path in further_files(program, root) if os.path.relpath(path, root) not in files), root
-        )
+        others = [*further_files(program, root), *named]
+        further = _hashes_of((path for path in others if os.path.relpath(path, root) not in files), root)
         files |= {f"import {name}": _hash_of(path) for name, path in package.items()}
     except OSError as error:
         raise LikewiseError(f"{side.place}: {error.filename} cannot be read: {error.strerror}") from None

@@ -7,7 +7,7 @@ from likewise.core.errors import LikewiseError, NotInstalled
 from likewise.core.suite import Command, Program, Side, Suite
 from likewise.observe.launch import Setup, expand
 from likewise.programs.files import files_under
-from likewise.programs.query import Imported, like_the_first_call, report_of
+from likewise.programs.query import Imported, importing_step, report_of
 from likewise.programs.resolve import resolve_command
 from likewise.workers.pool import Pool
 
@@ -21,7 +21,7 @@ def node_probe(side: Side, suite: Suite, setup: Setup, pool: Pool) -> tuple[Comm
     start = (*node, "--experimental-import-meta-resolve", _PROBE)  # which finds a package from the project's folder
     locate = Command(executable, (*start, "locate", root, expand(module, {"root": root})))
     failing = f"{side.place}: the {side.title} cannot import {module}:"
-    found = report_of(pool, setup, Program(side, locate), like_the_first_call(suite), failing)
+    found = report_of(pool, setup, Program(side, locate), importing_step(side, suite), failing)
     if "missing" in found:
         raise NotInstalled(f"{failing} {found['missing']}")
     if "failure" in found:
@@ -34,4 +34,6 @@ def node_probe(side: Side, suite: Suite, setup: Setup, pool: Pool) -> tuple[Comm
         package = Path(before, "node_modules", *inside.split("/")[: 2 if inside.startswith("@") else 1])
         own = list(files_under(package)) or own
     files = {os.path.relpath(path, folder): path for path in (Path(origin), *own)}
-    return Command(executable, (*start, "serve", root, origin, side.node.names)), Imported(origin, files)
+    further = tuple(Path(file) for file in found["further"] if "/node_modules/" not in file)
+    imported = Imported(origin=origin, files=files, origins=found["origins"], further=further)
+    return Command(executable, (*start, "serve", root, origin, side.node.names)), imported

@@ -80,8 +80,9 @@ def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_en
     environment = describe(python, side, setup, pool) if python and is_chosen else None
     program = Program(side, command, probe, module_file=imported.origin, checkout=checkout, environment=environment)
     program = program._replace(server=server, reset=reset)
+    program = program._replace(named_modules=imported.origins)
     _require_its_own_code(program, suite)
-    return stamped(program, suite.root, imported.files)
+    return stamped(program, suite.root, imported.files, imported.further)
 
 
 def _with_python(side: Side, suite: Suite, setup: Setup, pool: Pool, build: bool) -> tuple[Side, Command]:

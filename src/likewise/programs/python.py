@@ -6,7 +6,7 @@ from pathlib import Path
 from likewise.core.errors import LikewiseError, NotInstalled
 from likewise.core.suite import Command, Program, Side, Suite
 from likewise.observe.launch import Setup, expand
-from likewise.programs.query import Imported, like_the_first_call, report_of
+from likewise.programs.query import Imported, importing_step, report_of
 from likewise.workers.pool import Pool
 
 _PROBE = str(Path(__file__).parent.parent / "steps/call/python_probe.py")
@@ -26,9 +26,7 @@ def python_probe(python: Command, side: Side, suite: Suite, setup: Setup, pool: 
         for action in ("serve", "locate")
     )
     failing = f"{side.place}: the {side.title} cannot import {module}:"
-    found = report_of(pool, setup, Program(side, locate), like_the_first_call(suite), failing)
-    if version := found.get("too_old"):
-        raise LikewiseError(f"{side.place}: the {side.title} runs on Python {version}, and calls need 3.8 or later")
+    found = report_of(pool, setup, Program(side, locate), importing_step(side, suite), failing)
     if cause := found.get("bad_encode"):
         raise LikewiseError(f"{side.place}: the {side.title}'s python.encode cannot be used: {cause}")
     if "missing" in found:
@@ -39,7 +37,9 @@ def python_probe(python: Command, side: Side, suite: Suite, setup: Setup, pool: 
             f"{side.place}: the {side.title}'s {module} is not in {where}: {found['origin']} was imported"
         )
     files = {name: file for package, places in found["places"].items() for name, file in _files(package, places)}
-    return serve, Imported(os.path.realpath(found["origin"]), files)
+    further = tuple(file for package, places in found["further"].items() for _, file in _files(package, places))
+    origins = {name: os.path.realpath(file) for name, file in found["origins"].items() if file}
+    return serve, Imported(origin=os.path.realpath(found["origin"]), files=files, origins=origins, further=further)
 
 
 def _files(package: str, places: list[str]) -> list[tuple[str, Path]]:

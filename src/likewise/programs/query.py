@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from likewise.core.case import Case, Compare, Step
 from likewise.core.content import read_content
 from likewise.core.errors import LikewiseError
-from likewise.core.suite import Program, Suite
+from likewise.core.suite import Program, Side, Suite
 from likewise.core.text import to_bytes, to_text
 from likewise.observe.helper import Helper, run_helper
 from likewise.observe.launch import Setup
@@ -25,10 +25,15 @@ _OUTPUT_LINES_SHOWN = 30
 
 
 class Imported(NamedTuple):
-    """A module's real file, and its package's files by names that hold wherever it is installed."""
+    """A module's real file, and its package's files by names that hold wherever it is installed.
+
+    `origins` has the real file of each module that a case names, and `further` the files that only those load.
+    """
 
     origin: str = ""
     files: dict[str, Path] = {}
+    origins: dict[str, str] = {}
+    further: tuple[Path, ...] = ()
 
 
 def setup_of(suite: Suite) -> Setup:
@@ -61,15 +66,21 @@ def report_of(pool: Pool, setup: Setup, program: Program, step: Step, failing: s
     """The report of a script of likewise's own. It is JSON in hex on the last line, safe from what imports print."""
     stdout, stderr = run_once(pool, setup, program, step, failing)
     try:
-        return json.loads(bytes.fromhex(stdout.split(b"\n")[-1].decode()))
+        report = json.loads(bytes.fromhex(stdout.split(b"\n")[-1].decode()))
     except ValueError:
         last_words = to_text(stderr).strip().split("\n")[-1]
         raise LikewiseError(f"{failing} {last_words or 'its interpreter ended early'}") from None
+    if version := report.get("too_old"):
+        side = program.side
+        raise LikewiseError(f"{side.place}: the {side.title} runs on Python {version}, and `python` needs 3.8 or later")
+    return report
 
 
-def like_the_first_call(suite: Suite) -> Step:
-    """A step with the variables and files of the first call, since importing may need them."""
-    step = Step(timeout=suite.limits.default_timeout)
+def importing_step(side: Side, suite: Suite) -> Step:
+    """A step that lists the modules that cases name. It has the first call's variables and files, for the imports."""
+    from likewise.steps.call.renaming import modules_named
+
+    step = Step(stdin=to_bytes("\n".join(modules_named(side, suite.cases))), timeout=suite.limits.default_timeout)
     calls = ((case, call) for case in suite.cases for call in case.steps if call.call)
     return next((step._replace(env=call.env, fixtures=case.steps[0].fixtures) for case, call in calls), step)
 

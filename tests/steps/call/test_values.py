@@ -1,5 +1,6 @@
 """Values, steps and effects of the built-in probe, through whole runs."""
 
+import itertools
 import json
 import textwrap
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 SIDES = "".join(f'[{side}]\npython = {{ module = "m", path = ["{side}"] }}\n' for side in ("ref", "port"))
-TOO_OLD = sorted(Path.home().glob(".pyenv/versions/3.7.*/bin/python"))
+TOO_OLD = sorted(Path.home().glob(".pyenv/versions/[23].[67].*/bin/python"))
 
 
 def run(project, source, cases, config=SIDES):
@@ -26,6 +27,7 @@ def test_steps_and_kept_objects(project):
             broken = property(lambda self: [].pop() if NEW else self.absent)
         def pay(account): account.balance -= RATE
         def look(account): account._reads += NEW; return account.balance
+        async def pages(): yield 1; yield NEW
         def fill(buffer): buffer.write(str(NEW))
     """
     made, ref = {"call": "Account", "keep": "a"}, [{"$ref": "a"}]
@@ -44,6 +46,7 @@ def test_steps_and_kept_objects(project):
             "privately": {"steps": [made, {"call": "look", "args": ref}]},
             "built": {"call": "look", "args": [{"$call": "Account", "args": [5]}]},
             "written": {"call": "fill", "args": [{"$call": "io:StringIO"}]},
+            "asynchronous": {"call": "pages"},
             "absent": {"get": "RAET"},
             "elsewhere": {"call": "absent.sub:f"},
         },
@@ -113,9 +116,20 @@ def test_steps_after_a_fault_of_the_port_are_compared(project):
     assert "1 later step did not run" in json.dumps(found["kept"])
 
 
-@pytest.mark.skipif(not TOO_OLD, reason="pyenv has no Python 3.7")
+@pytest.mark.skipif(not TOO_OLD, reason="pyenv has no Python 2.7, 3.6 or 3.7")
 def test_a_python_that_is_too_old_is_told_so(project):
     project.write({"ref/m.py": "f = int", "port/m.py": "f = int"}).cases([{"call": "f"}])
-    for python in TOO_OLD:
-        project.write({"likewise.toml": SIDES.replace('["port"]', f'["port"], interpreter = "{python}"')})
-        assert f"the port runs on Python {python.parts[-3]}, and calls need 3.8" in project.refusal("run")
+    for python, more in itertools.product(TOO_OLD, ["", ', requires = ["six"]']):
+        project.write({"likewise.toml": SIDES.replace('["port"]', f'["port"], interpreter = "{python}"{more}')})
+        assert f"the port runs on Python {python.parts[-3]}, and `python` needs 3.8" in project.refusal("run")
+
+
+def test_a_step_s_tolerance_that_meets_no_number_is_warned_of(project):
+    def steps(name, tolerance):
+        return {"id": name, "steps": [{"call": "number"}, {"call": name, "compare": {"tolerance": {"abs": tolerance}}}]}
+
+    files = {f"{side}/m.py": "number, text = lambda: 1.5, lambda: '1.5'" for side in ("ref", "port")}
+    project.write({**files, "likewise.toml": SIDES}).cases([steps("number", 1), steps("text", 2)])
+    (warning,) = project.json("run")["warnings"]
+    assert "the tolerance applied to nothing" in warning
+    assert warning.endswith("(text)")

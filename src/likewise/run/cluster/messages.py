@@ -13,6 +13,7 @@ from likewise.core.suite import Suite
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.plan import Plan
 from likewise.run.trial import Outcome
+from likewise.steps.call.renaming import modules_named
 from likewise.workers.worker import Lost
 
 RunCase = Callable[[Plan, Workspace, tuple[Case, Pin | None]], Outcome]
@@ -61,13 +62,16 @@ def unpacked(data: bytes, content_for: Callable[[Any], Content]) -> Any:
 
 
 def packed_order(run: RunCase, plan: Plan, suite: Suite) -> bytes:
-    """The order, with only what finding a program looks at: the first call, and fixtures that a command names."""
+    """The order, with only what finding a program looks at: the first call, named modules and fixtures."""
     words = {os.path.normpath(f"cwd/{word}") for side in (suite.ref, suite.port) for word in side.started_words}
     needed: dict[str, Case] = {}
     for case in suite.cases:
+        if (suite.ref.module or suite.port.module) and any(step.call for step in case.steps):
+            needed.setdefault("call", case)
+            for side in (suite.ref, suite.port):
+                for module in modules_named(side, [case]):
+                    needed.setdefault(f"{side.name} imports {module}", case)
         for step in case.steps:
-            if step.call and (suite.ref.module or suite.port.module):
-                needed.setdefault("call", case)
             for fixture in step.fixtures:
                 if fixture.path in words:
                     needed.setdefault(fixture.path, case._replace(steps=(Step(fixtures=(fixture,)),)))

@@ -13,6 +13,10 @@ _NOT_RUN = (126, 127)  # a shell's statuses for a program that cannot be run, an
 _KILLED_IN_A_SHELL = set(range(129, 160)) - {141}  # SIGPIPE is how a pipe ends
 
 
+def _tolerances(case: Case) -> set[object]:
+    return {each.tolerance for each in (case.compare, *map(case.compare_of, case.steps)) if each.tolerance}
+
+
 def expects_failure(case: Case) -> bool:
     """Whether the case says, with an `exit` or `status` check, that the reference is meant to fail."""
     return any(check.kind in ("exit", "status") and check.value and check.is_for("ref") for check in case.checks)
@@ -57,8 +61,8 @@ def with_findings(results: Results) -> Results:
     ran = [result for result in results.cases if result.verdict.status is not Status.SKIPPED]
     if not results.complete:
         return results
-    applied = {result.case.compare.tolerance for result in ran if not result.verdict.idle_tolerance}
-    idle = [result.case.id for result in ran if result.case.compare.tolerance not in applied]
+    applied = {each for result in ran if not result.verdict.idle_tolerance for each in _tolerances(result.case)}
+    idle = [result.case.id for result in ran if not _tolerances(result.case) <= applied]
     warnings = [f"{IDLE_TOLERANCE} ({some_of(idle)})"] if idle else []
     failures = [(result.case, result.verdict.ref_failure) for result in ran]
     undecided = list(broken_alike(failures))

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from likewise.core.case import Case, Step
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Command, Program, Suite
 from likewise.programs.copies import without_copies
@@ -38,6 +39,8 @@ def _what_is_shared(ref: Program, port: Program, suite: Suite) -> str | None:
         return None
     if ref.module_file and port.module_file and _file_id(ref.module_file) == _file_id(port.module_file):
         return f"import the same file ({ref.module_file})"
+    if ref.module_file and port.module_file and (case := _case_of_one_side(ref, port, suite)):
+        return f"both call one side's own module in the case {case.id} (`rename` gives the other side its names)"
     if ref.probe and port.probe and _identity(ref.probe) == _identity(port.probe):
         return f"are the same program ({shlex.join(port.side.probe)})"
     if ref.server and port.server and _identity(ref.server) == _identity(port.server):
@@ -50,6 +53,30 @@ def _what_is_shared(ref: Program, port: Program, suite: Suite) -> str | None:
     if ref.command and port.command and _identity(ref.command) == _identity(port.command) and not only_prepares:
         return f"are the same program ({shlex.join(port.side.command)})"
     return None
+
+
+def _case_of_one_side(ref: Program, port: Program, suite: Suite) -> Case | None:
+    """A case that only names `module:name` in one side's package, which the other side then imports as well."""
+    if not (ref.named_modules and port.named_modules):
+        return None
+    from likewise.steps.call.renaming import renamed
+
+    own = [Path(each.module_file.removesuffix("/__init__.py")) for each in (ref, port)]
+
+    def is_shared(step: Step, case: Case) -> bool:
+        old, new = (renamed(step, each.side, case).name.rpartition(":") for each in (ref, port))
+        file = ref.named_modules.get(old[0], "")
+        is_one = file == port.named_modules.get(new[0]) and old[2] == new[2]
+        return is_one and any(map(Path(file).is_relative_to, own))
+
+    def reaches_no_other_code(step: Step, case: Case) -> bool:
+        if not step.call or '"$call"' in step.call.args + step.call.kwargs:
+            return False
+        kept = {each.call.keep for each in case.steps if each.call}
+        return is_shared(step, case) or (":" not in step.call.name and step.call.name.partition(".")[0] in kept)
+
+    starting_there = (case for case in suite.cases if case.steps[0].call and is_shared(case.steps[0], case))
+    return next((case for case in starting_there if all(reaches_no_other_code(s, case) for s in case.steps)), None)
 
 
 def program_warnings(ref: Program, port: Program, suite: Suite) -> Iterator[str]:

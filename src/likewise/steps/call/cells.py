@@ -1,4 +1,7 @@
-"""Arrays, frames and series in a result: what is left of them without types, and the cells in which two differ."""
+"""Arrays, frames and series in a result: what is left of them without types, and the cells in which two differ.
+
+Values are as `parse_spelt` reads them, so a number is the bytes of its spelling.
+"""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -21,7 +24,7 @@ def without_types(tag: str, body: dict[str, Any]) -> Any:
     body = _untyped(body)
     body |= {axis: _untyped(body[axis]) for axis in ("index", "columns") if isinstance(body.get(axis), dict)}
     shape = body.get("shape")
-    if isinstance(shape, list) and 0 not in shape[:-1]:  # the data shows it
+    if isinstance(shape, list) and b"0" not in shape[:-1]:  # the data shows it
         del body["shape"]
     return body["data"] if tag in ("$array", "$index") and body.keys() == {"data"} else {tag: body}
 
@@ -89,7 +92,7 @@ class Narrowing:
         if not (isinstance(old, list) and isinstance(new, list)):
             return
         pairs = enumerate(zip_longest(old, new, fillvalue=_ABSENT))
-        places = [at for at, (a, b) in pairs if repr(a) != repr(b) and not self._agree(a, b)]
+        places = [at for at, (a, b) in pairs if a != b and not self._agree(a, b)]
         if places and not self.first:
             self.first = visible(name(places[0]) + of)
         self.count += len(places)
@@ -100,8 +103,8 @@ class Narrowing:
     def _agree(self, ref: Any, port: Any) -> bool:
         if not self._tolerance or ref is _ABSENT or port is _ABSENT:
             return False
-        if isinstance(ref, Decimal) and isinstance(port, Decimal):
-            return within(self._tolerance, ref, port)
+        if isinstance(ref, bytes) and isinstance(port, bytes):
+            return within(self._tolerance, Decimal(ref.decode()), Decimal(port.decode()))
         old, new = (spelt(cell, valid=True).encode("utf-8", "backslashreplace") for cell in (ref, port))
         compared = compare_json(old, new, self._tolerance, (), lines=False)
         return compared.ref == compared.port
@@ -126,7 +129,7 @@ def _flattened(data: Any, shape: list[Any]) -> list[Any] | None:
     """An array's cells in order, if its data has the shape that it states."""
     cells = [data]
     for size in shape:
-        if not all(isinstance(row, list) and len(row) == size for row in cells):
+        if not all(isinstance(row, list) and b"%d" % len(row) == size for row in cells):
             return None
         cells = [cell for row in cells for cell in row]
     return cells if shape else None

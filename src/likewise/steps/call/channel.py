@@ -10,7 +10,7 @@ from likewise.core.observation import Observation
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.table import Comparison
 from likewise.judge.masks.masker import SPELL, TAG, UNSPELL, Tagged
-from likewise.steps.call.replies import by_order, parts_of, result_difference, settled
+from likewise.steps.call.replies import by_order, holds_a_number, parts_of, result_difference, settled
 
 if TYPE_CHECKING:
     from likewise.suite.schema.comparators import Comparators
@@ -59,7 +59,7 @@ class Replies(Channel[Reply]):
         return Reply(item.step, {name: texts.content(part, self.masks, where) for name, part in item.parts.items()})
 
     def reads_numbers(self, case: Case, seen: Observation) -> bool:
-        return bool(self.items(seen))
+        return any(holds_a_number(read_content(step.result)) for step in seen.steps if step.result)
 
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Reply]:
         theirs, replies = dict(enumerate(step.result for step in other.steps)), []

@@ -69,7 +69,7 @@ class CallKind(StepKind):
         return step.call is not None
 
     def missing_keys(self, side: Side) -> str | None:
-        return None if side.probe or side.python else "probe or python"
+        return None if side.probe or side.module else "probe, python or node"
 
     def driver(self, run: SideRun) -> Driver:
         from likewise.steps.call.probe import Probes

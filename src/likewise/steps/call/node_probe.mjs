@@ -146,12 +146,13 @@ async function serve() {
   }
 }
 
-// Prints, in hex, the module's own file and all that importing it loads.
+// Prints, in hex, the module's own file, all that importing it loads, and what the modules named on stdin add to that.
 async function locate() {
   const report = (found) => {
     fs.writeFileSync(1, "\n" + Buffer.from(JSON.stringify(found)).toString("hex"));
     process.reallyExit(0); // past the module's timers, and what it prints on exit
   };
+  const named = fs.readFileSync(0, "utf8").split("\n").filter(Boolean);
   const origin = await fileOf(moduleName).catch(() => report({ missing: "no such file or package" }));
   const session = new (await import("node:inspector")).Session();
   const scripts = new Set();
@@ -161,9 +162,17 @@ async function locate() {
   await load(origin).catch((error) =>
     report({ [/MODULE_NOT_FOUND/.test(error?.code) ? "missing" : "failure"]: String(error).split("\n")[0] }),
   );
-  const files = [...scripts].filter((url) => url.startsWith("file:")).map((url) => fileURLToPath(url));
+  const loaded = () => {
+    const files = [...scripts].filter((url) => url.startsWith("file:")).map((url) => fileURLToPath(url));
+    return [...files, ...Object.keys(require.cache)].filter((file) => fs.existsSync(file));
+  };
+  const files = loaded();
+  const origins = {};
+  for (const name of named) {
+    await fileOf(name).then((file) => load((origins[name] = file))).catch(() => {}); // the step that names it will say why
+  }
   await flushed(process.stdout);
-  report({ origin, files: [...files, ...Object.keys(require.cache)].filter((file) => fs.existsSync(file)) });
+  report({ origin, files, origins, further: loaded().filter((file) => !files.includes(file)) });
 }
 
 await { serve, locate }[action]();

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 
 from likewise.core.case import Call, Case, Step
@@ -9,6 +10,16 @@ from likewise.core.suite import Side
 
 _NAME_IN_ARGUMENTS = re.compile(r'([{,]\s*"\$call":\s*)("[^"\\]*(?:\\.[^"\\]*)*")')
 _JOINT = re.compile(r"(?<=[^_])_([^_])")
+
+
+def modules_named(side: Side, cases: Iterable[Case]) -> list[str]:
+    """The modules that this side is asked for as `module:name`, by a step or by a `$call` in its arguments."""
+    names = set[str]()
+    for case in cases:
+        for call in (renamed(step, side, case) for step in case.steps if step.call):
+            names.add(call.name)
+            names.update(json.loads(name) for _, name in _NAME_IN_ARGUMENTS.findall(call.args + call.kwargs))
+    return sorted({name.rpartition(":")[0] for name in names} - {""})
 
 
 def renamed(step: Step, side: Side, case: Case) -> Call:

@@ -9,7 +9,7 @@ from likewise.core.content import Content, read_content
 from likewise.core.errors import LikewiseError
 from likewise.core.text import counted
 from likewise.core.verdict import Difference
-from likewise.judge.comparators.json_text import parse, scalar_text, spelt
+from likewise.judge.comparators.json_text import parse, parse_spelt, scalar_text, spelt
 from likewise.judge.comparators.json_values import compare_json, without_ignored
 from likewise.judge.comparators.table import Comparison
 from likewise.steps.call.cells import TAGS, Narrowing, drop_ignored_columns, without_types
@@ -25,7 +25,10 @@ _LABELS = {
 _SUBJECTS = {"args": "args differ", "kwargs": "kwargs differ", "kept": "kept objects differ"}
 _DEEDS = {"error": "raised an error", "fault": "could not answer"}
 _TABLE = re.compile(b'"\\$(?:%s)"' % "|".join(tag[1:] for tag in TAGS).encode())
+_STRING_OR_DIGIT = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|([0-9])')
 _UNORDERED = ("$set", "$dict")
+_NOT_FINITE = {b"NaN", b"Infinity", b"-Infinity"}
+_MOST_PLAIN_DIGITS = 21  # a float with more is written with an exponent
 _FLOAT_NAMES = {"nan": "NaN", "inf": "Infinity", "infinity": "Infinity", "-inf": "-Infinity", "-infinity": "-Infinity"}
 
 
@@ -33,7 +36,7 @@ def parts_of(comparison: Comparison, result: Content, other: Content, side: str)
     """A reply's parts in one spelling. Masks get each by itself, so that none can turn an error into a value."""
     compare, theirs = comparison.compare, read_content(other)
     try:
-        reply = parse(read_content(result))
+        reply = parse_spelt(read_content(result))
     except ValueError as error:
         raise LikewiseError(f"{side} gave a result that cannot be compared: {error}") from None
     if "kept" in reply and not _kept_counts(comparison, reply["kept"], theirs, side):
@@ -52,7 +55,7 @@ def parts_of(comparison: Comparison, result: Content, other: Content, side: str)
 def _kept_counts(comparison: Comparison, kept: Any, other: bytes, side: str) -> bool:
     """Whether the changes to kept objects are a part. Those that both sides made are none, so older pins hold."""
     try:
-        theirs = parse(other)
+        theirs = parse_spelt(other)
     except ValueError:
         return False
     if "kept" not in theirs and kept:
@@ -61,15 +64,20 @@ def _kept_counts(comparison: Comparison, kept: Any, other: bytes, side: str) -> 
 
 
 def _less_ignored(comparison: Comparison, value: Any) -> Any:
-    value = without_ignored(value, comparison.json_ignores, comparison.used)
+    exact = parse(_as_bytes(value))  # a path may test a number
+    value = without_ignored(exact, comparison.json_ignores, comparison.used)
     drop_ignored_columns(value)
     return value
+
+
+def holds_a_number(reply: bytes) -> bool:
+    return any(token[1] for token in _STRING_OR_DIGIT.finditer(reply))
 
 
 def settled(text: bytes) -> bytes:
     """A part after masks, which may have changed the order that a set is written in."""
     try:
-        return _as_bytes(_normal(parse(text), loose=False, classes=True))
+        return _as_bytes(_normal(parse_spelt(text), loose=False, classes=True))
     except ValueError:
         return text
 
@@ -129,7 +137,7 @@ def _narrowed(ref: bytes, port: bytes, tolerance: Tolerance | None) -> tuple[byt
     if not (_TABLE.search(ref) and _TABLE.search(port)):
         return ref, port, ""
     try:
-        old, new = parse(ref), parse(port)
+        old, new = parse_spelt(ref), parse_spelt(port)
     except ValueError:
         return ref, port, ""
     narrowing = Narrowing(tolerance)
@@ -142,10 +150,10 @@ def _normal(value: Any, loose: bool, classes: bool) -> Any:
     """A value in its one form. Without `classes`, which the other side does not name, only fields are compared."""
     if isinstance(value, list):
         return [_normal(item, loose, classes) for item in value]
-    if isinstance(value, Decimal) and not value.is_finite():
-        return {"$float": str(value)}
-    if isinstance(value, Decimal) and loose:
-        return parse(scalar_text(Decimal(value)).removesuffix(".0").encode())
+    if isinstance(value, bytes):  # a number
+        if value in _NOT_FINITE:
+            return {"$float": value.decode()}
+        return _loose_number(value) if loose else value
     if not isinstance(value, dict):
         return value
     value = {key: _normal(item, loose, classes) for key, item in value.items()}
@@ -171,6 +179,13 @@ def _normal(value: Any, loose: bool, classes: bool) -> Any:
     return value
 
 
+def _loose_number(number: bytes) -> bytes:
+    """The one spelling of an integer and of the float that equals it."""
+    if len(number) > _MOST_PLAIN_DIGITS:
+        number = scalar_text(Decimal(number.decode())).encode()
+    return number.removesuffix(b".0")
+
+
 def _has_plain_keys(pairs: Any) -> bool:
     if not (isinstance(pairs, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in pairs)):
         return False
@@ -183,7 +198,7 @@ def _rank(value: Any) -> tuple[int, Any]:
         return 3, [(str(key), _rank(value[key])) for key in sorted(value)]
     if isinstance(value, list):
         return 2, [_rank(item) for item in value]
-    return (1, value) if isinstance(value, Decimal) else (0, scalar_text(value))
+    return (1, Decimal(value.decode())) if isinstance(value, bytes) else (0, scalar_text(value))
 
 
 def _as_bytes(value: Any) -> bytes:

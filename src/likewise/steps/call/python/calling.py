@@ -20,6 +20,7 @@ from .names import find, holder_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
 _UNBOUND = r"(takes|requires|missing) .*argument|expected .*arguments?, got|keyword argument|multiple values|by name"
@@ -84,7 +85,7 @@ class Server:
         if "get" in request:  # to read a kept object is to ask what it holds
             names = {key: name for key, name in names.items() if key != id(value)}
         encoder = Encoder(kept=names, hook=self._hook)
-        form = encoder.encode(value)
+        form = encoder.encode(self._awaited_items(value) if inspect.isasyncgen(value) else value)
         return {"value": form}, {"order": order_text(encoder.orders), "private": "".join(encoder.private)}
 
     def _get(self, name: str) -> tuple[bool, Any]:
@@ -101,10 +102,7 @@ class Server:
         _set_digit_limit(self._digit_limit)
         try:
             value = function(*args, **kwargs)
-            if inspect.iscoroutine(value):
-                self._loop = self._loop or importlib.import_module("asyncio").new_event_loop()
-                value = self._loop.run_until_complete(value)
-            return False, value
+            return False, self._awaited(value) if inspect.iscoroutine(value) else value
         except BaseException as error:
             if os.getpid() != self._pid or type(error) is Fault:  # a child that the function forked may be ending
                 raise
@@ -113,6 +111,15 @@ class Server:
             return True, error
         finally:
             _set_digit_limit(0)
+
+    def _awaited(self, awaitable: Any) -> Any:
+        self._loop = self._loop or importlib.import_module("asyncio").new_event_loop()
+        return self._loop.run_until_complete(awaitable)
+
+    def _awaited_items(self, generator: Any) -> Iterator[Any]:
+        with contextlib.suppress(StopAsyncIteration):
+            while True:
+                yield self._awaited(generator.__anext__())
 
     def _find(self, name: str) -> Any:
         return find(name, self._module, self._kept)

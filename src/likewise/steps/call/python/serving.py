@@ -52,7 +52,11 @@ def serve(name: str, folders: list[str], encode: str) -> None:
 
 
 def locate(name: str, folders: list[str], encode: str) -> None:
-    """Print, in hex, the module's own file, and the file or folder of its package and of those found in `folders`."""
+    """Print, in hex, the module's own file, and the file or folder of its package and of those found in `folders`.
+
+    `origins` has the file of each module that stdin names, and `further` what importing those adds from `folders`.
+    """
+    named = sys.stdin.read().splitlines()
     with open(os.dup(1), "w") as report:
         _redirect_to_nothing(1)
         try:
@@ -71,14 +75,31 @@ def locate(name: str, folders: list[str], encode: str) -> None:
         chain = [".".join(parts[: at + 1]) for at in range(len(parts))]
         package = next((each for each in chain if getattr(sys.modules.get(each), "__file__", None)), name)
         places = {package: _places_of(sys.modules[package])}
-        for other, loaded in list(sys.modules.items()):
-            if "." not in other and other not in chain and isinstance(loaded, types.ModuleType):
-                places[other] = [place for place in _places_of(loaded) if os.path.dirname(place) in folders]
+        places.update(_loaded_from(folders, but=chain))
         if hook:
             places["python.encode"] = _places_of(sys.modules[encode.partition(":")[0]])
         origin = getattr(module, "__file__", None) or next(iter(_places_of(module)), sys.executable)
-        report.write(json.dumps({"origin": origin, "places": places}).encode().hex())
+        origins = {other: _file_of(other) for other in named}
+        further = _loaded_from(folders, but=[*chain, *places])
+        found = {"origin": origin, "places": places, "origins": origins, "further": further}
+        report.write(json.dumps(found).encode().hex())
     os._exit(0)  # a thread that the import started must not hold it up
+
+
+def _loaded_from(folders: list[str], but: list[str]) -> dict[str, list[str]]:
+    """The places in `folders` of each top-level module that has been imported."""
+    return {
+        name: [place for place in _places_of(loaded) if os.path.dirname(place) in folders]
+        for name, loaded in list(sys.modules.items())
+        if "." not in name and name not in but and isinstance(loaded, types.ModuleType)
+    }
+
+
+def _file_of(name: str) -> str:
+    try:
+        return getattr(importlib.import_module(name), "__file__", None) or ""
+    except (Exception, SystemExit):  # the step that names it will say why
+        return ""
 
 
 def _places_of(module: Any) -> list[str]:
