@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from likewise.core.case import Case
 from likewise.core.content import Content
+from likewise.core.declaration import Ignore, Mask
 from likewise.core.observation import Observation
 from likewise.core.verdict import Difference
 
@@ -121,6 +122,10 @@ class Channel(Generic[Item]):
 
     def differences(self, comparison: "Comparison", ref: list[Item], port: list[Item]) -> Iterable[Difference]:
         raise NotImplementedError
+
+    def steadying_rules(self, first: list[Item], second: list[Item]) -> Iterable[Mask | Ignore]:
+        """Rules under which two runs of the reference might agree."""
+        return ()
 
     def pinned(self, comparison: "Comparison", items: list[Item]) -> object:
         """One side's whole value, for a pin to digest. Users commit pins, so its shape must never change."""

@@ -16,6 +16,7 @@ from likewise.judge.comparators.table import Comparison
 from likewise.judge.masks.masker import Masker
 from likewise.judge.messages import with_logs
 from likewise.judge.sampled import judge_sampled
+from likewise.judge.steadying import steadying_notes
 from likewise.judge.views import differences_between, pin_of, view_of
 
 _REFUSALS = "every reply was 401, 404 or 5xx"
@@ -248,6 +249,8 @@ def _compare(
     verdict = verdict._replace(status=Status.DIFFERS, differences=differences, pin=pin)
     again = (view_of(tables, comparison, rerun, port, "on its second run, the reference") for rerun in reruns)
     noisy = {difference.channel for view in again for difference in differences_between(comparison, ref_view, view)}
+    if channels & noisy:
+        verdict = verdict._replace(notes=(*verdict.notes, *steadying_notes(tables, case, ref, reruns[0])))
     if channels <= noisy:
         reason = f"the reference disagrees with itself on {', '.join(sorted(channels))}"
         return verdict._replace(status=Status.UNSTABLE, reason=reason)

@@ -34,6 +34,7 @@ class Setup(NamedTuple):
     limits: Limits = Limits()
     programs: dict[str, Program] = {}
     postgres: "Server | None" = None
+    reuses_servers: bool = False
 
 
 class Provisions(dict[str, Provision]):

@@ -37,7 +37,7 @@ class SideRun:
         self.effects: list[Effect] = []
         self.started_ns = time.time_ns()
         self.left_running = self.left_printing = False  # of its processes, after the last step
-        self.ports: dict[int, str] = {}
+        self.kept_at: str | None = None  # where its sandbox is to stay, for a server that does more cases
         self.log = LogTail()
         self.body_bytes = 0  # of all the HTTP messages that have come
 
@@ -57,14 +57,6 @@ class SideRun:
         assert command  # the loader has refused a case that needs what its side lacks
         return launch_of(command, step, self, placeholders)
 
-    def take_port(self, name: str = "origin") -> int:
-        """A free TCP port on the loopback. Its address reads `<name>` in the observation. Raises OSError."""
-        if self.workspace.containment.kind == "landlock":
-            raise OSError(0, "Landlock allows no TCP, so a server cannot be contained on this system")
-        port = self.workspace.ports.take(list(self.ports))
-        self.ports[port] = name
-        return port
-
 
 def observe(
     workspace: Workspace, setup: Setup, program: Program, case: Case, keep_at: str | None = None
@@ -75,6 +67,8 @@ def observe(
         log(f"the {program.side.title} starts on %s", [case.id])
     workspace.seal()
     seen = _run_steps(run)
+    ports, workspace.ports.in_use = workspace.ports.in_use, {}
+    keep_at = keep_at or run.kept_at
     workspace.tidy()
     run.touched = workspace.touched()
     try:
@@ -91,8 +85,8 @@ def observe(
     workspace.renew({workspace.sandbox} if keep_at else run.touched)
     for provision in run.provisions.values():
         seen = provision.renamed(seen)
-    if run.ports:
-        seen = address_substitution(run.ports).in_observation(setup.tables, seen, workspace.blobs)
+    if ports:
+        seen = address_substitution(ports).in_observation(setup.tables, seen, workspace.blobs)
     if aliases := alias_substitution([program, *setup.programs.values()]):
         seen = aliases.in_observation(setup.tables, seen, workspace.blobs)
     return path_substitution(workspace.sandbox, setup.root).in_observation(setup.tables, seen, workspace.blobs)

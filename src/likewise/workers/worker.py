@@ -156,6 +156,7 @@ def _work(path: str, tasks: int, replies: int, contain: Kind | None) -> NoReturn
     finally:
         with contextlib.suppress(BaseException):  # in case it is the keeper that died
             if workspace:
+                workspace.reaper.spared.clear()
                 workspace.reaper.sweep()
                 workspace.uncontained(partial(remove_tree, path))
         os._exit(0)

@@ -1,6 +1,7 @@
 """Stand-ins for other services. Each listens on a loopback port, in the worker, and answers one request at a time."""
 
 import contextlib
+import re
 import select
 import socket
 from collections import Counter
@@ -12,13 +13,14 @@ import h11
 
 from likewise.core.case import HttpReply
 from likewise.core.channel import Provision
-from likewise.core.content import MB, chunks_of
+from likewise.core.content import MB, chunks_of, read_content
 from likewise.core.observation import Cutoff, Sent
 from likewise.core.patterns import compile_pattern, seconds_allowed
 from likewise.core.text import to_bytes, visible
 from likewise.observe.network.headers import header_lines
 from likewise.observe.network.messages import Message, TooLarge, Wire
 from likewise.observe.network.ports import LOOPBACK
+from likewise.observe.processes.spool import spooled
 from likewise.observe.processes.supervisor import EarlyEnd
 from likewise.observe.side import SideRun
 
@@ -28,6 +30,7 @@ LEFT_OUT = frozenset(
     | {"connection", "keep-alive", "transfer-encoding", "content-length"}
 )
 _UNEXPECTED = HttpReply(status=501, body=b"no reply of this stand-in fits the request\n")
+_BOUNDARY = re.compile(r'(multipart/.*?\bboundary=)(?:"([^"]+)"|([^;\s]+))', re.IGNORECASE)
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _LEAST_SIZE = 1024  # that a request counts for, so that endless small ones reach the limit too
 
@@ -42,7 +45,7 @@ class HttpStandIns(Provision):
         addresses = self.placeholders = dict[str, str]()
         self._fault: str | None = None
         for name in sorted({name for step in run.case.steps for name in step.http_stubs}):
-            port = run.take_port(f"stub.{name}")
+            port = run.workspace.ports.take(f"stub.{name}")
             listener = socket.create_server((LOOPBACK, port))
             listener.setblocking(False)
             run.supervisor.watch(listener, select.POLLIN, partial(self._accept, name, listener))
@@ -78,11 +81,23 @@ class HttpStandIns(Provision):
             if wire.has_received:
                 self._fault = self._fault or f"sent the stub {name} something that is no whole request in plain HTTP/1"
             return
+        request = self._without_boundary(request)
         headers = header_lines((each for each in request.headers if each != ("accept", "*/*")), LEFT_OUT)
         reply = self._reply_to(name, request)
         sent = Sent(kind="http", step=self._step, target=name, arguments=tuple(request.line.split(" ")))
         self._requests.append(sent._replace(headers=headers, input=request.body, unexpected=reply is _UNEXPECTED))
         wire.send(_reply_bytes(reply, is_head=request.line.startswith("HEAD ")), then_close=True)
+
+    def _without_boundary(self, request: Message) -> Message:
+        """The request with one name in place of a multipart boundary, which client libraries choose at random."""
+        found = _BOUNDARY.match(dict(request.headers).get("content-type", ""))
+        if not found:
+            return request
+        old, new = b"--" + to_bytes(found[2] or found[3]), b"--<boundary>"
+        body = spooled([read_content(request.body).replace(old, new)], self._run.workspace.blobs)
+        named = found[1] + "<boundary>" + found.string[found.end() :]
+        headers = [(name, named if name == "content-type" else value) for name, value in request.headers]
+        return request._replace(headers=headers, body=body)
 
     def _reply_to(self, name: str, request: Message) -> HttpReply:
         replies = self._run.case.steps[self._step].http_stubs.get(name, ())

@@ -22,6 +22,7 @@ class Ports:
 
     def __init__(self) -> None:
         self._claims: deque[socket.socket] = deque()
+        self.in_use: dict[int, str] = {}  # by the side that is running, each with the name of its address
 
     def claim(self) -> list[int]:
         """All its ports, which are claimed when first asked for."""
@@ -38,11 +39,12 @@ class Ports:
                 claim.close()
         return [claim.getsockname()[1] for claim in self._claims]
 
-    def take(self, taken: list[int]) -> int:
-        """The next free port that is not among `taken`. They go round, so that two runs have different ones."""
+    def take(self, name: str) -> int:
+        """The next free port. They go round, so that two runs have different ones."""
         for port in self.claim():
             self._claims.rotate(-1)
-            if port not in taken and _is_free(port):
+            if port not in self.in_use and _is_free(port):
+                self.in_use[port] = name
                 return port
         raise OSError(errno.EADDRINUSE, f"no TCP port is free on {LOOPBACK}")
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import resource
 import signal
+from collections.abc import Callable
 
 from likewise.observe import linux
 
@@ -22,6 +23,8 @@ class Reaper:
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         self.exits: dict[int, int | None] = {}  # by leader of a process group; its starter enters it with None
+        self.spared: set[int] = set()  # the groups of idle servers, which count as gone and are not swept
+        self.start: Callable[[Callable[[], int]], int] = lambda start: start()  # containment may use another thread
         self._peak = self._own_peak = 0
 
     def reap(self) -> bool:
@@ -30,7 +33,7 @@ class Reaper:
             while True:
                 pid, status, usage = os.wait4(-1, os.WNOHANG)
                 if not pid:
-                    return True
+                    return not self.spared or bool(self._children())
                 self._peak = max(self._peak, usage.ru_maxrss)
                 if self.exits.get(pid, 0) is None:
                     self.exits[pid] = os.waitstatus_to_exitcode(status)
@@ -50,14 +53,19 @@ class Reaper:
     def sweep(self) -> None:
         """Kill every descendant. Each one that dies hands its children over, so only own children are signalled."""
         if self.adopts:
-            while self.reap() and _kill_and_wait(linux.children_of(os.getpid())):
+            while self.reap() and _kill_and_wait(self._children()):
                 pass
         else:
-            for group in self.exits:
+            for group in self.exits.keys() - self.spared:
                 with contextlib.suppress(OSError):
                     os.killpg(group, signal.SIGKILL)
-            _kill_and_wait([pid for pid, status in self.exits.items() if status is None])
-        self.exits.clear()
+            _kill_and_wait([pid for pid, status in self.exits.items() if status is None and pid not in self.spared])
+        for pid in self.exits.keys() - self.spared:
+            del self.exits[pid]
+
+    def _children(self) -> list[int]:
+        children = linux.children_of(os.getpid())
+        return [child for child in children if os.getpgid(child) not in self.spared] if self.spared else children
 
 
 def _kill_and_wait(children: list[int]) -> bool:

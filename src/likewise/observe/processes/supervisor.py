@@ -106,6 +106,12 @@ class Supervisor:
         self._readers[descriptor] = receive
         self._poll.register(descriptor, select.POLLIN)
 
+    def release(self, descriptor: int) -> bool:
+        """Stop listening to a descriptor, and leave it open. False if it has ended."""
+        if is_open := self._readers.pop(descriptor, None) is not None:
+            self._poll.unregister(descriptor)
+        return is_open
+
     def watch(self, connection: "socket", events: int, serve: Callable[[], None]) -> None:
         """Call `serve` whenever the socket may be ready for these poll events. `drop` or `finish` closes it."""
         self._sockets[connection.fileno()] = connection, serve
@@ -201,7 +207,7 @@ class Supervisor:
             argv = [launch.executable, *launch.argv[1:]]
             log("launch %s in %s; changed variables: %s", argv, [launch.cwd], changed)
         os.chdir(launch.cwd)
-        pid = self.last_started = start(launch.executable, list(launch.argv), launch.env)
+        pid = self.last_started = self.reaper.start(partial(start, launch.executable, list(launch.argv), launch.env))
         self.reaper.exits[pid] = None
         return pid
 

@@ -53,7 +53,7 @@ def prepare_keeper(kind: Kind) -> None:
         isolate_children()
 
 
-def enter(kind: Kind | None, writable: str) -> tuple[Containment, Outside]:
+def enter(kind: Kind | None, writable: str, claim_ports: Callable[[], list[int]] = list) -> tuple[Containment, Outside]:
     """Contain the calling worker, so that it and its programs can write only in `writable`."""
     if kind is None:
         return Containment(), lambda work: work()
@@ -64,7 +64,7 @@ def enter(kind: Kind | None, writable: str) -> tuple[Containment, Outside]:
         return Containment(kind, summary), Namespaces(writable).outside
     from likewise.observe.sandbox.landlock import Landlock
 
-    landlock = Landlock(writable)
+    landlock = Landlock(writable, claim_ports())
     summary = f"by Landlock: no writes outside the sandbox; not stopped: {', '.join(landlock.left_open)}"
     return Containment(kind, summary), landlock.outside
 

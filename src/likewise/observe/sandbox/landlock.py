@@ -8,7 +8,7 @@ import contextlib
 import ctypes
 import os
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from likewise.core.errors import LikewiseError
@@ -31,9 +31,9 @@ _LATER_RIGHTS = {_TRUNCATE: _WITH_TRUNCATE, _CONTROL_DEVICE: _WITH_DEVICES, _USE
 
 
 class Landlock:
-    """Lets the thread that makes it write only in the folder `writable`."""
+    """Lets the thread that makes it write only in the folder `writable`, and use only these TCP `ports`."""
 
-    def __init__(self, writable: str) -> None:
+    def __init__(self, writable: str, ports: Iterable[int] = ()) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
         if (version := abi_version()) < _WITH_MOVE:  # before that, no file could move between two folders
@@ -47,7 +47,7 @@ class Landlock:
         scopes = _SIGNALS_AND_ABSTRACT_SOCKETS if version >= _WITH_SIGNALS else 0
         try:
             _drop_privileges()
-            _restrict(files, grants, network=network, scopes=scopes)
+            _restrict(files, grants, network=network, scopes=scopes, ports=ports)
         except OSError as error:
             raise LikewiseError(f"this system does not allow Landlock: {error.strerror}") from None
         stops = {
@@ -78,7 +78,15 @@ def refuse_outside_sockets(writable: str) -> None:
         _restrict(both, {"/": _MOVE, writable: both, "/dev/shm": both})
 
 
-def _restrict(files: int, grants: Mapping[str, int], network: int = 0, scopes: int = 0) -> None:
+def allow_only_ports(ports: Iterable[int]) -> None:
+    """Refuse the calling thread all other TCP ports and nothing else, where Landlock can."""
+    if abi_version() >= _WITH_TCP:
+        _restrict(_MOVE, {"/": _MOVE}, network=_TCP, ports=ports)
+
+
+def _restrict(
+    files: int, grants: Mapping[str, int], network: int = 0, scopes: int = 0, ports: Iterable[int] = ()
+) -> None:
     """Take these rights from the calling thread, except where `grants` gives them back."""
     handled = struct.pack("3Q", files, network, scopes)
     rules = call("syscall", _CREATE, handled, len(handled), 0)
@@ -87,6 +95,8 @@ def _restrict(files: int, grants: Mapping[str, int], network: int = 0, scopes: i
             place = os.open(path, os.O_PATH)
             call("syscall", _ADD_RULE, rules, 1, struct.pack("=Qi", rights, place), 0)
             os.close(place)
+    for port in ports if network else ():
+        call("syscall", _ADD_RULE, rules, 2, struct.pack("2Q", network, port), 0)
     call("syscall", _RESTRICT, rules, 0)
     os.close(rules)
 

@@ -90,7 +90,11 @@ class Workspace:
         self._watches: dict[str, _Watch] = {}
         os.umask(0o022)
         os.mkdir(path, stat.S_IRWXU)
-        self.containment, self.uncontained = enter(contain, path)
+        self.containment, self.uncontained = enter(contain, path, self.ports.claim)
+        if contain == "landlock":
+            from likewise.observe.network.fence import Fence
+
+            self.reaper.start = Fence(self.ports).start
         self.renew({self.sandbox})
         self.watch = _Watch(path)
         self._sealed: dict[str, tuple[int, ...]] = {}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from likewise.core.case import Case, Comparator
 from likewise.core.channel import Channel, Passage, Provision, TextMap
+from likewise.core.declaration import Ignore, Mask
 from likewise.core.observation import Observation, Response
 from likewise.core.text import to_bytes, visible
 from likewise.core.verdict import Difference
@@ -32,7 +33,7 @@ class Addresses(Provision):
 
     def __init__(self, run: SideRun) -> None:
         doers = dict.fromkeys(step.by for step in run.case.steps if step.request)
-        self.ports: dict[str | None, int] = {by: run.take_port() for by in doers}
+        self.ports: dict[str | None, int] = {by: run.workspace.ports.take("origin") for by in doers}
         self.placeholders = {"tcp_port": str(self.ports[None])} if None in self.ports else {}
 
     def offer(self, name: str, value: str) -> None:
@@ -123,6 +124,12 @@ class Responses(Channel[Answered]):
             if found := comparison.of_step(at).mismatch(comparator, old.body, new.body, f"the reply to {line}"):
                 summary = f"{line}: the body differs" + (f": {found.summary}" if found.summary else "")
                 yield Difference(self.name, at, summary=summary, ref=found.ref, port=found.port, kind="body")
+
+    def steadying_rules(self, first: list[Answered], second: list[Answered]) -> Iterator[Mask | Ignore]:
+        from likewise.steps.http.steadying import rules_for
+
+        for old, new in zip(first, second, strict=True):
+            yield from rules_for(old.response, new.response, is_json=old.comparator.name == "json")
 
     def pinned(self, comparison: Comparison, items: list[Answered]) -> object:
         return [

@@ -17,7 +17,8 @@ from likewise.steps.http.channel import Addresses
 from likewise.steps.http.client import NoReply
 from likewise.steps.http.cookies import Jar
 from likewise.steps.http.filling import VARIABLE, Value, filled, names_in, texts_of
-from likewise.steps.http.server import Server, server_launch
+from likewise.steps.http.reuse import is_reusable, resume
+from likewise.steps.http.server import Server
 
 LEFT_OUT = frozenset({"date", "server", "connection", "keep-alive", "transfer-encoding", "trailer", "content-length"})
 
@@ -50,15 +51,21 @@ class Requests:
     def end(self) -> None:
         for by, server in self._servers.items():
             with self._as_cutoff(by):
-                server.stop()
+                if is_reusable(self._run) and server.status is None:
+                    server.set_aside()
+                else:
+                    server.stop()
 
     def close(self) -> None:
         pass
 
     def _start(self, step: Step) -> Server:
         server = self._servers[step.by] = Server(self._run, step, self._addresses.ports[step.by])
-        server.start(server_launch(self._run, step, server.port))
-        server.await_ready()
+        if idle := resume(self._run):
+            server.take_over(idle)
+        else:
+            server.start(step)
+        server.reset(step)
         return server
 
     def _variables(self, request: Request) -> dict[str, Value]:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 
 from likewise.core.case import Request, Step
+from likewise.core.suite import Command
 from likewise.core.text import ended
 from likewise.observe import linux
 from likewise.observe.network.messages import Message
@@ -16,14 +17,15 @@ from likewise.observe.processes.supervisor import Launch
 from likewise.observe.side import SideRun
 from likewise.steps.http.client import NoReply, exchange
 from likewise.steps.http.encoding import encoded
+from likewise.steps.http.reuse import IdleServer, set_aside
 
 _PAUSE, _LONGEST_PAUSE = 0.002, 0.05
 _SECONDS_TO_DIE = 0.5  # a connection closes a moment before its process can be seen to have ended
 _SECONDS_TO_STOP = 10
 
 
-def server_launch(run: SideRun, step: Step, port: int) -> Launch:
-    launch = run.launch(step, run.doer(step).server, {"tcp_port": str(port)})
+def _launch(run: SideRun, step: Step, command: Command | None, port: int) -> Launch:
+    launch = run.launch(step, command, {"tcp_port": str(port)})
     return launch._replace(env={"PYTHONUNBUFFERED": "1", **launch.env, "PORT": str(port)})
 
 
@@ -33,16 +35,43 @@ class Server:
     def __init__(self, run: SideRun, step: Step, port: int) -> None:
         serve = run.doer(step).side.serve
         assert serve
-        self.run, self.port, self._serve, self._timeout = run, port, serve, step.timeout
-        self.pid = 0
+        self.run, self.port, self._serve, self._seconds = run, port, serve, serve.timeout or step.timeout
+        self.pid, self._streams = 0, tuple[int, ...]()
 
-    def start(self, launch: Launch) -> None:
-        self.pid, self._streams = self.run.supervisor.spawn_on_pipes(
-            launch, os.open(os.devnull, os.O_RDONLY), lambda _, data: self.run.log.add(data)
-        )
+    def start(self, step: Step) -> None:
+        self.pid, self._streams = self._spawn(_launch(self.run, step, self.run.doer(step).server, self.port))
+        self._await_ready()
 
-    def await_ready(self) -> None:
-        seconds = self._serve.timeout or self._timeout
+    def take_over(self, idle: IdleServer) -> None:
+        in_use = self.run.workspace.ports.in_use
+        in_use[idle.port] = in_use.pop(self.port)
+        self.pid, self.port, self._streams = idle.pid, idle.port, idle.streams
+        for stream in idle.streams:
+            self.run.supervisor.listen(stream, self.run.log.add)
+
+    def set_aside(self) -> None:
+        self._require_alive()
+        self.run.supervisor.serve_ready()
+        set_aside(self.run, self.pid, self.port, self._streams)
+
+    def reset(self, step: Step) -> None:
+        """Put it back as it started. That is done on a fresh one too, so that all cases begin alike."""
+        failure = ""
+        if isinstance(self._serve.reset, Request):
+            status = self.ask(self._serve.reset, self._seconds).status
+            failure = f"answered {status}" if status >= 400 else ""
+        elif self._serve.reset:
+            exits = self.run.supervisor.reaper.exits
+            pid, streams = self._spawn(_launch(self.run, step, self.run.doer(step).reset, self.port))
+            if not self._wait(lambda: exits[pid] is not None, self._seconds):
+                raise NoReply(f"timed out after {self._seconds:g} s in serve.reset", "timeout")
+            self.run.supervisor.await_late_output(streams)
+            failure = ended(exits[pid] or 0) if exits[pid] else ""
+        if failure:
+            raise NoReply(f"could not be reset: serve.reset {failure}", "unanswered")
+
+    def _await_ready(self) -> None:
+        seconds = self._seconds
         deadline, pause = time.monotonic() + seconds, _PAUSE
         while lack := self._why_not_ready(deadline):
             if self._wait(lambda: self.status is not None, pause):
@@ -66,21 +95,21 @@ class Server:
 
     def stop(self) -> None:
         """Send SIGTERM to its whole group, and wait for it to end, so that it flushes its files."""
-        self.require_alive()
+        self._require_alive()
         self._signal(signal.SIGTERM)
-        seconds = min(self._serve.timeout or self._timeout, _SECONDS_TO_STOP)
+        seconds = min(self._seconds, _SECONDS_TO_STOP)
         deadline = time.monotonic() + seconds
         while not self._wait(lambda: self.status is not None and not self._signal(0), _LONGEST_PAUSE):
             if time.monotonic() > deadline:
                 raise NoReply(f"timed out after {seconds:g} s: its server did not exit on SIGTERM", "timeout")
-        self.await_last_words()
+        self._await_last_words()
 
-    def require_alive(self) -> None:
+    def _require_alive(self) -> None:
         self.run.supervisor.reaper.reap()
         if self.status:
             raise self._death("after its last reply")
 
-    def await_last_words(self) -> None:
+    def _await_last_words(self) -> None:
         self.run.supervisor.await_late_output(self._streams)
 
     @property
@@ -118,6 +147,10 @@ class Server:
             raise NoReply("did not accept a connection", "unanswered") from None
         return connection
 
+    def _spawn(self, launch: Launch) -> tuple[int, tuple[int, ...]]:
+        nothing = os.open(os.devnull, os.O_RDONLY)
+        return self.run.supervisor.spawn_on_pipes(launch, nothing, lambda _, data: self.run.log.add(data))
+
     def _signal(self, number: int) -> bool:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, number)
@@ -128,5 +161,5 @@ class Server:
         return self.run.supervisor.serve_until(done, time.monotonic() + seconds)
 
     def _death(self, when: str) -> NoReply:
-        self.await_last_words()
+        self._await_last_words()
         return NoReply(f"lost its server, which {ended(self.status or 0)} {when}", "died")
