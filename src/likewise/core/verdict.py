@@ -113,3 +113,4 @@ class Verdict(NamedTuple):
     no_proof: str = ""
     idle_tolerance: bool = False
     details: tuple[str, ...] = ()
+    requests: tuple[str, ...] = ()  # the method and path of each that it speaks for, by which routes are proven

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 
-from likewise.core.case import Comparator
+from likewise.core.case import Case, Comparator
 from likewise.core.content import read_content
 from likewise.core.observation import Observation
 from likewise.core.text import to_text, visible
@@ -53,4 +53,20 @@ def with_logs(verdict: Verdict, ref_runs: Sequence[Observation], port_runs: Sequ
         return verdict
     lines = [line.rstrip() for line in to_text(read_content(runs[0].log)).split("\n")]
     shown = [line for line in lines if 0 < len(line) <= _LONGEST_LINE][-_LINES_SHOWN:]
-    return verdict._replace(notes=(*verdict.notes, *(f"the {side}'s log: {visible(line)}" for line in shown)))
+    return verdict._replace(details=(*verdict.details, *(f"the {side}'s log: {visible(line)}" for line in shown)))
+
+
+def with_requests(verdict: Verdict, case: Case, ref: Observation) -> Verdict:
+    """The verdict with the requests that it speaks for.
+
+    A pass speaks for those that the reference served and whose replies were compared, and a failure for those at fault.
+    """
+    steps = {at: step for at, step in enumerate(case.steps) if step.request and not step.by}
+    if verdict.status.exit_status:
+        blamed = {difference.step for difference in verdict.differences}
+        chosen = [step for at, step in steps.items() if at in blamed or not blamed or not blamed <= steps.keys()]
+    else:
+        served = {at for at, output in enumerate(ref.steps) if output.response and output.response.status < 400}
+        chosen = [step for at, step in steps.items() if at in served and case.compare_of(step).response]
+    lines = (step.request.line.partition("?")[0] for step in chosen if step.request)
+    return verdict._replace(requests=tuple(dict.fromkeys(lines)))

@@ -14,7 +14,7 @@ from likewise.core.verdict import Difference, Hidden, Status, Verdict
 from likewise.judge.checks import Failure, failed_checks, failed_shared_steps
 from likewise.judge.comparators.table import Comparison
 from likewise.judge.masks.masker import Masker
-from likewise.judge.messages import with_logs
+from likewise.judge.messages import with_logs, with_requests
 from likewise.judge.sampled import judge_sampled
 from likewise.judge.steadying import steadying_notes
 from likewise.judge.views import differences_between, pin_of, view_of
@@ -33,6 +33,8 @@ def judge(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs
     Later runs of the reference tell if it is stable; for a sampled case, all runs are attempts.
     """
     verdict = _judged(tables, case, ref_runs, port_runs)
+    if ref_runs and any(step.request for step in case.steps):
+        verdict = with_requests(verdict, case, ref_runs[0])
     return with_logs(verdict, ref_runs, port_runs) if verdict.status.exit_status else verdict
 
 
@@ -250,7 +252,7 @@ def _compare(
     again = (view_of(tables, comparison, rerun, port, "on its second run, the reference") for rerun in reruns)
     noisy = {difference.channel for view in again for difference in differences_between(comparison, ref_view, view)}
     if channels & noisy:
-        verdict = verdict._replace(notes=(*verdict.notes, *steadying_notes(tables, case, ref, reruns[0])))
+        verdict = verdict._replace(details=(*verdict.details, *steadying_notes(tables, case, ref, reruns[0])))
     if channels <= noisy:
         reason = f"the reference disagrees with itself on {', '.join(sorted(channels))}"
         return verdict._replace(status=Status.UNSTABLE, reason=reason)

@@ -24,6 +24,7 @@ from likewise.run.reference import attempts_of
 from likewise.storage.verdicts import PastVerdict
 from likewise.table import TABLES
 
+_ONLY_WHEN_REUSED = "it failed on reused servers and not on fresh ones, so serve.reset misses something"
 _HIDDEN_REASON = "the cause lies in a secret's value, and is not shown"
 
 
@@ -53,6 +54,24 @@ class Outcome(NamedTuple):
 
 def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = None) -> Trial:
     """Observe both sides and judge them. Raises LikewiseError if a recording cannot be used."""
+    if kept or not any(side.serve and side.serve.reset for side in (plan.ref.side, plan.port.side)):
+        return _try_once(plan, workspace, case, kept)
+    from likewise.steps.http.reuse import can_share_a_server, end_idle_servers, has_idle_servers
+
+    if not can_share_a_server(case):
+        return _try_once(plan, workspace, case)
+    was_fresh = not has_idle_servers()
+    trial = _try_once(plan._replace(setup=plan.setup._replace(reuses_servers=True)), workspace, case)
+    if not trial.verdict.status.exit_status:
+        return trial
+    end_idle_servers(workspace)
+    confirmed = _try_once(plan, workspace, case)
+    if confirmed.verdict.status.exit_status or was_fresh:
+        return confirmed
+    return confirmed._replace(verdict=confirmed.verdict._replace(notes=(*confirmed.verdict.notes, _ONLY_WHEN_REUSED)))
+
+
+def _try_once(plan: Plan, workspace: Workspace, case: Case, kept: str | None = None) -> Trial:
     setup, peak_memory = plan.setup, workspace.reaper.take_peak_memory
     peak_memory()
     started = time.perf_counter()
@@ -64,7 +83,7 @@ def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = No
     port_runs = [] if undecidable else attempts_of(workspace, setup, plan.port, case, kept)
     costs = ref_cost, Cost(time.perf_counter() - between, *peak_memory())
     verdict = judge(setup.tables, case, ref_runs, port_runs)
-    if verdict.status is Status.DIFFERS and not case.sampled:
+    if verdict.status is Status.DIFFERS and not (case.sampled or setup.reuses_servers):
         reruns = plan.reference.rerun(workspace, setup, case)
         if reruns:
             ref_runs += reruns

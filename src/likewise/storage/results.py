@@ -107,6 +107,7 @@ def _case(result: CaseResult) -> dict[str, Any]:
         "status": verdict.status,
         "digest": result.digest,
         "symbols": tuple(dict.fromkeys(case.symbols + verdict.symbols)),
+        **({"requests": verdict.requests} if verdict.requests else {}),
         "tests": case.tests,
         "declared": verdict.declared and {"as": verdict.declared.kind, "why": verdict.declared.why},
         **({"passes": verdict.passes} if verdict.passes else {}),

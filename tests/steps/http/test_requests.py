@@ -161,14 +161,14 @@ def test_verdict(verdicts, id):
 
 
 def test_a_failure_shows_the_log_of_the_server_at_fault(verdicts):
-    assert "the port's log: ZeroDivisionError: division by zero" in verdicts["port-does-not-start"].notes
-    assert "the reference's log: ZeroDivisionError: division by zero" in verdicts["ref-does-not-start"].notes
-    assert not verdicts["log-is-not-compared"].notes
+    assert "the port's log: ZeroDivisionError: division by zero" in verdicts["port-does-not-start"].details
+    assert "the reference's log: ZeroDivisionError: division by zero" in verdicts["ref-does-not-start"].details
+    assert not verdicts["log-is-not-compared"].details
 
 
 def test_the_rules_that_an_unstable_case_prints_steady_it(verdicts, tmp_path):
     prefix = "to steady it, add "
-    rules = yaml.load("\n".join(n.removeprefix(prefix) for n in verdicts["unstable"].notes), yaml.BaseLoader)
+    rules = yaml.load("\n".join(n.removeprefix(prefix) for n in verdicts["unstable"].details), yaml.BaseLoader)
     assert [rule.get("header") or rule["json"] for rule in rules["compare"]["ignore"]] == ["x", "$.n"]
     rules["normalize"][0]["numbered"] = True
     steadied = CASES["unstable"] | rules

@@ -64,6 +64,10 @@ def set_aside(run: SideRun, pid: int, port: int, streams: tuple[int, ...]) -> No
     run.workspace.reaper.spared.add(pid)
 
 
+def has_idle_servers() -> bool:
+    return bool(_idle)
+
+
 def end_idle_servers(workspace: Workspace) -> None:
     for folder in list(_idle):
         _end(workspace, folder)
