@@ -92,7 +92,7 @@ def test_secrets_pins_and_recordings(project):
     shown = project.likewise("run", "--html", "report.html")
     assert shown.returncode == 1
     assert "the port's log: <secret:TOKEN> /?t=<secret:TOKEN:url>" in shown.stdout
-    assert project.likewise("accept", "other", "--kind", "intended", "--why", "a new letter").returncode == 0
+    assert project.likewise("accept", "other", "--why", "a new letter").returncode == 0
     assert project.likewise("record").returncode == 0
     project.env["TOKEN"] = "another/secret"
     assert [each["status"] for each in project.verdicts("--replay")] == ["same", "known"]
