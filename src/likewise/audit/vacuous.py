@@ -21,7 +21,7 @@ _ANSWER_NULL = Command(
 
 
 def vacuous(plan: Plan, workspace: Workspace, case: Case, baseline: Baseline) -> Iterator[Remark]:
-    nothing = Program(plan.port.side, _EXIT, _ANSWER_NULL)
+    nothing = Program(plan.port.side, command=_EXIT, probe=_ANSWER_NULL, server=_EXIT)
     setup = plan.setup._replace(programs={"ref": plan.ref, "port": nothing})
     hurried, ref_runs = baseline.hurried(case), baseline.attempts
     if any(step.by == "port" for step in case.steps):

@@ -20,6 +20,7 @@ from likewise.judge.comparators.tolerance import within
 Steps = tuple[str | int, ...]
 
 _ABSENT = object()
+FIRST_DIFFERS = "first differs"  # a summary is this, and then the place
 _MOST_STRAYS = 300
 
 
@@ -110,7 +111,7 @@ def compare_values(ref: Content, port: Content, options: Options, ignores: Ignor
     if walk.first:
         several = reader.part == "record" or len(texts) > 1
         part = f" of {reader.part} {int(walk.first[0]) + 1}" if several else ""
-        summary = f"first differs at {_json_path(walk.first[1:])}{part}"
+        summary = f"{FIRST_DIFFERS} at {_json_path(walk.first[1:])}{part}"
         summary += "".join(f"; unordered finds no array at {visible(path)}" for path in idle)
     old, new = (
         "\n".join([*(pair[side] for pair in texts if pair[side]), ""]).encode("utf-8", "backslashreplace")

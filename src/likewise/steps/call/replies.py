@@ -10,7 +10,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.text import counted
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.json_text import parse, parse_spelt, scalar_text, spelt
-from likewise.judge.comparators.json_values import compare_json, without_ignored
+from likewise.judge.comparators.json_values import FIRST_DIFFERS, compare_json, without_ignored
 from likewise.judge.comparators.table import Comparison
 from likewise.steps.call.cells import TAGS, Narrowing, drop_ignored_columns, without_types
 
@@ -121,7 +121,7 @@ def result_difference(
         for side, text in zip(given, (compared.ref, compared.port), strict=False):
             shown[side] += label + read_content(text).removesuffix(b"\n") + b"\n"
         if compared.ref != compared.port:
-            where = cell or compared.summary.removeprefix("first differs").removesuffix(" at $")
+            where = cell or compared.summary.removeprefix(FIRST_DIFFERS).removesuffix(" at $")
             summaries.append(f"the {_SUBJECTS.get(part, f'{part} differs')}{where}")
         elif len(given) == 1 and part != "value":
             did = _DEEDS.get(part, f"changed its {part}")
