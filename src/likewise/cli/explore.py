@@ -12,9 +12,9 @@ from likewise.cli.side_options import side_options
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
-from likewise.explore.inputs import samples_of
+from likewise.explore.flags.inputs import samples_of
+from likewise.explore.flags.values import flag_by_hand
 from likewise.explore.job import Request, explore
-from likewise.explore.values import flag_by_hand
 from likewise.jobs.suites import open_for_exploring
 from likewise.report.terminal.exploration import exploration_json, print_exploration
 from likewise.storage.case_files import write_cases

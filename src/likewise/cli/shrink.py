@@ -7,7 +7,7 @@ import click
 from likewise.cli import shared
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.project_files import json_by_line
-from likewise.explore.shrink_failure import shrink_failure
+from likewise.explore.shrinking.failure import shrink_failure
 from likewise.jobs.suites import open_suite
 from likewise.report.terminal.printer import Printer
 from likewise.report.terminal.shrink import print_shrunk

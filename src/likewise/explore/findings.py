@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from likewise.core.case import Case
 from likewise.core.verdict import Status, Verdict
-from likewise.explore.inputs import with_step
+from likewise.explore.flags.search import Attempt, Search
+from likewise.explore.flags.values import Use
+from likewise.explore.mutation.cases import with_step
 from likewise.explore.reading import ASPECTS, Reading, Symptom, own_symptom, read
-from likewise.explore.search import Attempt, Search
-from likewise.explore.shrink import shrink
-from likewise.explore.values import Use
+from likewise.explore.shrinking.cases import shrink
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.plan import Plan
 from likewise.run.trial import explained, try_case

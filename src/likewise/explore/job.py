@@ -14,9 +14,10 @@ from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.explore.findings import Finding, causes_of, is_too_late, refine
-from likewise.explore.inputs import built_in_inputs, suite_inputs, with_step
+from likewise.explore.flags.inputs import built_in_inputs, suite_inputs
+from likewise.explore.flags.search import Search, Subject
+from likewise.explore.mutation.cases import with_step
 from likewise.explore.reading import read
-from likewise.explore.search import Search, Subject
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.programs.query import ask
 from likewise.run.plan import Options, Plan, plan_of

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from likewise.core.case import Case
 from likewise.core.content import Content, read_content
 from likewise.core.text import to_bytes, to_text
-from likewise.explore.inputs import with_step
+from likewise.explore.mutation.cases import with_step
 
 T = TypeVar("T")
 _LONG_LINE = 80  # a shorter one is easier to recognize whole

@@ -9,9 +9,9 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 from likewise.core.case import Case
-from likewise.explore.inputs import Input
+from likewise.explore.flags.inputs import Input
+from likewise.explore.flags.values import Use, uses_of
 from likewise.explore.reading import Reading, own_symptom, read
-from likewise.explore.values import Use, uses_of
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.plan import Plan
 from likewise.surface.help.reader import Flag

@@ -7,7 +7,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.results import CaseResult
 from likewise.core.suite import Suite
 from likewise.core.verdict import Status
-from likewise.explore.shrink import shrink
+from likewise.explore.shrinking.cases import shrink
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.plan import Options, Plan, plan_of
 from likewise.run.trial import Trial, explained, try_case

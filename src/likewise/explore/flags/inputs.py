@@ -5,12 +5,13 @@ import random
 import re
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from likewise.core.case import Case, Fixture
 from likewise.core.content import Content, content_of_file
 from likewise.core.errors import LikewiseError
-from likewise.explore.values import VALUE_FILE, VALUE_FOLDER, Use, names_a_file, values_for
+from likewise.explore.flags.values import VALUE_FILE, VALUE_FOLDER, Use, names_a_file, values_for
+from likewise.explore.mutation.cases import with_step
 from likewise.table import is_command_line
 
 _PLAIN = b"pear 10 b,x:1\nApple 9 a,z:3\napple 9 c,y:2\n\nfig\t-2\tB\nfig\t-2\tB\n banana  100 a\n"
@@ -60,11 +61,6 @@ class Input(NamedTuple):
         there = {fixture.path for each in self.case.steps for fixture in each.fixtures}
         needed = [own for own in _NAMED if own.path not in there and any(word.endswith(own.path[4:]) for word in argv)]
         return with_step(self.case, self.step, argv=argv, fixtures=(*step.fixtures, *needed))
-
-
-def with_step(case: Case, at: int, **fields: Any) -> Case:
-    """The case with these fields changed in one step."""
-    return case._replace(steps=(*case.steps[:at], case.steps[at]._replace(**fields), *case.steps[at + 1 :]))
 
 
 def built_in_inputs(

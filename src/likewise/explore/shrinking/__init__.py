@@ -1,0 +1,1 @@
+"""Making a case as small as it can be while it shows the same thing."""
