@@ -30,6 +30,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @shared.filter_option
 @click.option("--failed", is_flag=True, help="Only the cases that failed when they last ran.")
 @click.option("--watch", is_flag=True, help="Run again whenever the port's sources or the cases change.")
+@click.option("--cached/--no-cached", default=None, help="Reuse the reference's earlier runs. On with --watch.")
 @click.option("--shard", callback=_shard, metavar="I/N", help="Only the Ith of N parts of the suite.")
 @click.option("--cluster", metavar="ADDRESS", help="Run the cases on this Dask cluster.")
 @shared.no_sampled_option
@@ -50,6 +51,8 @@ def command(
     **options: Any,
 ) -> int:
     """Run both sides on the suite's cases, and report where they differ."""
+    if options["cached"] is None:
+        options["cached"] = watch and not Options(**options).why_not_cached
     if watch and failed:
         raise click.UsageError("--failed does not go with --watch, which runs the failed cases first and then all")
     if watch:

@@ -30,6 +30,7 @@ class CaseResult(NamedTuple):
     kept: str | None = None
     replayed: bool = False
     contained: str = ""  # by what, and what that stops
+    reused: bool = False  # the reference's run is from the cache
 
 
 class Suspect(NamedTuple):
@@ -75,6 +76,10 @@ class Results(NamedTuple):
     @property
     def interrupted(self) -> bool:
         return len(self.cases) < self.selected
+
+    @property
+    def reused(self) -> int:
+        return sum(result.reused for result in self.cases)
 
     @property
     def counts(self) -> dict[Status, int]:

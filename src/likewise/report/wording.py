@@ -128,6 +128,8 @@ def summary(results: Results) -> str:
         parts.append("but the run shows nothing")
     if orphans := results.orphan_pins:
         parts.append(counted(len(orphans), "orphan pin"))
+    if results.reused:
+        parts.append(f"with {counted(results.reused, 'run')} of the reference from the cache")
     if results.interrupted:
         scope = f"interrupted after {len(results.cases):,} of {counted(results.selected, 'case')}"
     elif not results.complete:

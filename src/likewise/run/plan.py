@@ -16,7 +16,7 @@ from likewise.programs.secrets import Redaction
 from likewise.run.guards.cases import with_findings
 from likewise.run.guards.programs import NamedFiles, program_warnings, require_distinct
 from likewise.run.postgres import all_secrets_hidden, server_for
-from likewise.run.reference import RecordedReference, Reference
+from likewise.run.reference import CachedReference, RecordedReference, Reference
 from likewise.storage.recordings import Recordings
 from likewise.storage.verdicts import Store, stamps_of
 from likewise.workers.pool import Pool
@@ -32,6 +32,16 @@ class Options(NamedTuple):
     allow_skipped: bool = False
     shard: tuple[int, int] | None = None
     cluster: str | None = None
+    cached: bool = False
+
+    @property
+    def why_not_cached(self) -> str | None:
+        """The option that leaves no use for the cache, and why."""
+        if self.replay:
+            return "--replay, which never runs the reference"
+        if self.shard:
+            return "--shard: merged shards are evidence, and a cached run is none"
+        return None if self.cluster is None else "--cluster: the cache is on this machine"
 
 
 class Plan(NamedTuple):
@@ -66,6 +76,8 @@ def plan_of(suite: Suite, options: Options, pool: Pool, store: Store | None = No
             reference = RecordedReference(Recordings(suite.root / RECORDINGS_FOLDER), origin_of(suite, ref), redaction)
         else:
             ref, port = prepare_programs([suite.ref, suite.port], suite, pool)
+            if options.cached:
+                reference = CachedReference(suite, ref, redaction)
     return plan_for(suite, options, ref, port)._replace(reference=reference, redaction=redaction, store=store)
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,18 +19,18 @@ from likewise.programs.fingerprint import project_files
 from likewise.run.plan import Options, Plan, RunGuard, plan_of
 from likewise.run.selection import cases_in_shard
 from likewise.run.trial import Outcome, outcome_without_running, run_case
-from likewise.storage.results import save_results
+from likewise.storage.cache import Cache
+from likewise.storage.results import last_seconds, save_results
 from likewise.storage.verdicts import Store
 from likewise.workers.pool import Pool, usable_cores
-from likewise.workers.worker import Lost
+from likewise.workers.worker import BATCH_SECONDS, Lost
 
 
 def run_cases(
     suite: Suite, cases: Sequence[Case], options: Options, on_result: Callable[[CaseResult], None] = lambda _: None
 ) -> Results:
     """Run the cases and store their results. After Ctrl-C, those are the results so far."""
-    if options.cluster is not None and options.keep:
-        raise LikewiseError("--keep does not go with --cluster: the sandboxes would be on other machines")
+    _require_compatible(options)
     shard = None
     if options.shard:
         cases, shard = cases_in_shard(cases, *options.shard), Shard(*options.shard, _verdict_flags(options))
@@ -46,8 +46,9 @@ def run_cases(
                 shard = shard._replace(
                     files={name: hash for each in found for name, hash in project_files(each, suite.root).items()}
                 )
-            outcomes = outcomes_of(plan, suite, cases, options, contained if suite.contain else pool)
-            with contextlib.suppress(KeyboardInterrupt), contextlib.closing(outcomes):
+            due = _slowest_first(cases, last_seconds(store.folder)) if store and _jobs(suite, options) > 1 else cases
+            outcomes = outcomes_of(plan, suite, due, options, contained if suite.contain else pool)
+            with plan.reference.in_use(suite), contextlib.suppress(KeyboardInterrupt), contextlib.closing(outcomes):
                 for case, outcome in outcomes:
                     lines[case.id] = outcome.line
                     finished[case.id] = outcome.result(case, plan)
@@ -60,7 +61,38 @@ def run_cases(
     return results
 
 
+def _require_compatible(options: Options) -> None:
+    if options.cluster is not None and options.keep:
+        raise LikewiseError("--keep does not go with --cluster: the sandboxes would be on other machines")
+    if options.cached and (cause := options.why_not_cached):
+        raise LikewiseError(f"--cached does not go with {cause}")
+
+
+def _jobs(suite: Suite, options: Options) -> int:
+    return options.jobs or suite.jobs or usable_cores()
+
+
+def _slowest_first(cases: Sequence[Case], seconds: Mapping[str, float]) -> list[Case]:
+    """So that no worker starts a long case when the others are nearly done. Quick and serial cases keep their order."""
+    slow = {id: took for id, took in seconds.items() if took > BATCH_SECONDS}
+    return sorted(cases, key=lambda case: 0 if case.serial else -slow.get(case.id, 0))
+
+
 def outcomes_of(
+    plan: Plan, suite: Suite, cases: Sequence[Case], options: Options, pool: Pool
+) -> Generator[tuple[Case, Outcome], None, None]:
+    """Each case's outcome, as they finish. What any run learns of the reference holds for later cached runs."""
+    cache = Cache(suite.root)
+    with contextlib.closing(_outcomes(plan, suite, cases, options, pool)) as outcomes:
+        for case, outcome in outcomes:
+            if plan.store and outcome.unsteady:
+                cache.mark_unstable(case.id)
+            elif plan.store and not options.cached and outcome.verdict.status not in (Status.SAME, Status.SKIPPED):
+                cache.forget(case.id)
+            yield case, outcome
+
+
+def _outcomes(
     plan: Plan, suite: Suite, cases: Sequence[Case], options: Options, pool: Pool
 ) -> Generator[tuple[Case, Outcome], None, None]:
     to_run = []
@@ -75,7 +107,7 @@ def outcomes_of(
 
         yield from outcomes_on_cluster(options.cluster, run, plan, suite, to_run, options.jobs or suite.jobs)
         return
-    for due, jobs in rounds_of(to_run, options.jobs or suite.jobs or usable_cores()):
+    for due, jobs in rounds_of(to_run, _jobs(suite, options)):
         for index, outcome in pool.map(partial(run, plan), [(case, suite.pins.get(case.id)) for case in due], jobs):
             case = due[index]
             if isinstance(outcome, Lost):

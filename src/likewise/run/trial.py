@@ -3,7 +3,8 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from likewise.core.case import Case
@@ -25,16 +26,25 @@ from likewise.storage.verdicts import PastVerdict
 from likewise.table import TABLES
 
 _ONLY_WHEN_REUSED = "it failed on reused servers and not on fresh ones, so serve.reset misses something"
+_OUTDATED = (
+    "the reference no longer does what was cached, so the cache was emptied; if it has changed, list all that it is"
+    " made from in its `sources`"
+)
 _HIDDEN_REASON = "the cause lies in a secret's value, and is not shown"
 
 
 class Trial(NamedTuple):
-    """A verdict before declarations, and its redacted runs, whose large content lasts as long as the blobs do."""
+    """A verdict before declarations, and its redacted runs, whose large content lasts as long as the blobs do.
+
+    `reused` tells that the reference's run is from the cache, and `unsteady` that two of its runs disagreed.
+    """
 
     verdict: Verdict
     ref_runs: list[Observation]
     port_runs: list[Observation]
     costs: tuple[Cost, Cost]
+    reused: bool = False
+    unsteady: bool = False
 
 
 class Outcome(NamedTuple):
@@ -46,10 +56,12 @@ class Outcome(NamedTuple):
     kept: str | None = None
     line: bytes = b""
     contained: str = ""
+    reused: bool = False
+    unsteady: bool = False
 
     def result(self, case: Case, plan: Plan) -> CaseResult:
         result = CaseResult(case, self.digest, self.verdict, costs=self.costs, kept=self.kept)
-        return result._replace(replayed=not plan.reference.is_live, contained=self.contained)
+        return result._replace(replayed=not plan.reference.is_live, contained=self.contained, reused=self.reused)
 
 
 def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = None) -> Trial:
@@ -72,29 +84,52 @@ def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = No
 
 
 def _try_once(plan: Plan, workspace: Workspace, case: Case, kept: str | None = None) -> Trial:
-    setup, peak_memory = plan.setup, workspace.reaper.take_peak_memory
-    peak_memory()
-    started = time.perf_counter()
-    ref_runs = plan.reference.runs(workspace, setup, case, kept)
-    between = time.perf_counter()
-    ref_cost = Cost(between - started, *peak_memory()) if plan.reference.is_live else Cost()
+    setup, reference = plan.setup, plan.reference
+    remembered = None if kept else reference.remembered(workspace, setup, case)
+    live_runs = partial(reference.runs, workspace, setup, case, kept)
+    ref_runs, ref_cost = ([remembered], Cost()) if remembered else _with_cost(workspace, live_runs)
     cutoff = ref_runs[-1].cutoff
     undecidable = ref_runs[-1].fault or (cutoff and not case.sampled and case.steps[cutoff.step].by != "port")
-    port_runs = [] if undecidable else attempts_of(workspace, setup, plan.port, case, kept)
-    costs = ref_cost, Cost(time.perf_counter() - between, *peak_memory())
+    port_runs, port_cost = _with_cost(
+        workspace, lambda: [] if undecidable else attempts_of(workspace, setup, plan.port, case, kept)
+    )
     verdict = judge(setup.tables, case, ref_runs, port_runs)
+    reused = bool(remembered) and verdict.status is Status.SAME
+    if remembered and not reused:  # the port's run stands: a second try would let a flaky port pass
+        ref_runs, ref_cost = _with_cost(workspace, live_runs)
+        verdict = judge(setup.tables, case, ref_runs, port_runs)
     if verdict.status is Status.DIFFERS and not (case.sampled or setup.reuses_servers):
-        reruns = plan.reference.rerun(workspace, setup, case)
+        reruns = reference.rerun(workspace, setup, case)
         if reruns:
             ref_runs += reruns
             verdict = judge(setup.tables, case, ref_runs, port_runs)
+    unsteady = verdict.status is Status.UNSTABLE or (not case.sampled and _disagree(case, ref_runs))
+    if not reused:
+        is_sound = not (unsteady or undecidable or verdict.status is Status.ERROR)
+        if remembered and is_sound and _disagree(case, [ref_runs[0], remembered]):
+            reference.forget_all(workspace)  # whatever changed may bear on other cases too
+            unsteady, verdict = True, verdict._replace(notes=(*verdict.notes, _OUTDATED))
+        reference.remember(workspace, setup, case, ref_runs[0] if is_sound and not unsteady else None)
     if plan.redaction:
         ref_runs, port_runs = ([plan.redacted(seen, workspace) for seen in runs] for runs in (ref_runs, port_runs))
         verdict = plan.redaction.scrubbed(
             redacted_verdict(verdict, judge(setup.tables, case, ref_runs, port_runs)), workspace.blobs
         )
         verdict = verdict._replace(details=tuple(map(plan.redaction.scrub.in_text, verdict.details)))
-    return Trial(verdict, ref_runs=ref_runs, port_runs=port_runs, costs=costs)
+    costs = ref_cost if reference.is_live else Cost(), port_cost
+    return Trial(verdict, ref_runs=ref_runs, port_runs=port_runs, costs=costs, reused=reused, unsteady=unsteady)
+
+
+def _with_cost(workspace: Workspace, runs_of: Callable[[], list[Observation]]) -> tuple[list[Observation], Cost]:
+    workspace.reaper.take_peak_memory()
+    started = time.perf_counter()
+    runs = runs_of()
+    return runs, Cost(time.perf_counter() - started, *workspace.reaper.take_peak_memory())
+
+
+def _disagree(case: Case, ref_runs: Sequence[Observation]) -> bool:
+    first, *others = ref_runs
+    return any(other != first and against_itself(case, [first], [other]).status is not Status.SAME for other in others)
 
 
 def against_itself(case: Case, first: Sequence[Observation], second: Sequence[Observation]) -> Verdict:
@@ -139,9 +174,10 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
     digest = digest_of(case)
     kept = plan.keep_in and f"{plan.keep_in}/{_folder_name(case, digest)}"
     try:
-        verdict, ref_runs, port_runs, costs = try_case(plan, workspace, case, kept)
+        trial = try_case(plan, workspace, case, kept)
     except LikewiseError as error:
         return outcome_without_running(plan, case, Verdict(Status.ERROR, reason=str(error)))
+    verdict, ref_runs, port_runs = trial.verdict, trial.ref_runs, trial.port_runs
     if case.symbols_from_stdout:
         verdict = with_found_symbols(verdict, case, ref_runs, port_runs)
     if no_proof := why_no_proof(case, ref_runs, plan.setup.inherited):
@@ -166,7 +202,7 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
             PastVerdict(case.id, digest, plan.stamps, verdict=verdict, observations=observations)
         )
     workspace.drop_blobs()
-    return Outcome(digest, shown, costs=costs, kept=kept, line=line)
+    return Outcome(digest, shown, costs=trial.costs, kept=kept, line=line, reused=trial.reused, unsteady=trial.unsteady)
 
 
 def outcome_without_running(plan: Plan, case: Case, verdict: Verdict) -> Outcome:

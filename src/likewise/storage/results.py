@@ -1,5 +1,6 @@
 """The results as JSON: the same bytes for the same inputs, with a line per case so that they diff well."""
 
+import contextlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -32,6 +33,7 @@ def results_json_with(
         "shard": results.shard and {"index": results.shard.number, "count": results.shard.of},
         "sides": {each.side.name: _side(each) | sides.get(each.side.name, {}) for each in (results.ref, results.port)},
         **({"recordings": results.recordings} if results.recordings else {}),
+        **({"reused": results.reused} if results.reused else {}),
         "exit_status": results.exit_status,
         "undecided": results.undecided,
         "warnings": results.warnings,
@@ -77,6 +79,17 @@ def save_results(results: Results, folder: Path) -> None:
     }
     times = {"format": FORMAT, "kind": "times", "cases": cases}
     write_atomically(folder / f"times{suffix}.json", [json.dumps(times).encode(), b"\n"])
+
+
+def last_seconds(folder: Path) -> dict[str, float]:
+    """How long each case took when it last ran, as far as that can be read."""
+    runs = []
+    for path in (folder / "times.json", folder / "times-partial.json"):
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            cases = json.loads(path.read_bytes())["cases"]
+            seconds = {id: float(each["ref"]["seconds"] + each["port"]["seconds"]) for id, each in cases.items()}
+            runs.append((path.stat().st_mtime_ns, seconds))
+    return {id: took for _, seconds in sorted(runs, key=lambda run: run[0]) for id, took in seconds.items()}
 
 
 def _cost(cost: Cost) -> dict[str, float]:

@@ -33,6 +33,8 @@ def changes_since_run(results: dict[str, Any], suite: Suite, programs: Iterable[
         elif side.version and then.get("version") != version_asked(side):
             yield f"`version` asks for another {side.title} than in the run"
     yield from changed_recordings(results, suite)
+    if results.get("reused"):
+        yield "the run took the reference's answers from the cache (--cached or --watch)"
 
 
 def changed_recordings(results: dict[str, Any], suite: Suite) -> Iterator[str]:
