@@ -21,11 +21,11 @@ from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
 from likewise.programs.origin import Origin, origin_of
 from likewise.programs.prepare import prepare_programs
+from likewise.programs.secrets import secrets_hidden
 from likewise.run.guards.cases import broken_alike
 from likewise.run.guards.programs import NamedFiles
 from likewise.run.guards.staleness import stale_recording
 from likewise.run.plan import Options, Plan, plan_for
-from likewise.run.postgres import all_secrets_hidden
 from likewise.run.trial import against_itself, explained, redacted_verdict
 from likewise.storage.recordings import REVISION, Recording, Recordings, inputs_of, needs_live_reference
 from likewise.table import TABLES
@@ -55,7 +55,7 @@ def record(
     if has_ledger := bool(suite.ledger.configured or suite.generate or (suite.root / LEDGER_NAME).exists()):
         require_ours(suite)
     with contextlib.ExitStack() as stack:
-        with Pool(suite.root) as pool, all_secrets_hidden(suite) as redaction:
+        with Pool(suite.root) as pool, secrets_hidden(suite) as redaction:
             (ref,) = prepare_programs([suite.ref], suite, pool)
         # An idle worker's folder is removed by its keeper, however likewise ends.
         scratch = stack.enter_context(Pool(suite.root)).call(_scratch_folder, None)

@@ -1,4 +1,4 @@
-"""Keeping the values of `secret_env` out of all that is stored or shown."""
+"""Keeping the values of `secret_env`, and the password in `postgres.url`, out of all that is stored or shown."""
 
 import binascii
 import contextlib
@@ -150,7 +150,13 @@ def _spellings(value: str) -> dict[str, str]:
 @contextlib.contextmanager
 def secrets_hidden(suite: Suite) -> Iterator[Redaction | None]:
     """The suite's redaction. It is also applied to a refusal from within, which may quote a build's output."""
-    secrets = redaction({name: os.environ.get(name, "") for case in suite.cases for name in case.secret_env})
+    values = {name: os.environ.get(name, "") for case in suite.cases for name in case.secret_env}
+    if suite.postgres and suite.postgres.url:
+        from likewise.channels.databases.postgres.address import address_of
+
+        with contextlib.suppress(LikewiseError):  # whatever needs the server refuses a faulty URL
+            values["postgres"] = address_of(suite.postgres).password
+    secrets = redaction(values)
     log.hide = secrets.hide.in_text if secrets else str
     try:
         yield secrets

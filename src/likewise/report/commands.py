@@ -97,7 +97,7 @@ def _is_plain(case: Case, suite: Suite) -> bool:
         and not (
             case.masks or case.checks or case.pass_env or case.secret_env or case.expected_fail or case.id in suite.pins
         )
-        and not suite.contain
+        and not (suite.contain or suite.postgres)
         and not any(
             side.env or side.build or side.git or side.requires or side.argv0 is not None
             for side in (suite.ref, suite.port)

@@ -2,23 +2,22 @@
 
 import os
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from likewise.core.errors import LikewiseError
-from likewise.core.log import log
 from likewise.core.settings import PostgresSettings
 from likewise.core.suite import Suite
 from likewise.observe.launch import expand
 from likewise.observe.sandbox.workspace import private_path
 from likewise.programs.query import run_tool
-from likewise.programs.secrets import Redaction, redaction, secrets_hidden
+from likewise.programs.secrets import secrets_hidden
 from likewise.workers.pool import Pool
 
 if TYPE_CHECKING:
     from likewise.channels.databases.postgres.address import Address, Server
+
+all_secrets_hidden = secrets_hidden  # the name that run/plan.py imports
 
 
 def server_for(suite: Suite) -> "Server | None":
@@ -32,11 +31,11 @@ def server_for(suite: Suite) -> "Server | None":
     from likewise.channels.databases.postgres.keeper import Keeper
 
     if suite.contain:
-        require_private(suite)
+        _require_private(suite)
     place = address_of(settings) if settings.url else private_path(suite.root)
     keeper = Keeper()
     try:
-        with all_secrets_hidden(suite):
+        with secrets_hidden(suite):
             try:
                 server = keeper.start(place)
             except LikewiseError as error:
@@ -53,25 +52,7 @@ def server_for(suite: Suite) -> "Server | None":
     return server
 
 
-@contextmanager
-def all_secrets_hidden(suite: Suite) -> Iterator[Redaction | None]:
-    """`secrets_hidden`, with the password in `postgres.url` among the secrets."""
-    with secrets_hidden(suite) as secrets:
-        if suite.postgres and suite.postgres.url:
-            from likewise.channels.databases.postgres.address import address_of
-
-            named = {name: os.environ.get(name, "") for case in suite.cases for name in case.secret_env}
-            secrets = redaction(named | {"postgres": address_of(suite.postgres).password})
-            log.hide = secrets.hide.in_text if secrets else str
-        try:
-            yield secrets
-        except LikewiseError as refusal:
-            if not (suite.postgres and secrets):
-                raise
-            raise type(refusal)(*map(secrets.hide.in_text, refusal.problems)) from None
-
-
-def require_private(suite: Suite) -> None:
+def _require_private(suite: Suite) -> None:
     """Refuse to contain sides that would be given an account on a server of the user's."""
     if suite.postgres and suite.postgres.url:
         cause = "a contained side may not use the server of postgres.url, which is outside its sandbox"

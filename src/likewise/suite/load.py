@@ -91,8 +91,8 @@ def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) ->
         contain=keys.get("contain", False),
     )
     suite = with_instrument_off(suite)
-    suite = with_postgres(suite, keys.get("postgres"), top.at("postgres"))
-    return with_warnings(suite, *(f"{visible(shown(path))}: this case file holds no cases" for path in empty))
+    suite = with_warnings(suite, *(f"{visible(shown(path))}: this case file holds no cases" for path in empty))
+    return with_postgres(suite, keys.get("postgres"), top.at("postgres"))
 
 
 class _CaseReader:

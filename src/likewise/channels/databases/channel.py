@@ -56,7 +56,8 @@ class Databases(Channel[Found]):
             return None
         from likewise.channels.databases.postgres.clone import Clone
 
-        assert run.setup.postgres
+        if not run.setup.postgres:
+            raise OSError(0, "this command starts no PostgreSQL for it")
         return Clone(run, run.setup.postgres)
 
     def collect(self, run: SideRun, seen: Observation) -> Observation:

@@ -26,7 +26,8 @@ def with_outputs_opened(run: SideRun, seen: Observation) -> Observation:
         return spooled(chunks, run.workspace.blobs, MEMORY_LIMIT if so_far < _MEMORY_FOR_MEMBERS else _ALWAYS_IN_MEMORY)
 
     case, formats = run.case, run.case.compare.formats
-    opener = Opener(formats, Room(run.setup.limits, store), partial(converted, run), has_secrets=bool(case.secret_env))
+    has_secrets = bool(case.secret_env or (run.setup.postgres and not run.setup.postgres.folder))  # a URL's password
+    opener = Opener(formats, Room(run.setup.limits, store), partial(converted, run), has_secrets=has_secrets)
     files, opened, steps = dict[str, Entry](), dict[str, Entry](), list(seen.steps)
     for path, entry in seen.files.items():
         comparator = (

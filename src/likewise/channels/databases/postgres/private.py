@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import socket
+import stat
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ from glob import glob
 from pathlib import Path
 from typing import Any
 
+from likewise.channels.databases.connection import quoted
 from likewise.channels.databases.postgres.address import LOOPBACK, Address, Server
 from likewise.channels.databases.postgres.client import FAILURES, connected
 from likewise.core.errors import LikewiseError
@@ -54,6 +56,8 @@ def private_server(folder: str, prefix: str) -> Iterator[tuple[Server, Address]]
     if not (initdb := installed("initdb")):
         raise LikewiseError("PostgreSQL's server is not installed; install the package postgresql, or set postgres.url")
     programs, as_user, password = Path(initdb).resolve().parent, _other_user(), os.urandom(16).hex()
+    if as_user and not all(parent.stat().st_mode & stat.S_IXOTH for parent in Path(folder).parents):
+        folder = f"/tmp/{Path(folder).name}"  # root's TMPDIR is often closed to others
     home = Path(folder, "server")
     os.mkdir(folder)
     try:
@@ -83,6 +87,8 @@ def demote(db: Any, server: Server) -> None:
     role = server.side.user
     db.run(f"ALTER ROLE {role} NOSUPERUSER")
     db.run(f"ALTER DATABASE {server.template} OWNER TO {server.clerk.user}")
+    for (setting,) in db.run("SELECT DISTINCT split_part(unnest(setconfig), '=', 1) FROM pg_db_role_setting"):
+        db.run(f"GRANT SET ON PARAMETER {quoted(setting)} TO {server.clerk.user}")  # to repeat it for each clone
     plain = f"rolname !~ '^(pg_|likewise)' AND NOT rolsuper AND NOT pg_has_role(oid, '{role}', 'MEMBER')"
     for (made,) in db.run(f"SELECT oid::regrole FROM pg_roles WHERE {plain}"):
         db.run(f"GRANT {made} TO {role}")
