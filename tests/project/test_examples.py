@@ -64,7 +64,7 @@ SUITES = {config.parent.name for config in EXAMPLES.glob("*/likewise.toml") if "
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", sorted(SUITES - {"foundation", "upgrade"}))  # those have files of their own
+@pytest.mark.parametrize("name", sorted(SUITES - {"foundation", "service", "upgrade"}))  # those have files of their own
 def test_example_gives_its_verdicts(name, tmp_path, monkeypatch):
     programs, status, outcomes = EXPECTED[name]
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)

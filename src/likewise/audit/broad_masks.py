@@ -38,14 +38,18 @@ def broad_masks(case: Case, seen: Observation, other: Observation) -> Iterator[R
             if "json" in ignores and word != "result":  # what holds a document may hold a table
                 ignores = (*ignores, "column")
             reaching = [rule for rule in rules if (word in rule.on if isinstance(rule, Mask) else rule.what in ignores)]
-            if reaching:
-                yield from _in_channel(case, seen, other, word, reaching)
+            if not reaching:
+                continue
+            remarks = list(_in_channel(case, seen, other, word, reaching))
+            if word == "response" and not remarks:  # headers must not outweigh a body that is hidden whole
+                remarks = list(_in_channel(case, seen, other, word, reaching, only_content=True))
+            yield from remarks
 
 
 def _in_channel(
-    case: Case, seen: Observation, other: Observation, channel: str, rules: list[_Rule]
+    case: Case, seen: Observation, other: Observation, channel: str, rules: list[_Rule], *, only_content: bool = False
 ) -> Iterator[Remark]:
-    faults = _faults(case, seen, other, channel)
+    faults = _faults(case, seen, other, channel, only_content)
 
     @cache
     def hidden(at: int, *under: _Rule) -> bool:
@@ -69,11 +73,12 @@ def _in_channel(
             yield Remark("broad-mask", "\n".join([heading, *examples[:_EXAMPLES]]))
 
 
-def _faults(case: Case, seen: Observation, other: Observation, channel: str) -> list[Fault]:
+def _faults(case: Case, seen: Observation, other: Observation, channel: str, only_content: bool) -> list[Fault]:
     lasting = {word for text in texts_of(case, other, channel) for word in words_of(text.text)}
     faults: list[Fault] = []
-    for text in spread(list(texts_of(case, seen, channel)), _MOST_TEXTS):
-        found = faults_in(text, lasting, comparator_name_at(case, channel, text.where))
+    texts = [text for text in texts_of(case, seen, channel) if text.is_content or not only_content]
+    for text in spread(texts, _MOST_TEXTS):
+        found = faults_in(text, lasting, comparator_name_at(case, channel, text.where, text.text))
         if channel == "databases":
             faults.append(fault_for_value(found or [Fault(text, (0, 0), "~")]))
         else:  # one large file must not outweigh the rest
@@ -91,6 +96,8 @@ def _is_unfair(rule: _Rule, fault: Fault, seen: Observation, other: Observation)
         return not fault.is_maskable
     if not rule.target.strip("$.*/[]"):
         return False
+    if rule.what == "header" and rule.target.lower() != "set-cookie":  # it names what it hides, however long that is
+        return True
     path = fault.text.where
     return fault.volatile or (rule.what == "file" and seen.files.get(path) != other.files.get(path))
 

@@ -38,6 +38,7 @@ class Text(NamedTuple):
     where: str
     text: str
     put: Callable[[str], Observation]
+    is_content: bool = False  # such as a body, and not a header
 
 
 class Fault(NamedTuple):
@@ -66,6 +67,7 @@ class _Planter:
     def __init__(self, word: str, at: int = -1, new: str = "") -> None:
         self._word, self._at, self._new = word, at, new
         self.found: list[tuple[str, str]] = []
+        self.contents: set[int] = set()  # which of those are content
 
     def text(self, text: str, on: tuple[str, ...] = (), where: str = "") -> str:
         if self._word not in on:
@@ -76,6 +78,7 @@ class _Planter:
     def content(self, content: Content, on: tuple[str, ...] = (), where: str = "") -> Content:
         if self._word not in on:
             return content
+        self.contents.add(len(self.found))
         start = to_text(read_content(content, MB))
         new = self.text(start, on, where)
         return content if new is start else to_bytes(new) + read_content(content)[MB:]
@@ -93,15 +96,18 @@ def texts_of(case: Case, seen: Observation, word: str) -> Iterator[Text]:
     places = sorted((where, at, text) for at, (where, text) in enumerate(lister.found) if where not in uncompared)
     for where, texts in groupby(places, itemgetter(0)):
         for _, at, text in spread(list(texts), _MOST_ROWS):
-            yield Text(word if where == "step 0" and len(seen.steps) == 1 else where, text, partial(put, at))
+            place = word if where == "step 0" and len(seen.steps) == 1 else where
+            yield Text(place, text, partial(put, at), is_content=at in lister.contents)
 
 
-def comparator_name_at(case: Case, channel: str, where: str) -> str:
+def comparator_name_at(case: Case, channel: str, where: str, text: str = "") -> str:
     """The name of the comparator for the text at this place."""
     step = re.fullmatch(r"step (\d+)", where) if channel != "files" else None
     comparator = getattr(case.compare_of(case.steps[int(step[1]) if step else 0]), channel, None)
     if channel == "files":
         comparator = comparator_at(case.compare.formats, where)
+    if channel in ("response", "outgoing") and not isinstance(comparator, Comparator):  # it is implied by a header
+        return "json" if text.lstrip().startswith(("{", "[")) else "bytes"
     return "json" if channel == "result" else comparator.name if isinstance(comparator, Comparator) else "bytes"
 
 

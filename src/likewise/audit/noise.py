@@ -95,7 +95,7 @@ def _candidates(case: Case, pairs: list[_Pair], differences: list[Difference]) -
     json_paths = (
         path
         for channel, where, a, b in texts
-        if comparator_name_at(case, channel, where) in ("json", "jsonl")
+        if comparator_name_at(case, channel, where, a) in ("json", "jsonl")
         for path in _json_paths(a, b, channel == "result")
     )
     files = (each.path.partition("/")[2] for each in differences if each.channel == "files" and each.path)

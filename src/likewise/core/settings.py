@@ -56,6 +56,7 @@ class LedgerSettings(NamedTuple):
     waivers: tuple[Declaration, ...] = ()
     coverage: CoverageSettings | None = None
     check: CheckSettings = CheckSettings()
+    openapi: str = ""
 
 
 class GenerateSettings(NamedTuple):

@@ -17,6 +17,7 @@ from likewise.run.guards.programs import what_is_shared
 from likewise.run.guards.staleness import changes_since_run
 from likewise.storage import results as results_file
 from likewise.storage.verdicts import Store, stamps_of
+from likewise.surface.routes import Route, route_of, routes_of
 
 
 class CaseEvidence(NamedTuple):
@@ -60,7 +61,8 @@ def read_evidence(suite: Suite, ref: Program, port: Program) -> Evidence:
         ran = {case["id"]: case for case in results["cases"]}
         if stale := _staleness(results, ran, suite, [ref, port]):
             return Evidence(stale=stale)
-        outcomes = {case.id: _outcome(case, ran[case.id], suite) for case in suite.cases}
+        routes = routes_of(suite)
+        outcomes = {case.id: _outcome(case, _with_routes(ran[case.id], routes), suite) for case in suite.cases}
         return Evidence(outcomes, doubts=tuple(_doubts(results, suite, ref, port)))
     except (KeyError, TypeError, ValueError) as error:
         raise LikewiseError(f"{shown}: is damaged ({error!r}); `likewise run` writes it again") from None
@@ -99,6 +101,12 @@ def _doubts(results: dict[str, Any], suite: Suite, ref: Program, port: Program) 
         yield "the reference failed at every step of every case"
     if what_is_shared(ref, port, suite):
         yield "both sides are the same program"
+
+
+def _with_routes(result: dict[str, Any], routes: list[Route]) -> dict[str, Any]:
+    """A case's result, which also claims the routes that its requests matched."""
+    matched = filter(None, (route_of(request, routes) for request in result.get("requests", ())))
+    return result | {"symbols": [*result["symbols"], *dict.fromkeys(f"route:{route}" for route in matched)]}
 
 
 def _outcome(case: Case, result: dict[str, Any], suite: Suite) -> CaseEvidence:

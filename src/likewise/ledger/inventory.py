@@ -17,6 +17,7 @@ from likewise.ledger.surface import Surface
 from likewise.ledger.symbols import Symbol
 from likewise.programs.files import has_sources_here, source_files
 from likewise.surface.help.reader import survey_help
+from likewise.surface.routes import routes_of
 from likewise.surface.source.names import Names, folded, names_in
 from likewise.workers.pool import Pool
 
@@ -91,6 +92,8 @@ def _offered(surface: Surface) -> Iterator[Symbol]:
         if not flags:
             raise LikewiseError(f"{settings.place}: help = true, but the {side.title}'s --help shows no flag")
         yield from (Symbol("flag", "/".join([*path, word]), word) for path, word in flags)
+    if is_ref:
+        yield from (Symbol("route", str(route), route.path) for route in routes_of(suite))
     for extractor in settings.extractors:
         if extractor.kind in settings.kinds and (is_ref or not extractor.files):
             yield from (Symbol(extractor.kind, name, name) for name in _extracted(extractor, surface))

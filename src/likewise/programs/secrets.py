@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 from likewise.core.content import Blob, Content
 from likewise.core.errors import LikewiseError
@@ -136,7 +136,7 @@ def _spellings(value: str) -> dict[str, str]:
         ":html": html.escape(value),
     }
     spellings |= {f":json-{style}": _in_json_style(value, *rules) for style, rules in _JSON_STYLES.items()}
-    spellings |= {":url": quote(data, safe=""), ":url-path": quote(data)}
+    spellings |= {":url": quote(data, safe=""), ":url-path": quote(data), ":form": quote_plus(data)}
     parts = {f":line-{number}": line.strip() for number, line in enumerate(value.split("\n"), 1)}
     if len(value) >= _SHORTEST_PART:  # without its last zero, text in UTF-16 reads alike in both byte orders
         wide = to_text(value.encode("utf-16-le", "surrogatepass").removesuffix(b"\0"))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from likewise.core.errors import LikewiseError
-from likewise.core.suite import Limits
+from likewise.core.suite import Limits, Suite
 from likewise.suite.formats.document import Mistakes, shown
 from likewise.suite.formats.reading import read_document
 
@@ -26,7 +26,13 @@ class Route(NamedTuple):
         return f"{self.method} {self.path}"
 
 
-def read_routes(file: Path, limits: Limits) -> list[Route]:
+def routes_of(suite: Suite) -> list[Route]:
+    """The routes that the suite's ledger lists."""
+    settings = suite.ledger
+    return _read(suite.root / settings.openapi, suite.limits) if settings.openapi and "route" in settings.kinds else []
+
+
+def _read(file: Path, limits: Limits) -> list[Route]:
     """The operations of an OpenAPI or Swagger file in JSON or YAML."""
     mistakes = Mistakes()
     top = read_document(file, ".json" if file.suffix.lower() == ".json" else ".yaml", limits, mistakes)

@@ -126,6 +126,14 @@ OTHERS = {
     "port-does-not-start": (case("reply()", start=("", "1/0")), "differs response"),
     "port-never-listens": (case("reply()", start=("", "time.sleep(99)"), timeout=1), "differs response"),
     "port-hangs-up": (case("reply()", "b''"), "differs response"),
+    "port-dies-after-its-reply": (case("reply()", "connection.sendall(reply()) or os._exit(0)"), "differs response"),
+    "sent-after-the-reply": (
+        case(
+            *(f"connection.sendall(reply()) or post('/a') and post('/b', '{n}') and b''" for n in (500, 50)),
+            http_stubs={"pay": []},
+        ),
+        "differs outgoing",
+    ),
     "ref-does-not-start": (case("reply()", start=("1/0", "")), "error"),
     "both-cut-short": (case(RAW % "Content-Length: 5\\r\\n\\r\\nab"), "error"),
     "both-garble": (case(RAW % "no header\\r\\n\\r\\n"), "error"),

@@ -1,5 +1,6 @@
 """A service under the rest of likewise: reuse, containment, guards, secrets, pins and recordings."""
 
+import json
 import socket
 import sys
 
@@ -99,3 +100,38 @@ def test_secrets_pins_and_recordings(project):
     assert not [path for path in project.root.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
     project.write({"server.py": f"#!{sys.executable}\n" + (project.root / "server.py").read_text()})
     assert "likewise record" in project.verdicts("--replay")[0]["reason"]
+
+
+def test_routes_are_proven_by_the_requests_that_were_served(project):
+    paths = {"/n/{id}": {"get": {}, "delete": {}}, "/n/new": {"get": {}}, "/n": {"get": {}, "post": {}}}
+    answer = "reply(side * (method == 'POST'), status=403 if method == 'DELETE' else 200)"
+    cases = {
+        "passes": case(answer, steps=[{"http": "GET /v1/n/7?a=/b"}, {"http": "DELETE /v1/n/7"}]),
+        "fails": case(answer, steps=[{"http": "GET /v1/n/7"}, {"http": "POST /v1/n"}]),
+        "literal": case(answer, http="GET /v1/n/new"),
+    }
+    files = files_of(cases, config='[ledger]\nopenapi = "api.json"')
+    project.write(files | {"api.json": json.dumps({"servers": [{"url": "https://example.com/v1"}], "paths": paths})})
+    project.likewise("run")
+    assert {each["symbol"]: each["status"] for each in project.json("ledger")["symbols"]} == {
+        "route:GET /n/{id}": "verified",
+        "route:GET /n/new": "verified",
+        "route:DELETE /n/{id}": "missing",
+        "route:GET /n": "missing",
+        "route:POST /n": "failing",
+    }
+
+
+def test_the_audit_finds_a_vacuous_case_and_rules_that_hide_too_much(project):
+    note = """reply('{"a": "one", "b": "two", "c": "three"}', JSON)"""
+    cases = {
+        "sound": case(note),
+        "empty": case("reply()"),
+        "masked": case(note, normalize=[{"on": ["response"], "pattern": ".+", "why": "all"}]),
+        "ignored": case(note, compare={"ignore": [{"json": "$.*", "why": "all"}]}),
+    }
+    said = project.write(files_of(cases)).likewise("audit").stdout
+    assert "answers every request with an empty 200" in said
+    assert "the mask .+" in said
+    assert "ignoring json $.*" in said
+    assert "sound" not in said

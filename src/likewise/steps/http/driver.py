@@ -47,11 +47,13 @@ class Requests:
             left_out = LEFT_OUT - {"content-length"} if request.method == "HEAD" else LEFT_OUT
             output.exit, output.response = 0, Response(reply.status, header_lines(reply.headers, left_out), reply.body)
             self._capture(request, reply)
+            if step.stubs or step.http_stubs:  # what it sends out just after its reply belongs to this step
+                server.await_rest()
 
     def end(self) -> None:
         for by, server in self._servers.items():
             with self._as_cutoff(by):
-                if is_reusable(self._run) and server.status is None:
+                if is_reusable(self._run):
                     server.set_aside()
                 else:
                     server.stop()

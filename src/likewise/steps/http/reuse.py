@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from likewise.core.case import Case
 from likewise.core.digest import digest_of
-from likewise.observe.processes.leftovers import is_any_left
 from likewise.observe.sandbox.walk import remove_tree
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import SideRun
@@ -53,8 +52,7 @@ def resume(run: SideRun) -> IdleServer | None:
 
 
 def set_aside(run: SideRun, pid: int, port: int, streams: tuple[int, ...]) -> None:
-    """Keep a server for a later run, once it has come to rest. It takes the place of the side's last one."""
-    is_any_left(run.workspace.reaper)
+    """Keep a server for a later run. It takes the place of the side's last one."""
     run.kept_at = folder = _folder_of(run)
     _end(run.workspace, folder)
     server = _idle[folder] = IdleServer(

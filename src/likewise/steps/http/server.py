@@ -13,6 +13,7 @@ from likewise.core.text import ended
 from likewise.observe import linux
 from likewise.observe.network.messages import Message
 from likewise.observe.network.ports import LOOPBACK
+from likewise.observe.processes.leftovers import is_any_left
 from likewise.observe.processes.supervisor import Launch
 from likewise.observe.side import SideRun
 from likewise.steps.http.client import NoReply, exchange
@@ -21,7 +22,7 @@ from likewise.steps.http.reuse import IdleServer, set_aside
 
 _PAUSE, _LONGEST_PAUSE = 0.002, 0.05
 _SECONDS_TO_DIE = 0.5  # a connection closes a moment before its process can be seen to have ended
-_SECONDS_TO_STOP = 10
+_SECONDS_TO_REST, _SECONDS_TO_STOP = 2, 10
 
 
 def _launch(run: SideRun, step: Step, command: Command | None, port: int) -> Launch:
@@ -37,6 +38,7 @@ class Server:
         assert serve
         self.run, self.port, self._serve, self._seconds = run, port, serve, serve.timeout or step.timeout
         self.pid, self._streams = 0, tuple[int, ...]()
+        self._is_stopping = False
 
     def start(self, step: Step) -> None:
         self.pid, self._streams = self._spawn(_launch(self.run, step, self.run.doer(step).server, self.port))
@@ -51,7 +53,6 @@ class Server:
 
     def set_aside(self) -> None:
         self._require_alive()
-        self.run.supervisor.serve_ready()
         set_aside(self.run, self.pid, self.port, self._streams)
 
     def reset(self, step: Step) -> None:
@@ -96,6 +97,7 @@ class Server:
     def stop(self) -> None:
         """Send SIGTERM to its whole group, and wait for it to end, so that it flushes its files."""
         self._require_alive()
+        self._is_stopping = True
         self._signal(signal.SIGTERM)
         seconds = min(self._seconds, _SECONDS_TO_STOP)
         deadline = time.monotonic() + seconds
@@ -104,9 +106,15 @@ class Server:
                 raise NoReply(f"timed out after {seconds:g} s: its server did not exit on SIGTERM", "timeout")
         self._await_last_words()
 
+    def await_rest(self) -> None:
+        """Let it finish what it does after a reply, such as a request to a stand-in, or a crash."""
+        deadline, supervisor = time.monotonic() + _SECONDS_TO_REST, self.run.supervisor
+        while is_any_left(supervisor.reaper) and supervisor.serve_ready() and time.monotonic() < deadline:
+            pass
+
     def _require_alive(self) -> None:
-        self.run.supervisor.reaper.reap()
-        if self.status:
+        self.await_rest()
+        if self.status is not None:
             raise self._death("after its last reply")
 
     def _await_last_words(self) -> None:
@@ -149,7 +157,11 @@ class Server:
 
     def _spawn(self, launch: Launch) -> tuple[int, tuple[int, ...]]:
         nothing = os.open(os.devnull, os.O_RDONLY)
-        return self.run.supervisor.spawn_on_pipes(launch, nothing, lambda _, data: self.run.log.add(data))
+        return self.run.supervisor.spawn_on_pipes(launch, nothing, self._printed)
+
+    def _printed(self, _: str, data: bytes) -> None:
+        if not self._is_stopping:  # or its farewells would be all of its log that is shown
+            self.run.log.add(data)
 
     def _signal(self, number: int) -> bool:
         with contextlib.suppress(ProcessLookupError, PermissionError):

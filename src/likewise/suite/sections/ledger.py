@@ -48,6 +48,7 @@ _LEDGER = table(
     {
         "kinds": (list_of(text(_kind), 1), "The kinds of symbol to list; all if left out."),
         "help": (FLAG, "Reads flags from the reference's --help."),
+        "openapi": (PATH, "The reference's OpenAPI description, whose operations are the kind route."),
         "tests": (list_of(PATH), "Globs of the reference's Python tests, for the test map."),
         "extract": (list_of(checked(_EXTRACTOR, one_of("files", "argv"), _stdin_needs_argv)), "Further kinds."),
         "rename": (mapping(NAME, NAME), "For a symbol, its name in the port."),
@@ -75,11 +76,13 @@ def ledger_settings(config: dict[str, Any], spot: Spot) -> LedgerSettings:
     keys, top = config.get("ledger", {}), spot._replace(path=())
     extractors = tuple(_extractor(given, spot.at("extract", at)) for at, given in enumerate(keys.get("extract", ())))
     flags = ["flag"] if keys.get("help") or "generate" in config else []
-    others = list(dict.fromkeys([*flags, *(extractor.kind for extractor in extractors)]))
+    routes = ["route"] if "openapi" in keys else []
+    others = list(dict.fromkeys([*flags, *routes, *(extractor.kind for extractor in extractors)]))
     code = CODE_KINDS if config.get("ref", {}).get("sources") or not others else ()
     kinds = tuple(dict.fromkeys(keys.get("kinds") or [*code, *others]))
     for kind in sorted(set(kinds) - {*CODE_KINDS, *others}):
         cure = "set help = true, or add [generate]" if kind == "flag" else "add a [[ledger.extract]]"
+        cure = "set openapi" if kind == "route" else cure
         spot.at("kinds").refuse(f"nothing finds the kind {kind}{did_you_mean(kind, [*CODE_KINDS, *others])}; {cure}")
     return LedgerSettings(
         place=spot.place,
@@ -96,6 +99,7 @@ def ledger_settings(config: dict[str, Any], spot: Spot) -> LedgerSettings:
         ),
         coverage=coverage_settings(config, top),
         check=check_settings(config, top),
+        openapi=keys.get("openapi", ""),
     )
 
 
