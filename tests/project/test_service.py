@@ -2,7 +2,9 @@ import os
 import shutil
 import sys
 
-from support import CHECKOUT, outcome
+from support import CHECKOUT, lacking, outcome
+
+from likewise.channels.databases.postgres.private import installed
 
 MENDS = {
     'set_cookie("last_user", given.name)': 'set_cookie("last_user", given.name, httponly=True)',
@@ -12,6 +14,8 @@ MENDS = {
 
 
 def test_the_planted_faults_are_caught_and_the_mended_rewrite_is_the_same(project):
+    if not installed("initdb"):
+        lacking("not installed: postgresql")
     shutil.copytree(CHECKOUT / "examples/service", project.root, dirs_exist_ok=True, ignore=lambda *_: [".likewise"])
     project.env["PATH"] = os.path.dirname(sys.executable) + os.pathsep + project.env["PATH"]
     cases = {case["id"]: case for case in project.verdicts()}

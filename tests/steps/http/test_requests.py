@@ -202,6 +202,7 @@ def test_saved_cases_load_as_they_were(suite, tmp_path):
         ({"headers": {"A": "a\r\nB: b"}}, "should be one line"),
         ({"http": "GET /{a}", "capture": {"a": "$.a"}}, "{a} is used before the step that captures it"),
         ({"steps": [{"http": "GET /"}, {"http": "GET /", "env": {"A": "b"}}]}, "need the same env"),
+        ({"compare": {"response": "archive"}}, "archive does not apply to a reply"),
         ({"stdin": "a"}, "a request takes no stdin"),
         ({"http_stubs": {"pay": [{"status": 99}]}}, "from 200 to 599"),
         ({"compare": {"response": False, "files": False, "databases": False}}, "nothing would be compared"),

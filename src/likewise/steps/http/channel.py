@@ -9,6 +9,7 @@ from likewise.core.declaration import Ignore, Mask
 from likewise.core.observation import Observation, Response
 from likewise.core.text import to_bytes, visible
 from likewise.core.verdict import Difference
+from likewise.judge.comparators.packed.opening import OPENED
 from likewise.judge.comparators.table import Comparison, takes_tolerance
 from likewise.judge.messages import implied_comparator, without_ignored
 from likewise.observe.side import SideRun
@@ -54,7 +55,7 @@ class Responses(Channel[Answered]):
         field = comparator_field(comparators)
         return {
             "response": Field(
-                checked(field.shape, _no_converter),
+                checked(field.shape, _needs_no_opening),
                 "true, false, or a comparator for the body in place of the one that its content type implies.",
                 read=lambda given: given if isinstance(given, bool) else field.read(given),
                 write=lambda how: how if isinstance(how, bool) else field.write(how),
@@ -138,6 +139,9 @@ class Responses(Channel[Answered]):
         ]
 
 
-def _no_converter(given: object) -> None:
-    if isinstance(given, dict) and "through" in given:
-        raise ValueError("takes no through; have a shell step save the body as a file, and convert that")
+def _needs_no_opening(given: object) -> None:
+    """Refuse what only files and streams get: a converter, or a comparator of a packed format."""
+    keys = given if isinstance(given, dict) else {"as": given}
+    if "through" in keys or keys["as"] in OPENED:
+        what = "through" if "through" in keys else keys["as"]
+        raise ValueError(f"{what} does not apply to a reply; have a shell step save the body as a file")
