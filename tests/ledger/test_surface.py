@@ -5,11 +5,11 @@ import pytest
 from support import python
 
 from likewise.core.errors import LikewiseError
-from likewise.jobs.check import Gate, check
+from likewise.jobs.check import Gate, check, open_project
 from likewise.jobs.generate import generate
 from likewise.jobs.ledger import survey
 from likewise.jobs.record import record
-from likewise.jobs.suites import open_config, open_suite
+from likewise.jobs.suites import open_suite
 from likewise.run.plan import Options
 
 TOOL = python("""
@@ -56,7 +56,7 @@ def recorded(suite, cases=None):
 def stages(suite, gate, **options):
     return [
         (each.name, each.exit_status, each.summary)
-        for each in check(open_config(suite.config), Options(**options), gate)
+        for each in check(open_project(suite.config), Options(**options), gate)
     ]
 
 

@@ -55,6 +55,7 @@ class Outputs(NamedTuple):
         from likewise.report.export.sections import section_of
 
         sections, failed = list(map(section_of, stages)), bool(exit_status_of(stages))
+        sections.sort(key=lambda section: not section.leads)
         if self.html:
             from likewise.report.export.html import html_report
 

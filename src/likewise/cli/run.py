@@ -33,6 +33,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @click.option("--cached/--no-cached", default=None, help="Reuse the reference's earlier runs. On with --watch.")
 @click.option("--shard", callback=_shard, metavar="I/N", help="Only the Ith of N parts of the suite.")
 @click.option("--cluster", metavar="ADDRESS", help="Run the cases on this Dask cluster.")
+@shared.brief_option
 @shared.no_sampled_option
 @shared.replay_option
 @shared.allow_skipped_option
@@ -46,6 +47,7 @@ def command(
     texts: tuple[str, ...],
     failed: bool,
     watch: bool,
+    brief: bool,
     outputs: Outputs,
     config: Path | None,
     **options: Any,
@@ -62,9 +64,9 @@ def command(
             shared.print_problems(refusal.problems)
             outputs.report_refusal("run", refusal)
 
-        run = partial(run_and_report, options=Options(**options), outputs=outputs)
+        run = partial(run_and_report, options=Options(**options), outputs=outputs, brief=brief)
         choose = partial(select_cases, files=case_files, texts=texts, failed=False)
         return watch_suite(config, choose, run, refused, filter(None, outputs), outputs.stream)
     suite = open_suite(config)
     cases = select_cases(suite, case_files, texts, failed=failed)
-    return run_and_report(suite, cases, Options(**options), outputs).exit_status
+    return run_and_report(suite, cases, Options(**options), outputs, brief=brief).exit_status

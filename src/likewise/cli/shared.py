@@ -38,6 +38,7 @@ allow_skipped_option = click.option(
 jobs_option = click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Cases to run at once.")
 keep_option = click.option("--keep", is_flag=True, help="Leave both sides' sandboxes, and say where.")
 allow_same_option = click.option("--allow-same", is_flag=True, help="Let both sides be the same program.")
+brief_option = click.option("--brief", is_flag=True, help="Print at most 60 lines: counts, news, the largest causes.")
 json_option = click.option("--json", "json_file", metavar="FILE", help="Write the results as JSON; - is stdout.")
 publish_option = click.option("--publish", "publishing", is_flag=True, help="Write likewise.ledger.json and PARITY.md.")
 

@@ -40,6 +40,7 @@ class CheckSettings(NamedTuple):
     """The config's `[check]`."""
 
     min_coverage: float | None = None
+    strict: bool = False
 
 
 class LedgerSettings(NamedTuple):

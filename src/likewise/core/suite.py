@@ -84,6 +84,7 @@ class Side(NamedTuple):
     root: Path | None = None
     written_env: dict[str, str | None] | None = None
     serve: Serve | None = None
+    independent: bool = False
 
     @property
     def server(self) -> tuple[str, ...]:
@@ -170,6 +171,7 @@ class Program(NamedTuple):
     server: Command | None = None
     reset: Command | None = None
     named_modules: dict[str, str] = {}
+    hidden: tuple[str, ...] = ()  # the real paths that it must not read
 
 
 class Suite(NamedTuple):

@@ -1,20 +1,23 @@
 """`likewise check`: every stage that is configured, each run even if one before it failed."""
 
-from collections.abc import Callable, Iterator
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, NotInstalled
 from likewise.core.project_files import LEDGER_NAME
 from likewise.core.results import INTERRUPTED
 from likewise.core.suite import Suite
 from likewise.core.text import counted
 from likewise.jobs.coverage import coverage_stage
 from likewise.jobs.ledger import Survey, publish, survey
-from likewise.jobs.suites import open_suite, run_stage, run_with_progress
+from likewise.jobs.suites import open_config, open_suite, run_stage, run_with_progress
 from likewise.layers.job import judge_layers
 from likewise.ledger.evidence import Evidence
+from likewise.ledger.ledger import weakly_proven
 from likewise.ledger.published import Committed, changes_since, read_committed, setbacks_since, share_has_moved
 from likewise.ledger.surface import RecordedSurface, Surface
 from likewise.programs.origin import program_if_installed
@@ -33,51 +36,96 @@ _Stages = Iterator[tuple[str, Callable[[], Stage | None]]]
 
 
 class Gate(NamedTuple):
+    """What the command line asks of `check`. `against` is a git revision."""
+
     publish: bool = False
     ratchet: bool = False
+    strict: bool = False
+    against: str | None = None
 
 
-def check(config: Config, options: Options, gate: Gate) -> Iterator[Stage]:
-    for name, stage in _stages(config, options, gate):
+class Project(NamedTuple):
+    """A config and its suite, each read once. After a `refusal`, `suite` has no cases, or is None."""
+
+    config: Config
+    suite: Suite | None = None
+    refusal: LikewiseError | None = None
+
+
+def open_project(path: Path | None) -> Project:
+    config = open_config(path)
+    if not config.has_sides:
+        return Project(config)
+    try:
+        return Project(config, open_suite(config))
+    except LikewiseError as refusal:
+        with contextlib.suppress(LikewiseError):  # the cases that are missing may be the generated ones
+            return Project(config, open_suite(config.path, with_cases=False), refusal)
+        return Project(config, refusal=refusal)
+
+
+def check(project: Project, options: Options, gate: Gate) -> Iterator[Stage]:
+    done: dict[str, Stage] = {}
+    for name, stage in _stages(project, options, gate, done):
         try:
             outcome = stage()
         except LikewiseError as refusal:
             outcome = refused_stage(name, refusal)
         if outcome:
+            done[name] = outcome
             yield outcome
             if outcome.exit_status == INTERRUPTED:
                 return
 
 
-def _stages(config: Config, options: Options, gate: Gate) -> _Stages:
-    if config.has_sides:
-        yield from _suite_stages(config.path, options, gate)
+def not_looked_at(project: Project, gate: Gate) -> str:
+    """The closing line of a check that passed: what it leaves open, each with the way to have it looked at."""
+    left = []
+    if suite := project.suite:
+        looked = {
+            "whether the cases can fail (--strict)": gate.strict or suite.ledger.check.strict,
+            "how much of the reference they run ([ref] coverage)": suite.ledger.coverage,
+            "side effects (compare.effects)": any(case.compare.effects for case in suite.cases),
+            "whether the port uses the reference ([port] independent)": suite.port.independent,
+        }
+        left = [what for what, was in looked.items() if not was]
+    left += ["what was loosened (--against REV)"] if gate.against is None else []
+    return f"not looked at: {', '.join(left)}" if left else ""
+
+
+def _stages(project: Project, options: Options, gate: Gate, done: Mapping[str, Stage]) -> _Stages:
+    """Each stage's name and work. By the time that one is asked for, those before it are in `done`."""
+    config, suite = project.config, project.suite
+    if suite and suite.generate:
+        yield "generate", partial(_generate, suite._replace(cases=()), options)
+    if project.refusal:
+        yield "run", partial(refused_stage, "run", project.refusal)
+    elif suite:
+        yield from _suite_stages(suite, options, gate._replace(strict=gate.strict or suite.ledger.check.strict), done)
     if config.rules:
         rules = config.rules._replace(allow_same=config.rules.allow_same or options.allow_same)
         yield "rules", lambda: rules_stage(judge_rules(rules, with_details=False))
     if config.layers:
         yield "layers", partial(_layers, config.layers)
+    if gate.against is not None:
+        from likewise.jobs.against.job import against_stage
+
+        yield "against", partial(against_stage, gate.against, config, options, done)
 
 
-def _suite_stages(config: Path, options: Options, gate: Gate) -> _Stages:
-    try:
-        bare = open_suite(config, with_cases=False)
-        if bare.generate:
-            yield "generate", partial(_generate, bare, options)
-        suite = open_suite(config)
-    except LikewiseError as refusal:
-        yield "run", partial(refused_stage, "run", refusal)
-        return
-    runs: list[Stage] = []
-    yield "run", partial(_run, suite, options, runs)
-    if suite.ledger.coverage and runs:
+def _suite_stages(suite: Suite, options: Options, gate: Gate, done: Mapping[str, Stage]) -> _Stages:
+    yield "run", lambda: run_stage(run_with_progress(suite, suite.cases, options))
+    has_run = done["run"].subject is not None
+    if suite.ledger.coverage and has_run:
         yield "coverage", partial(coverage_stage, suite, options)
     if suite.ledger.configured or gate.publish or gate.ratchet or (suite.root / LEDGER_NAME).exists():
         taken = partial(survey, suite, replay=options.replay)
-        surveyed = cache(lambda: taken() if runs else taken()._replace(evidence=_NO_RUN, coverage=None))
+        surveyed = cache(lambda: taken() if has_run else taken()._replace(evidence=_NO_RUN, coverage=None))
         if suite.ledger.tests or any(case.tests for case in suite.cases):
             yield "test map", lambda: _test_map(surveyed())
         yield "ledger", lambda: _ledger(surveyed(), gate)
+    if gate.strict and has_run:
+        yield "audit", partial(_audit, suite, options)
 
 
 def _generate(suite: Suite, options: Options) -> Stage:
@@ -94,9 +142,19 @@ def _generate(suite: Suite, options: Options) -> Stage:
     return Stage("generate", 1, f"{suite.generate.output} is stale; run `likewise generate`")
 
 
-def _run(suite: Suite, options: Options, runs: list[Stage]) -> Stage:
-    runs.append(run_stage(run_with_progress(suite, suite.cases, options)))
-    return runs[0]
+def _audit(suite: Suite, options: Options) -> Stage:
+    from likewise.audit.job import audit
+
+    cases = [case for case in suite.cases if not (case.sampled and options.no_sampled)]
+    try:
+        audited = audit(suite, cases, options.jobs)
+    except NotInstalled as lack:
+        raise LikewiseError(*lack.problems, "a strict check audits the reference itself, not its recordings") from None
+    remarks = [*audited.findings, *audited.of_kind("error")]
+    counts = [f"{count:,} {kind}" for kind, count in Counter(remark.kind for _, remark in remarks).items()]
+    summary = f"{counted(len(cases), 'case')}: {', '.join(counts) or 'no findings'}"
+    details = tuple(f"{remark.kind} {case.id}: {remark.detail.splitlines()[0]}" for case, remark in remarks)
+    return Stage("audit", audited.exit_status, summary, details=details, subject=audited)
 
 
 def _layers(settings: LayersSettings) -> Stage:
@@ -131,5 +189,8 @@ def _ledger(surveyed: Survey, gate: Gate) -> Stage:
     elif committed and share_has_moved(committed, ledger):
         holds = holds and gate.ratchet
         details.append(f"{LEDGER_NAME} is out of date for the share of proven lines; run with --publish")
+    if gate.strict and (weak := weakly_proven(ledger)):
+        holds = False
+        details += [f"{symbol} is too weakly proven for a strict check: {why}" for symbol, why in weak.items()]
     view = LedgerView(ledger, changes, gate.ratchet)
     return Stage("ledger", 0 if holds else 1, ledger_summary(ledger), details=tuple(details), subject=view)

@@ -27,11 +27,11 @@ def open_config(config: Path | None) -> "Config":
     return load_config(find_config(config), case_keys())
 
 
-def open_suite(config: Path | None, *, with_cases: bool = True) -> Suite:
-    from likewise.suite.discovery import find_config
+def open_suite(config: "Path | Config | None", *, with_cases: bool = True) -> Suite:
+    from likewise.suite.discovery import Config, find_config
     from likewise.suite.load import load_suite
 
-    return load_suite(find_config(config), case_keys(), with_cases=with_cases)
+    return load_suite(config if isinstance(config, Config) else find_config(config), case_keys(), with_cases=with_cases)
 
 
 def open_for_exploring(config: Path | None) -> tuple[Suite, Case]:

@@ -92,6 +92,7 @@ def launch_of(command: Command, step: Step, run: "SideRun", more: Mapping[str, s
         env["PATH"] = os.pathsep.join([*first, env.get("PATH", os.defpath)])
     argv = [expand(word, values) for word in _with_fixtures_first(command.argv, case, side, root)]
     launch = Launch(executable=expand(command.executable, values), argv=argv + list(step.argv), env=env, cwd=cwd)
+    workspace.hidden = run.doer(step).hidden
     return launch if side.argv0 is None or step.call or step.request else _named(launch, side.argv0, step, setup.path)
 
 

@@ -1,5 +1,6 @@
 """From a side as it is written to a program that is built, found, checked and stamped."""
 
+import contextlib
 import os
 import shlex
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from likewise.programs.checkout import checkout_of, root_of
 from likewise.programs.editable import past_editable_installs
 from likewise.programs.environment import describe, own_environment
 from likewise.programs.fingerprint import stamped
+from likewise.programs.hidden import hidden_from
 from likewise.programs.query import Imported, ask, run_tool, setup_of
 from likewise.programs.resolve import resolve_command, resolve_interpreter
 from likewise.programs.secrets import secrets_hidden
@@ -44,7 +46,16 @@ def find_programs(sides: Sequence[Side], suite: Suite, pool: Pool, setup: Setup 
             problems += error.problems
     if problems:
         raise LikewiseError(*problems)
-    return found
+    return [_independent(each, found, suite, setup, pool) if each.side.independent else each for each in found]
+
+
+def _independent(port: Program, found: list[Program], suite: Suite, setup: Setup, pool: Pool) -> Program:
+    """The port with what is hidden from it. A reference that will not run is hidden as far as it is here."""
+    ref = next((program for program in found if program.side.name == "ref"), Program(suite.ref))
+    if not ref.runtime:
+        with contextlib.suppress(LikewiseError):
+            ref = find_program(suite.ref, suite, setup, pool, build_environment=False)
+    return port._replace(hidden=hidden_from(port, ref, suite))
 
 
 def _build(side: Side, suite: Suite, pool: Pool) -> None:

@@ -47,7 +47,7 @@ def setup_of(suite: Suite) -> Setup:
 def run_once(pool: Pool, setup: Setup, program: Program, step: Step, failing: str) -> tuple[bytes, bytes]:
     """A side's stdout and stderr in a sandbox, with the inherited variables. A refusal starts with `failing`."""
     case = Case("", program.side.place, (step,), compare=_STREAMS_ONLY, pass_env=tuple(setup.inherited))
-    return pool.call(partial(_streams, setup, program, failing), case)
+    return pool.call(partial(_streams, setup, program._replace(hidden=()), failing), case)
 
 
 def ask(pool: Pool, suite: Suite, setup: Setup, program: Program, argv: Sequence[str], stdin: str = "") -> str:

@@ -16,6 +16,8 @@ def _facts(program: Program, other: Program) -> list[str]:
         facts.append(f"{program.side.git} (commit {program.checkout.commit[:12]})")
     elif other.checkout:
         facts.append("the working tree")
+    if program.side.independent:
+        facts.append("independent of the reference, its recordings and its history; not stopped: a copy of them")
     if environment := program.environment:
         facts.append(f"{environment.python} in {environment.folder}")
         if other.environment and (packages := _differing(program, environment, other.environment)):

@@ -27,12 +27,14 @@ class RulesVerdict(NamedTuple):
         return 2 if self.report.undecided else int(not self.report.passed)
 
 
-def judge_rules(settings: RulesSettings, *, with_details: bool) -> RulesVerdict:
+def judge_rules(settings: RulesSettings, *, with_details: bool, new_from: RulesSettings | None = None) -> RulesVerdict:
+    """The verdict on a rule change. With `new_from`, the new ruleset is the one that those settings name."""
     scope, folder = Scope(settings.scope), settings.folder
-    old_schema, new_schema = schemas_of(settings)
+    new_from = new_from or settings
+    old_schema, new_schema = schemas_of(settings)[0], schemas_of(new_from)[1]
     with (
         open_ruleset(settings.old, folder, schema=old_schema) as old,
-        open_ruleset(settings.new, folder, schema=new_schema) as new,
+        open_ruleset(new_from.new, new_from.folder, schema=new_schema) as new,
     ):
         if old.version_hash == new.version_hash and not settings.allow_same:
             raise LikewiseError(

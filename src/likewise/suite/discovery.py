@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
 from likewise.core.globs import find_files, has_wildcard, split_glob
@@ -16,12 +16,13 @@ from likewise.suite.sections.layer_settings import LayersSettings
 
 
 class Config(NamedTuple):
-    """The parts of a config that need no sides."""
+    """The parts of a config that need no sides. `read` is the file and its keys, for loading its suite."""
 
     path: Path
     has_sides: bool
     rules: RulesSettings | None = None
     layers: LayersSettings | None = None
+    read: tuple[Spot, dict[str, Any]] | None = None
 
 
 def find_case_files(entries: list[str], spot: Spot, config: Path) -> list[Path]:

@@ -40,7 +40,9 @@ def load_config(config: Path, case_keys: CaseKeys) -> Config:
     layers = layers_settings(keys["layers"], top.at("layers")) if "layers" in keys else None
     top.document.mistakes.raise_any()
     has_sides = not (rules or layers) or bool(keys.keys() - {"rules", "layers", "jobs", "limits"})
-    return Config(config, has_sides, rules=rules, layers=layers)
+    return Config(
+        config, has_sides, rules=rules, layers=layers, read=(top, keys) if {"ref", "port"} <= keys.keys() else None
+    )
 
 
 def _read_config(config: Path, case_keys: CaseKeys, *, needs_sides: bool) -> tuple[Spot, dict[str, Any]]:
@@ -52,10 +54,11 @@ def _read_config(config: Path, case_keys: CaseKeys, *, needs_sides: bool) -> tup
     return top, Validator(shape, "the config").sound_keys(top.document.parsed.data, top)
 
 
-def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) -> Suite:
+def load_suite(config: Path | Config, case_keys: CaseKeys, *, with_cases: bool = True) -> Suite:
     """The suite of a config. Raises one error that holds every mistake of every file."""
+    config, read = (config.path, config.read) if isinstance(config, Config) else (config, None)
     config = config.parent.resolve() / config.name
-    top, keys = _read_config(config, case_keys, needs_sides=True)
+    top, keys = read or _read_config(config, case_keys, needs_sides=True)
     mistakes = top.document.mistakes
     reader = _CaseReader(top, keys, case_keys)
     limits, empty = reader.loading.limits, []
@@ -76,6 +79,10 @@ def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) ->
     ref, port = (_side(name, keys[name], top) for name in ("ref", "port"))
     for side in (ref, port):
         _require_what_cases_use(case_keys.tables, side, reader.cases.values(), mistakes)
+    if ref.independent:
+        mistakes.add(ref.place, "only the port can be independent; move the key to [port]")
+    if port.independent and keys.get("contain") is False:
+        top.at("contain").refuse("an independent port needs containment; remove contain = false")
     mistakes.raise_any()
     suite = Suite(
         root=config.parent,
@@ -88,7 +95,7 @@ def load_suite(config: Path, case_keys: CaseKeys, *, with_cases: bool = True) ->
         jobs=keys.get("jobs"),
         ledger=ledger,
         generate=generate,
-        contain=keys.get("contain", False),
+        contain=keys.get("contain", port.independent),
     )
     suite = with_instrument_off(suite)
     suite = with_warnings(suite, *(f"{visible(shown(path))}: this case file holds no cases" for path in empty))
@@ -143,6 +150,7 @@ def _side(name: str, keys: dict[str, Any], top: Spot) -> Side:
         git=keys.get("git", ""),
         rename=keys.get("rename", {}),
         serve=serve_of(keys["serve"]) if "serve" in keys else None,
+        independent=keys.get("independent", False),
     )
 
 

@@ -17,16 +17,24 @@ _CONFIG = """\
 # The original.
 [ref]
 {ref}
+# coverage = "python"       # or "gcov": measures which of its lines are proven
 
 # The replacement.
 [port]
 {port}
 # build = "make"            # runs once before the cases
+# independent = true        # hides the original from it, so that a wrapper cannot pass
 
 # Keys that every case starts from.
 [defaults]
 # timeout = 10              # seconds for a step; 60 if left out
 # pass_env = ["JAVA_HOME"]  # the programs inherit only PATH, unless it is listed here
+# compare.effects = true    # also compares what output does not show, such as leftover files and processes
+
+# What `likewise check` demands.
+# [check]
+# strict = true             # also audits the cases, and fails on weak proofs
+# min_coverage = 90         # the least share of the original's lines to prove, in percent
 """
 _CASES = """\
 # A case holds only input: what the original does with it is the expected result.

@@ -25,6 +25,7 @@ def converted(run: SideRun, command: str, content: Content) -> Content:
     env |= {name: setup.inherited[name] for name in run.case.pass_env if name in setup.inherited}
     script = (_PIPELINE if "|" in command else _ALONE) + _THEN_COUNT_UNREAD
     argv = ["sh", "-c", script, "sh", expand(command, {"root": setup.root})]
+    workspace.hidden = ()  # a converter is no part of the port
     supervisor, failure = Supervisor(workspace.reaper, workspace.blobs, setup.limits.max_output_mb), None
     os.mkdir(scratch)
     try:

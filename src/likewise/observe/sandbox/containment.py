@@ -1,5 +1,6 @@
 """The two ways to keep programs in their sandbox, what each promises, and what to do where neither works."""
 
+import errno
 import os
 import re
 import sys
@@ -13,6 +14,7 @@ from likewise.core.text import to_text
 
 T = TypeVar("T")
 Kind = Literal["namespaces", "landlock"]
+Hiding = Callable[[tuple[str, ...], Callable[[], int]], int]  # starts a program that cannot read these real paths
 
 KINDS: tuple[Kind, ...] = ("namespaces", "landlock") if sys.platform == "linux" else ()  # the stronger first
 _CURES = (
@@ -45,6 +47,10 @@ class Outside(Protocol):
     def __call__(self, work: Callable[[], T], /) -> T: ...
 
 
+def cannot_hide(paths: tuple[str, ...], start: Callable[[], int]) -> int:
+    raise OSError(errno.EPERM, "an independent port needs containment")
+
+
 def prepare_keeper(kind: Kind) -> None:
     """Do what must be done before the worker is forked."""
     if kind == "namespaces":
@@ -53,20 +59,23 @@ def prepare_keeper(kind: Kind) -> None:
         isolate_children()
 
 
-def enter(kind: Kind | None, writable: str, claim_ports: Callable[[], list[int]] = list) -> tuple[Containment, Outside]:
+def enter(
+    kind: Kind | None, writable: str, claim_ports: Callable[[], list[int]] = list
+) -> tuple[Containment, Outside, Hiding]:
     """Contain the calling worker, so that it and its programs can write only in `writable`."""
     if kind is None:
-        return Containment(), lambda work: work()
+        return Containment(), lambda work: work(), cannot_hide
     if kind == "namespaces":
         from likewise.observe.sandbox.namespaces import Namespaces
 
         summary = "by namespaces: no writes outside the sandbox, and no network"
-        return Containment(kind, summary), Namespaces(writable).outside
+        namespaces = Namespaces(writable)
+        return Containment(kind, summary), namespaces.outside, namespaces.hiding
     from likewise.observe.sandbox.landlock import Landlock
 
     landlock = Landlock(writable, claim_ports())
     summary = f"by Landlock: no writes outside the sandbox; not stopped: {', '.join(landlock.left_open)}"
-    return Containment(kind, summary), landlock.outside
+    return Containment(kind, summary), landlock.outside, landlock.hiding
 
 
 def refusal(causes: list[str]) -> LikewiseError:

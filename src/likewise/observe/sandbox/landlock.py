@@ -8,7 +8,9 @@ import contextlib
 import ctypes
 import os
 import struct
-from collections.abc import Callable, Iterable, Mapping
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import TypeVar
 
 from likewise.core.errors import LikewiseError
@@ -24,6 +26,7 @@ _CREATE, _ADD_RULE, _RESTRICT = 444, 445, 446
 
 # Rights, and the first version of Landlock's ABI that knows each.
 _WRITE, _MOVE, _TRUNCATE, _CONTROL_DEVICE, _USE_SOCKET = 1 << 1, 1 << 13, 1 << 14, 1 << 15, 1 << 16
+_EXECUTE_AND_READ = 1 << 0 | 1 << 2
 _MAKE_AND_REMOVE, _MAKE_DEVICES = 0x1FF0, 1 << 6 | 1 << 11
 _TCP, _SIGNALS_AND_ABSTRACT_SOCKETS = 0b11, 0b11
 _WITH_MOVE, _WITH_TRUNCATE, _WITH_TCP, _WITH_DEVICES, _WITH_SIGNALS, _WITH_SOCKETS = 2, 3, 4, 5, 6, 9
@@ -39,6 +42,7 @@ class Landlock:
         if (version := abi_version()) < _WITH_MOVE:  # before that, no file could move between two folders
             raise LikewiseError("this system has no Landlock, or one older than that of Linux 5.19")
         self._free_thread = ThreadPoolExecutor(1)
+        self._blind_threads: dict[object, ThreadPoolExecutor] = {}  # only the latest is kept
         self.outside(os.getpid)  # which starts it
         files = _WRITE | _MAKE_AND_REMOVE | _MOVE | sum(right for right, at in _LATER_RIGHTS.items() if version >= at)
         grants = {f"/dev/{name}": files & (_WRITE | _TRUNCATE | _CONTROL_DEVICE) for name in (*DEVICES, "ptmx", "pts")}
@@ -61,6 +65,35 @@ class Landlock:
     def outside(self, work: Callable[[], T]) -> T:
         """Do `work` in the thread that is not bound."""
         return self._free_thread.submit(work).result()
+
+    def hiding(self, paths: tuple[str, ...], start: Callable[[], int]) -> int:
+        """Start a program from a thread that is bound as this one is, and cannot read these paths either."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        key = (threading.current_thread(), paths)  # another thread may be bound to other ports
+        if key not in self._blind_threads:
+            while self._blind_threads:
+                self._blind_threads.popitem()[1].shutdown()
+            thread = ThreadPoolExecutor(1)
+            grants = {"/": _MOVE} | dict.fromkeys(_all_but(paths), _EXECUTE_AND_READ)
+            thread.submit(_restrict, _EXECUTE_AND_READ | _MOVE, grants).result()
+            self._blind_threads[key] = thread
+        return self._blind_threads[key].submit(start).result()
+
+
+def _all_but(paths: tuple[str, ...]) -> Iterator[str]:
+    """What lies beside these paths and beside each folder above them. Landlock can only grant, and never deny."""
+    hidden = {Path(path) for path in paths}
+    above = {folder for path in hidden if hidden.isdisjoint(path.parents) for folder in path.parents}
+    # A right belongs to the file, so granting another of its names would show it.
+    files = {(info.st_dev, info.st_ino) for info in map(os.stat, filter(os.path.isfile, paths))}
+    for folder in above:
+        for name in os.listdir(folder) if os.access(folder, os.R_OK) else ():
+            with contextlib.suppress(OSError):  # it is gone, or out of this user's reach
+                path = folder / name
+                info = path.lstat()
+                if not (path in hidden or path in above or path.is_symlink() or (info.st_dev, info.st_ino) in files):
+                    yield str(path)
 
 
 def abi_version() -> int:

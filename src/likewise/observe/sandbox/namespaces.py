@@ -11,6 +11,7 @@ import socket
 import stat
 import struct
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,6 +22,7 @@ from likewise.observe.sandbox import landlock
 T = TypeVar("T")
 
 _NEW_MOUNTS, _NEW_IPC, _NEW_USERS, _NEW_PIDS, _NEW_NETWORK = 0x20000, 1 << 27, 1 << 28, 1 << 29, 1 << 30
+_OWN_FOLDERS = 0x200  # a thread's root and working folder; `setns` is refused while threads share those
 _READ_ONLY, _NO_SETUID, _NO_DEVICES, _NO_EXEC = 1, 2, 4, 8  # the same for mount and mount_setattr
 _BIND, _PRIVATE, _AT_FDCWD, _AT_RECURSIVE = 0x1000, 0x40000, -100, 0x8000
 _MOUNT_SETATTR, _PR_CAPBSET_DROP = 442, 24
@@ -45,6 +47,7 @@ class Namespaces:
     """Lets its maker, the child that follows `isolate_children`, write only in the folder `writable`."""
 
     def __init__(self, writable: str) -> None:
+        self._views: dict[tuple[str, ...], int] = {}  # mount namespaces, by what they hide
         with _needing("mount and network namespaces"):
             sockets = _bound_sockets()
             call("unshare", _NEW_MOUNTS | _NEW_NETWORK | _NEW_IPC)
@@ -64,6 +67,9 @@ class Namespaces:
             with socket.socket() as any_socket:
                 fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
             _cover(sockets)
+        with _needing("a second thread"):  # which Landlock does not bind below, so that it can still mount
+            self._mounter = ThreadPoolExecutor(1)
+            self._mounter.submit(call, "unshare", _OWN_FOLDERS).result()
         with _needing("dropping privileges"):
             call("prctl", landlock.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
             last = int(Path("/proc/sys/kernel/cap_last_cap").read_text())
@@ -78,6 +84,24 @@ class Namespaces:
             return work()
         finally:
             call("setns", self._inside, _NEW_MOUNTS)
+
+    def hiding(self, paths: tuple[str, ...], start: Callable[[], int]) -> int:
+        """Start a program among mounts that cover these paths."""
+        if paths not in self._views:
+            self._views[paths] = self._mounter.submit(self._view_without, paths).result()
+        folder = os.getcwd()
+        call("setns", self._views[paths], _NEW_MOUNTS)
+        try:
+            os.chdir(folder)
+            return start()
+        finally:
+            call("setns", self._inside, _NEW_MOUNTS)
+
+    def _view_without(self, paths: tuple[str, ...]) -> int:
+        call("setns", self._inside, _NEW_MOUNTS)
+        call("unshare", _NEW_MOUNTS)
+        _hide(paths)
+        return os.open("/proc/thread-self/ns/mnt", os.O_RDONLY)
 
 
 @contextlib.contextmanager
@@ -139,6 +163,16 @@ def _cover(sockets: set[bytes]) -> None:
         with contextlib.suppress(OSError):  # it is gone, or out of this user's reach anyway
             if stat.S_ISSOCK(os.stat(path).st_mode):
                 call("mount", b"/dev/null", path, None, _BIND, None)
+
+
+def _hide(paths: tuple[str, ...]) -> None:
+    """Make each folder empty, and each file one that cannot be opened."""
+    for path in sorted(paths):
+        if os.path.isdir(path):
+            _mount("tmpfs", path, _READ_ONLY, "mode=555")
+        elif os.path.exists(path):
+            call("mount", b"/dev/null", os.fsencode(path), None, _BIND, None)
+            _set_flags(path, add=_READ_ONLY | _NO_DEVICES)
 
 
 def _mount(kind: str, path: str, flags: int, options: str = "") -> None:

@@ -5,6 +5,7 @@ import os
 import re
 import stat
 import time
+from functools import partial
 from pathlib import Path
 
 from likewise.core.content import content_of_file, sha256_of
@@ -90,11 +91,14 @@ class Workspace:
         self._watches: dict[str, _Watch] = {}
         os.umask(0o022)
         os.mkdir(path, stat.S_IRWXU)
-        self.containment, self.uncontained = enter(contain, path, self.ports.claim)
+        self.containment, self.uncontained, hiding = enter(contain, path, self.ports.claim)
         if contain == "landlock":
             from likewise.observe.network.fence import Fence
 
             self.reaper.start = Fence(self.ports).start
+        self.hidden: tuple[str, ...] = ()  # from the programs that start now; each launch of a side sets it
+        fenced = self.reaper.start
+        self.reaper.start = lambda start: fenced(partial(hiding, self.hidden, start) if self.hidden else start)
         self.renew({self.sandbox})
         self.watch = _Watch(path)
         self._sealed: dict[str, tuple[int, ...]] = {}

@@ -24,10 +24,10 @@ class _Part(NamedTuple):
 
 
 def markdown_report(sections: Sequence[Section]) -> str:
-    parts = []
+    parts = [part for section in sections if section.leads for part in _parts(section)]
     if changes := [change for section in sections for change in section.changes]:
         parts.append(_Part("change", _list("## Changes since the committed ledger", changes), len(changes)))
-    parts += [part for section in sections for part in _parts(section)]
+    parts += [part for section in sections if not section.leads for part in _parts(section)]
     room, kept, left_out = _ROOM, {}, Counter[str]()
     for at, part in sorted(enumerate(parts), key=lambda pair: _KINDS.index(pair[1].kind)):
         if (size := len(part.text.encode()) + 2) <= room:

@@ -1,5 +1,6 @@
 """Each kind of stage as a section of the shared view."""
 
+from likewise.audit.findings import Audit
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
 from likewise.core.text import some_of
@@ -9,6 +10,7 @@ from likewise.report.commands import nested_ids, reproducing_command
 from likewise.report.costs import cost_table
 from likewise.report.coverage_view import CoverageView, coverage_remarks, coverage_table
 from likewise.report.export.view import Block, Item, Section
+from likewise.report.loosening import Review
 from likewise.report.stage import Stage
 from likewise.report.terminal import layers, rules
 from likewise.report.terminal.ledger import LedgerView, progress_table
@@ -19,7 +21,10 @@ _UNDECLARED = {"both_admit_diverge": "diverges"}
 
 
 def section_of(stage: Stage) -> Section:
-    section, subject = Section(stage.name, stage.exit_status, stage.summary), stage.subject
+    section, subject = (
+        Section(stage.name, stage.exit_status, stage.summary, leads=stage.name == "against"),
+        stage.subject,
+    )
     if isinstance(subject, Results):
         section = _run(section, subject)
     elif isinstance(subject, LedgerView):
@@ -31,6 +36,10 @@ def section_of(stage: Stage) -> Section:
         section = _rules(section, subject)
     elif isinstance(subject, LayersVerdict):
         section = _layers(section, subject)
+    elif isinstance(subject, Review):
+        section = _review(section, subject)
+    elif isinstance(subject, Audit):
+        section = _audit(section, subject)
     section = section._replace(remarks={title: lines for title, lines in section.remarks.items() if lines})
     status = min(stage.exit_status, 2)
     if section.items and status <= max(item.exit_status for item in section.items):
@@ -105,6 +114,31 @@ def _ledger(section: Section, view: LedgerView) -> Section:
         alerts=[f"cannot tell: {doubt}" for doubt in ledger.doubts],
         changes=list(map(str, view.changes)),
     )
+
+
+def _review(section: Section, review: Review) -> Section:
+    items = [
+        Item(
+            id=each.name,
+            status="loosened",
+            exit_status=1,
+            place=each.place,
+            reason=str(each),
+            notes=(*(f"changed: {change}" for change in each.changes), *each.evidence),
+            group=(f"loosened-{at}", f"{each.kind} {each.reason}"),
+        )
+        for at, group in enumerate(review.grouped)
+        for each in group
+    ]
+    return section._replace(items=items, remarks={review.harmless_title: review.harmless})
+
+
+def _audit(section: Section, audit: Audit) -> Section:
+    items = [
+        Item(case.id, remark.kind, 2 if remark.kind == "error" else 1, place=case.place, reason=remark.detail)
+        for case, remark in [*audit.findings, *audit.of_kind("error")]
+    ]
+    return section._replace(items=items)
 
 
 def _rules(section: Section, verdict: RulesVerdict) -> Section:

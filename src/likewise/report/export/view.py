@@ -60,7 +60,7 @@ class Section(NamedTuple):
 
     `sides` names what `-` and `+` stand for. `bars` are counts by status, in one bar or in one for each kind of
     symbol. A table's first row is its header. `changes` are those since the committed ledger.
-    `alerts` are what a reader must see before trusting any item.
+    `alerts` are what a reader must see before trusting any item. A section that `leads` comes before all else.
     """
 
     name: str
@@ -74,6 +74,7 @@ class Section(NamedTuple):
     remarks: dict[str, list[str]] = {}
     changes: Sequence[str] = ()
     alerts: Sequence[str] = ()
+    leads: bool = False
 
 
 def visible_lines(text: str) -> str:

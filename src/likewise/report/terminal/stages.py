@@ -3,18 +3,24 @@
 from collections.abc import Sequence
 from typing import TextIO
 
+from likewise.audit.findings import Audit
 from likewise.core.results import Results
+from likewise.core.text import counted, some_of
 from likewise.layers.job import LayersVerdict
 from likewise.report.coverage_view import CoverageView
+from likewise.report.loosening import Loosening, Review
 from likewise.report.stage import Stage
+from likewise.report.terminal.audit import print_audit
 from likewise.report.terminal.coverage import print_coverage
 from likewise.report.terminal.layers import print_layers
 from likewise.report.terminal.ledger import LedgerView, print_ledger
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.report.terminal.results import print_results
 from likewise.report.terminal.rules import print_rules
+from likewise.report.wording import at_most
 from likewise.rules.job import RulesVerdict
 
+_MOST_LISTED = 20
 OUTCOMES = {0: "ok", 1: "FAILED", 2: "UNDECIDED", 130: "INTERRUPTED"}
 
 
@@ -34,14 +40,55 @@ def print_stage(stage: Stage, out: TextIO) -> None:
         print_rules(printer, stage.subject)
     elif isinstance(stage.subject, LayersVerdict):
         print_layers(printer, stage.subject)
+    elif isinstance(stage.subject, Audit):
+        print_audit(stage.subject, out)
+    elif isinstance(stage.subject, Review):
+        _print_review(Printer(out), stage.subject, stage.summary)
     printer.line()
 
 
-def print_outcomes(stages: Sequence[Stage], out: TextIO) -> None:
+def print_outcomes(stages: Sequence[Stage], closing: str, out: TextIO) -> None:
     printer = Printer(out)
     width = max(len(OUTCOMES[stage.exit_status]) for stage in stages)
     for stage in stages:
         word = OUTCOMES[stage.exit_status].ljust(width)
         printer.line((word, STATUS_STYLES[stage.exit_status]), f"  {stage.name}: {stage.summary}")
-        for detail in stage.details if stage.subject else ():
-            printer.line(" " * (width + 4), detail)
+        if stage.subject and not isinstance(stage.subject, Review | Audit):  # theirs were printed in full
+            for detail in stage.details:
+                printer.line(" " * (width + 4), detail)
+    if closing:
+        printer.line((closing, "dim"))
+
+
+def findings_of(stage: Stage) -> list[str]:
+    """Why a stage failed, a line for each thing, where it can be told so."""
+    if isinstance(stage.subject, Review):
+        return ["; ".join([_title(group), *group[0].changes]) for group in stage.subject.grouped]
+    if isinstance(stage.subject, LedgerView):
+        ledger = stage.subject.ledger
+        unsettled = [f"{line.status} {line.symbol}" for line in ledger.lines if not line.status.settled]
+        return [*stage.details, *ledger.evidence.stale, *ledger.doubts, *unsettled]
+    return [] if isinstance(stage.subject, CoverageView) and stage.exit_status == 1 else list(stage.details)
+
+
+def _title(group: Sequence[Loosening]) -> str:
+    first = group[0]
+    if not group[1:]:
+        return str(first)
+    return f"each of {counted(len(group), first.kind)} ({some_of([each.name for each in group])}) {first.reason}"
+
+
+def _print_review(printer: Printer, review: Review, summary: str) -> None:
+    for group in review.grouped:
+        first = group[0]
+        printer.gap()
+        printer.line((_title(group), "bold red"), (f"  {first.place}" if first.place.file else "", "dim"))
+        for change in at_most(first.changes, _MOST_LISTED):
+            printer.line("  ", ("changed: ", "dim"), change)
+        for line in at_most(first.evidence, _MOST_LISTED):
+            printer.line("  ", line)
+        if group[1:]:
+            printer.line("  ", ("all of them: ", "dim"), ", ".join(each.name for each in group))
+    printer.section(review.harmless_title, review.harmless, most=_MOST_LISTED)
+    printer.gap()
+    printer.line(summary)

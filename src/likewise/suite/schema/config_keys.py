@@ -60,6 +60,7 @@ _SIDE = table(
         "sources": (list_of(PATH), "Globs of the files that the program is made from."),
         "env": (ENV, "Environment variables for this side alone."),
         "version": (_VERSION, "Refuses a program whose version text does not match."),
+        "independent": (FLAG, "Hides the reference from the port while it runs, and turns contain on."),
         "coverage": (COVERAGE, "How to measure which of the reference's lines each case runs."),
     },
 )

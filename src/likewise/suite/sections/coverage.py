@@ -5,7 +5,7 @@ from typing import Any
 from likewise.core.settings import CheckSettings, CoverageSettings
 from likewise.core.suite import Suite
 from likewise.suite.formats.document import Spot
-from likewise.suite.schema.shapes import Rows, checked, choice, either, number, table
+from likewise.suite.schema.shapes import FLAG, Rows, checked, choice, either, number, table
 from likewise.suite.schema.values import ENV, PATH, WORDS
 
 
@@ -25,7 +25,10 @@ COVERAGE = either(
     "python, gcov or a table", text=choice(["python", "gcov"]), table=checked(_OWN_TOOL, _names_the_folder)
 )
 _CHECK = table(
-    {"min_coverage": (number(ge=0, le=100), "The least share of the reference's lines to prove, in percent.")}
+    {
+        "min_coverage": (number(ge=0, le=100), "The least share of the reference's lines to prove, in percent."),
+        "strict": (FLAG, "Adds the audit as a stage, and fails on symbols that are weakly proven."),
+    }
 )
 CHECK_ROWS: Rows = {"check": (_CHECK, "What `likewise check` demands.")}
 

@@ -1,0 +1,1 @@
+"""`check --against`: today's port, judged by what a git revision demanded of it."""

@@ -1,0 +1,133 @@
+"""The cases that pass today, run again as the revision had them if anything has changed that bears on them."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator
+
+from likewise.core.case import Case
+from likewise.core.digest import digest_of
+from likewise.core.project_files import RECORDINGS_FOLDER
+from likewise.core.results import CaseResult, Results
+from likewise.core.suite import Suite
+from likewise.core.text import some_of
+from likewise.core.verdict import Status, Verdict
+from likewise.jobs.against.changes import changes_between
+from likewise.jobs.against.revision import Revision, files_line
+from likewise.jobs.against.terms import SharedChanges, files_of, plan_at, shared_changes
+from likewise.report.loosening import Loosening
+from likewise.report.terminal.progress import progress
+from likewise.report.wording import heading, headline
+from likewise.run.plan import Options
+from likewise.run.runner import outcomes_of
+from likewise.storage.recordings import Recordings
+from likewise.workers.pool import Pool
+
+_MOST_EVIDENCE = 8
+
+
+def review_cases(revision: Revision, old: Suite, run: Results, options: Options) -> Iterator[Loosening | str]:
+    """The loosenings, and a line for each change by which nothing passes."""
+    shared, successors = shared_changes(revision, old, run.suite), _successors(old, run)
+    yield from _review_port(old, run.suite)
+    due: dict[str, list[str]] = {}
+    for case in old.cases:
+        if not (today := successors.get(case.id)):
+            yield Loosening("case", case.id, "is gone")
+        elif not today.verdict.status.exit_status:  # a failure is the run's news
+            changes = changes_between(case, today.case, but=("doc",))
+            changes += changes_between(old.pins.get(case.id), run.suite.pins.get(today.case.id), "pin")
+            changes += _changed_recording(case, old, run.suite) if options.replay else []
+            if changes or any(shared):
+                due[case.id] = changes
+    harmless, needed = defaultdict[str, list[str]](list), False
+    cases = [case for case in old.cases if case.id in due]
+    for case, verdict in _verdicts(revision, old, cases, shared, run, options):
+        today, changes = successors[case.id], due[case.id]
+        if reason := _what_was_gained(case, verdict, today, revision.name):
+            needed = True
+            yield Loosening(
+                kind="case",
+                name=case.id,
+                reason=reason,
+                changes=(*changes, *shared.certain, *(() if changes or shared.certain else shared.possible)),
+                evidence=_evidence(case, verdict, revision.name),
+                place=today.case.place,
+            )
+        else:
+            for change in changes:
+                harmless[change].append(case.id)
+    yield from () if needed else shared.certain
+    yield from (f"{change} ({some_of(ids)})" for change, ids in harmless.items())
+    yield from () if options.replay else files_line(revision.changed_under(RECORDINGS_FOLDER), "recordings")
+
+
+def _review_port(old: Suite, new: Suite) -> Iterator[Loosening | str]:
+    """The port is today's to define, unless it is now defined as the reference."""
+    changes = changes_between(old.port, new.port, "port", but=("independent",))
+    then, now = (files_of(port._replace(sources=()), new.root) for port in (old.port, new.port))
+    theirs = files_of(new.ref, new.root) if new.ref.git == new.port.git else set()
+    borrowed = sorted(name for name in (now - then) & theirs if (new.root / name).is_file())
+    if borrowed:
+        yield Loosening("setting", "[port]", f"now starts the reference's {some_of(borrowed)}", tuple(changes))
+    elif new.port.git != old.port.git:
+        yield Loosening("setting", "[port]", "is now taken from another revision", tuple(changes))
+    else:
+        yield from changes
+
+
+def _successors(old: Suite, run: Results) -> dict[str, CaseResult]:
+    """Today's result for each of the revision's cases: that of its id, or else of a case that has only another id."""
+    by_id = {result.case.id: result for result in run.cases}
+    if lost := [case for case in old.cases if case.id not in by_id]:
+        by_content = {_content(result.case): result for result in run.cases}
+        by_id |= {case.id: found for case in lost if (found := by_content.get(_content(case)))}
+    return by_id
+
+
+def _content(case: Case) -> str:
+    return digest_of(case._replace(id="", doc=""))
+
+
+def _changed_recording(case: Case, old: Suite, new: Suite) -> list[str]:
+    then, now = (Recordings(suite.root / RECORDINGS_FOLDER).files_for([case]) for suite in (old, new))
+    return [] if then == now else ["its recording"]
+
+
+def _verdicts(
+    revision: Revision, old: Suite, cases: list[Case], shared: SharedChanges, run: Results, options: Options
+) -> Iterator[tuple[Case, Verdict]]:
+    if not cases:
+        return
+    verdicts = {}
+    with Pool(run.suite.root) as pool, Pool(run.suite.root, contain=True) as contained, progress(len(cases)) as advance:
+        plan = plan_at(revision, old, shared, run, options, pool)
+        suite = old._replace(jobs=run.suite.jobs)
+        outcomes = outcomes_of(plan, suite, cases, options, contained if suite.contain else pool)
+        with contextlib.closing(outcomes):
+            for case, outcome in outcomes:
+                verdicts[case.id] = outcome.verdict
+                advance(outcome.result(case, plan))
+    yield from ((case, verdicts[case.id]) for case in cases)
+
+
+def _what_was_gained(case: Case, then: Verdict, today: CaseResult, revision: str) -> str:
+    """What the changes did for a case that does not fail today; `then` is its verdict without them."""
+    now = today.verdict
+    if now.status is Status.SKIPPED:
+        return "" if then.status is Status.SKIPPED else f"is skipped, and was not at {revision}"
+    if then.status.exit_status and then.status is not Status.XPASS:
+        return f"passes only because of what changed since {revision}"
+    if then.status is Status.KNOWN and then.declared and then.declared.kind == "gap":  # which the ledger counts
+        is_still_one = now.declared and now.declared.kind == "gap" and set(case.symbols) <= set(today.case.symbols)
+        return "" if is_still_one else f"no longer counts as a gap, only because of what changed since {revision}"
+    if then.no_proof and not now.no_proof and today.case.symbols:
+        return f"verifies its symbols only because of what changed since {revision}"
+    return ""
+
+
+def _evidence(case: Case, verdict: Verdict, revision: str) -> tuple[str, ...]:
+    lines = [headline(f"as {revision} had it, its status is {verdict.status}", verdict.reason or verdict.no_proof)]
+    for difference in verdict.differences:
+        lines.append(headline(heading(difference, case), difference.summary))
+        lines += [f"{line.sign} {line.text}" for line in difference.diff if line.sign in "-+!"]
+    return tuple(lines[:_MOST_EVIDENCE])

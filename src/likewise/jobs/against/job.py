@@ -1,0 +1,52 @@
+"""The stage `against`, which follows those that judge the project by its own word."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from likewise.core.errors import LikewiseError
+from likewise.core.results import Results
+from likewise.core.text import counted
+from likewise.jobs.against.cases import review_cases
+from likewise.jobs.against.ledger import review_ledger
+from likewise.jobs.against.revision import Revision, open_revision
+from likewise.jobs.against.sections import review_layers, review_rules
+from likewise.report.loosening import Loosening, Review
+from likewise.report.stage import Stage
+from likewise.report.terminal.ledger import LedgerView
+from likewise.run.plan import Options
+from likewise.suite.discovery import Config
+
+
+def against_stage(name: str, config: Config, options: Options, done: Mapping[str, Stage]) -> Stage:
+    found = list(_review(open_revision(name, config.path), config, options, done))
+    loosenings = [each for each in found if isinstance(each, Loosening)]
+    review = Review(name, loosenings, harmless=[each for each in found if isinstance(each, str)])
+    if not loosenings:
+        return Stage("against", 0, f"nothing passes only because of what changed since {name}", subject=review)
+    counts = ", ".join(counted(count, kind) for kind, count in Counter(each.kind for each in loosenings).items())
+    details = tuple("; ".join([str(each), *each.changes]) for each in loosenings)
+    return Stage("against", 1, f"loosened since {name}: {counts}", details=details, subject=review)
+
+
+def _review(
+    revision: Revision, config: Config, options: Options, done: Mapping[str, Stage]
+) -> Iterator[Loosening | str]:
+    then = revision.config
+    if (old := revision.suite) and not config.has_sides:
+        yield from (Loosening("case", case.id, "is gone") for case in old.cases)
+    elif old:
+        run, view = (done[name].subject if name in done else None for name in ("run", "ledger"))
+        if not isinstance(run, Results):
+            raise LikewiseError(f"--against {revision.name}: today's suite could not be run")
+        yield from review_cases(revision, old, run, options)
+        if isinstance(view, LedgerView):
+            yield from review_ledger(revision, old, run.suite, view.ledger, replay=options.replay)
+        elif "ledger" not in done:  # one that was refused has failed the check already
+            yield from review_ledger(revision, old, run.suite, None, replay=options.replay)
+    for name in ("rules", "layers"):
+        if getattr(then, name) and not getattr(config, name):
+            yield Loosening("setting", f"[{name}]", "is gone")
+    if then.rules and config.rules and not done["rules"].exit_status:
+        yield from review_rules(revision, then.rules, config.rules)
+    if then.layers and config.layers and not done["layers"].exit_status:
+        yield from review_layers(revision, then.layers, config.layers)
