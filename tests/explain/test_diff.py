@@ -49,46 +49,63 @@ def test_a_change_has_its_position_and_context():
 
 def test_changed_characters_are_marked():
     assert marked("total 12 of 300\n", "total 13 of 400\n") == [["2", "3"], ["3", "4"]]
-    assert marked("a\tb c\n", "a\tb c\r\n") == [[], ["\\r"]]
+    assert marked("a\tb c\n", "a\tb c\r\n") == [[], ["⟨CR⟩"], []]
     assert marked("nothing alike\n", "wholly different\n") == [[], []]
 
 
 @pytest.mark.parametrize(
     ("ref", "port", "expected"),
     [
-        ("a\n", "a", ["-a\\n", "+a", "@no newline at the end"]),
-        ("a\n", "a \n", ["-a", "+a\\x20"]),
-        ("a\\r\n", "a\r\n", ["-a\\\\r", "+a\\r"]),
-        ("a\\b 1\n", "a\\b 2\n", ["-a\\b 1", "+a\\b 2"]),
-        ("\tx\n", "    x\n", ["-\\tx", "+    x"]),
-        ("\tx 1\n", "\tx 2\n", ["-    x 1", "+    x 2"]),
-        (b"a\xff\n", b"a\xfe\n", ["-a\\xff", "+a\\xfe"]),
-        ("ab\n", "a\u200bb\n", ["-ab", "+a\\u200bb"]),
-        ("caf\xe9\n", "cafe\u0301\n", ["-caf\\u00e9", "+cafe\\u0301"]),
-        ("pay\n", "p\u0430y\n", ["-pay", "+p\\u0430y"]),
-        ("pay\n", "new\np\u0430y\n", ["-pay", "+new", "+p\\u0430y"]),
-        ("日本\n", "中国\n", ["-日本", "+中国"]),
-        ("\x1b[1mx\n", "x\n", ["-\\x1b[1mx", "+x"]),
+        ("a\n", "a", ["-a⟨LF⟩", "+a", "@no newline at the end"]),
+        ("a\n", "a \n", ["-a", "+a⟨space⟩"]),
+        ("a\n", "a     \n", ["-a", "+a⟨space x5⟩"]),
+        ("a\\r\n", "a\r\n", ["-a\\r", "+a⟨CR⟩"]),
+        ("C:\\temp\n", "C:\temp\n", ["-C:\\temp", "+C:⟨tab⟩emp"]),
+        ("⟨tab⟩\n", "\t\n", ["-⟨U+27E8⟩tab⟩", "+⟨tab⟩"]),
+        ("⟨x⟩ 1\n", "⟨x⟩ 2\n", ["-⟨x⟩ 1", "+⟨x⟩ 2"]),
+        ("\tx\n", "    x\n", ["-⟨tab⟩x", "+    x"]),
+        (b"a\xff\n", b"a\xfe\n", ["-a⟨byte FF⟩", "+a⟨byte FE⟩"]),
+        ("ab\n", "a\u200bb\n", ["-ab", "+a⟨U+200B⟩b"]),
+        ("ab\n", "a\u3164b\n", ["-ab", "+a⟨U+3164⟩b"]),
+        ("caf\xe9\n", "cafe\u0301\n", ["-caf⟨U+00E9⟩", "+cafe⟨U+0301⟩"]),
+        ("pay 1\n", "p\u0430y 2\n", ["-pay 1", "+p⟨U+0430⟩y 2"]),
+        ("pay\n", "new\np\u0430y\n", ["-pay", "+new", "+p⟨U+0430⟩y"]),
+        ("\x1b[1mx\n", "x\n", ["-⟨ESC⟩[1mx", "+x"]),
     ],
 )
 def test_invisible_differences_show(ref, port, expected):
-    assert shown(ref, port) == expected
+    lines = shown(ref, port)
+    if "⟨x⟩" not in expected[0]:
+        assert lines.pop().startswith("@key: ⟨")
+    assert lines == expected
 
 
-tricky = st.lists(st.sampled_from([*"ar \t\r\\\u0301\u0430\x85\udc85", "    ", "\\t", "\\x20", "\\u0430"]), max_size=4)
+@pytest.mark.parametrize("pair", ["日本 中国", "да ни", "कि की", "ไม่ ไม้", "cafe café", "ναι όχι", "كتب كتف"])
+def test_printable_text_is_shown_as_it_is(pair):
+    old, new = pair.split()
+    assert shown(f"{old}\n", f"{new}\n") == [f"-{old}", f"+{new}"]
+
+
+def test_the_key_names_each_mark_once():
+    assert shown("a\t\t\n", "a\xa0\n")[-1] == "@key: ⟨tab⟩ is a tab, ⟨U+00A0⟩ is no-break space"
+
+
+tricky = st.lists(st.sampled_from([*"ar \t\r\\\u0301\u0430\x85\udc85", "⟨", "tab⟩", "⟨space⟩", "⟨U+27E8⟩"]), max_size=4)
 
 
 @given(tricky, tricky)
 def test_lines_that_differ_never_read_the_same(old, new):
     ref, port = (("".join(parts) + "\n").encode(errors="surrogateescape") for parts in (old, new))
-    assert len({line.text.rstrip() for line in diff_lines(ref, port, 40)}) == (0 if ref == port else 2)
+    assert len({line.text.rstrip() for line in diff_lines(ref, port, 40) if line.sign != "@"}) == (
+        0 if ref == port else 2
+    )
 
 
 @given(st.binary(), st.binary(), st.none() | st.integers(0, 8))
 def test_any_difference_gives_a_printable_diff_within_the_limit(ref, port, limit):
     lines = diff_lines(ref, port, limit)
     assert bool(lines) == (ref != port)
-    assert limit is None or len(lines) <= max(limit, 1) + 1
+    assert limit is None or sum(line.kind != "key" for line in lines) <= max(limit, 1) + 1
     for line in lines:
         assert line.text.isprintable()
         assert all(0 <= start < end <= len(line.text) for start, end in line.marks)

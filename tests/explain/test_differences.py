@@ -12,13 +12,13 @@ def explained(difference):
 
 def test_a_stream_gets_a_diff_and_a_hint():
     difference = explained(Difference("stderr", 0, ref=b"a\n", port=b"a\r\n"))
-    assert difference.text == "-a\n+a\\r"
+    assert difference.text == "-a\n+a⟨CR⟩\n@key: ⟨CR⟩ is a carriage return"
     assert "on: [stderr]" in difference.hint.rule
 
 
 def test_a_summary_alone_is_left_as_it_is():
     difference = Difference("exit", 0, summary="ref 0, port 1")
-    assert explained(difference) == difference
+    assert explained(difference)._replace(causes=()) == difference
 
 
 def test_rows_have_no_positions_and_no_hint():

@@ -29,7 +29,8 @@ class DiffLine(NamedTuple):
     """A line of a diff: `-` (reference), `+` (port), a space (both), `!` (a screen's differing row) or `@` (remark).
 
     `text` is printable, and `marks` are the (start, end) spans of it that changed. `kind` is `position` for a
-    remark that gives a line number, and `cut` for a line that tells of something which a whole diff would show.
+    remark that gives a line number, `key` for the one that explains marks such as ⟨tab⟩, and `cut` for a line that
+    tells of something which a whole diff would show.
     """
 
     sign: str
@@ -44,13 +45,27 @@ class Hint(NamedTuple):
     cause: str
     rule: str
 
+    @property
+    def is_mask(self) -> bool:
+        return self.rule.startswith("normalize:")
+
+
+class Cause(NamedTuple):
+    """One kind of change, under the id that all failures with it share. `hunk` is where one case first has it."""
+
+    id: str
+    text: str
+    vague: bool = False  # it only describes the diff, so its cases may have nothing in common
+    hunk: tuple[DiffLine, ...] = ()
+
 
 class Difference(NamedTuple):
     """One place where the sides disagree. `ref` and `port` are the masked values to diff.
 
     `summary` is one line, empty if the diff says it all. `kind` is `missing` or `extra` for a thing that the port
     lacks or adds, and the Cutoff's kind for a run that ended early.
-    The judge leaves `diff` and `hint` empty: explaining costs more than judging, and is done once, afterwards.
+    The judge leaves `diff`, `hint`, `causes` and `cut_short` empty: explaining costs more than judging, and is
+    done once, afterwards.
     """
 
     channel: str
@@ -63,6 +78,8 @@ class Difference(NamedTuple):
     hint: Hint | None = None
     kind: str = ""
     pictures: tuple[Content, ...] = ()  # PNGs: the reference's, the port's, and perhaps where they differ
+    causes: tuple[Cause, ...] = ()
+    cut_short: str = ""  # the side whose value is only the start of the other's
 
     @property
     def text(self) -> str:
@@ -79,11 +96,12 @@ class Hidden(NamedTuple):
 
 
 class Group(NamedTuple):
-    """The cause of a failure, and the id that all failures with that cause share."""
+    """A failure's first cause, and all its `causes`, which the first release did not store."""
 
     id: str
     cause: str
-    vague: bool = False  # the cause only describes the diff, so these cases may have nothing in common
+    vague: bool = False
+    causes: tuple[Cause, ...] = ()
 
 
 class Verdict(NamedTuple):
@@ -114,3 +132,9 @@ class Verdict(NamedTuple):
     idle_tolerance: bool = False
     details: tuple[str, ...] = ()
     requests: tuple[str, ...] = ()  # the method and path of each that it speaks for, by which routes are proven
+
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        """Every cause of a failure. Mending one frees the case only if it has no other."""
+        group = self.group
+        return (group.causes or (Cause(group.id, group.cause, group.vague),)) if group else ()

@@ -2,30 +2,28 @@
 
 import io
 import re
-import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, islice, pairwise, zip_longest
+from itertools import accumulate, islice, zip_longest
 from typing import BinaryIO
 
 from likewise.core.content import MB, Blob, Content, chunks_of, open_content, read_content
-from likewise.core.text import counted, to_text, visible
+from likewise.core.text import counted, to_text
 from likewise.core.verdict import DiffLine
+from likewise.explain.spelling import Spans, spelt, twins_in, with_key
 
 _CONTEXT = 2
 _PIECE_BYTES, _PIECE_LINES = 4 * MB, 110_000
 _MOST_BYTES, _MOST_LINES = 32 * MB, 250_000  # even a whole diff has to fit in memory
 _MOST_MARKED = 2000  # rows: marking costs far more than listing
 _WINDOW = 160
-_BLANKS = "\u115f\u1160\u2800\u3164\uffa0"  # printable, yet they leave no ink
 
 _Change = tuple[int, int, int, int]  # start and end in the reference, then in the port
-_Spans = tuple[tuple[int, int], ...]
 _Row = tuple[str, str, str | None]  # a sign or a remark's kind, text, and the line it is set against
 
 
 def diff_lines(ref: Content, port: Content, limit: int | None) -> tuple[DiffLine, ...]:
-    """The diff in at most `limit` lines, and then a remark on what is left out. Empty only for equal contents."""
+    """The diff in at most `limit` lines, then what is left out, and a key. Empty only for equal contents."""
     if ref == port:
         return ()
     sizes = f"ref {counted(len(ref), 'byte')}, port {counted(len(port), 'byte')}"
@@ -36,7 +34,7 @@ def diff_lines(ref: Content, port: Content, limit: int | None) -> tuple[DiffLine
         return (DiffLine("@", f"binary, by offset in hex: {sizes}"), *_hex_diff(ref, port, room - 1))
     with open_content(ref) as ref_file, open_content(port) as port_file:
         rows = _gather(ref_file, port_file, room, _MOST_BYTES if limit is None else _PIECE_BYTES)
-    return tuple(_spell_rows(rows, whole=limit is None))
+    return with_key(list(_spell_rows(rows, whole=limit is None)))
 
 
 def _shared(a: Sequence[object], b: Sequence[object]) -> int:
@@ -55,7 +53,7 @@ def trim(a: Sequence[object], b: Sequence[object]) -> _Change:
     return head, len(a) - tail, head, len(b) - tail
 
 
-def _changes(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[_Change]:
+def changes_between(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[_Change]:
     i, a_end, j, b_end = trim(a, b)
     # What only one side has cannot match, and without it most diffs need no search.
     in_b = set(b[j:b_end])
@@ -128,7 +126,7 @@ def _gather(ref: BinaryIO, port: BinaryIO, room: int, most_bytes: int) -> list[_
             break
         a_line, b_line = a_line + skipped, b_line + skipped
         (a, a_ends), (b, b_ends) = _peek_lines(ref), _peek_lines(port)
-        changes = _changes(a, b)
+        changes = changes_between(a, b)
         i, a_end, j, b_end = changes[-1]
         if not (a_ends and b_ends) and (a_end, b_end) == (len(a), len(b)) and 2 * max(i, j) > max(a_end, b_end):
             del a[i:], b[j:], changes[-1]  # this change may only be where the piece stops: it starts the next one
@@ -175,14 +173,14 @@ def _pass_lines(file: BinaryIO, lines: list[bytes]) -> int:
 
 
 @lru_cache(maxsize=64)
-def _marks(old: str, new: str) -> tuple[_Spans, _Spans]:
+def _marks(old: str, new: str) -> tuple[Spans, Spans]:
     """The spans that changed, if the lines have enough in common. Words go first, since letters match by chance."""
     changes = [trim(old, new)]
     if len(old) + len(new) < 100_000:
         a, b = (re.findall(r"(?s)\w+|.", line) for line in (old, new))
         a_at, b_at = ([0, *accumulate(map(len, words))] for words in (a, b))
         changes = []
-        for i, a_end, j, b_end in _changes(a, b):
+        for i, a_end, j, b_end in changes_between(a, b):
             x, y = a_at[i], b_at[j]
             i, a_end, j, b_end = trim(old[x : a_at[a_end]], new[y : b_at[b_end]])
             changes.append((x + i, x + a_end, y + j, y + b_end))
@@ -192,41 +190,12 @@ def _marks(old: str, new: str) -> tuple[_Spans, _Spans]:
     return tuple(c[:2] for c in changes if c[0] < c[1]), tuple(c[2:] for c in changes if c[2] < c[3])
 
 
-@lru_cache(maxsize=256)
-def _skeleton(line: str) -> str:
-    plain = unicodedata.normalize("NFKD", line.rstrip("\n"))
-    return plain if plain.isascii() else "".join([char for char in plain if not _inkless(char)])
-
-
-@lru_cache(maxsize=4096)
-def _inkless(char: str) -> bool:
-    return char in _BLANKS or unicodedata.category(char)[0] == "M"
-
-
-def _look_alikes(line: str, others: Sequence[str]) -> set[str]:
-    """The characters to spell out, if only characters outside ASCII tell `line` from one of `others`."""
-    found: set[str] = set()
-    for other in others:
-        a, b = _skeleton(line), _skeleton(other)
-        if line != other and len(a) == len(b):
-            pairs = [x + y for x, y in zip(a, b, strict=True) if x != y]
-            wide = sum(all(unicodedata.east_asian_width(char) == "W" for char in pair) for pair in pairs)
-            if wide < 2 and not any(pair.isascii() for pair in pairs):
-                start, end, _, _ = trim(line, other)
-                found.update(char for char in line[start:end] if not char.isascii())
-    return found
-
-
 def _spell_rows(rows: list[_Row], *, whole: bool) -> Iterator[DiffLine]:
-    """Make rows printable. Tabs and backslashes get one spelling throughout, so that no two lines read the same."""
-    changed = {text for sign, text, _ in rows if sign in "-+"}
-    unended = {text + "\n" for text in changed if not text.endswith("\n")}
+    """Make rows printable, so that no two lines that differ read the same."""
+    unended = {text + "\n" for sign, text, _ in rows if sign in "-+" and not text.endswith("\n")}
     rivals = {sign: [text[:1000] for side, text, _ in rows[:80] if side == other] for sign, other in ("-+", "+-")}
-    tabs = len({text.replace("\t", "    ") for text in changed}) < len(changed)
-    escapes = False
-    drafts = []
     for index, (sign, text, partner) in enumerate(rows):
-        marks: _Spans = ()
+        marks: Spans = ()
         if partner is not None and index < _MOST_MARKED:
             marks = _marks(text, partner)[0] if sign == "-" else _marks(partner, text)[1]
         shown = text if sign != " " and text in unended else text.removesuffix("\n")
@@ -234,46 +203,17 @@ def _spell_rows(rows: list[_Row], *, whole: bool) -> Iterator[DiffLine]:
         if not whole and len(shown) > _WINDOW + 40:
             kind = "cut"
             shown, marks, partner = _window(shown, marks, partner)
-        odd: set[str] | tuple[()] = ()
-        if sign in "-+":
-            if not shown.isascii():
-                others = [partner or "", *(rivals[sign] if index < 80 else ())]
-                odd = _look_alikes(shown, [other.removesuffix("\n") for other in others]).union(_BLANKS)
-                odd.update(char for start, end in marks for char in shown[start:end] if _inkless(char))
-                odd.intersection_update(shown)
-            if "\t" in shown and not tabs:
-                tabs = shown.endswith("\t") or _gaps(shown) != _gaps(partner or "")
-            escapes = escapes or bool(odd) or shown.endswith(" ") or not shown.replace("\t", "").isprintable()
-        drafts.append((sign, shown, marks, odd, kind))
-    for sign, shown, marks, odd, kind in drafts:
-        if not (odd or "\\" in shown or shown.endswith(" ")) and shown.isprintable():
-            yield DiffLine(sign, shown, _clip(marks, 0, len(shown)) if marks else (), kind=kind)
-            continue
-        table = {ord(char): ascii(char)[1:-1].replace("\\x", "\\u00") for char in odd if char.isprintable()}
-        table |= {9: "\\t" if tabs else "    ", 92: "\\\\" if tabs or escapes else "\\"}
-        yield _spell(sign, shown, _clip(marks, 0, len(shown)), table)._replace(kind=kind)
+        twins = set[str]()
+        if sign in "-+" and not shown.isascii():
+            twins = twins_in(shown, [partner or "", *(rivals[sign] if index < 80 else ())])
+        yield spelt(sign, shown, _clip(marks, 0, len(shown)), twins)._replace(kind=kind)
 
 
-def _gaps(line: str) -> list[str]:
-    return [gap for gap in re.findall(r"[ \t]+", line) if "\t" in gap]
-
-
-def _spell(sign: str, text: str, marks: _Spans, table: dict[int, str]) -> DiffLine:
-    ink = len(text) if sign == " " else len(text.rstrip(" "))
-    cuts = [0, *(at for span in marks for at in span), len(text)]
-    parts = [
-        visible(text[start : min(end, ink)].translate(table)) + "\\x20" * (end - max(start, ink))
-        for start, end in pairwise(cuts)
-    ]
-    ends = list(accumulate(map(len, parts)))
-    return DiffLine(sign, "".join(parts), tuple(zip(ends[::2], ends[1::2], strict=False)))
-
-
-def _clip(marks: _Spans, start: int, end: int, shift: int = 0) -> _Spans:
+def _clip(marks: Spans, start: int, end: int, shift: int = 0) -> Spans:
     return tuple((max(x, start) + shift, min(y, end) + shift) for x, y in marks if x < end and y > start)
 
 
-def _window(text: str, marks: _Spans, partner: str | None) -> tuple[str, _Spans, str | None]:
+def _window(text: str, marks: Spans, partner: str | None) -> tuple[str, Spans, str | None]:
     start = max(0, _shared(text, partner or "") - _WINDOW // 4)
     end = start + _WINDOW
     before = f"[{start:,} more]..." if start else ""

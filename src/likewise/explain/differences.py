@@ -1,26 +1,42 @@
-"""From a difference to what its reader needs: a diff, in the output's format if that helps, and a hint."""
+"""From a difference to what its reader needs: a diff, in the output's format if that helps, a hint and causes."""
 
 from likewise.core.case import Case
 from likewise.core.suite import Program
 from likewise.core.verdict import Difference, DiffLine
 from likewise.explain.diff import diff_lines
 from likewise.explain.formats import Reading, reading_of
+from likewise.explain.groups import causes_of, side_cut_short
 from likewise.explain.hints import comparator_rule, compared_as_bytes, hint_for
+from likewise.explain.spelling import with_key
 from likewise.judge.comparators.packed.opening import comparator_for
 
 _LONGEST_READABLE = 120
 
 
 def explain(difference: Difference, case: Case, ref: Program, port: Program, limit: int | None) -> Difference:
+    shown = _with_diff(difference, case, ref, port, limit)
+    return difference._replace(
+        diff=with_key(shown.diff),
+        hint=shown.hint,
+        pictures=shown.pictures,
+        causes=causes_of(shown, case),
+        cut_short=side_cut_short(difference),
+    )
+
+
+def _with_diff(difference: Difference, case: Case, ref: Program, port: Program, limit: int | None) -> Difference:
+    """The difference with its diff and hint, and with values that are text where they were screens."""
     if difference.step is not None and difference.step < len(case.steps):
         case = case._replace(compare=case.compare_of(case.steps[difference.step]))
     comparator = {"stdout": case.compare.stdout, "stderr": case.compare.stderr}.get(difference.channel)
     if comparator and comparator.name == "screen" and difference.ref and difference.port:
-        from likewise.explain.side_by_side import side_by_side
+        from likewise.explain.side_by_side import as_lines, side_by_side
         from likewise.judge.comparators.screen import Screen
 
         screens = Screen.decoded(difference.ref), Screen.decoded(difference.port)
-        return difference._replace(diff=side_by_side(*screens, limit))
+        return difference._replace(
+            ref=as_lines(screens[0]), port=as_lines(screens[1]), diff=side_by_side(*screens, limit)
+        )
     diff = diff_lines(difference.ref, difference.port, limit)
     if not compared_as_bytes(difference, case):
         return difference._replace(diff=_without_positions(diff))

@@ -1,113 +1,151 @@
-"""The cause of a failure, in words that leave out what belongs to the one case.
+"""The causes of a failure: one for each shape of change in its differences.
 
-It depends on nothing but that case, so a group keeps its id from run to run, whichever other cases run or fail.
+They depend on nothing but that case, so a group keeps its id from run to run, whichever other cases run or fail.
 """
 
+import io
 import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from likewise.core.case import Case
-from likewise.core.content import read_content
+from likewise.core.content import MB, Blob, Content, read_content
 from likewise.core.digest import digest_of
-from likewise.core.text import to_text
-from likewise.core.verdict import Difference, Group, Verdict
+from likewise.core.text import to_bytes, to_text
+from likewise.core.verdict import Cause, Difference, DiffLine, Group, Verdict
+from likewise.explain.diff import changes_between, diff_lines
+from likewise.explain.shapes import TOKEN, Shape, general, shapes_of, vague_shape
 from likewise.table import TABLES
 
-_TOKEN = re.compile(r"\w+|[^\w\s]")
-_NUMBER = re.compile(r"-?\d[\d,]*")
-_HEX_ROW = re.compile(r"[0-9a-f]{8}:? +[0-9a-f]{2} ")
-_NO_CAUSE = ("other bytes", "other numbers", "lines changed", "lines missing", "lines added")
-_INPUT_READ = 1 << 20
-_MOST_WORDS = 12  # output with more new words than a message has is data
+_MOST_BYTES = 2 * MB
+_MOST_CHANGED_LINES = 5000
+_MOST_CAUSES = 40
+_EXAMPLE_LINES = 14
+_CONTEXT = 2
+
+
+def causes_of(difference: Difference, case: Case) -> tuple[Cause, ...]:
+    """The causes of a difference, from its whole values."""
+    given = _vocabulary(case)
+    path = general(difference.path.partition("/")[2], given) if difference.path else ""
+    head = f"{difference.channel} {path}".strip()
+    summary = general(difference.summary, given)
+    if difference.hint and not (difference.hint.is_mask and _only_spacing(difference)):
+        return (_cause(head, Shape("hint", difference.hint.cause, (difference.hint.cause,))),)
+    if difference.kind in ("missing", "extra"):
+        what = summary.partition(":")[0]
+        return (_cause(head, Shape(difference.kind + "-whole", what, (what,))),)
+    if difference.channel == "exit" or difference.ref == difference.port:
+        # A status or a mode is all that there is to tell, so its number is no mere data.
+        if difference.channel == "exit" or len(re.findall(r"\b\d{3,4}\b", difference.summary)) == 2:
+            summary = difference.summary
+        return (_cause(head, Shape("summary", summary, (summary,))),)
+    head = f"{head}: {summary}" if summary else head
+    found: dict[tuple[str, tuple[str, ...]], Cause] = {}
+    for shape, ref, port in _shapes(difference, given):
+        if len(found) == _MOST_CAUSES and (shape.kind, shape.tokens) not in found:
+            return (*found.values(), _cause(head, vague_shape("unsorted")))
+        if (shape.kind, shape.tokens) not in found:
+            hunk = [line for line in diff_lines(ref, port, _EXAMPLE_LINES) if line.kind != "position"]
+            found[shape.kind, shape.tokens] = _cause(head, shape, hunk)
+    return tuple(found.values())
+
+
+def _only_spacing(difference: Difference) -> bool:
+    """Whether only whitespace differs. That is sorted by hunk, to share its causes with cases where more does."""
+    ref, port = ("".join(to_text(read_content(content)).split()) for content in (difference.ref, difference.port))
+    return ref == port
+
+
+def _cause(head: str, shape: Shape, hunk: Sequence[DiffLine] = ()) -> Cause:
+    id = digest_of([head, shape.kind, shape.tokens])[-8:]
+    return Cause(id, f"{head}: {shape.text}", vague=shape.vague, hunk=tuple(hunk))
+
+
+def _shapes(difference: Difference, given: frozenset[str]) -> Iterator[tuple[Shape, bytes, bytes]]:
+    """Each shape of each hunk, with that hunk and its context on both sides."""
+    contents = difference.ref, difference.port
+    if any(len(content) > _MOST_BYTES or (isinstance(content, Blob) and not content.path) for content in contents):
+        yield vague_shape("unsorted"), b"", b""
+        return
+    ref, port = map(read_content, contents)
+    if b"\0" in ref or b"\0" in port:
+        yield vague_shape("bytes"), b"", b""
+        return
+    old, new = (io.BytesIO(data).readlines() for data in (ref, port))
+    changes, room, done = changes_between(old, new), _MOST_CHANGED_LINES, 0
+    for (i, old_end, j, new_end), following in zip(
+        changes, [*(each[0] for each in changes[1:]), len(old)], strict=True
+    ):
+        if (room := room - max(old_end - i, new_end - j)) < 0:
+            yield vague_shape("unsorted"), b"", b""
+            return
+        above, below = old[max(done, i - _CONTEXT) : i], old[old_end : min(following, old_end + _CONTEXT)]
+        sides, done = (old[i:old_end], new[j:new_end]), old_end
+        before, after = (b"".join(above + lines + below) for lines in sides)
+        lost, gained = (list(map(to_text, lines)) for lines in sides)
+        for shape in shapes_of(lost, gained, given, is_message=difference.channel == "stderr"):
+            yield shape, before, after
 
 
 def group_of(verdict: Verdict, case: Case) -> Group:
-    """The group of a verdict whose differences have their diffs."""
-    given = _vocabulary(case)
+    """All the causes of a verdict whose differences are explained, under the name of the first."""
     differences = verdict.differences
+    causes = [cause for each in differences for cause in each.causes]
     if any(each.channel == "exit" for each in differences):
-        # What a program that stopped did not get to print or write says nothing of why it stopped.
-        differences = tuple(
-            each._replace(summary="", hint=None, diff=tuple(line for line in each.diff if line.sign == "+"))
-            if each.channel == "stdout"
-            else each
-            for each in differences
-            if each.channel in ("exit", "stderr") or (each.channel == "stdout" and _new_words(each, "+", given))
-        )
-    causes = {_cause(each, given): each for each in differences}
+        causes = _with_one_for_stopping(differences)
     if not causes:
-        return Group(digest_of(_general(verdict.reason, given))[-8:], _general(verdict.reason, given))
-    vague = any(not each.hint and _change(each, given) in _NO_CAUSE and each.kind == "" for each in differences)
-    return Group(digest_of(sorted(causes))[-8:], "; ".join(_readable(*each, given) for each in causes.items()), vague)
+        reason = general(verdict.reason, _vocabulary(case))
+        causes = [Cause(digest_of(reason)[-8:], reason)]
+    by_id: dict[str, Cause] = {}
+    for cause in causes:
+        by_id.setdefault(cause.id, cause)
+    first, *others = by_id.values()
+    kept = (first, *others) if others else (first._replace(hunk=()),)  # the diff itself shows a lone cause
+    return Group(first.id, first.text, vague=first.vague, causes=kept)
 
 
-def _readable(cause: str, difference: Difference, given: set[str]) -> str:
-    """The first changed lines, in place of the bare words that tell a cause."""
-    words = _change(difference, given)
-    if not (words.startswith(("lacks", "has")) and cause.endswith(words)):
-        return cause
-    lines = (_side(difference, sign).strip().partition("\n")[0] for sign in "-+")
-    return cause.removesuffix(words) + " -> ".join(
-        f'"{_general(line, given)}"' if line else "nothing" for line in lines
+def _with_one_for_stopping(differences: Sequence[Difference]) -> list[Cause]:
+    """The causes where one side stopped: its status, its message and what it never got to write are one."""
+    ending = [each for each in differences if each.channel in ("exit", "stderr")]
+    told = {cause.id: cause for each in sorted(ending, key=lambda each: each.channel) for cause in each.causes}
+    lacks, others = dict[str, None](), list[Cause]()
+    for each in differences:
+        if each.channel in ("exit", "stderr"):
+            continue
+        if each.kind in ("missing", "extra"):
+            lacks[f"{each.channel} {each.kind}"] = None
+        elif each.cut_short == "port" or (each.cut_short and all(cause.vague for cause in each.causes)):
+            lacks[f"{each.channel} {'missing' if each.cut_short == 'port' else 'extra'}"] = None
+        else:
+            others += each.causes
+    stopping = Cause(
+        id=digest_of([sorted(told), sorted(lacks)])[-8:],
+        text="; ".join([*(cause.text for cause in told.values()), *lacks]),
+        vague=any(cause.vague for cause in told.values()),
+        hunk=next((cause.hunk for cause in told.values() if cause.hunk), ()),
     )
+    return [stopping, *others]
 
 
-def _vocabulary(case: Case) -> set[str]:
-    texts = []
+def side_cut_short(difference: Difference) -> str:
+    """The side whose value is only the start of the other's, if there is one."""
+    ref, port = difference.ref, difference.port
+    side, start, whole = ("port", port, ref) if len(port) < len(ref) else ("ref", ref, port)
+    if not isinstance(start, bytes) or (isinstance(whole, Blob) and not whole.path) or len(start) == len(whole):
+        return ""
+    return side if not start or read_content(whole, len(start)) == start else ""
+
+
+def _vocabulary(case: Case) -> frozenset[str]:
+    contents: list[Content] = []
     for step in case.steps:
-        contents = [step.stdin, *(fixture.content for fixture in step.fixtures)]
-        texts += [to_text(read_content(content, _INPUT_READ)) for content in contents]
-        texts += [*TABLES.kind_of(step).words(step), *filter(None, step.env.values())]
-        texts += [fixture.path for fixture in step.fixtures]
-    return set(_TOKEN.findall("\n".join(texts).lower()))
+        words = [*TABLES.kind_of(step).words(step), *filter(None, step.env.values())]
+        words += [fixture.path for fixture in step.fixtures]
+        contents += [step.stdin, *(fixture.content for fixture in step.fixtures), to_bytes("\n".join(words))]
+    return _tokens(tuple(contents))
 
 
-def _is_data(token: str, given: set[str]) -> bool:
-    return token.lower() in given or any(map(str.isdigit, token))
-
-
-def _general(text: str, given: set[str]) -> str:
-    text = re.sub(r"\b\d+(?:,\d{3})* (byte|file|line|name|row|time)s?\b", r"N \1s", text)
-    return re.sub(
-        r"\*(\W{0,2}\*)+", "*", re.sub(r"\w+", lambda each: "*" if _is_data(each[0], given) else each[0], text)
-    )
-
-
-def _cause(difference: Difference, given: set[str]) -> str:
-    if difference.channel == "exit":
-        return f"exit: {difference.summary}"
-    path = _general(difference.path.partition("/")[2], given) if difference.path else ""
-    head = f"{difference.channel} {path}".strip()
-    if difference.hint:
-        return f"{head}: {difference.hint.cause}"
-    summary = _general(difference.summary, given)
-    if difference.kind in ("missing", "extra"):
-        return f"{head}: {summary.partition(':')[0]}"
-    return ": ".join(filter(None, [head, summary, _change(difference, given)]))
-
-
-def _change(difference: Difference, given: set[str]) -> str:
-    old, new = (_side(difference, sign) for sign in "-+")
-    if _HEX_ROW.match(old or new):
-        return "other bytes"
-    if old and new and old.lower() == new.lower():
-        return "letter case"
-    if old and new and _NUMBER.sub("0", old) == _NUMBER.sub("0", new):
-        return "other numbers"
-    lost, gained = (_new_words(difference, sign, given) for sign in "-+")
-    if not (lost or gained) or (difference.channel != "stderr" and len(lost + gained) > _MOST_WORDS):
-        return "lines changed" if old and new else "lines missing" if old else "lines added" if new else ""
-    return ", ".join(f"{verb} {' '.join(words)}" for verb, words in (("lacks", lost), ("has", gained)) if words)
-
-
-def _side(difference: Difference, sign: str) -> str:
-    return "".join(line.text + "\n" for line in difference.diff if line.sign == sign)
-
-
-def _new_words(difference: Difference, sign: str, given: set[str]) -> list[str]:
-    """The words of one side's changed lines that are neither on the other side nor from the input.
-
-    Marks count only where no word does, since an input's own marks would hide some of a message's.
-    """
-    ours, theirs = (_TOKEN.findall(_side(difference, each)) for each in (sign, "+" if sign == "-" else "-"))
-    tokens = [token for token in dict.fromkeys(ours) if token not in theirs and not _is_data(token, given)]
-    return [token for token in tokens if len(token) > 2] or [each for each in tokens if theirs and not each.isalnum()]
+@lru_cache(maxsize=1)  # a case's differences ask one after another
+def _tokens(contents: tuple[Content, ...]) -> frozenset[str]:
+    return frozenset(TOKEN.findall("\n".join(to_text(read_content(content, MB)) for content in contents).lower()))

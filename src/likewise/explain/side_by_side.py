@@ -1,12 +1,12 @@
 """Two screens next to each other, with what cannot be seen in plain text spelt out."""
 
-import unicodedata
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from likewise.core.text import counted, visible, width_of
+from likewise.core.text import counted, to_bytes, visible, width_of
 from likewise.core.verdict import DiffLine
 from likewise.explain.diff import trim
+from likewise.explain.spelling import spelt, twins_in
 from likewise.judge.comparators.screen import Row, Screen
 
 _CONTEXT = 2
@@ -28,7 +28,7 @@ def side_by_side(ref: Screen, port: Screen, limit: int | None) -> tuple[DiffLine
         near = {at + step for at in differing[:room] or [len(pairs) - 1] for step in range(-_CONTEXT, _CONTEXT + 1)}
         shown = sorted(at for at in near if 0 <= at < len(pairs))[:room]
     digits = len(str(len(pairs)))
-    width = max([len("reference"), *(width_of(visible(pairs[at][0].text)) for at in shown)])
+    width = max([len("reference"), *(width_of(_spelt(*pairs[at])) for at in shown)])
     lines, last = [DiffLine("@", f"{'':{digits}} {'reference':{width}} | port")] if shown else [], -1
     for at in shown:
         group = [DiffLine("@", "...")] if at > last + 1 else []
@@ -43,9 +43,7 @@ def side_by_side(ref: Screen, port: Screen, limit: int | None) -> tuple[DiffLine
 
 
 def _lines(number: str, ref: Row, port: Row, width: int) -> Iterator[DiffLine]:
-    old, new = visible(ref.text), visible(port.text)
-    if ref.text != port.text and _letters(old) == _letters(new):
-        old, new = (row.text.encode("unicode_escape").decode() for row in (ref, port))
+    old, new = _spelt(ref, port), _spelt(port, ref)
     left = number + old + " " * (width - width_of(old)) + " | "
     head, old_end, _, new_end = trim(old, new)
     spans = (len(number) + head, len(number) + old_end), (len(left) + head, len(left) + new_end)
@@ -65,8 +63,18 @@ def _style_at(row: Row, column: int) -> str:
     return next((style for first, last, style in row.styles if first <= column <= last), "plain")
 
 
-def _letters(text: str) -> str:
-    """The text without its marks, which are easy to overlook."""
-    return "".join(
-        char for char in unicodedata.normalize("NFD", text) if unicodedata.category(char) not in ("Mn", "Me")
+def _spelt(row: Row, other: Row) -> str:
+    return spelt(" ", row.text, twins=twins_in(row.text, [other.text])).text
+
+
+def as_lines(screen: Screen) -> bytes:
+    """A screen as text with a line for each row, style and fact, to be sorted by cause."""
+    lines = [row.text for row in screen.rows]
+    lines += [
+        f"{style} from {first} to {last} in {at}"
+        for at, row in enumerate(screen.rows)
+        for first, last, style in row.styles
+    ]
+    return to_bytes(
+        "".join(f"{line}\n" for line in [*lines, *(f"{name}: {fact}" for name, fact in screen.facts.items())])
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from likewise.core.case import Case
 from likewise.core.declaration import Declaration, Pin
@@ -11,7 +12,8 @@ from likewise.core.project_files import KNOWN_NAME
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Program, Suite
 from likewise.core.text import some_of
-from likewise.core.verdict import Status
+from likewise.core.verdict import Cause, Status, Verdict
+from likewise.explain.groups import causes_of, group_of, side_cut_short
 from likewise.judge.known import apply_declarations
 from likewise.programs.origin import program_if_installed
 from likewise.run.guards.staleness import stale_verdict
@@ -56,21 +58,53 @@ def newest_result(suite: Suite, id: str) -> tuple[Results, dict[str, Observation
     return results, stored.observations, verdict.status.exit_status or (2 if stale else 0)
 
 
-def members_of(suite: Suite, group: str) -> list[str]:
-    """The cases that differ for this cause, by their newest verdicts."""
-    stored = Store(suite.root).load({case.id for case in suite.cases}).values()
-    groups = {
-        one.id: one.verdict.group.id for one in stored if one.verdict.group and one.verdict.status is Status.DIFFERS
-    }
-    if group not in groups.values():
-        raise LikewiseError(f"{group}: no case that differs is in this group{did_you_mean(group, groups.values())}")
-    members = [id for id, its_group in groups.items() if its_group == group]
-    if any(one.verdict.group and one.verdict.group.vague for one in stored if one.id in members):
-        raise LikewiseError(
-            f"{group}: its cases have no common cause that likewise can see ({some_of(members)});"
-            " look at each with `likewise show`, and accept it by its id"
-        )
-    return members
+class Members(NamedTuple):
+    """The cases of some groups: the `ids` that have no other cause, and the other causes of those `left`."""
+
+    ids: list[str]
+    left: dict[str, list[Cause]]
+
+
+def open_failures(suite: Suite) -> list[tuple[Case, PastVerdict]]:
+    """The cases that fail by their newest verdicts, and have not been accepted since."""
+    stored = Store(suite.root).load({case.id for case in suite.cases})
+    found = []
+    for case in suite.cases:
+        if (past := stored.get(case.id)) and past.verdict.status.exit_status:
+            verdict = apply_declarations(past.verdict, case, suite.pins.get(case.id))
+            if verdict.status.exit_status:
+                found.append((case, past._replace(verdict=_with_causes(verdict, case))))
+    return found
+
+
+def _with_causes(verdict: Verdict, case: Case) -> Verdict:
+    """A verdict with all its causes. The first release stored one, which stands only if there is no other."""
+    if not verdict.group or verdict.group.causes or not verdict.differences:
+        return verdict
+    differences = tuple(
+        each._replace(causes=causes_of(each, case), cut_short=side_cut_short(each)) for each in verdict.differences
+    )
+    group = group_of(verdict._replace(differences=differences), case)
+    return verdict._replace(group=group if group.causes[1:] else verdict.group._replace(vague=group.vague))
+
+
+def members_of(suite: Suite, groups: Sequence[str]) -> Members:
+    """The cases that differ for these causes, by their newest verdicts."""
+    differing = (past for _, past in open_failures(suite) if past.verdict.status is Status.DIFFERS)
+    causes = {past.id: past.verdict.causes for past in differing}
+    by_id = {cause.id: cause for each in causes.values() for cause in each}
+    for group in groups:
+        if group not in by_id:
+            raise LikewiseError(f"{group}: no case that differs is in this group{did_you_mean(group, by_id)}")
+        if by_id[group].vague:
+            ids = [id for id, each in causes.items() if any(cause.id == group for cause in each)]
+            raise LikewiseError(
+                f"{group}: its cases have no common cause that likewise can see ({some_of(ids)});"
+                " look at each with `likewise show`, and accept it by its id"
+            )
+    others = {id: [cause for cause in each if cause.id not in groups] for id, each in causes.items()}
+    members = [id for id in causes if len(others[id]) < len(causes[id])]
+    return Members([id for id in members if not others[id]], {id: others[id] for id in members if others[id]})
 
 
 def accept(suite: Suite, ids: Sequence[str], kind: str, why: str) -> Path:

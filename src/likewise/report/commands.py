@@ -39,12 +39,13 @@ def reproducing_command(
 
 
 def next_commands(result: CaseResult, suite: Suite, *, show: bool = True, whole_group: bool = False) -> list[str]:
-    """The commands that show a failure, and that accept it or its whole group."""
+    """The commands that show a failure, and that accept it or all cases that have only its causes."""
     verdict, why = result.verdict, ["--why", "REASON"]
     case_id = ["--", result.case.id] if result.case.id.startswith("-") else [result.case.id]
+    causes = verdict.causes
     commands = [["show", *case_id]] if show and verdict.differences else []
-    if verdict.status is Status.DIFFERS and whole_group and verdict.group and not verdict.group.vague:
-        commands.append(["accept", "--group", verdict.group.id, *why])
+    if verdict.status is Status.DIFFERS and whole_group and causes and not any(cause.vague for cause in causes):
+        commands.append(["accept", *(word for cause in causes for word in ("--group", cause.id)), *why])
     elif verdict.status is Status.DIFFERS:
         commands.append(["accept", *(why + case_id if case_id[1:] else case_id + why)])
     return [line for words in commands if (line := suite_command(suite, *words))]

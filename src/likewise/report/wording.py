@@ -10,7 +10,6 @@ from likewise.core.verdict import Difference, Group, Status
 from likewise.report.costs import much_slower
 from likewise.report.sides import side_lines
 
-_LONGEST_CAUSE = 140
 _CONTAINED = "no writes outside the sandbox"  # what holds for every kind; stored results do not say which ran
 KEPT = "sandboxes kept, each with ref and port inside"
 ORPHANS = "orphan pins: their cases are gone, so remove them"
@@ -47,15 +46,6 @@ def in_brief(result: CaseResult) -> str:
     return f"{channels} ({causes})" if causes else channels or result.verdict.reason
 
 
-def grouped(results: Sequence[CaseResult]) -> list[list[CaseResult]]:
-    """The results in groups by cause, the largest first. Errors lead, since they leave the whole run undecided."""
-    groups = defaultdict(list)
-    for result in results:
-        verdict = result.verdict
-        groups[verdict.status, verdict.group.id if verdict.group else result.case.id].append(result)
-    return sorted(groups.values(), key=lambda group: (group[0].verdict.status is not Status.ERROR, -len(group)))
-
-
 def cause_of(group: Group) -> str:
     return f"no common cause ({group.cause})" if group.vague else group.cause
 
@@ -64,14 +54,6 @@ def alerts(results: Results) -> list[str]:
     """What a reader must see before trusting any verdict."""
     undecided = (f"cannot tell: {reason}" for reason in results.undecided)
     return [*undecided, *(f"warning: {warning}" for warning in results.warnings)]
-
-
-def group_title(members: Sequence[CaseResult]) -> str:
-    verdict, size = members[0].verdict, counted(len(members), "case")
-    if not verdict.group:
-        return f"{size}: {verdict.reason}"
-    cause = cause_of(verdict.group)
-    return f"group {verdict.group.id}, {size}: {cause[:_LONGEST_CAUSE]}{'...' if cause[_LONGEST_CAUSE:] else ''}"
 
 
 def case_notes(result: CaseResult) -> list[tuple[str, str]]:

@@ -153,10 +153,11 @@ def test_show_prints_what_the_reference_did_when_nothing_differs(suite):
     one, out = result("a", Status.SAME), io.StringIO()
     files = {"cwd": Entry("dir", 0o755), "cwd/big": Entry("file", 0o600, Blob("0", 9000, ""))}
     print_case(one, results_of(suite, one), {"ref": Observation((StepOutput(b"x\r\ny", b"", -9),), files)}, out)
-    assert out.getvalue().splitlines()[3:10] == [
+    assert out.getvalue().splitlines()[3:11] == [
         "  stdout",
-        "    | x\\r",
+        "    | x⟨CR⟩",
         "    | y",
+        "    key: ⟨CR⟩ is a carriage return",
         "    no newline at the end",
         "  killed by SIGKILL",
         "  file cwd/big (mode 600)",

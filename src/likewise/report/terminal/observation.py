@@ -7,7 +7,10 @@ from likewise.channels.outgoing.differences import line_of
 from likewise.core.content import Blob, Content, open_content, read_content
 from likewise.core.observation import Database, Observation
 from likewise.core.text import counted, exit_text, to_text
+from likewise.explain.spelling import key_to, spelt
 from likewise.report.terminal.printer import Printer
+
+_MOST_KEYED_LINES = 10_000
 
 
 def print_observation(printer: Printer, observation: Observation) -> None:
@@ -83,9 +86,13 @@ def _print_content(printer: Printer, content: Content) -> None:
     elif b"\0" in read_content(content, 8192):
         printer.line((f"    {counted(len(content), 'byte')} of binary data", "dim"))
     else:
-        line = "\n"
+        line, marked = "\n", list[str]()
         with io.TextIOWrapper(open_content(content), "utf-8", "surrogateescape", newline="\n") as file:
             for line in file:
-                printer.line("    | ", line.removesuffix("\n"))
+                printer.line("    | ", text := spelt(" ", line.removesuffix("\n")).text)
+                if "⟨" in text and len(marked) < _MOST_KEYED_LINES:
+                    marked.append(text)
+        if key := key_to(marked):
+            printer.line((f"    {key}", "dim"))
         if not line.endswith("\n"):
             printer.line(("    no newline at the end", "dim"))

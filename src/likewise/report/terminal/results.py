@@ -9,8 +9,9 @@ from likewise.core.observation import Observation
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
 from likewise.core.text import counted, some_of
-from likewise.core.verdict import Difference, Status
+from likewise.core.verdict import Cause, Difference, Status
 from likewise.report import wording
+from likewise.report.causes import Ranked, cause_text, ranked
 from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
 from likewise.report.terminal.observation import print_effects, print_observation
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
@@ -26,10 +27,12 @@ def print_results(results: Results, out: TextIO) -> None:
     printer, suite = Printer(out), results.suite
     failing = [result for result in results.cases if result.verdict.status.exit_status]
     _print_any_legend(printer, failing, suite)
-    groups = wording.grouped(failing) if len(failing) > _GROUPED_PAST else [[result] for result in failing]
-    for members in groups[:_IN_FULL]:
-        _print_group(printer, members, suite)
-    _print_briefly(printer, groups[_IN_FULL:], suite)
+    if len(failing) > _GROUPED_PAST:
+        _print_groups(printer, failing, suite)
+    else:
+        for result in failing:
+            print_verdict(printer, result, suite, suite.limits.max_diff_lines)
+            _print_commands(printer, result, suite)
     for title, lines in wording.remarks(results).items():
         most = None if title in _REMARK_STYLES else _MOST_LISTED
         printer.section(title, lines, _REMARK_STYLES.get(title, "bold"), most)
@@ -64,6 +67,9 @@ def print_case(result: CaseResult, results: Results, observations: Mapping[str, 
     printer, suite = Printer(out), results.suite
     _print_any_legend(printer, [result], suite)
     print_verdict(printer, result, suite, None)
+    if result.verdict.status is Status.DIFFERS:
+        for cause in result.verdict.causes:
+            _field(printer, f"group {cause.id}", cause_text(cause))
     if not result.verdict.differences and "ref" in observations:
         printer.gap()
         printer.line("  what the reference printed and left:")
@@ -162,25 +168,49 @@ def _print_commands(printer: Printer, result: CaseResult, suite: Suite, **choice
         _field(printer, "  or" if index else "next", command)
 
 
-def _print_group(printer: Printer, members: list[CaseResult], suite: Suite) -> None:
-    example = min(members, key=lambda result: sum(len(each.diff) for each in result.verdict.differences))
-    if members[1:]:
-        printer.gap()
-        printer.line((wording.group_title(members), "bold"))
-        printer.line("  ", (some_of([result.case.id for result in members]) + "; for example:", "dim"))
-    print_verdict(printer, example, suite, suite.limits.max_diff_lines)
-    _print_commands(printer, example, suite, whole_group=len(members) > 1)
-
-
-def _print_briefly(printer: Printer, groups: list[list[CaseResult]], suite: Suite) -> None:
-    if groups:
+def _print_groups(printer: Printer, failing: Sequence[CaseResult], suite: Suite) -> None:
+    groups = []
+    for group in ranked(failing):
+        if group.cause.vague:  # one example would say nothing of the others
+            alone = [one for one in group.members if all(cause.vague for cause in one.verdict.causes)]
+            groups += [Ranked(group.cause, [one], 1) for one in alone if one.verdict.causes[0].id == group.cause.id]
+        else:
+            groups.append(group)
+    for group in groups[:_IN_FULL]:
+        _print_group(printer, group, suite)
+    seen = {result.case.id for group in groups[:_IN_FULL] for result in group.members}
+    if unseen := len(failing) - len(seen):
         printer.gap()
         command = suite_command(suite, "show", "ID")
-        title = counted(sum(map(len, groups)), "more failing case")
-        printer.line((title, "bold"), f" ({command} prints one)" if command else "")
-        for first, *others in groups:
-            cause = wording.group_title([first, *others]) if others else wording.in_brief(first)
-            printer.line("  ", *_title(first), "  ", cause)
+        printer.line((counted(unseen, "more failing case"), "bold"), f" ({command} prints one)" if command else "")
+    for group in groups[_IN_FULL:]:
+        if new := [result for result in group.members if result.case.id not in seen]:
+            seen.update(result.case.id for result in new)
+            printer.line("  ", *_title(new[0]), "  ", group.title if group.members[1:] else wording.in_brief(new[0]))
+
+
+def _print_group(printer: Printer, group: Ranked, suite: Suite) -> None:
+    example, *others = group.members
+    if others:
+        printer.gap()
+        printer.line((group.title, "bold"))
+        printer.line("  ", (some_of([result.case.id for result in group.members]) + "; for example:", "dim"))
+    print_example(printer, example, group.cause if others else None, suite)
+    _print_commands(printer, example, suite, whole_group=bool(others) and group.frees > 0)
+
+
+def print_example(printer: Printer, result: CaseResult, cause: Cause | None, suite: Suite) -> None:
+    """Print a case under one of its causes. If it has others, only this one's hunk, which a cut diff might lack."""
+    others = [each.id for each in result.verdict.causes if cause and each.id != cause.id]
+    if cause and cause.hunk and others:
+        printer.gap()
+        printer.line(*_title(result))
+        for line in cause.hunk:
+            printer.diff_line(line, "    ")
+    else:
+        print_verdict(printer, result, suite, suite.limits.max_diff_lines)
+    if others:
+        _field(printer, "also under", some_of(others))
 
 
 def _print_common_failure(printer: Printer, results: Results) -> None:

@@ -1,0 +1,87 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from likewise.core.case import Case, Step
+from likewise.core.errors import Place
+from likewise.core.results import CaseResult
+from likewise.core.suite import Command, Program, Side
+from likewise.core.verdict import Difference, Status, Verdict
+from likewise.explain.groups import group_of
+from likewise.report.causes import ranked
+from likewise.run.trial import explained
+
+PROGRAM = Program(Side("ref", Place(""), ("x",)), Command("/bin/x", ("x",)))
+STOPPED = Difference("exit", 0, summary="0 in the reference, 2 in the port")
+
+
+def printed(ref, port, channel="stdout"):
+    return Difference(channel, 0, ref=ref.encode(), port=port.encode())
+
+
+def result(*differences, stdin="", id="a"):
+    case = Case(id, Place(""), (Step(stdin=stdin.encode()),))
+    verdict = explained(Verdict(Status.DIFFERS, differences), case, PROGRAM, PROGRAM, 40)
+    return CaseResult(case, "", verdict._replace(group=group_of(verdict, case)))
+
+
+def causes(*differences, stdin=""):
+    found = result(*differences, stdin=stdin).verdict.causes
+    return [cause.text.removeprefix("stdout: ") + ("?" if cause.vague else "") for cause in found]
+
+
+@pytest.mark.parametrize(
+    ("ref", "port", "expected"),
+    [
+        ("a\n\nb\n", "a\nb\n", ["blank line missing"]),
+        ("f(a,\n  b)\n", "f(a, b)\n", ["lines joined"]),
+        ("x = a\n", "x = (\n  a\n)\n", ["lines split, has ( )"]),
+        ("s = 'a'\n", 's = "a"\n', ["lacks ' and has \""]),
+        ("a+b\nkeep\n c\n", "a + b\nkeep\nc \n", ["space added beside punctuation", "indentation", "trailing space"]),
+        ("total: 5\n", "sum: 5\n", ['"total: *" -> "sum: *"']),
+        ("total: 5\n", "sum: 6\n", ['"total: *" -> "sum: *"', "other values?"]),
+        ("a 5\nyes\n", "a 6\nYES\n", ["other numbers?", "letter case"]),
+        ("a\0", "b\0", ["other bytes?"]),
+    ],
+)
+def test_each_hunk_has_its_shapes(ref, port, expected):
+    assert causes(printed(ref, port)) == expected
+
+
+def test_words_of_the_input_do_not_split_a_cause():
+    one, two = (result(printed(f"no file {x}\n", f"{x} is absent\n", "stderr"), stdin=x) for x in ("fig", "plum"))
+    assert one.verdict.group.id == two.verdict.group.id
+
+
+def test_a_change_past_the_end_of_a_cut_diff_is_a_cause_with_its_hunk():
+    ref, port = (
+        "".join(f"line {n}\n{gap}" for n in range(60)) + end for gap, end in (("\n", "x\nok\n"), ("", "x\nno\n"))
+    )
+    verdict = result(printed(ref, port)).verdict
+    assert "+no" not in verdict.differences[0].text
+    assert [line.sign + line.text for line in verdict.causes[1].hunk] == [" x", "-ok", "+no"]
+
+
+def test_stopping_covers_only_what_was_never_written():
+    message = printed("", "unsupported\n", "stderr")
+    (alone,) = causes(printed("1\n2\n", "1\n"), message, STOPPED)
+    assert alone == 'exit: 0 in the reference, 2 in the port; stderr: nothing -> "unsupported"; stdout missing'
+    assert causes(printed("1\n", "7\n"), message, STOPPED)[1:] == ["other numbers?"]
+
+
+@given(st.text("a1 \r\n\t,-\xa0", max_size=12), st.text("a1 \r\n\t,-\xa0", max_size=12))
+def test_no_hunk_is_without_a_shape(ref, port):
+    assert ref == port or result(printed(ref, port)).verdict.differences[0].causes
+
+
+def test_causes_are_ranked_by_the_cases_that_they_alone_hold():
+    quote, case, blank, number = ("'\n", '"\n'), ("a\n", "A\n"), ("\n", ""), ("1\n", "2\n")
+    mixes = [[quote, case]] * 3 + [[quote]] + [[blank]] * 2 + [[number]] * 5
+    results = [
+        result(printed(*("keep\n".join(side) for side in zip(*mix, strict=True))), id=str(at))
+        for at, mix in enumerate(mixes)
+    ]
+    groups = ranked(results)
+    assert [(group.frees, len(group.members)) for group in groups] == [(2, 2), (1, 4), (0, 3), (5, 5)]
+    assert groups[1].members[0].case.id == "3"
+    assert "4 cases (1 with no other cause)" in groups[1].title
