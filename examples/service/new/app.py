@@ -4,7 +4,6 @@ import hashlib
 import os
 import secrets
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from fastapi import Cookie, Depends, FastAPI, HTTPException, Response
 from pg8000.native import Connection
@@ -25,9 +24,10 @@ class Payment(BaseModel):
 
 
 def query(sql, **values):
-    url = urlsplit(os.environ["DATABASE_URL"])
-    login = {"user": url.username, "password": url.password, "database": url.path[1:]}
-    with Connection(host=url.hostname, port=url.port, ssl_context=False, **login) as db:
+    host, port = os.environ["PGHOST"], int(os.environ["PGPORT"])
+    place = {"unix_sock": f"{host}/.s.PGSQL.{port}"} if host.startswith("/") else {"host": host, "port": port}
+    login = {name: os.environ[f"PG{name.upper()}"] for name in ("user", "password", "database")}
+    with Connection(ssl_context=False, **place, **login) as db:
         return db.run(sql, **values)
 
 

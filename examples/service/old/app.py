@@ -3,7 +3,6 @@
 import hashlib
 import os
 import secrets
-from urllib.parse import urlsplit
 
 from flask import Flask, abort, jsonify, request
 from pg8000.native import Connection
@@ -12,9 +11,10 @@ app = Flask(__name__)
 
 
 def query(sql, **values):
-    url = urlsplit(os.environ["DATABASE_URL"])
-    login = {"user": url.username, "password": url.password, "database": url.path[1:]}
-    with Connection(host=url.hostname, port=url.port, ssl_context=False, **login) as db:
+    host, port = os.environ["PGHOST"], int(os.environ["PGPORT"])
+    place = {"unix_sock": f"{host}/.s.PGSQL.{port}"} if host.startswith("/") else {"host": host, "port": port}
+    login = {name: os.environ[f"PG{name.upper()}"] for name in ("user", "password", "database")}
+    with Connection(ssl_context=False, **place, **login) as db:
         return db.run(sql, **values)
 
 
