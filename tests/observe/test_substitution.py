@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from likewise.core.content import MB, Blob, read_content
-from likewise.core.observation import Cutoff, Effect, Effects, Entry, Integer, Observation, SchemaItem, StepOutput
+from likewise.core.observation import Cutoff, Effect, Effects, Entry, Integer, Observation, SchemaItem, Sent, StepOutput
 from likewise.observe.processes.spool import spooled
 from likewise.observe.substitution import path_substitution
 from likewise.table import TABLES
@@ -14,7 +14,7 @@ from likewise.table import TABLES
 PATHS = path_substitution("/tmp/s", "/src/p")
 # The texts that no program chooses.
 OWN_WORDS = {(Cutoff, "channel"): "result", (SchemaItem, "kind"): "table", (Integer, "type"): "integer"}
-OWN_WORDS |= {(Observation, "opened_by"): "a digest", (Entry, "form"): "a comparator"}
+OWN_WORDS |= {(Observation, "opened_by"): "a digest", (Entry, "form"): "a comparator", (Sent, "target"): "a stub"}
 PIECES = [b"/tmp/s", b"/src/p", b"<", b">", b"sandbox", b"<root", b"<root>", b"<sandbox>", b" (literal)", b"x", b"/"]
 
 
@@ -60,6 +60,7 @@ def whole_observation(text):
     seen = filled(Observation, text)[0]
     return seen._replace(
         files={path: entry._replace(kind="file") for path, entry in seen.files.items()},
+        opened={path: entry._replace(kind="file") for path, entry in seen.opened.items()},
         databases={
             path: database._replace(tables={name: fitted(table) for name, table in database.tables.items()})
             for path, database in seen.databases.items()
