@@ -19,7 +19,7 @@ from likewise.workers.pool import allow_forking
 
 # A command's module is imported only when it runs: start-up time is most of what `try` costs.
 _NAMES = (
-    "try init harvest run show accept explore shrink audit record "
+    "try init harvest run show review accept explore shrink audit record "
     "generate coverage ledger check rules layers merge schema"
 )
 _MODULES = {name: name for name in _NAMES.split()} | {"try": "try_"}

@@ -1,6 +1,6 @@
 """Going back to the verdicts of earlier runs: to show one, or to accept its difference."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,8 +107,11 @@ def members_of(suite: Suite, groups: Sequence[str]) -> Members:
     return Members([id for id in members if not others[id]], {id: others[id] for id in members if others[id]})
 
 
-def accept(suite: Suite, ids: Sequence[str], kind: str, why: str) -> Path:
-    """Pins the difference of each case, or of none. Returns the file that holds the pins."""
+def accept(suite: Suite, ids: Sequence[str], kind: str, why: str, seen: Mapping[str, str | None] = {}) -> Path:
+    """Pins the difference of each case, or of none. Returns the file that holds the pins.
+
+    `seen` has the digests of the differences that the user was shown, which another run may have replaced since.
+    """
     ref, port = current_programs(suite)
     declaration = Declaration(kind, why, Place(KNOWN_NAME))
     pins, problems = [], []
@@ -120,6 +123,8 @@ def accept(suite: Suite, ids: Sequence[str], kind: str, why: str) -> Path:
             problems.append(f"{case.id}: is {status}, which nothing excuses: {stored.verdict.reason}")
         elif digest is None:
             problems.append(f"{case.id}: has no difference to accept")
+        elif seen.get(case.id, digest) != digest:
+            problems.append(f"{case.id}: has run again since it was shown, and differs in another way")
         else:
             pins.append(Pin(declaration, case.id, digest))
     if problems:

@@ -48,6 +48,20 @@ def ranked(results: Iterable[CaseResult]) -> list[Ranked]:
     )
 
 
+def to_decide(results: Iterable[CaseResult]) -> list[Ranked]:
+    """The ranking, with the cases of a vague cause one by one: an example would say nothing of the others."""
+    groups = []
+    for group in ranked(results):
+        if not group.cause.vague:
+            groups.append(group)
+            continue
+        for result in group.members:
+            causes = result.verdict.causes
+            if next(cause for cause in causes if cause.vague).id == group.cause.id:
+                groups.append(Ranked(cause_in(result, group.cause.id), [result], int(len(causes) == 1)))
+    return groups
+
+
 def cause_in(result: CaseResult, id: str) -> Cause:
     """The cause with this id as one case has it, with that case's own hunk."""
     return next((cause for cause in result.verdict.causes if cause.id == id), Cause("", result.verdict.reason))

@@ -28,7 +28,7 @@ CASES_HEADER = {"format": 1, "kind": "cases"}
 
 def case_as_data(case: Case) -> Data:
     """A case's keys. They stand alone, but for the rules of the config's defaults, which would apply twice."""
-    steps = list(map(_step, case.steps))
+    steps = list(map(step_as_data, case.steps))
     data = {
         "compare": _compare(case.compare),
         "normalize": [_mask(mask) for mask in case.masks if not _from_config(mask.declaration)],
@@ -105,7 +105,7 @@ def _from_config(rule: Declaration) -> bool:
     return rule.shared and rule.place.file.endswith(CONFIG_NAME)
 
 
-def _step(step: Step) -> Data:
+def step_as_data(step: Step) -> Data:
     data = TABLES.kind_of(step).write(step) | changed_fields(step, "env", "timeout", "by")
     for fixture in step.fixtures:
         root, _, name = fixture.path.partition("/")

@@ -11,7 +11,7 @@ from likewise.core.suite import Suite
 from likewise.core.text import counted, some_of
 from likewise.core.verdict import Cause, Difference, Status
 from likewise.report import wording
-from likewise.report.causes import Ranked, cause_text, ranked
+from likewise.report.causes import Ranked, cause_text, to_decide
 from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
 from likewise.report.terminal.observation import print_effects, print_observation
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
@@ -169,13 +169,7 @@ def _print_commands(printer: Printer, result: CaseResult, suite: Suite, **choice
 
 
 def _print_groups(printer: Printer, failing: Sequence[CaseResult], suite: Suite) -> None:
-    groups = []
-    for group in ranked(failing):
-        if group.cause.vague:  # one example would say nothing of the others
-            alone = [one for one in group.members if all(cause.vague for cause in one.verdict.causes)]
-            groups += [Ranked(group.cause, [one], 1) for one in alone if one.verdict.causes[0].id == group.cause.id]
-        else:
-            groups.append(group)
+    groups = to_decide(failing)
     for group in groups[:_IN_FULL]:
         _print_group(printer, group, suite)
     seen = {result.case.id for group in groups[:_IN_FULL] for result in group.members}
@@ -187,6 +181,10 @@ def _print_groups(printer: Printer, failing: Sequence[CaseResult], suite: Suite)
         if new := [result for result in group.members if result.case.id not in seen]:
             seen.update(result.case.id for result in new)
             printer.line("  ", *_title(new[0]), "  ", group.title if group.members[1:] else wording.in_brief(new[0]))
+    is_open = any(result.verdict.status is Status.DIFFERS for result in failing)
+    if is_open and (command := suite_command(suite, "review")):
+        printer.gap()
+        _field(printer, "to decide on each cause", command, indent="")
 
 
 def _print_group(printer: Printer, group: Ranked, suite: Suite) -> None:

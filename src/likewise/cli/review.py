@@ -1,0 +1,22 @@
+"""`likewise review`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from likewise.cli import shared
+from likewise.jobs.suites import open_suite
+from likewise.jobs.walkthrough import review
+from likewise.report.terminal.keyboard import Keyboard
+from likewise.report.terminal.printer import Printer
+
+
+@click.command("review")
+@shared.config_option
+def command(config: Path | None) -> int:
+    """Decide on the last run's failures, a cause at a time."""
+    can_ask = sys.stdin.isatty() and sys.stdout.isatty()
+    return review(
+        open_suite(config), Printer(sys.stdout), Keyboard(sys.stdin.fileno(), sys.stdout) if can_ask else None
+    )
