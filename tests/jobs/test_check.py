@@ -35,7 +35,7 @@ def test_check_reads_each_file_once(suite_of, monkeypatch):
 def test_brief_has_counts_news_and_three_causes_in_sixty_lines(project):
     words = ["alpha"] * 4 + ["beta"] * 3 + ["gamma"] * 2 + ["delta", "fine"]
     cases = [{"argv": [str(["alpha", "beta", "gamma", "delta", "fine"].index(word))]} for word in words]
-    port = "case $1 in 0) seq 500;; 1) seq 500 >&2;; 2) exit 3;; 3) touch f;; esac"
+    port = "case $1 in 0) yes out | head -500;; 1) yes err | head -500 >&2;; 2) exit 3;; 3) touch f;; esac"
     project.pair("true", port, cases, NAMES).write({"names": " ".join(f"name{at}" for at in range(200))})
     first = project.likewise("run", "--brief").stdout.splitlines()
     assert first[:2] == ["11 cases: 1 same, 10 differs", "since the last run: there was none"]

@@ -25,7 +25,7 @@ def shell(project, command):
     return subprocess.run(command, shell=True, cwd=project.root, env=env, capture_output=True, text=True, timeout=120)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/guide.md", "docs/review.md"])
 def test_every_command_works(project, page):
     """A command succeeds unless its comment says how it exits, and a transcript is what is really printed."""
     need("busybox", "toybox", "make")

@@ -6,7 +6,7 @@ from likewise.jobs.rule_adding import add_rule
 from likewise.jobs.suites import open_suite
 
 MASK = Hint("", r"normalize: [{on: [stdout], pattern: '[ \t]+$', replace: '', why: no matter}]")
-NUMBERS = Hint("", "compare: {stdout: {as: numbers, rel: 1.000000e-09}}")
+NUMBERS = Hint("", "compare: {stdout: {as: numbers, tolerance: {rel: 1.000000e-09}}}")
 OLD = {
     "yaml": "{on: [stderr], pattern: x, replace: y, why: old}",
     "toml": 'on = ["stderr"]\npattern = "x"\nreplace = "y"\nwhy = "old"',

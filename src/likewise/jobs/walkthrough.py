@@ -164,7 +164,7 @@ class _Walk:
         self.printer.line((f"added the rule at {case.place}", "green"))
 
     def _shrink(self, result: CaseResult) -> None:
-        from likewise.explore.shrink_failure import shrink_failure
+        from likewise.explore.shrinking.failure import shrink_failure
         from likewise.report.terminal.shrink import print_shrunk
 
         self.printer.line(f"shrinking, for up to {_SECONDS_TO_SHRINK} seconds")

@@ -4,10 +4,12 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import TextIO
 
-from likewise.core.results import CaseResult, Results
+from likewise.core.results import Results
 from likewise.core.text import counted, some_of
 from likewise.core.verdict import Status
+from likewise.explain.spelling import key_to
 from likewise.report import wording
+from likewise.report.causes import Ranked, ranked
 from likewise.report.commands import reproducing_command
 from likewise.report.export.view import short_line
 from likewise.report.stage import Stage
@@ -48,11 +50,12 @@ def _run_lines(results: Results, before: Mapping[str, Status]) -> list[str]:
     lines = [*wording.at_most(wording.alerts(results), _MOST_ALERTS), *_since(results, before)]
     if orphans := [pin.case for pin in results.orphan_pins]:
         lines.append(f"{wording.ORPHANS}: {some_of(orphans)}")
-    groups = wording.grouped([result for result in results.cases if result.verdict.status.exit_status])
-    for members in groups[:_CAUSES]:
-        lines += _cause(members, results)
+    groups = ranked(result for result in results.cases if result.verdict.status.exit_status)
+    for group in groups[:_CAUSES]:
+        lines += _cause(group, results)
     if rest := groups[_CAUSES:]:
-        lines.append(f"and {counted(len(rest), 'smaller cause')}, in {counted(sum(map(len, rest)), 'case')}")
+        cases = {result.case.id for group in rest for result in group.members}
+        lines.append(f"and {counted(len(rest), 'smaller cause')}, in {counted(len(cases), 'case')}")
     return lines
 
 
@@ -74,18 +77,21 @@ def _since(results: Results, before: Mapping[str, Status]) -> list[str]:
     return lines or ["since the last run: no status has changed"]
 
 
-def _cause(members: list[CaseResult], results: Results) -> list[str]:
-    example = min(members, key=lambda result: sum(len(each.diff) for each in result.verdict.differences))
+def _cause(group: Ranked, results: Results) -> list[str]:
+    example = group.members[0]
     case, verdict = example.case, example.verdict
     shown = verdict.reason.splitlines()
     for difference in verdict.differences:
         shown.append(wording.headline(wording.heading(difference, case), difference.summary))
         shown += [f"{line.sign} {line.text}" for line in difference.diff if line.sign in "-+!"]
+    if group.cause.hunk:  # the case has other causes too
+        shown = [f"{line.sign} {line.text}" for line in group.cause.hunk if line.sign in "-+"]
+    shown = [short_line(line) for line in wording.at_most(shown, _EXAMPLE_LINES - 1)]
     command = reproducing_command(case, results.suite, replay=example.replayed)
     return [
-        wording.group_title(members),
+        group.title,
         f"  {verdict.status} {case.id}  {case.place}  (- is the reference, + the port)",
-        *(f"    {short_line(line)}" for line in wording.at_most(shown, _EXAMPLE_LINES - 1)),
+        *(f"    {line}" for line in [*shown, key_to(shown)] if line),
         *([f"  reproduce: {command}"] if command else []),
     ]
 
