@@ -16,6 +16,8 @@ from likewise.report.terminal.harvest import harvest_json, print_harvest
 @click.command("harvest", context_settings={"allow_interspersed_args": False})
 @click.option("--command", metavar="NAME", help="Record the side's command, which the tests know by this name.")
 @click.option("--python", "module", metavar="MODULE", help="Record the calls of this module.")
+@click.option("--har", type=click.Path(path_type=Path), metavar="FILE", help="Take a capture's requests, not tests.")
+@click.option("--host", "hosts", multiple=True, metavar="HOST", help="The service's host in the capture; repeatable.")
 @click.option("--side", type=click.Choice(["ref", "port"]), default="ref", help="Whose tests they are; ref by default.")
 @click.option("--env", "variables", multiple=True, metavar="NAME", help="A variable to record; repeatable.")
 @click.option("--most", type=click.IntRange(min=1), metavar="N", help="At most N for each function or set of flags.")
@@ -24,7 +26,7 @@ from likewise.report.terminal.harvest import harvest_json, print_harvest
 @shared.config_option
 @shared.jobs_option
 @shared.json_option
-@click.argument("tests", nargs=-1, required=True, metavar="-- TESTS...")
+@click.argument("tests", nargs=-1, metavar="-- TESTS...")
 def command(
     tests: tuple[str, ...],
     save: Path | None,
@@ -34,6 +36,13 @@ def command(
     **wanted: Any,  # the options that are fields of Request as they are
 ) -> int:
     """Run your tests, and save what they ask of the program as cases."""
+    har = wanted["har"]
+    if har and (tests or any(wanted[key] for key in ("command", "module", "variables", "most"))):
+        raise LikewiseError("--har takes no tests, and none of --command, --python, --env and --most")
+    if not (har or tests):
+        raise LikewiseError("name the tests to run, as in `likewise harvest -- make check`, or a capture with --har")
+    if wanted["hosts"] and not har:
+        raise LikewiseError("--host needs --har")
     if (name := wanted["command"]) is not None and ("/" in name or name in ("", ".", "..")):
         raise LikewiseError(f"--command {name}: should be a name on PATH, without a folder")
     if odd := [name for name in wanted["variables"] if not name or "=" in name]:
@@ -42,7 +51,7 @@ def command(
     save = save or suite.root / "cases/harvested.yaml"
     if json_file and os.path.realpath(json_file) in map(os.path.realpath, (save, save.with_suffix(".seen"))):
         raise LikewiseError(f"{json_file}: cannot take both the cases and --json")
-    shared.refuse_overwriting(json_file, [*shared.files_of(suite), *paths_in(tests)])
+    shared.refuse_overwriting(json_file, [*shared.files_of(suite), *paths_in([str(har)] if har else tests)])
     request = Request(tests, save, contain=not no_contain, tests_to_stderr=json_file == "-", **wanted)
     outcome = harvest(suite, blank, request)
     shared.write_json(json_file, harvest_json(outcome), failed=bool(outcome.exit_status))

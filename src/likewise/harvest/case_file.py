@@ -16,7 +16,8 @@ from likewise.core.content import MB, Content, read_content, sha256_of
 from likewise.core.errors import LikewiseError
 from likewise.core.project_files import json_by_line, read_stored
 from likewise.core.suite import Limits
-from likewise.core.text import read_user_text
+from likewise.core.text import read_user_text, to_text
+from likewise.steps.http.filling import names_in
 from likewise.storage.case_files import case_as_data, case_as_yaml
 from likewise.suite.formats.document import Mistakes, shown
 from likewise.suite.formats.yaml_text import parse_yaml
@@ -83,13 +84,24 @@ class CaseFile:
         data = case_as_data(case._replace(steps=tuple(step._replace(env={}) if env else step for step in case.steps)))
         for step, keys in zip(case.steps, data.get("steps", [data]), strict=True):
             self._move_out(step, keys)
-        if not case.steps[0].call:
+        if not (case.steps[0].call or case.steps[0].request):
             data = {"id": case.id, "argv": []} | data if "steps" not in data else data
         return data | ({"env": env} if env else {})
 
     def _move_out(self, step: Step, keys: dict[str, Any]) -> None:
         if _is_large(step.stdin):
             keys["stdin"] = {"from": self._fixture("stdin", step.stdin)}
+        if request := step.request:
+            # Names are filled in only where they stand in the case itself.
+            if _is_large(request.body) and not names_in(to_text(read_content(request.body))):
+                keys["body"] = {"from": self._fixture("body", request.body)}
+            for name, given in keys.get("form", {}).items():
+                fields = [field for field in request.form or () if field.name == name]
+                for field, data in zip(fields, given if isinstance(given, list) else [given], strict=True):
+                    if field.filename is not None and _is_large(field.content):
+                        others = {key: data[key] for key in ("filename", "type") if key in data}
+                        data.clear()
+                        data |= {"from": self._fixture(field.filename, field.content), **others}
         for fixture, name in zip(step.fixtures, keys.get("files", ()), strict=True):
             if fixture.kind == "file" and _is_large(fixture.content):
                 mode = {} if fixture.mode == 0o644 else {"mode": f"{fixture.mode:03o}"}

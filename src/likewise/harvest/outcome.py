@@ -20,6 +20,7 @@ class Harvest(NamedTuple):
     """`seen`, `distinct`, `kept` and `left_out` count uses; the last are the kept ones that `--most` passed over.
 
     `added` has the ids of the new cases. `unreached` says why nothing may have been seen.
+    `variables` are those that the cases take credentials from, each with the place of its value in the capture.
     """
 
     side: str
@@ -33,6 +34,8 @@ class Harvest(NamedTuple):
     added: list[str]
     unreached: list[str]
     notes: list[str]
+    variables: dict[str, str]
+    is_from_capture: bool
 
     @property
     def exit_status(self) -> int:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from likewise.core.case import Case, Fixture
-from likewise.core.observation import Observation
+from likewise.core.case import Case, Fixture, Step
+from likewise.core.observation import Cutoff, Observation
 from likewise.core.suite import Program
 from likewise.core.verdict import Difference, Status
 from likewise.harvest.layout import tidied
-from likewise.harvest.uses import Cause, Draft, Use, key_of, steps_of
+from likewise.harvest.uses import Cause, Draft, Use, case_of, key_of
 from likewise.observe.launch import Setup
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
@@ -27,11 +27,12 @@ class Sifted(NamedTuple):
 
 
 class Replayer(NamedTuple):
-    """Replays on one side. `blank` is a case that has only the config's defaults."""
+    """Replays on one side. `blank` is a case that has only the config's defaults, which give requests `headers`."""
 
     setup: Setup
     program: Program
     blank: Case
+    headers: dict[str, str] = {}
 
     def sift(self, workspace: Workspace, draft: Draft) -> Sifted:
         """A worker's task: the most that can be kept of a draft."""
@@ -59,28 +60,46 @@ class Replayer(NamedTuple):
                 return Sifted(draft._replace(uses=tuple(uses)), tuple(dropped))
 
     def _failures(self, workspace: Workspace, draft: Draft, faults: Counter[str]) -> dict[int, Use]:
-        case, uses = self._case(draft), draft.uses
+        case, uses = self.case(draft), draft.uses
         try:
-            first = observe(workspace, self.setup, self.program, case)
+            first = self.observe(workspace, draft)
             if first.fault or first.cutoff:
                 return _cut_off(uses, first, faults)
             expected = first
             for at, use in enumerate(uses):
                 expected = use.witness.laid_over(expected, at) if use.witness else expected
-            failed = _differing(case, uses, expected, first, None)
+            failed = differing(case, uses, expected, first, None)
+            for at in failed:
+                if (wanted := expected.steps[at].response) and (got := first.steps[at].response):
+                    failed[at] = failed[at]._replace(detail=f"it got {got.status}, and {wanted.status} in the capture")
+            if uses[0].step.request:  # har/steady.py makes the second replay, since it may add masks
+                return failed
             if failed or not all(use.witness and use.witness.is_whole for use in uses):
-                second = observe(workspace, self.setup, self.program, case)
-                failed |= _differing(case, uses, first, second, Cause.NOISY)
+                second = self.observe(workspace, draft)
+                failed |= differing(case, uses, first, second, Cause.NOISY)
             return failed
         finally:
             workspace.drop_blobs()
 
-    def _case(self, draft: Draft) -> Case:
+    def observe(self, workspace: Workspace, draft: Draft) -> Observation:
+        inherited = self.setup.inherited | {each.variable: each.value for each in draft.credentials}
+        return observe(workspace, self.setup._replace(inherited=inherited), self.program, self.case(draft))
+
+    def case(self, draft: Draft) -> Case:
         """The case as it will be once it is loaded, with the defaults under it."""
+        case = case_of(draft, self.blank)
+        first, *others = map(self._with_defaults, case.steps)
+        fixtures = tidied([*self.blank.steps[0].fixtures, *first.fixtures])
+        return case._replace(steps=(first._replace(fixtures=fixtures), *others))
+
+    def _with_defaults(self, step: Step) -> Step:
         usual = self.blank.steps[0]
-        steps = [step._replace(env=usual.env | step.env, timeout=usual.timeout) for step in steps_of(draft)]
-        steps[0] = steps[0]._replace(fixtures=tidied([*usual.fixtures, *steps[0].fixtures]))
-        return self.blank._replace(steps=tuple(steps))
+        if request := step.request:
+            headers = {name.lower(): value for name, value in self.headers.items()} | request.headers
+            step = step._replace(request=request._replace(headers=headers))
+        return step._replace(
+            env=usual.env | step.env, timeout=usual.timeout, stubs=usual.stubs, http_stubs=usual.http_stubs
+        )
 
     def _needed_of(self, workspace: Workspace, draft: Draft, folder: Sequence[Fixture]) -> list[Fixture]:
         """The part of a working folder that the uses need. The rest would be noise, and may be private."""
@@ -116,8 +135,7 @@ def _without(uses: Sequence[Use], failed: dict[int, Use], dropped: list[Use]) ->
             left.append(use)
             continue
         dropped.append(use)
-        if use.step.call and use.step.call.keep:
-            lost[use.step.call.keep] = use
+        lost |= dict.fromkeys(use.gives, use)
     return left
 
 
@@ -125,6 +143,8 @@ def _cut_off(uses: Sequence[Use], seen: Observation, faults: Counter[str]) -> di
     if seen.fault or not seen.cutoff:
         return {at: use._replace(unfit=use.doubt, detail=f"the replay {seen.fault}") for at, use in enumerate(uses)}
     first = uses[seen.cutoff.step]
+    if first.step.request:
+        return _unanswered(uses, seen.cutoff, faults)
     cause = {"unanswered": Cause.NO_FORM, "overflow": Cause.TOO_LARGE}.get(seen.cutoff.kind, first.doubt)
     faults[first.family] += 1
     gives_up = faults[first.family] > _FAULTS_OF_A_FAMILY or seen.cutoff.kind == "timeout"
@@ -135,7 +155,14 @@ def _cut_off(uses: Sequence[Use], seen: Observation, faults: Counter[str]) -> di
     }
 
 
-def _differing(
+def _unanswered(uses: Sequence[Use], cutoff: Cutoff, faults: Counter[str]) -> dict[int, Use]:
+    """A server that fails at two different first requests does not start, and all go with them."""
+    faults["start"] += cutoff.step == 0 and cutoff.kind in ("died", "timeout")
+    blamed = range(len(uses)) if faults["start"] > 1 else [cutoff.step]
+    return {at: uses[at]._replace(unfit=Cause.UNFAITHFUL, detail=f"the replay {cutoff.reason}") for at in blamed}
+
+
+def differing(
     case: Case, uses: Sequence[Use], one: Observation, other: Observation, cause: Cause | None
 ) -> dict[int, Use]:
     """The uses on which two observations disagree. A difference that has no step is laid on them all."""

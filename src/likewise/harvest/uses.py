@@ -5,10 +5,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from likewise.core.case import Fixture, Step
+from likewise.core.case import Case, Fixture, Step
+from likewise.core.declaration import Ignore, Mask
 from likewise.core.digest import digest_of
 from likewise.core.observation import Observation
 from likewise.harvest.layout import tidied
+from likewise.steps.http.filling import VARIABLE, names_in, texts_of
 
 
 class Cause(StrEnum):
@@ -55,11 +57,26 @@ class Use(NamedTuple):
     doubt: Cause = Cause.UNFAITHFUL
     detail: str = ""
 
+    @property
+    def gives(self) -> list[str]:
+        """The names of the objects or values that it leaves for later steps."""
+        call, request = self.step.call, self.step.request
+        return [call.keep] if call and call.keep else list(request.capture if request else ())
+
+
+class Credential(NamedTuple):
+    """A value that a case takes from a variable, and `where` the user can find it."""
+
+    variable: str
+    value: str
+    where: str
+
 
 class Draft(NamedTuple):
     """The uses that may become one case, with the `files` that it starts with.
 
     If some are unfaithful, the `other_forms` of them are tried, and then a copy of the working `folder` as its files.
+    `rules` are the case's own masks and ignores.
     """
 
     name: str
@@ -68,6 +85,8 @@ class Draft(NamedTuple):
     files: tuple[Fixture, ...] = ()
     other_forms: tuple[tuple[Use, ...], ...] = ()
     folder: tuple[Fixture, ...] = ()
+    credentials: tuple[Credential, ...] = ()
+    rules: tuple[Mask | Ignore, ...] = ()
 
 
 class Found(NamedTuple):
@@ -99,11 +118,34 @@ def key_of(*parts: object) -> str:
 def steps_of(draft: Draft) -> list[Step]:
     """Its steps. An object is kept only for a later step, since one that is kept is not compared."""
     needed = {name for use in draft.uses for name in use.needs}
-    first, *others = (
-        step._replace(call=step.call._replace(keep=None)) if step.call and step.call.keep not in needed else step
-        for step in (use.step for use in draft.uses)
-    )
+    first, *others = (_giving_only(needed, use.step) for use in draft.uses)
     return [first._replace(fixtures=tidied([*draft.files, *first.fixtures])), *others]
+
+
+def _giving_only(needed: set[str], step: Step) -> Step:
+    if step.request:
+        captures = {name: capture for name, capture in step.request.capture.items() if name in needed}
+        return step._replace(request=step.request._replace(capture=captures))
+    return step._replace(call=step.call._replace(keep=None)) if step.call and step.call.keep not in needed else step
+
+
+def credentials_of(draft: Draft) -> list[Credential]:
+    """Those that its requests use."""
+    requests = (use.step.request for use in draft.uses if use.step.request)
+    names = {name for request in requests for text in texts_of(request) for name in names_in(text)}
+    return [each for each in draft.credentials if VARIABLE + each.variable in names]
+
+
+def case_of(draft: Draft, base: Case) -> Case:
+    """`base`, with the draft's steps, rules and secrets."""
+    ignores = (rule for rule in draft.rules if isinstance(rule, Ignore))
+    own = tuple(each.variable for each in credentials_of(draft))
+    return base._replace(
+        steps=tuple(steps_of(draft)),
+        masks=(*base.masks, *(rule for rule in draft.rules if isinstance(rule, Mask))),
+        compare=base.compare._replace(ignore=(*base.compare.ignore, *ignores)),
+        secret_env=base.secret_env + own,
+    )
 
 
 def chains_of(uses: Iterable[Use]) -> dict[int, list[Use]]:

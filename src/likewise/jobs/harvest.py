@@ -1,5 +1,6 @@
 """Harvesting: running a team's tests, and saving as cases those of their uses that replay faithfully."""
 
+import contextlib
 import os
 import re
 from collections.abc import Sequence
@@ -15,11 +16,13 @@ from likewise.harvest.case_file import CaseFile
 from likewise.harvest.choosing import marks_of, most_varied, without_known, without_repeats
 from likewise.harvest.claims import Claims, test_named
 from likewise.harvest.commands import Commands
+from likewise.harvest.har.source import Captured
+from likewise.harvest.har.steady import SessionReplayer
 from likewise.harvest.keeper import recorded
 from likewise.harvest.outcome import Dropped, Harvest
 from likewise.harvest.replay import Replayer, Sifted
 from likewise.harvest.screening import Screen
-from likewise.harvest.uses import Cause, Draft, Source, Use, key_of, steps_of
+from likewise.harvest.uses import Cause, Draft, Source, Use, case_of, credentials_of, key_of
 from likewise.jobs.suites import open_suite
 from likewise.programs.prepare import prepare_programs
 from likewise.programs.query import setup_of
@@ -37,7 +40,10 @@ _LONGEST_NAME = 100
 
 
 class Request(NamedTuple):
-    """What to harvest. With neither `command` nor `module`, it is all that the side has."""
+    """What to harvest. With neither `command` nor `module`, it is all that the side has.
+
+    With `har`, it is that capture's requests to the `hosts`, and no tests run.
+    """
 
     tests: Sequence[str]
     save: Path
@@ -49,6 +55,8 @@ class Request(NamedTuple):
     jobs: int | None = None
     contain: bool = True
     tests_to_stderr: bool = False
+    har: Path | None = None
+    hosts: Sequence[str] = ()
 
 
 def open_for_harvesting(config: Path | None) -> tuple[Suite, Case]:
@@ -70,13 +78,19 @@ def harvest(suite: Suite, blank: Case, request: Request) -> Harvest:
         pool.containment()
     with Pool(suite.root) as pool, secrets_hidden(with_blank):
         (program,) = prepare_programs([suite.ref if request.side == "ref" else suite.port], with_blank, pool)
-    replayer = Replayer(setup_of(with_blank), program, blank)
+    replayer = Replayer(setup_of(with_blank), program, blank, _default_headers(suite))
     sources = _sources(replayer, suite, request, secrets)
-    with recorded(request.tests, sources, suite.root, to_stderr=request.tests_to_stderr) as (scratch, status):
+    recording = recorded(request.tests, sources, suite.root, to_stderr=request.tests_to_stderr)
+    with contextlib.nullcontext((suite.root, 0)) if request.har else recording as (scratch, status):
         found = [source.collect(scratch) for source in sources]
         screen = Screen(secrets, [pair for each in found for pair in each.secrets])
         with Pool(suite.root, request.contain) as pool:
-            sieve = _Sieve(replayer, screen, pool, request.jobs or suite.jobs or usable_cores())
+            sieve = _Sieve(
+                SessionReplayer(replayer) if request.har else replayer,
+                screen,
+                pool,
+                request.jobs or suite.jobs or usable_cores(),
+            )
             faithful = without_repeats(sieve.sifted([draft for each in found for draft in each.drafts]))
             chosen = most_varied(faithful, request.most) if request.most else faithful
             known = CaseFile(request.save, suite.limits).known
@@ -100,11 +114,17 @@ def harvest(suite: Suite, blank: Case, request: Request) -> Harvest:
         added=added,
         unreached=[source.why_unreached() for source, each in zip(sources, found, strict=True) if not each.seen],
         notes=list(map(screen.hidden, notes)),
+        variables={each.variable: each.where for draft in faithful for each in credentials_of(draft)},
+        is_from_capture=bool(request.har),
     )
 
 
 def _sources(replayer: Replayer, suite: Suite, request: Request, secrets: Sequence[str]) -> list[Source]:
     program, side = replayer.program, replayer.program.side
+    if request.har:
+        if not side.serve:
+            raise LikewiseError(f"{side.place}: --har needs a {side.title} that has `serve`")
+        return [Captured(request.har, request.hosts, secrets, suite.limits)]
     takes_all = not (request.command or request.module)
     if request.command and not side.command:
         raise LikewiseError(f"{side.place}: --command needs a {side.title} that has `command`")
@@ -116,14 +136,16 @@ def _sources(replayer: Replayer, suite: Suite, request: Request, secrets: Sequen
     if side.python and (takes_all or request.module):
         sources.append(Calls(program, suite.root, request.module, request.variables, secrets, suite.limits))
     if not sources:
-        raise LikewiseError(f"{side.place}: only a {side.title} that has `command` or `python` can be harvested")
+        raise LikewiseError(
+            f"{side.place}: only a {side.title} that has `command` or `python` can be harvested without --har"
+        )
     return sources
 
 
 class _Sieve:
     """Replays drafts in workers, and gathers what is dropped."""
 
-    def __init__(self, replayer: Replayer, screen: Screen, pool: Pool, jobs: int) -> None:
+    def __init__(self, replayer: Replayer | SessionReplayer, screen: Screen, pool: Pool, jobs: int) -> None:
         self._replayer, self._screen, self._pool, self._jobs = replayer, screen, pool, jobs
         self._dropped: dict[str, tuple[Use, Draft]] = {}
 
@@ -147,7 +169,7 @@ class _Sieve:
         groups, hidden = [], self._screen.hidden
         for cause in Cause:
             if alike := [pair for pair in lost if pair[0].unfit is cause]:
-                use, draft = min(alike, key=lambda pair: (bool(pair[0].needs), len(pair[0].shown), pair[0].shown))
+                use, draft = min(alike, key=lambda pair: _rank_as_example(pair[0]))
                 test = hidden(test_named(min(draft.tests, default="")))
                 example = use.family if cause is Cause.SECRET else use.shown  # quoting may have respelt the secret
                 groups.append(Dropped(cause, len(alike), hidden(example), detail=hidden(use.detail), test=test))
@@ -166,6 +188,11 @@ class _Sieve:
         return [draft for _, draft in sorted(kept.items()) if draft.uses]
 
 
+def _rank_as_example(use: Use) -> tuple[object, ...]:
+    """A use that needs no other, and the shortest; but the first of a session, which may be why the rest went."""
+    return (use.turn,) if use.step.request else (bool(use.needs), len(use.shown), use.shown)
+
+
 def _save(drafts: Sequence[Draft], suite: Suite, path: Path, claims: Claims) -> list[str]:
     """Add the drafts to the file, and return the ids of the new cases."""
     cases = {}
@@ -173,13 +200,20 @@ def _save(drafts: Sequence[Draft], suite: Suite, path: Path, claims: Claims) -> 
         name = re.sub(r"[^\w.-]+", "_", draft.name)[-_LONGEST_NAME:]
         id = f"{name}.{key_of(sorted(marks_of(draft).values()))[:10]}"
         symbols = claims.symbols(symbol for use in draft.uses for symbol in use.symbols)
-        cases[id] = Case(id, suite.ref.place, tuple(steps_of(draft)), symbols=symbols, tests=claims.tests(draft.tests))
+        cases[id] = case_of(draft, Case(id, suite.ref.place, (), symbols=symbols, tests=claims.tests(draft.tests)))
     with locked(suite.root):
         file = CaseFile(path, suite.limits)  # the user may have edited it meanwhile
         taken = {*file.ids, *(case.id for case in suite.cases)}
         added = [id for id in cases if id not in taken]
         file.add([cases[id] for id in added], [mark for draft in drafts for mark in marks_of(draft).values()])
     return added
+
+
+def _default_headers(suite: Suite) -> dict[str, str]:
+    assert suite.config
+    top = read_document(suite.config, ".toml", suite.limits, Mistakes())
+    headers = top.document.parsed.data.get("defaults", {}).get("headers", {}) if top else {}
+    return {name: str(value) for name, value in headers.items()}
 
 
 def _case_files(suite: Suite) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from likewise.core.project_files import json_by_line
 from likewise.core.text import counted, ended
-from likewise.harvest.outcome import Dropped, Harvest
+from likewise.harvest.outcome import Harvest
 from likewise.harvest.uses import Cause
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 
@@ -34,6 +34,14 @@ _CAUSES = {
         "pass --env NAME for a variable that matters; a clock, a server or a far file needs a case by hand",
     ),
 }
+_CAUSES_IN_A_CAPTURE = _CAUSES | {
+    Cause.NO_FORM: ("had no form in a case", "write that step by hand"),
+    Cause.SECRET: ("held a credential where no variable can stand", "write that step by hand, with {env.NAME}"),
+    Cause.UNFAITHFUL: (
+        "got another answer than in the capture",
+        "give the reference the accounts and data that the capture needs, or capture a session that makes its own",
+    ),
+}
 
 
 @contextlib.contextmanager
@@ -54,10 +62,13 @@ def replay_progress(total: int) -> Iterator[Callable[[], None]]:
 def print_harvest(harvest: Harvest, out: TextIO) -> None:
     printer, file = Printer(out), os.path.relpath(harvest.file)
     for each in harvest.dropped:
-        what, cure = _CAUSES[each.cause]
+        what, cure = _told(harvest, each.cause)
         example = f"for example: {_cut(each.example)}" + (f"  (in {each.test})" if each.test else "")
-        lines = [example, *filter(None, [_cut(each.detail)]), f"cure: {cure}"]
+        detail, *rules = each.detail.split("\n") if each.cause is Cause.NOISY else [each.detail]
+        lines = [example, *filter(None, [_cut(detail)]), f"cure: {cure}", *(f"  {rule}" for rule in rules)]
         printer.section(f"dropped: {counted(each.uses, 'use')} {what}", lines)
+    needed = [f"{name}: {where}" for name, where in harvest.variables.items()]
+    printer.section("set these variables before a run; the capture has their values", needed)
     printer.gap()
     failed = [f"the tests {ended(harvest.tests_status)}".replace(" was ", " were ")] if harvest.tests_status else []
     for warning in (*failed, *harvest.unreached, *harvest.notes):
@@ -84,13 +95,18 @@ def harvest_json(harvest: Harvest) -> Iterator[bytes]:
         "distinct": harvest.distinct,
         "kept": harvest.kept,
         "left_out": harvest.left_out,
+        "variables": harvest.variables,
     }
     warnings = [*harvest.unreached, *harvest.notes]
-    return json_by_line(head, dropped=map(_dropped_json, harvest.dropped), added=harvest.added, warnings=warnings)
+    dropped = (
+        each._asdict() | {"example": _cut(each.example), "cure": _told(harvest, each.cause)[1]}
+        for each in harvest.dropped
+    )
+    return json_by_line(head, dropped=dropped, added=harvest.added, warnings=warnings)
 
 
-def _dropped_json(dropped: Dropped) -> dict[str, object]:
-    return dropped._asdict() | {"example": _cut(dropped.example), "cure": _CAUSES[dropped.cause][1]}
+def _told(harvest: Harvest, cause: Cause) -> tuple[str, str]:
+    return (_CAUSES_IN_A_CAPTURE if harvest.is_from_capture else _CAUSES)[cause]
 
 
 def _cut(text: str) -> str:
