@@ -128,3 +128,20 @@ def test_the_ports_tests_under_unittest_with_both_sources(shop):
     assert cases["test_fee"]["tests"] == ["test_shop.py::Fees::test_fee"]
     assert cases["test_command"]["argv"] == ["1", "+", "2"]
     assert harvest(shop, *runner)[0]["added"] == []
+
+
+def test_a_ports_own_names_are_undone_and_paths_blanked(project):
+    if why := why_uncontained():
+        pytest.skip(why)
+    sides = '[ref]\npython = {module = "m", path = ["old"]}\n[port]\npython = {module = "m", path = ["new"]}\n'
+    project.write(
+        {
+            "likewise.toml": sides + 'rename = {first = "head"}\n',
+            "old/m.py": "def first(text): return text.split(',')[0]",
+            "new/m.py": "def head(text): return text.partition(',')[0]",
+            "check.py": "import m, os; m.head(f'in {os.getcwd()},b')",
+        }
+    )
+    assert project.likewise("harvest", "--side", "port", "--", sys.executable, "check.py").returncode == 0
+    (case,) = yaml.safe_load((project.root / "cases/harvested.yaml").read_text())["cases"]
+    assert case["call"] == "first" and set(case["args"][0]) == set("in /x,b")

@@ -172,3 +172,16 @@ def test_the_stand_in_takes_only_the_subjects_place(tool):
     done = tool.likewise("harvest", "--", "sh", "-c", "expr 1 + 1; expr length abc")
     assert done.stdout.startswith("2\n3\n1 use seen")
     assert saved(tool)[-1]["argv"] == ["abc"]
+
+
+def test_paths_in_input_are_blanked_and_are_not_new_each_time(tool):
+    script = """
+        made=$(mktemp -d); echo "error in $PWD/a.c and $made/b.o" > log
+        tool 'cat "$1"' log; tool 'wc -c; echo done >&2' < log 2>&1; tool "echo 'see:$made.'"
+        echo "$PWD/suite.sh" | tool 'read -r name; wc -l < "$name"'; rmdir "$made"
+    """
+    report = harvest(tool, script)
+    assert (report["distinct"], report["kept"]) == (4, 3)  # the last would read a file of this machine
+    assert str(tool.root.parent) not in (tool.root / "cases/harvested.yaml").read_text()
+    assert by_script(tool)['cat "$1"']["files"]["log"].endswith("/xxxxxxxxxxxxxx/b.o\n")
+    assert harvest(tool, script)["added"] == []

@@ -125,9 +125,8 @@ def test_a_session_becomes_a_case_that_catches_a_fault(service):
     ]
     service.env["HAR_SHOP_PASSWORD"] = "correct horse!"
     (verdict,) = service.verdicts()
-    assert [each["summary"].partition(": ")[2] for each in verdict["differences"]] == [
-        "status 403 in the reference, 200 in the port"
-    ]
+    (difference,) = verdict["differences"]
+    assert "status 403 in the reference, 200 in the port" in difference["diff"]
 
 
 def test_refusals_alone_are_not_kept(service):

@@ -11,6 +11,7 @@ from likewise.core.content import read_content
 from likewise.core.observation import Observation
 from likewise.harvest.claims import test_named
 from likewise.harvest.layout import Layout, Renaming, Store, without_chance_names
+from likewise.harvest.own_paths import OwnPaths
 from likewise.harvest.uses import Cause, Use, key_of, size_trait
 
 _OBJECT = re.compile(r"@([^@\s\"]*)@[0-9a-f]{12}@\d+@")  # a name that inside/values.py gave, with the object's class
@@ -40,6 +41,7 @@ class _Returned(NamedTuple):
     error: dict[str, str] | None
     may_be_kept: bool
     renaming: Renaming
+    as_given: Renaming  # for a path that came from its arguments
 
     @property
     def is_whole(self) -> bool:
@@ -55,7 +57,7 @@ class _Returned(NamedTuple):
         else:
             did = f'{{"value": {self.value or "null"}}}'
             replayed = {key: reply[key] for key in reply.keys() & {"value", "error"}}
-        if _dumps(replayed) == did:
+        if _dumps(replayed) in (did, self.as_given.applied(did)):
             return replay
         did = self.renaming.applied(did)
         if _dumps(replayed).replace("<sandbox>/cwd/", "") == did.replace("<sandbox>/cwd/", ""):
@@ -121,13 +123,13 @@ def _linked(calls: list[Called]) -> list[Chain]:
 
 
 def uses_of(
-    chains: list[Chain], env: dict[str, str | None], store: Store, root: str, *, as_text: bool
+    chains: list[Chain], env: dict[str, str | None], store: Store, root: str, own: OwnPaths, *, as_text: bool
 ) -> list[list[Use]]:
     """The uses of each chain that is no repeat. With `as_text`, what looks like a path is only text."""
     distinct: dict[object, list[Use]] = {}
     counts = Counter[str]()
     for number, chain in enumerate(chains):
-        layout, names, states = Layout(chain[-1][1].context["cwd"]), dict[str, str](), dict[str, str]()
+        layout, names, states = Layout(chain[-1][1].context["cwd"], own), dict[str, str](), dict[str, str]()
         uses, trial = [], counts.copy()
         for turn, call in chain:
             named = call.record.get("named", {})
@@ -159,7 +161,7 @@ def _use(
 ) -> Use:
     """`names` has each object's name in the case, and `states` the key of what was last done to it."""
     record, named = call.record, call.record.get("named", {})
-    renaming = layout.as_text(named) if as_text else Renaming(dict(layout.renaming.names))
+    renaming = layout.as_text(named) if as_text else Renaming(dict(layout.renaming.names), layout.own)
     name, args, kwargs = (_OBJECT.sub(lambda found: names[found[0]], renaming.applied(text)) for text in call.texts)
     anonymous = without_chance_names(layout.renaming)
     texts = [_OBJECT.sub(lambda found: states.get(found[0], ""), anonymous.applied(text)) for text in call.texts]
@@ -170,16 +172,19 @@ def _use(
     shown = ", ".join(filter(None, [args[1:-1], kwargs[1:-1]])) if args and kwargs else "…"
     outcome = record["error"]["type"] if "error" in record else record.get("value", "")
     printed = Renaming({root: "<root>", **renaming.names, call.context["cwd"]: "<sandbox>/cwd"})
+    contents = [list(store.blanked(store.fixtures("named", copy or []), layout.own)) for copy in named.values()]
     doubt = Cause.TOO_LARGE if None in named.values() else Cause.UNFAITHFUL
     return Use(
-        key=key_of(texts, is_read, detail, [store.fixtures("named", copy or []) for copy in named.values()]),
+        key=key_of(texts, is_read, detail, contents),
         shown=name if is_read else f"{name}({shown})",
         step=Step(
             call=Call(name, args or "[]", kwargs or "{}", keep=keep, get=is_read),
-            fixtures=() if as_text else layout.fixtures(named, store),
+            fixtures=() if as_text else store.blanked(layout.fixtures(named, store), layout.own),
         ),
         family=record.get("family", name),
-        witness=_Returned(record.get("value"), record.get("error"), may_be_kept=bool(keep), renaming=printed),
+        witness=_Returned(
+            record.get("value"), record.get("error"), may_be_kept=bool(keep), renaming=printed, as_given=renaming
+        ),
         traits=frozenset({*_TOKEN.findall(args + kwargs), size_trait("arguments", len(args)), f"gave {outcome[:20]}"}),
         symbols=tuple(filter(None, [record.get("symbol")])),
         needs=frozenset(names[name] for name in call.needs),

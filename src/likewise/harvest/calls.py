@@ -9,13 +9,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from likewise.core.case import Fixture
+from likewise.core.case import Case, Fixture
 from likewise.core.suite import Limits, Program
 from likewise.harvest.call_chains import Called, chains_in, uses_of
 from likewise.harvest.launchers import install_hook, put_first, write_program
-from likewise.harvest.layout import SETTINGS, Store, case_env
+from likewise.harvest.layout import SETTINGS, Renaming, Store, case_env
+from likewise.harvest.own_paths import OwnPaths
 from likewise.harvest.uses import Cause, Draft, Found, Use
 from likewise.observe.launch import expand
+from likewise.steps.call.renaming import renamed
 
 
 class Calls:
@@ -34,6 +36,7 @@ class Calls:
         self._program, self._python, self._probe = program, program.side.python, program.probe
         self._module, self._root, self._most_steps = module or self._python.module, str(root), limits.max_steps
         self._variables, self._secrets = list(variables), list(secrets)
+        self._own = OwnPaths.around(self._root)
 
     def install(self, scratch: Path, env: dict[str, str]) -> None:
         (scratch / "calls").mkdir()
@@ -98,12 +101,14 @@ class Calls:
         for test, chains in chains_in(calls):
             context = max(pair for chain in chains for pair in chain)[1].context
             if id(context["folder"]) not in folders:
-                folders[id(context["folder"])] = tuple(store.fixtures(".", context["folder"]))
+                folders[id(context["folder"])] = store.blanked(store.fixtures(".", context["folder"]), self._own)
             file, _, name = test.partition("::")
             title = ".".join([Path(file).stem, *name.split("::")]) if test else self._module
             ways = (False, True) if any(call.record.get("named") for chain in chains for _, call in chain) else (False,)
             draft = Draft(title, (), tests=(test,) if test else (), folder=folders[id(context["folder"])])
-            forms = [uses_of(chains, case_env(context["env"]), store, self._root, as_text=flag) for flag in ways]
+            portable = Renaming({self._root: "{root}"}, self._own)
+            env = case_env({name: portable.applied(value) for name, value in context["env"].items()})
+            forms = [uses_of(chains, env, store, self._root, self._own, as_text=flag) for flag in ways]
             for part, other in zip(self._in_cases(forms[0]), self._in_cases(forms[-1]), strict=False):
                 is_other = [use.step for use in part] != [use.step for use in other]
                 yield draft._replace(uses=part, other_forms=(other,) if is_other else ())
@@ -117,7 +122,15 @@ class Calls:
             last = max(cases, default=0)
             is_full = cases[last] and len(cases[last]) + len(chain) > self._most_steps
             cases[last + bool(is_full)] += chain[: self._most_steps] + past
-        return [tuple(sorted(uses, key=lambda use: use.turn)) for uses in cases.values()]
+        return [tuple(map(self._as_cases_name_it, sorted(uses, key=lambda use: use.turn))) for uses in cases.values()]
+
+    def _as_cases_name_it(self, use: Use) -> Use:
+        """The tests call the side by its own names, so its `rename` is undone."""
+        side = self._program.side
+        if not side.rename:
+            return use
+        undoing = side._replace(rename={own: name for name, own in side.rename.items()})
+        return use._replace(step=use.step._replace(call=renamed(use.step, undoing, Case("", side.place, ()))))
 
 
 def _records_in(path: Path) -> Iterator[dict[str, Any]]:

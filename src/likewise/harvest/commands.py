@@ -18,6 +18,7 @@ from likewise.core.text import to_bytes, to_text
 from likewise.harvest.inside.snapshot import MOST_BYTES
 from likewise.harvest.launchers import calling, install_hook, own_python, put_first, write_program
 from likewise.harvest.layout import SETTINGS, Layout, Renaming, Store, case_env, without_chance_names
+from likewise.harvest.own_paths import OwnPaths
 from likewise.harvest.uses import Cause, Draft, Found, Use, key_of, size_trait
 from likewise.observe.launch import expand, find_on_path
 
@@ -40,13 +41,17 @@ class _Printed(NamedTuple):
     merged: bool
     exit: int
     files: dict[str, Content | None]  # those that it changed; None for one that it removed
-    renaming: Renaming
+    renamings: tuple[Renaming, ...]  # a path that it printed came from the system, or else from its input
 
     @property
     def is_whole(self) -> bool:
         return self.stdout is not None
 
     def laid_over(self, replay: Observation, step: int) -> Observation:
+        readings = [self._replace(renamings=(each,))._laid_over(replay) for each in self.renamings]
+        return replay if replay in readings else readings[0]
+
+    def _laid_over(self, replay: Observation) -> Observation:
         (output,) = replay.steps
         stdout, stderr = self.stdout, self.stderr
         if self.merged and stdout is not None:
@@ -64,7 +69,7 @@ class _Printed(NamedTuple):
         return replay._replace(steps=(output._replace(exit=self.exit),), files=files)
 
     def _in_sandbox(self, data: bytes) -> bytes:
-        return to_bytes(self.renaming.applied(to_text(data)))
+        return to_bytes(self.renamings[0].applied(to_text(data)))
 
     def _like(self, printed: bytes | None, replayed: Content) -> Content:
         """What was printed, or the replay's version if that differs only in where the files are."""
@@ -84,6 +89,7 @@ class Commands:
         self._command, self._side, self._root = program.command, program.side, str(root)
         self._names = [name] if name else _names_of(program.side.command)
         self._variables, self._secrets = [*SETTINGS, *variables], list(secrets)
+        self._own = OwnPaths.around(self._root)
 
     def install(self, scratch: Path, env: dict[str, str]) -> None:
         (scratch / "commands").mkdir()
@@ -128,7 +134,7 @@ class Commands:
             secrets.update(record["secrets"].items())
             draft = self._draft(record, store)
             (use,) = draft.uses
-            outcome = use.witness._replace(renaming=Renaming()) if isinstance(use.witness, _Printed) else None
+            outcome = use.witness._replace(renamings=()) if isinstance(use.witness, _Printed) else None
             if (same := key_of(use.key, use.unfit, outcome)) in drafts:
                 drafts[same] = drafts[same]._replace(tests=tuple({*drafts[same].tests, *draft.tests}))
             elif outcomes[use.key] < _MOST_OUTCOMES:
@@ -142,16 +148,16 @@ class Commands:
         if "exit" not in record:
             detail = "it had a closed stream, or no working folder"
             return Draft(name, (Use(key_of(shown), shown, unfit=Cause.NO_FORM, detail=detail),))
-        layout = Layout(record["cwd"])
+        layout = Layout(record["cwd"], self._own)
         layout.add(record["before"])
         use = self._use(record, layout, store)._replace(shown=shown)
         forms = []
         if 0 < len(record["unread"]) <= MOST_BYTES:  # it may have read its input without moving the offset
-            stdin = read_content(use.step.stdin) + record["unread"]
+            stdin = read_content(use.step.stdin) + self._own.blanked_bytes(record["unread"])
             forms.append(use._replace(step=use.step._replace(stdin=stdin)))
         if layout.renaming.names:
             forms.append(self._with_paths_as_text(use, record, layout, store))
-        folder = tuple(store.fixtures(".", record["folder"]))
+        folder = store.blanked(store.fixtures(".", record["folder"]), self._own)
         return Draft(name, (use,), tests=tests, other_forms=tuple((form,) for form in forms), folder=folder)
 
     def _use(self, record: Record, layout: Layout, store: Store) -> Use:
@@ -160,12 +166,14 @@ class Commands:
         fixtures = layout.fixtures(record["before"], store)
         step = Step(
             argv=tuple(map(renaming.applied, words)),
-            stdin=stdin or b"",
+            stdin=self._own.blanked_bytes(stdin or b""),
             env=case_env({name: renaming.applied(value) for name, value in record["env"].items()}),
-            fixtures=fixtures,
+            fixtures=store.blanked(fixtures, self._own),
         )
         anonymous = without_chance_names(renaming)
-        contents = [store.fixtures("named", copy or []) for copy in record["before"].values()]
+        contents = [
+            list(store.blanked(store.fixtures("named", copy or []), self._own)) for copy in record["before"].values()
+        ]
         variables = case_env({name: anonymous.applied(value) for name, value in record["env"].items()})
         flags = sorted({flag[0] for word in _before_operands(words) if (flag := _FLAG.match(word))})
         printed = Renaming({self._root: "<root>", **renaming.names, record["cwd"]: _SANDBOX})
@@ -182,7 +190,9 @@ class Commands:
             shown="",
             step=step,
             family=" ".join([self._names[0], *flags]),
-            witness=_Printed(stdout, stderr, merged=record["merged"], exit=status, files=changed, renaming=printed),
+            witness=_Printed(
+                stdout, stderr, merged=record["merged"], exit=status, files=changed, renamings=(printed, renaming)
+            ),
             traits=frozenset({f"exit {status}", *step.argv, *(size_trait(*size) for size in sizes.items())}),
             symbols=tuple(f"flag:{flag}" for flag in flags) if status == 0 else (),
             unfit=unfit,
@@ -193,10 +203,11 @@ class Commands:
         renaming = layout.as_text(record["before"] | record["after"])
         inside = {name: copy for name, copy in record["before"].items() if name not in layout.renaming.names}
         step = use.step._replace(
-            argv=tuple(map(renaming.applied, record["words"])), fixtures=layout.fixtures(inside, store)
+            argv=tuple(map(renaming.applied, record["words"])),
+            fixtures=store.blanked(layout.fixtures(inside, store), self._own),
         )
         assert isinstance(use.witness, _Printed)
-        return use._replace(step=step, witness=use.witness._replace(renaming=renaming))
+        return use._replace(step=step, witness=use.witness._replace(renamings=(renaming,)))
 
 
 def _names_of(command: Sequence[str]) -> list[str]:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from likewise.core.case import LOCALE_VARIABLES, Fixture
-from likewise.core.content import Blob
+from likewise.core.content import Blob, Content, read_content, sha256_of
 from likewise.core.globs import parents_of
+from likewise.harvest.own_paths import OwnPaths
 
 Copy = list[tuple[str, str, int, str]]  # as inside/snapshot.py makes it
 SETTINGS = (*sorted(LOCALE_VARIABLES), "LANGUAGE", "TZ")  # the variables that are always recorded
@@ -21,6 +22,7 @@ class Store:
     def __init__(self, scratch: Path) -> None:
         self.folder = scratch / "store"
         self._blobs: dict[str, Blob] = {}
+        self._blanked: dict[str, Content] = {}
 
     def fixtures(self, place: str, copy: Copy) -> list[Fixture]:
         """A copy at `place` in the working folder. Only the owner's part of a mode counts: the rest is the umask's."""
@@ -37,6 +39,17 @@ class Store:
                 fixtures.append(Fixture(path.removesuffix(f"/{os.path.normpath(detail)}"), "dir", mode=0o755))
         return [fixture for fixture in fixtures if fixture.path.startswith("cwd/")]
 
+    def blanked(self, fixtures: Iterable[Fixture], own: OwnPaths) -> tuple[Fixture, ...]:
+        return tuple(each._replace(content=self._without(own, each.content)) for each in fixtures)
+
+    def _without(self, own: OwnPaths, content: Content) -> Content:
+        if (key := sha256_of(content)) not in self._blanked:
+            self._blanked[key], data = content, read_content(content)
+            if (blanked := own.blanked_bytes(data)) != data:
+                (self.folder / (name := hashlib.sha256(blanked).hexdigest())).write_bytes(blanked)
+                self._blanked[key] = self._blob(name)
+        return self._blanked[key]
+
     def _blob(self, name: str) -> Blob:
         if name not in self._blobs:
             data = (self.folder / name).read_bytes()
@@ -45,11 +58,18 @@ class Store:
 
 
 class Renaming(NamedTuple):
-    """New spellings for paths, wherever they stand in a text."""
+    """New spellings for paths, wherever they stand in a text. `own` paths are blanked after that, or `first`."""
 
     names: dict[str, str] = {}
+    own: OwnPaths | None = None
+    first: bool = False
 
     def applied(self, text: str) -> str:
+        if not self.own:
+            return self._renamed(text)
+        return self._renamed(self.own.blanked(text)) if self.first else self.own.blanked(self._renamed(text))
+
+    def _renamed(self, text: str) -> str:
         if not any(old in text for old in self.names):
             return text
         olds = "|".join(map(re.escape, sorted(self.names, key=len, reverse=True)))
@@ -59,10 +79,10 @@ class Renaming(NamedTuple):
 class Layout:
     """The places of the paths that one case names. Those outside the working folder come in under their last name."""
 
-    def __init__(self, cwd: str) -> None:
-        self._cwd = cwd
+    def __init__(self, cwd: str, own: OwnPaths) -> None:
+        self._cwd, self.own = cwd, own
         self._places: dict[str, str] = {}  # by absolute path
-        self.renaming = Renaming({})
+        self.renaming = Renaming({}, own)
 
     def add(self, copies: Mapping[str, Copy | None]) -> None:
         for spelling in sorted(copies, key=lambda spelling: (self._is_outside(spelling), len(spelling))):
@@ -76,7 +96,7 @@ class Layout:
         """The renaming for a program that only reads a path's letters: real paths become ones that lead nowhere."""
         real = (name for name, copy in copies.items() if not (copy and copy[0][1] == "absent"))
         tops = {name.split("/")[1] for name in real if os.path.isabs(name)}
-        return Renaming({f"/{top}": "/" + "x" * len(top) for top in tops})
+        return Renaming({f"/{top}": "/" + "x" * len(top) for top in tops}, self.own, first=True)
 
     def place_of(self, spelling: str) -> str:
         return self._places[self._full(spelling)]
@@ -113,7 +133,7 @@ def tidied(fixtures: Iterable[Fixture]) -> tuple[Fixture, ...]:
 def without_chance_names(renaming: Renaming) -> Renaming:
     """A renaming for keys. A temporary file has another name in every run, so only its suffix counts."""
     suffixes = {old: re.search(r"\.[a-z0-9]{1,5}$|$", new) for old, new in renaming.names.items()}
-    return Renaming({old: f"<path>{suffix[0]}" for old, suffix in suffixes.items() if suffix})
+    return Renaming({old: f"<path>{suffix[0]}" for old, suffix in suffixes.items() if suffix}, renaming.own)
 
 
 def case_env(recorded: Mapping[str, str]) -> dict[str, str | None]:

@@ -18,6 +18,7 @@ from likewise.suite.formats.document import Mistakes, shown
 from likewise.suite.formats.json_text import parse_json
 
 _MOST_MB = 256
+_DEEPEST = 400  # Chrome nests the call stacks that led to a request
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 URL_FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 
@@ -71,7 +72,7 @@ def read_capture(path: Path, limits: Limits) -> list[Entry]:
     if path.is_file() and path.stat().st_size > _MOST_MB * MB:
         raise LikewiseError(f"{name}: is larger than {_MOST_MB} MB; capture a shorter session")
     mistakes = Mistakes()
-    document = parse_json(read_user_text(path, name), name, limits, mistakes).data
+    document = parse_json(read_user_text(path, name), name, limits._replace(max_nesting=_DEEPEST), mistakes).data
     mistakes.raise_any()
     log = document.get("log") if isinstance(document, dict) else None
     if not (isinstance(log, dict) and isinstance(log.get("entries"), list)):

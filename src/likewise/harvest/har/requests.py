@@ -40,7 +40,9 @@ class Writer:
             return request._replace(headers=others, form=tuple(map(self._field, entry.form)))
         if (document := json_in(entry.body or b"")) is not None:
             headers = others if media_type(entry.headers) == "application/json" else request.headers
-            return request._replace(headers=headers, json=json.dumps(self._in_json(document, ""), separators=",:"))
+            return request._replace(
+                headers=headers, json=json.dumps(self._in_json(document, ""), separators=(",", ":"))
+            )
         return request._replace(body=to_bytes(self._in_text(to_text(entry.body or b""), "the body")))
 
     def cookie(self, name: str, value: str) -> str:
