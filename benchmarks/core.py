@@ -10,6 +10,8 @@ from pathlib import Path
 from measure import LIKEWISE, Figure, Job, main, median_seconds, need, peak_megabytes, ratio, suite_job
 
 ONE_CASE = "cases:\n  - {id: only, argv: []}\n"
+ON_STDIN = "    argv: [-n]\n    stdin: "
+IN_FILES = "    argv: [-n, -o, out, in]\n    files:\n      in: "
 
 
 def sort_inputs(count: int) -> list[str]:
@@ -17,26 +19,42 @@ def sort_inputs(count: int) -> list[str]:
     return ["".join(f"{numbers.randrange(1000)}\n" for _ in range(10)) for _ in range(count)]
 
 
-def sort_suite(folder: Path, count: int) -> Job:
+def sort_cases(count: int, form: str = ON_STDIN) -> str:
+    cases = (f"  - id: sort.{at}\n{form}{json.dumps(numbers)}\n" for at, numbers in enumerate(sort_inputs(count)))
+    return "cases:\n" + "".join(cases)
+
+
+def sort_suite(folder: Path, count: int, form: str = ON_STDIN) -> Job:
     need("sort", "busybox")
-    cases = "".join(
-        f"  - id: sort.{number}\n    argv: [-n]\n    stdin: {json.dumps(stdin)}\n"
-        for number, stdin in enumerate(sort_inputs(count))
-    )
-    return suite_job(folder, ["sort"], ["busybox", "sort"], "cases:\n" + cases, {"same": count})
+    return suite_job(folder, ["sort"], ["busybox", "sort"], sort_cases(count, form), {"same": count})
 
 
-def overhead(folder: Path) -> Iterator[Figure]:
+def c_loop(folder: Path, *words: str) -> Job:
     need("cc")
     subprocess.run(["cc", "-O2", "-o", folder / "loop", Path(__file__).with_name("loop.c")], check=True)
     (folder / "inputs").write_text("".join(" ".join(stdin.split()) + "\n" for stdin in sort_inputs(1000)))
-    loop = Job(["./loop", "inputs", "2"], folder, lambda done: sum(map(int, done.stdout.split())) == 1000)
-    yield ratio("1,000 cases against a C loop", sort_suite(folder / "suite", 1000), loop, most=2)
+    return Job(["./loop", "inputs", "2", *words], folder, lambda done: sum(map(int, done.stdout.split())) == 1000)
+
+
+def overhead(folder: Path) -> Iterator[Figure]:
+    yield ratio("1,000 cases against a C loop", sort_suite(folder / "suite", 1000), c_loop(folder), most=1.5)
+
+
+def files(folder: Path) -> Iterator[Figure]:
+    suite = sort_suite(folder / "suite", 1000, IN_FILES)
+    yield ratio(
+        "1,000 cases with a fixture and an output file against a C loop", suite, c_loop(folder, "files"), most=1.8
+    )
 
 
 def scaling(folder: Path) -> Iterator[Figure]:
     large, small = sort_suite(folder / "large", 10_000), sort_suite(folder / "small", 1000)
     yield ratio("10,000 cases against 1,000", large, small, most=11, rounds=3)
+
+
+def files_scaling(folder: Path) -> Iterator[Figure]:
+    large, small = sort_suite(folder / "large", 10_000, IN_FILES), sort_suite(folder / "small", 1000, IN_FILES)
+    yield ratio("10,000 cases with files against 1,000", large, small, most=11, rounds=3)
 
 
 def startup(folder: Path) -> Iterator[Figure]:
@@ -74,4 +92,4 @@ def diff(folder: Path) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    main(overhead, scaling, startup, memory, diff)
+    main(overhead, files, scaling, files_scaling, startup, memory, diff)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from measure import LIKEWISE, Figure, Finished, Job, Unmeasurable, main, median_seconds
 
-ARCHIVE = Path(__file__).resolve().parents[2] / "shared/archive"
 COMMAND = [LIKEWISE, "layers", "--json", "-"]
 CONFIG = """\
 [layers]
@@ -27,7 +26,7 @@ e = { rate = "e" }
 """
 
 
-def generate(folder: Path) -> Path:
+def generate(folder: Path) -> None:
     """Six cells of ten runs. The table is likewise's own, so this archive measures speed alone."""
     pick = random.Random(1)
     rows = [
@@ -41,13 +40,11 @@ def generate(folder: Path) -> Path:
     if done.returncode != 1:
         raise Unmeasurable(f"the generated rows gave no table\n{done.stderr}")
     (folder / "table.json").write_text(json.dumps(json.loads(done.stdout)["layers"][0]["table"]))
-    (folder / "recomputed_intervals.json").symlink_to("table.json")
-    return folder
 
 
 def aggregate(folder: Path) -> Iterator[Figure]:
-    archive = ARCHIVE if ARCHIVE.is_dir() else generate(folder)
-    intervals = json.loads((archive / "recomputed_intervals.json").read_bytes())
+    generate(folder)
+    intervals = json.loads((folder / "table.json").read_bytes())
 
     def reproduced(done: Finished) -> bool:
         if done.returncode:
@@ -55,9 +52,8 @@ def aggregate(folder: Path) -> Iterator[Figure]:
         (layer,) = json.loads(done.stdout)["layers"]
         return bool(layer["matched"] == 25 and layer["table"] == intervals)
 
-    (seconds,) = median_seconds(Job([*COMMAND, "-c", str(archive / "likewise.toml")], folder, reproduced))
-    source = "a published archive" if archive == ARCHIVE else "generated rows"
-    yield Figure("25 intervals of 10,000 draws", seconds, 1, " s", source)
+    (seconds,) = median_seconds(Job(COMMAND, folder, reproduced))
+    yield Figure("25 intervals of 10,000 draws", seconds, 1, " s")
 
 
 if __name__ == "__main__":

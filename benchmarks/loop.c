@@ -1,6 +1,7 @@
 /* The least that comparing two programs can cost: start each, feed it, and compare stdout, stderr and exit status.
  *
- * Usage: loop INPUTS JOBS
+ * Usage: loop INPUTS JOBS [files]
+ * With `files`, the input is written to a file, and the output is read from one; both are then removed.
  * Each line of INPUTS is one case's stdin, with spaces for newlines. Each job prints how many of its cases agreed.
  */
 #define _GNU_SOURCE
@@ -15,9 +16,11 @@
 /* Inputs and outputs fit in a pipe's buffer, so the streams can be served one after the other. */
 #define MOST 4096
 
-struct output { char bytes[2][MOST]; size_t size[2]; int status; };
+struct output { char bytes[3][MOST]; size_t size[3]; int status; };
 
 static char *ref[] = {"sort", "-n", NULL}, *port[] = {"busybox", "sort", "-n", NULL};
+static char *ref_on_files[] = {"sort", "-n", "-o", "out", "in", NULL};
+static char *port_on_files[] = {"busybox", "sort", "-n", "-o", "out", "in", NULL};
 static char *env[] = {"LC_ALL=C.UTF-8", "TZ=UTC", NULL};
 
 static void check(int ok, const char *what) {
@@ -48,28 +51,44 @@ static void run(char **argv, const char *input, struct output *output) {
     check(waitpid(pid, &output->status, 0) == pid, "waitpid");
 }
 
-static int agree(const char *input) {
+static void run_on_files(char **argv, const char *input, struct output *output) {
+    int file = open("in", O_WRONLY | O_CREAT | O_EXCL, 0644);
+    check(file >= 0 && write(file, input, strlen(input)) >= 0 && close(file) == 0, "in");
+    run(argv, "", output);
+    check((file = open("out", O_RDONLY)) >= 0, "out");
+    ssize_t got = read(file, output->bytes[2], MOST);
+    check(got > 0 && close(file) == 0 && unlink("in") == 0 && unlink("out") == 0, "out");
+    output->size[2] = got;
+}
+
+static int agree(const char *input, int on_files) {
     struct output a, b;
-    run(ref, input, &a);
-    run(port, input, &b);
-    for (int stream = 0; stream < 2; stream++)
+    if (on_files) {
+        run_on_files(ref_on_files, input, &a);
+        run_on_files(port_on_files, input, &b);
+    } else {
+        run(ref, input, &a);
+        run(port, input, &b);
+    }
+    for (int stream = 0; stream < 2 + on_files; stream++)
         if (a.size[stream] != b.size[stream] || memcmp(a.bytes[stream], b.bytes[stream], a.size[stream])) return 0;
     return a.status == b.status;
 }
 
 int main(int argc, char **argv) {
-    check(argc == 3, "usage: loop INPUTS JOBS");
+    check(argc == 3 || argc == 4, "usage: loop INPUTS JOBS [files]");
     int jobs = atoi(argv[2]), status, failed = 0;
     for (int job = 0; job < jobs; job++) {
         if (fork() != 0) continue;
         FILE *inputs = fopen(argv[1], "re");
         check(inputs != NULL, argv[1]);
-        char line[MOST];
+        char line[MOST], folder[] = "job-XXXXXX";
+        check(mkdtemp(folder) && chdir(folder) == 0, "folder");
         int agreed = 0;
         for (int number = 0; fgets(line, MOST, inputs); number++) {
             if (number % jobs != job) continue;
             for (char *space = line; (space = strchr(space, ' '));) *space = '\n';
-            agreed += agree(line);
+            agreed += agree(line, argc == 4);
         }
         printf("%d\n", agreed);
         return 0;

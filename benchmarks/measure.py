@@ -3,6 +3,7 @@
 import compileall
 import json
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -19,6 +20,10 @@ import likewise
 
 LIKEWISE = str(Path(sys.executable).with_name("likewise"))
 ENV = {name: value for name, value in os.environ.items() if name not in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")}
+
+# On a busy machine, the CPU time of a job and all that it starts varies far less than the time that passes.
+BY_CPU = os.environ.get("BENCH_CLOCK") == "cpu"
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", 0))  # in place of each benchmark's own number
 
 Finished = subprocess.CompletedProcess[str]
 
@@ -67,13 +72,14 @@ def suite_job(folder: Path, ref: list[str], port: list[str], cases: str, counts:
 
 def median_seconds(*jobs: Job, rounds: int = 7) -> list[float]:
     """The jobs take turns, so that a busy spell slows them all. A first round warms the caches and is not counted."""
-    times = [[_seconds(job) for job in jobs] for _ in range(1 + rounds)]
+    times = [[_seconds(job) for job in jobs] for _ in range(1 + (ROUNDS or rounds))]
     return [statistics.median(column) for column in zip(*times[1:], strict=True)]
 
 
 def ratio(what: str, job: Job, baseline: Job, most: float, rounds: int = 7) -> Figure:
     seconds, base = median_seconds(job, baseline, rounds=rounds)
-    return Figure(what, seconds / base, most, "x", f"{seconds:.3f} s against {base:.3f} s, medians of {rounds}")
+    detail = f"{seconds:.3f} s against {base:.3f} s{' of CPU' if BY_CPU else ''}, medians of {ROUNDS or rounds}"
+    return Figure(what, seconds / base, most, "x", detail)
 
 
 def peak_megabytes(job: Job) -> float:
@@ -115,12 +121,17 @@ def main(*benchmarks: Callable[[Path], Iterable[Figure]]) -> None:
     sys.exit(int(missed))
 
 
+def _now() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime if BY_CPU else time.perf_counter()
+
+
 def _seconds(job: Job) -> float:
-    start = time.perf_counter()
+    start = _now()
     done = subprocess.run(
         job.argv, cwd=job.folder, env=ENV, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
     )
-    seconds = time.perf_counter() - start
+    seconds = _now() - start
     _check(job, done)
     return seconds
 

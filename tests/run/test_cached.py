@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from support import sh, why_uncontained, write_files
@@ -8,6 +9,7 @@ from support import sh, why_uncontained, write_files
 from likewise.core.case import Check, Comparator, Fixture, Format, HttpReply, StubReply
 from likewise.core.errors import LikewiseError
 from likewise.ledger.evidence import read_evidence
+from likewise.observe.sandbox.containment import Containment
 from likewise.report.wording import summary
 from likewise.run.plan import Options, plan_of
 from likewise.run.reference import CachedReference
@@ -74,6 +76,10 @@ def test_each_part_of_the_key_makes_a_miss(suite_of, pool, monkeypatch):
     def is_reused(plan, case, pool=pool):
         return pool.call(partial(run_case, plan), (case, None)).reused
 
+    def is_remembered(plan, case):
+        uncontained = SimpleNamespace(containment=Containment())
+        return plan.reference.remembered(uncontained, plan.setup, case) is not None
+
     changes = {
         "fingerprint": with_ref(fingerprint="other"),
         "runtime": with_ref(runtime="other"),
@@ -101,6 +107,8 @@ def test_each_part_of_the_key_makes_a_miss(suite_of, pool, monkeypatch):
         is_reused(plan, case)
         assert is_reused(plan, case), what
         assert not is_reused(*changed), what
+    is_reused(plan, case)
+    assert is_remembered(plan, case) and not is_remembered(plan, case._replace(postgres_setup="other"))
     if not why_uncontained():
         is_reused(plan, case)
         with Pool(suite.root, contain=True) as contained:
@@ -182,6 +190,14 @@ def test_a_damaged_entry_is_ignored_and_replaced(suite_of, run):
     entry.unlink()
     entry.mkdir()
     assert run(suite) == "differs"
+
+
+def test_an_independent_port_cannot_read_it(suite_of, tmp_path):
+    if why := why_uncontained():
+        pytest.skip(why)
+    port = f"cat {tmp_path}/.likewise/cache/* 2>/dev/null | grep -c answer; echo answer"
+    suite = suite_of("echo 0; echo answer", port, config="independent = true")
+    assert [run_cases(suite, suite.cases, CACHED).reused for _ in range(2)] == [0, 1]
 
 
 def test_it_is_bounded(suite_of, run, monkeypatch):

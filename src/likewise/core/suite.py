@@ -40,6 +40,7 @@ class PythonModule(NamedTuple):
     interpreter: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     encode: str = ""
+    preload: tuple[str, ...] = ()
 
 
 class NodeModule(NamedTuple):
@@ -115,6 +116,10 @@ class Side(NamedTuple):
         return self.python.requires if self.python else ()
 
     @property
+    def preload(self) -> tuple[str, ...]:
+        return self.python.preload if self.python else ()
+
+    @property
     def words(self) -> tuple[str, ...]:
         """What a report calls it."""
         path = self.python.path if self.python else ()
@@ -170,6 +175,7 @@ class Program(NamedTuple):
     environment: Environment | None = None
     server: Command | None = None
     reset: Command | None = None
+    slow_imports: tuple[str, ...] = ()  # the packages that may be worth preloading
     named_modules: dict[str, str] = {}
     hidden: tuple[str, ...] = ()  # the real paths that it must not read
 

@@ -35,6 +35,7 @@ class Setup(NamedTuple):
     programs: dict[str, Program] = {}
     postgres: "Server | None" = None
     reuses_servers: bool = False
+    preloads: bool = False  # whether `python.preload` is heeded
 
 
 class Provisions(dict[str, Provision]):

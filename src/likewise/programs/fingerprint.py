@@ -38,7 +38,7 @@ def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}, name
     covers = list(files) or executables, [*executables, *further]
     log(f"the {side.title}'s fingerprint covers %s; its runtime covers %s", *covers)
     runtime = hashes[0] if len(hashes) == 1 else digest_of(hashes)
-    given = {"probe": side.probe, "python": side.python, **later_keys(side)}
+    given = {"probe": side.probe, "python": side.python and side.python._replace(preload=()), **later_keys(side)}
     calls = {key: value for key, value in given.items() if value}
     fingerprint = digest_of({"command": side.command, "env": side.as_written.env, "files": files or runtime, **calls})
     if program.checkout:

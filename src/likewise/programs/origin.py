@@ -72,7 +72,7 @@ def _has_files_here(side: Side, suite: Suite) -> bool:
 def origin_of(suite: Suite, ref: Program) -> Origin:
     """What is known of the reference here. Its sources may be present even when it cannot run."""
     side = ref.side.as_written
-    keys = [side.command, side.env, side.probe, side.python and side.python._replace(interpreter=())]
+    keys = [side.command, side.env, side.probe, side.python and side.python._replace(interpreter=(), preload=())]
     more = later_keys(side) | ({"git": side.git} if side.git else {})
     written = digest_of([*keys, more] if more else keys)
     try:

@@ -90,7 +90,7 @@ def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_en
     is_chosen = any(each.python and (each.python.interpreter or each.requires) for each in (suite.ref, suite.port))
     environment = describe(python, side, setup, pool) if python and is_chosen else None
     program = Program(side, command, probe, module_file=imported.origin, checkout=checkout, environment=environment)
-    program = program._replace(server=server, reset=reset)
+    program = program._replace(server=server, reset=reset, slow_imports=imported.slow)
     program = program._replace(named_modules=imported.origins)
     _require_its_own_code(program, suite)
     return stamped(program, suite.root, imported.files, imported.further)

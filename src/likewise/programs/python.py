@@ -10,6 +10,8 @@ from likewise.programs.query import Imported, importing_step, report_of
 from likewise.workers.pool import Pool
 
 _PROBE = str(Path(__file__).parent.parent / "steps/call/python_probe.py")
+_SLOW_IMPORT_SECONDS = 0.15  # of CPU
+_MANY_CASES = 10
 
 
 def python_probe(python: Command, side: Side, suite: Suite, setup: Setup, pool: Pool) -> tuple[Command, Imported]:
@@ -26,11 +28,18 @@ def python_probe(python: Command, side: Side, suite: Suite, setup: Setup, pool: 
         for action in ("serve", "locate")
     )
     failing = f"{side.place}: the {side.title} cannot import {module}:"
-    found = report_of(pool, setup, Program(side, locate), importing_step(side, suite), failing)
+    step, bad_preload = importing_step(side, suite), f"{side.place}: the {side.title}'s python.preload cannot be used:"
+    if own := [package for package in side.preload if f"{package}.".startswith(f"{module}.")]:
+        raise LikewiseError(f"{bad_preload} {own[0]} is under test, and must be imported afresh for each case")
+    if side.preload:
+        step = step._replace(env=step.env | {"LIKEWISE_PRELOAD": ",".join(side.preload)})
+    found = report_of(pool, setup, Program(side, locate), step, failing)
     if cause := found.get("bad_encode"):
         raise LikewiseError(f"{side.place}: the {side.title}'s python.encode cannot be used: {cause}")
     if "missing" in found:
         raise NotInstalled(f"{failing} {found['missing']}")
+    if cause := found["bad_preload"]:
+        raise LikewiseError(f"{bad_preload} importing {module} {cause}")
     if folders and not any(Path(found["origin"]).is_relative_to(folder) for folder in folders):
         where = ", ".join(side.python.path)
         raise LikewiseError(
@@ -39,7 +48,11 @@ def python_probe(python: Command, side: Side, suite: Suite, setup: Setup, pool: 
     files = {name: file for package, places in found["places"].items() for name, file in _files(package, places)}
     further = tuple(file for package, places in found["further"].items() for _, file in _files(package, places))
     origins = {name: os.path.realpath(file) for name, file in found["origins"].items() if file}
-    return serve, Imported(origin=os.path.realpath(found["origin"]), files=files, origins=origins, further=further)
+    imported = Imported(origin=os.path.realpath(found["origin"]), files=files, origins=origins, further=further)
+    seconds, large = found["import_cost"]
+    is_repeated = sum(any(each.call for each in case.steps) for case in suite.cases) >= _MANY_CASES
+    would_help = seconds >= _SLOW_IMPORT_SECONDS and is_repeated and not side.preload
+    return serve, imported._replace(slow=tuple(large) if would_help else ())
 
 
 def _files(package: str, places: list[str]) -> list[tuple[str, Path]]:

@@ -34,6 +34,7 @@ class Imported(NamedTuple):
     files: dict[str, Path] = {}
     origins: dict[str, str] = {}
     further: tuple[Path, ...] = ()
+    slow: tuple[str, ...] = ()  # the large packages that it loads, if preloading them would help
 
 
 def setup_of(suite: Suite) -> Setup:

@@ -23,6 +23,9 @@ def _facts(program: Program, other: Program) -> list[str]:
         if other.environment and (packages := _differing(program, environment, other.environment)):
             more = f" and {len(packages) - _MOST_PACKAGES:,} more" if packages[_MOST_PACKAGES:] else ""
             facts.append(", ".join(packages[:_MOST_PACKAGES]) + more)
+    if program.slow_imports:
+        names = ", ".join(f'"{name}"' for name in program.slow_imports)
+        facts.append(f"slow to import, in every case; python.preload = [{names}] would import those once")
     return facts
 
 

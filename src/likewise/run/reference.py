@@ -23,7 +23,7 @@ from likewise.storage.cache import Cache
 from likewise.storage.recordings import REVISION, Recordings, needs_live_reference
 
 # The rest of a Setup is in the cache's key, so that a new field is too. A case has the digest of its database's setup.
-_NOT_IN_THE_KEY = ("tables", "programs", "inherited", "hidden", "postgres")
+_NOT_IN_THE_KEY = ("tables", "programs", "inherited", "postgres")
 
 
 def attempts_of(
@@ -57,8 +57,11 @@ class Reference:
         return attempts_of(workspace, setup, setup.programs["ref"], case, kept)
 
     def rerun(self, workspace: Workspace, setup: Setup, case: Case) -> list[Observation]:
-        """Further runs, which tell whether a difference is the reference's own noise."""
-        return self.runs(workspace, setup, case)
+        """Further runs, which tell whether a difference is the reference's own noise.
+
+        They are never forked, since all the probes of one template hash their strings alike.
+        """
+        return self.runs(workspace, setup._replace(preloads=False), case)
 
     def remembered(self, workspace: Workspace, setup: Setup, case: Case) -> Observation | None:
         """An earlier run, which may stand in for a new one if the port agrees with it."""
@@ -134,7 +137,7 @@ class CachedReference(Reference):
 
         self._cache, self._ref, self._redaction = Cache(suite.root), ref, redaction
         self._secrets = {name for case in suite.cases for name in case.secret_env}
-        self._common = digest_of([__version__, REVISION, ref])
+        self._common = digest_of([__version__, REVISION, ref._replace(slow_imports=())])
 
     def remembered(self, workspace: Workspace, setup: Setup, case: Case) -> Observation | None:
         key = self._key_of(workspace, setup, case)

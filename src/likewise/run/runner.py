@@ -95,7 +95,7 @@ def outcomes_of(
 def _outcomes(
     plan: Plan, suite: Suite, cases: Sequence[Case], options: Options, pool: Pool
 ) -> Generator[tuple[Case, Outcome], None, None]:
-    to_run = []
+    plan, to_run = plan._replace(setup=plan.setup._replace(preloads=True)), []
     for case in cases:
         if verdict := _left_out(case, plan, options):
             yield case, outcome_without_running(plan, case, verdict)

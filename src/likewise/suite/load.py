@@ -161,6 +161,7 @@ def _python(keys: dict[str, Any]) -> PythonModule:
         interpreter=words_of(keys.get("interpreter", ())),
         requires=tuple(keys.get("requires", ())),
         encode=keys.get("encode", ""),
+        preload=tuple(keys.get("preload", ())),
     )
 
 

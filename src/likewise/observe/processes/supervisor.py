@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 LATE_OUTPUT_SECONDS = 0.5
 _READ_SIZE = 65536
 _MEMORY_FOR_OUTPUT = 16 * MB
+# Starts a child on three streams, given its executable, its arguments and its variables, and gives its pid.
+Start = Callable[[Sequence[int], str, list[str], Mapping[str, str]], int]
 
 
 class Launch(NamedTuple):
@@ -84,7 +86,7 @@ class Supervisor:
         return self._outputs[-1]
 
     def spawn_on_pipes(
-        self, launch: Launch, stdin: int, receive: Callable[[str, bytes], None]
+        self, launch: Launch, stdin: int, receive: Callable[[str, bytes], None], start: Start = start_on_streams
     ) -> tuple[int, tuple[int, ...]]:
         """Start a process whose stdout and stderr go, by those names, to `receive`. Gives its pid and the two pipes."""
         (stdout, their_stdout), (stderr, their_stderr) = os.pipe(), os.pipe()
@@ -92,7 +94,7 @@ class Supervisor:
         self.listen(stderr, partial(receive, "stderr"))
         theirs = (stdin, their_stdout, their_stderr)
         try:
-            return self._start(launch, partial(start_on_streams, theirs)), (stdout, stderr)
+            return self._start(launch, partial(start, theirs)), (stdout, stderr)
         finally:
             for stream in theirs:
                 os.close(stream)

@@ -3,13 +3,16 @@
 import contextlib
 import os
 import time
+from collections.abc import Callable
+from functools import partial
 
 from likewise.core.case import Step
 from likewise.core.content import MB, MEMORY_LIMIT
 from likewise.core.observation import Cutoff, CutoffKind
 from likewise.core.text import ended, to_text
 from likewise.observe.processes.spool import spooled
-from likewise.observe.processes.supervisor import EarlyEnd, Launch, Output, Supervisor
+from likewise.observe.processes.starting import start_on_streams
+from likewise.observe.processes.supervisor import EarlyEnd, Launch, Output, Start, Supervisor
 from likewise.observe.side import SideRun
 from likewise.steps.call.protocol import Unanswered, fault_reply, quoted, read_reply, request_for
 from likewise.steps.call.renaming import renamed
@@ -29,14 +32,16 @@ class ProbeProcess:
         self._reads = 0
         self._stderr = b""
 
-    def start(self, launch: Launch) -> None:
+    def start(self, launch: Launch, start_of: Callable[[Launch], Start | None] = lambda _: None) -> None:
+        """`start_of` may give another way to start it than as a new program."""
+        launch = launch._replace(env={**launch.env, "LIKEWISE_REPLY": self._fifo})
+        start = start_of(launch) or start_on_streams
         os.mkfifo(self._fifo, 0o600)
         # Open at both ends, it neither blocks a probe that opens it nor ends when one closes it.
         self._supervisor.listen(os.open(self._fifo, os.O_RDWR | os.O_NONBLOCK), self._receive)
         their_stdin, self._requests = os.pipe()
         os.set_blocking(self._requests, False)
-        launch = launch._replace(env={**launch.env, "LIKEWISE_REPLY": self._fifo})
-        self._pid, self._streams = self._supervisor.spawn_on_pipes(launch, their_stdin, self._printed)
+        self._pid, self._streams = self._supervisor.spawn_on_pipes(launch, their_stdin, self._printed, start)
 
     def ask(self, request: bytes, output: Output, timeout: float) -> bytes:
         """Send a request and give its reply. Raises EarlyEnd unless exactly one line comes back in time."""
@@ -137,7 +142,7 @@ class Probes:
         if (process := self._processes.get(step.by)) is None:
             fifo = f"{run.workspace.path}/reply-{len(self._processes)}"
             process = self._processes[step.by] = ProbeProcess(run.supervisor, fifo, run.setup.limits.max_output_mb)
-            process.start(run.launch(step, run.doer(step).probe))
+            process.start(run.launch(step, run.doer(step).probe), partial(self._forking_start, step))
         line = process.ask(request_for(renamed(step, run.doer(step).side, run.case)), output, step.timeout)
         try:
             reply, effects = read_reply(line, step.call)
@@ -158,6 +163,13 @@ class Probes:
         for process in self._processes.values():
             process.end()
         self._report_unanswered()
+
+    def _forking_start(self, step: Step, launch: Launch) -> Start | None:
+        if not (self._run.setup.preloads and self._run.doer(step).side.preload):
+            return None
+        from likewise.steps.call.templates import forking_start
+
+        return forking_start(self._run, step, launch)
 
     def _may_go_on(self, step: Step) -> bool:
         """Whether the steps after a fault still mean something. The reference's is an error whatever follows."""

@@ -37,6 +37,7 @@ _PYTHON = table(
         "interpreter": (COMMAND, "The Python to use; the one that runs likewise if left out."),
         "encode": (checked(NAME, constraints.function_name), "A module:function that has the first say on any value."),
         "requires": (list_of(NAME), "Requirements, or -r FILE, for an environment of the side's own."),
+        "preload": (list_of(NAME), "Packages that the module imports, to import once for many cases."),
     },
 )
 _NODE = table(

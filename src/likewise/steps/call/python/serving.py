@@ -12,6 +12,7 @@ from .calling import Server
 from .effects import Warnings
 from .forms import Fault, dumps
 from .names import find
+from .preloading import ImportWatch, become_probe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,9 +32,11 @@ def main(words: list[str], preloaded: set[str]) -> None:
 
 
 def serve(name: str, folders: list[str], encode: str) -> None:
-    with open(os.dup(0), "rb") as requests, open(os.environ.pop("LIKEWISE_REPLY"), "wb") as replies:
+    fifo, packages, warnings = os.environ.pop("LIKEWISE_REPLY"), _to_preload(), Warnings(caller=Server.__module__)
+    if packages:
+        become_probe(packages, name)
+    with open(os.dup(0), "rb") as requests, open(fifo, "wb") as replies:
         _redirect_to_nothing(0)
-        warnings = Warnings(caller=Server.__module__)
         server, pid = Server(importlib.import_module(name), warnings, _hook(encode)), os.getpid()
         for line in requests:
             try:
@@ -59,6 +62,7 @@ def locate(name: str, folders: list[str], encode: str) -> None:
     named = sys.stdin.read().splitlines()
     with open(os.dup(1), "w") as report:
         _redirect_to_nothing(1)
+        watch = ImportWatch(_to_preload())
         try:
             module = importlib.import_module(name)
         except ModuleNotFoundError as error:
@@ -66,6 +70,7 @@ def locate(name: str, folders: list[str], encode: str) -> None:
             return
         except BaseException as error:
             sys.exit(f"{type(error).__name__}: {error}".replace("\n", " "))
+        preloading = {"bad_preload": watch.objection(), "import_cost": watch.cost(name.partition(".")[0])}
         try:
             hook = _hook(encode)
         except BaseException as error:
@@ -81,9 +86,13 @@ def locate(name: str, folders: list[str], encode: str) -> None:
         origin = getattr(module, "__file__", None) or next(iter(_places_of(module)), sys.executable)
         origins = {other: _file_of(other) for other in named}
         further = _loaded_from(folders, but=[*chain, *places])
-        found = {"origin": origin, "places": places, "origins": origins, "further": further}
+        found = {"origin": origin, "places": places, "origins": origins, "further": further, **preloading}
         report.write(json.dumps(found).encode().hex())
     os._exit(0)  # a thread that the import started must not hold it up
+
+
+def _to_preload() -> list[str]:
+    return list(filter(None, os.environ.pop("LIKEWISE_PRELOAD", "").split(",")))
 
 
 def _loaded_from(folders: list[str], but: list[str]) -> dict[str, list[str]]:

@@ -1,0 +1,145 @@
+"""A probe's template: a process that imports the packages of `python.preload` once, and forks a probe for each run."""
+
+from __future__ import annotations
+
+import _thread
+import gc
+import importlib
+import os
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_STREAMS, _INT_BYTES = 3, 4
+_MANY_MODULES = 40
+
+
+def become_probe(packages: list[str], module: str) -> None:
+    """Import the packages, and then return in a new process each time that three streams arrive on stdin, a socket.
+
+    It says that it is ready by closing stdout and stderr with nothing printed.
+    """
+    import _socket
+
+    control, nothing = _socket.socket(fileno=os.dup(0)), os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    folder = os.getcwd()
+    try:
+        objection = _objection_to(packages, module)
+    except BaseException as error:
+        objection = f"fails: {type(error).__name__}: {error}"
+    sys.stdout.flush()
+    sys.stderr.flush()
+    if objection:
+        control.send(objection.encode("utf-8", "replace")[:1000])
+        os._exit(1)
+    for stream in (1, 2):
+        os.dup2(nothing, stream)
+    os.close(nothing)
+    gc.freeze()  # or each probe's collections would copy all of these pages
+    while True:
+        asked, rights, _, _ = control.recvmsg(1, _socket.CMSG_SPACE(_STREAMS * _INT_BYTES))
+        if not asked:
+            os._exit(0)
+        streams = list(memoryview(rights[0][2]).cast("i"))
+        is_probe = _fork_an_orphan()
+        for number, stream in enumerate(streams):
+            if is_probe:
+                os.dup2(stream, number)
+            os.close(stream)
+        if is_probe:
+            os.setpgid(0, 0)
+            control.send(str(os.getpid()).encode())
+            control.close()
+            os.chdir(folder)  # the path is the same, and the folder is new
+            _start_afresh()
+            return
+
+
+def _objection_to(packages: list[str], module: str) -> str:
+    """Import the packages, and say what that did which all probes would share, or none would have."""
+    before = _shared_by_forks()
+    for package in packages:
+        importlib.import_module(package)
+    if module in sys.modules:
+        return f"imports {module}, which must be imported afresh for each case"
+    return next((what for what, now in _shared_by_forks().items() if now != before[what]), "")
+
+
+def _shared_by_forks() -> dict[str, object]:
+    with open("/proc/self/maps") as maps:
+        shared = [line for line in maps if line.split()[1] == "rw-s"]
+    return {
+        "leaves a file or a connection open": sorted(os.listdir("/proc/self/fd")),
+        "makes shared memory": shared,
+        "starts a thread": _thread._count(),
+        "starts a process": _has_children(),
+        "changes the current folder": os.getcwd(),
+    }
+
+
+def _has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _fork_an_orphan() -> bool:
+    """True in a new process, once likewise's worker has adopted it and so can wait for it like any other probe."""
+    middle = os.fork()
+    if middle:
+        os.waitpid(middle, 0)
+        return False
+    middle = os.getpid()
+    if os.fork():
+        os._exit(0)
+    while os.getppid() == middle:
+        time.sleep(0.0005)
+    return True
+
+
+def _start_afresh() -> None:
+    """Renew what a new Python would not have in common with the last. A fork seeds `random` by itself."""
+    importlib.invalidate_caches()
+    for name in ("numpy.random", "torch"):
+        if name in sys.modules:
+            sys.modules[name].seed()
+
+
+class ImportWatch:
+    """Watches the module's ordinary import, to tell whether importing these packages first would come to the same."""
+
+    def __init__(self, packages: list[str]) -> None:
+        self._packages, self._before, self._started = packages, _surroundings(), time.process_time()
+        self._changed: list[str] | None = None
+        finders: Any = sys.meta_path
+        finders[:0] = [self] if packages else []
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if self._changed is None and any(name == package.partition(".")[0] for package in self._packages):
+            self._changed = [what for what, now in _surroundings().items() if now != self._before[what]]
+
+    def objection(self) -> str:
+        unused = [package for package in self._packages if package not in sys.modules]
+        if unused:
+            return f"does not import {unused[0]}, so preloading that could hide a missing import"
+        return f"changes {self._changed[0]} first, which a preloaded package would not see" if self._changed else ""
+
+    def cost(self, own: str) -> tuple[float, list[str]]:
+        """The import's seconds of CPU, and the large installed packages that it loaded, the largest first."""
+        counts: dict[str, int] = {}
+        for name, loaded in list(sys.modules.items()):
+            top, file = name.partition(".")[0], getattr(loaded, "__dict__", {}).get("__file__")
+            if top != own and top.isidentifier() and top[0] != "_" and "-packages/" in str(file):
+                counts[top] = counts.get(top, 0) + 1
+        large = [top for top in counts if counts[top] >= _MANY_MODULES]
+        return time.process_time() - self._started, sorted(large, key=lambda top: -counts[top])
+
+
+def _surroundings() -> dict[str, object]:
+    return {"its variables": dict(os.environ), "sys.path": list(sys.path), "its folder": os.getcwd()}
