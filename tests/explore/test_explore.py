@@ -1,13 +1,8 @@
-import os
-import subprocess
-import sys
-
 import pytest
 from support import denying, python, sh
 
 SIDES = ("--ref", "ref/tool", "--port", "port/tool")
-# The search ends after a count of rounds. Pairs of flags come in earnest from the fourth.
-BRIEFLY, AT_LENGTH = ("--rounds", 2), ("--rounds", 4)
+BRIEFLY, AT_LENGTH = ("--runs", 70), ("--runs", 200)
 
 
 def tool(flags, actions, end='cat "$@"'):
@@ -22,7 +17,7 @@ def by_flags(report):
 
 
 @pytest.mark.slow
-def test_each_spelling_gets_its_state_and_each_finding_reproduces(project):
+def test_each_spelling_gets_its_state_and_each_finding_reproduces(project, assert_commands_reproduce):
     end = 'for f; do [ -f "$f" ] || { echo "%s" >&2; exit 1; }; done; cat "$@" | ${filter:-cat}'
     shared = "-n) filter='wc -l';; -q) ;;"
     project.pair(
@@ -36,15 +31,7 @@ def test_each_spelling_gets_its_state_and_each_finding_reproduces(project):
     assert kinds == [(["-x"], "rejected"), (["-u"], "stdout"), ([], "stderr")]
     assert by_flags(report)["-u",]["case"]["symbols"] == ["flag:-u"]
     assert sorted(project.outcomes("cases/found.yaml")) == ["differs exit stderr", "differs stderr", "differs stdout"]
-    assert_commands_reproduce(project, report)
-
-
-def assert_commands_reproduce(project, report):
-    assert all("--contain" in each["command"] or "contain = true" in each["command"] for each in report["findings"])
-    env = project.env | {"PATH": os.path.dirname(sys.executable) + os.pathsep + project.env["PATH"]}
-    for finding in report["findings"]:
-        done = subprocess.run(finding["command"], shell=True, cwd=project.root, env=env, capture_output=True, text=True)
-        assert (done.returncode, "DIFFERS" in done.stdout) == (1, True), done.stderr
+    assert_commands_reproduce(report)
 
 
 @pytest.mark.slow
@@ -54,14 +41,14 @@ def test_a_program_against_itself_yields_nothing_even_with_noise_a_hang_and_a_fl
     assert (done.returncode, "0 findings" in done.stdout) == (0, True), done.stdout + done.stderr
 
 
-def test_a_command_to_paste_makes_its_files(project):
+def test_a_command_to_paste_makes_its_files(project, assert_commands_reproduce):
     project.pair(tool("", "", '[ -f "$1" ] && cat "$1"; true'), tool("", "", '[ -f "$1" ] && rm "$1"; true'))
     report = project.json("explore", *SIDES, *BRIEFLY)
     assert report["findings"][0]["kind"] == "files"
-    assert_commands_reproduce(project, report)
+    assert_commands_reproduce(report)
 
 
-def test_a_config_gives_its_defaults_and_its_cases(project):
+def test_a_config_gives_its_defaults_and_its_cases(project, assert_commands_reproduce):
     config = """env = { UNUSED = "{root}" }
 [defaults]
 env = { WORD = "set" }
@@ -71,7 +58,7 @@ normalize = [{ on = ["stdout"], pattern = "pid [0-9]+", replace = "pid", why = "
     project.pair(*(tool("-v", "-v) v=1;;", end % word) for word in ("one", "two")), [{"argv": ["secret"]}], config)
     report = project.json("explore", *BRIEFLY)
     assert [(found["flags"], found["case"]["argv"]) for found in report["findings"]] == [(["-v"], ["-v", "secret"])]
-    assert_commands_reproduce(project, report)
+    assert_commands_reproduce(report)
 
 
 def test_a_flag_by_hand_cannot_write_outside_the_sandbox(project):
@@ -89,7 +76,7 @@ def test_a_flag_by_hand_cannot_write_outside_the_sandbox(project):
         ((*SIDES, "--save", "found.txt"), "should end in .yaml"),
         ((*SIDES, "--flag", "x"), "--flag x: should look like"),
         ((*SIDES, "--seconds", "0"), "--seconds: should be more than 0"),
-        ((*SIDES, "--rounds", "1"), "nothing could be compared"),
+        ((*SIDES, "--runs", "9"), "nothing could be compared"),
     ],
 )
 def test_refusals(project, options, message):
@@ -116,7 +103,7 @@ def notes_tool(reverse="given.reverse", unit="split()"):
 @pytest.mark.slow
 def test_each_subcommand_is_explored_with_its_own_flags(project):
     project.pair(notes_tool(), notes_tool(unit="split(b' ')"))
-    report = project.json("explore", *SIDES, *BRIEFLY, "--seconds", 60)
+    report = project.json("explore", *SIDES, "--runs", 110)
     assert [(found["flags"], found["case"]["argv"]) for found in report["findings"]] == [
         (["count/--words"], ["count", "--words"])
     ]
@@ -132,12 +119,12 @@ BOTH = "-u) u='tr a-z A-Z';; -r) r='sort -r';;"
     [(":", "r=", "stdout"), ("exit 2", ":", "success")],
     ids=["one undoes the other", "only the reference forbids it"],
 )
-def test_a_difference_that_needs_two_flags(project, in_ref, in_port, kind):
+def test_a_difference_that_needs_two_flags(project, assert_commands_reproduce, in_ref, in_port, kind):
     ends = (f'[ "$u" ] && [ "$r" ] && {action}; {UPPER_AND_REVERSED}' for action in (in_ref, in_port))
     project.pair(*(tool("-u -r", BOTH, end) for end in ends))
     report = project.json("explore", *SIDES, *AT_LENGTH)
     assert [(sorted(found["flags"]), found["kind"]) for found in report["findings"]] == [(["-r", "-u"], kind)]
-    assert_commands_reproduce(project, report)
+    assert_commands_reproduce(report)
 
 
 @pytest.mark.parametrize(("refusal", "kind"), [("exit 1", "exit"), (": >left; exit 2", "files")])
@@ -148,7 +135,7 @@ def test_refusing_a_value_may_differ_only_in_wording(project, refusal, kind):
     assert [(found["flags"], found["kind"]) for found in report["findings"]] == [(["-n"], kind)]
 
 
-def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project):
+def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project, assert_commands_reproduce):
     sample = "".join(f"row {number}\n" for number in range(20)) + "ZEBRA\n"
     ends = ('cat "$@"', 'if [ $# = 0 ]; then cat; else cat "$@" | sed s/ZEBRA/horse/; fi', 'cat "$@" | sed s/ZEBRA/x/')
     for port, where in zip(ends[1:], ("zoo.txt", "stdin"), strict=True):
@@ -156,16 +143,16 @@ def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project):
         report = project.json("explore", *SIDES, "--sample", "data/zoo.txt", *BRIEFLY)
         (finding,) = report["findings"]
         assert all(word in finding["command"] for word in (where, "ZEBRA")) and "row" not in finding["command"]
-        assert_commands_reproduce(project, report)
+        assert_commands_reproduce(report)
 
 
 def test_without_containment_it_refuses_unless_told(project):
     mark = project.root / "ran"
     project.pair(f"touch {mark}; echo one", "echo two")
-    command, neither = ("explore", *SIDES, "--rounds", 0), denying("unshare", "landlock")
+    command, neither = ("explore", *SIDES, "--runs", 0), denying("unshare", "landlock")
     refusal = project.refusal(*command, preexec_fn=neither)
     assert "cannot contain programs" in refusal and "--no-contain" in refusal and not mark.exists()
-    # With no rounds the sides run once as they are, and nothing generated runs uncontained.
+    # With no runs the sides run once as they are, and nothing generated runs uncontained.
     assert "nothing could be compared" in project.refusal(*command, "--no-contain", preexec_fn=neither)
     assert mark.exists()
 

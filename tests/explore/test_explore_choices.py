@@ -2,9 +2,9 @@ import pytest
 
 from likewise.core.case import Case, Step
 from likewise.core.errors import LikewiseError, Place
+from likewise.explore.comparing.reading import Reading, Symptom, own_symptom
 from likewise.explore.flags.inputs import built_in_inputs
 from likewise.explore.flags.values import flag_by_hand, uses_of
-from likewise.explore.reading import Reading, Symptom, own_symptom
 from likewise.surface.help.reader import Flag
 
 BLANK = Case("", Place(""), (Step(),))

@@ -14,24 +14,27 @@ from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.explore.flags.inputs import samples_of
 from likewise.explore.flags.values import flag_by_hand
-from likewise.explore.job import Request, explore
-from likewise.jobs.suites import open_for_exploring
-from likewise.report.terminal.exploration import exploration_json, print_exploration
+from likewise.explore.job import explore
+from likewise.explore.request import Request
+from likewise.jobs.explore import is_vacuous, open_for_exploring
+from likewise.report.terminal.exploration import ExplorationView, exploration_json, print_exploration
 from likewise.storage.case_files import write_cases
 from likewise.suite.adhoc import adhoc_suite
 from likewise.suite.side_options import SideOptions
 
-_LONGEST = 86_400
+_DEFAULT_SECONDS, _LONGEST = 20, 86_400
 
 
 @click.command("explore")
 @side_options
 @click.option("--sample", "samples", multiple=True, metavar="FILE", help="An input that the program understands.")
 @click.option("--flag", "flags", multiple=True, metavar="FLAG", help="One that --help omits: -x, --width=N, add/-f.")
-@click.option("--seconds", type=float, default=20, metavar="N", help="How long to take; 20 by default.")
-@click.option("--seed", type=int, default=0, metavar="N", help="Another seed tries other pairs of flags.")
-@click.option("--rounds", type=int, hidden=True)
+@click.option("--call", "calls", multiple=True, metavar="NAME", help="Explore only this function; repeatable.")
+@click.option("--seconds", type=float, metavar="N", help="How long to take; 20 by default.")
+@click.option("--runs", type=click.IntRange(min=0), metavar="N", help="Search for N comparisons, with no clock.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Another seed tries other inputs.")
 @click.option("--save", metavar="FILE", help="Add the findings, as cases, to a YAML or JSON file.")
+@click.option("--save-passing", metavar="FILE", help="Add small agreeing cases that prove new lines to such a file.")
 @click.option("--no-contain", is_flag=True, help="Let generated arguments write anywhere and use the network.")
 @shared.config_option
 @shared.jobs_option
@@ -43,6 +46,7 @@ def command(
     samples: tuple[str, ...],
     flags: tuple[str, ...],
     save: str | None,
+    save_passing: str | None,
     no_contain: bool,
     config: Path | None,
     json_file: str | None,
@@ -50,29 +54,40 @@ def command(
     **search: Any,  # the options that are fields of Request as they are
 ) -> int:
     """Find differences that nobody wrote a case for."""
-    if not 0 < search["seconds"] <= _LONGEST:
+    if search["seconds"] is None and search["runs"] is None:
+        search["seconds"] = _DEFAULT_SECONDS
+    if search["seconds"] is not None and not 0 < search["seconds"] <= _LONGEST:
         raise LikewiseError(f"--seconds: should be more than 0 and at most {_LONGEST:,}")
-    if save is not None and Path(save).suffix.lower() not in (".yaml", ".yml", ".json"):
-        raise LikewiseError(f"--save {save}: should end in .yaml, .yml or .json")
-    if save and json_file and os.path.realpath(save) == os.path.realpath(json_file):
-        raise LikewiseError(f"{save}: cannot take both --save and --json")
+    targets = {
+        option: file for option, file in (("--save", save), ("--save-passing", save_passing)) if file is not None
+    }
+    for option, file in targets.items():
+        if Path(file).suffix.lower() not in (".yaml", ".yml", ".json"):
+            raise LikewiseError(f"{option} {file}: should end in .yaml, .yml or .json")
+        if json_file and os.path.realpath(file) == os.path.realpath(json_file):
+            raise LikewiseError(f"{file}: cannot take both {option} and --json")
     by_hand = [flag_by_hand(text) for text in flags]
     suite, blank = _what_to_explore(sides, config)
     shared.refuse_overwriting(json_file, [*shared.files_of(suite), *samples])
-    if save:
-        refuse_target(save, samples)
+    for file in targets.values():
+        refuse_target(file, samples)
+    if save_passing and not suite.ledger.coverage:
+        raise LikewiseError("--save-passing needs a config with `coverage` under [ref], to know which lines are new")
     request = Request(blank, operands, samples=samples_of(samples), flags=by_hand, contain=not no_contain, **search)
-    exploration = explore(suite, request)
-    shared.write_json(json_file, exploration_json(exploration, suite), failed=bool(exploration.findings))
-    saved_in = None
+    exploration = explore(suite, request._replace(is_vacuous=is_vacuous if save_passing else None))
+    view, saved_in, passing_in = ExplorationView(exploration, suite), None, None
+    shared.write_json(json_file, exploration_json(view), failed=bool(exploration.exit_status))
     try:
         if save and exploration.findings:
             cases = [case for finding in exploration.findings for case in (finding.case, *finding.other_cases)]
             write_cases(Path(save), cases, append=True)
             saved_in = save
+        if save_passing and exploration.passing.cases:
+            write_cases(Path(save_passing), exploration.passing.cases, append=True)
+        passing_in = save_passing
     finally:
-        print_exploration(exploration, suite, saved_in, shared.report_stream(json_file))
-    return int(bool(exploration.findings))
+        print_exploration(view, saved_in, passing_in, shared.report_stream(json_file))
+    return exploration.exit_status
 
 
 def _what_to_explore(sides: SideOptions, config: Path | None) -> tuple[Suite, Case]:

@@ -27,9 +27,9 @@ def command(id: str, seconds: float, save: Path | None, json_file: str | None, c
     cases = {case.id: case for case in suite.cases}
     if id not in cases:
         raise LikewiseError(f"{id}: no such case{did_you_mean(id, cases)}")
-    result = shrink_failure(suite, cases[id], seconds)
-    print_shrunk(Printer(shared.report_stream(json_file)), cases[id], result, suite)
-    shared.write_json(json_file, json_by_line(CASES_HEADER, cases=[case_as_data(result.case)]))
+    shrinking = shrink_failure(suite, cases[id], seconds)
+    print_shrunk(Printer(shared.report_stream(json_file)), cases[id], shrinking, suite)
+    shared.write_json(json_file, json_by_line(CASES_HEADER, cases=[case_as_data(shrinking.result.case)]))
     if save:
-        write_cases(save, [result.case], append=True)
+        write_cases(save, [shrinking.result.case], append=True)
     return 1

@@ -1,198 +1,140 @@
-"""From thousands of readings to a few findings: grouped by cause, confirmed and shrunk."""
+"""Findings: confirming one, telling whether two have one cause, and putting them in order."""
 
+import re
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
-from likewise.core.case import Case
-from likewise.core.verdict import Status, Verdict
-from likewise.explore.flags.search import Attempt, Search
-from likewise.explore.flags.values import Use
-from likewise.explore.mutation.cases import with_step
-from likewise.explore.reading import ASPECTS, Reading, Symptom, own_symptom, read
-from likewise.explore.shrinking.cases import shrink
+from likewise.core.case import Case, Step
+from likewise.core.digest import digest_of
+from likewise.core.verdict import Verdict
+from likewise.explore.comparing.reader import Reader
+from likewise.explore.comparing.reading import ASPECTS, Reading, Symptom
+from likewise.explore.mutation.cases import features_of, subject_of
+from likewise.explore.mutation.features import AWKWARD_DATA
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.run.plan import Plan
-from likewise.run.trial import explained, try_case
 
-_CONFIRMATIONS = 5
-_WITNESSES = 3
-_DIFF_LINES = 10
-
-
-class Witness(NamedTuple):
-    """A case that shows a difference, with the flags in it that are to blame."""
-
-    case: Case
-    uses: tuple[Use, ...]
-    flags: tuple[str, ...]
-    cut_off: bool
+_SECONDS_OVER = 2  # confirming may run this far past the time allowed
+_LAST = ("--help", "--version")
 
 
 class Cause(NamedTuple):
-    """Differences with one cause. `witnesses` are a few of them, the smallest first."""
+    """What is known of why a case differs. `situation` names its awkward surroundings, if it has any."""
 
-    kind: Symptom
-    flags: tuple[str, ...]
-    witnesses: tuple[Witness, ...]
-    rejected: bool = False
+    symptom: Symptom
+    subject: str = ""
+    situation: str = ""
+    complaint: str = ""
+    features: frozenset[str] = frozenset()
+
+    def explains(self, other: "Cause") -> bool:
+        """Whether the other difference is likely to be this one again. This one must be of a shrunk case."""
+        if self[:3] != other[:3]:
+            return False
+        if self.situation or self.complaint or other.complaint:
+            return bool(self.situation) or self.complaint == other.complaint
+        needed = {feature for feature in self.features if feature.startswith(AWKWARD_DATA)} or self.features
+        return needed <= other.features if needed else not other.features
+
+
+def cause_of(case: Case, reading: Reading, symptom: Symptom, situation: str = "") -> Cause:
+    return Cause(
+        symptom, subject_of(case), situation=situation, complaint=reading.complaint, features=features_of(case)
+    )
 
 
 class Finding(NamedTuple):
-    """A confirmed difference. Rejected flags share one, whose `other_cases` has a case for each further flag."""
+    """A confirmed difference. `offer` is set if it lies in what the sides offer, and not in what they do with it.
 
-    kind: Symptom
-    flags: tuple[str, ...]
+    Findings that were merged keep the `other_cases` that name other flags or functions.
+    """
+
+    cause: Cause
     case: Case
     verdict: Verdict
-    rejected: bool = False
+    flags: tuple[str, ...] = ()
+    offer: Literal["", "rejected", "missing", "extra", "signature"] = ""
     other_cases: tuple[Case, ...] = ()
+    also_in: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return self.offer or self.cause.symptom.aspect
 
 
-def causes_of(search: Search) -> list[Cause]:
-    """The causes of what differed, the gravest first. Each rejected spelling is one, to be confirmed by itself."""
-    subjects = {subject.name: subject for subject in search.subjects}
-    rejected = {name for name in subjects if search.is_rejected(name)}
-    blamed = [(each, kind) for each, kind in _blamed(search) if kind.ref_ok or rejected.isdisjoint(search.names(each))]
-    alone = {search.names(each)[0] for each, kind in blamed if len(each.uses) == 1 and kind.ref_ok}
-    flagless = {(kind, search.readings[each].traits[kind.aspect]) for each, kind in blamed if not each.uses}
-    members: dict[tuple[Symptom, object], list[Attempt]] = defaultdict(list)
-    paired: set[str] = set()
-    for attempt, kind in sorted(blamed, key=lambda each: len(alone.intersection(search.names(each[0])))):
-        names, trait = search.names(attempt), search.readings[attempt].traits[kind.aspect]
-        key: object = frozenset((subjects[name].path, subjects[name].flag) for name in names)
-        if len(names) == 2:
-            if (kind, key) not in members and not _news(search, attempt, alone) - paired:
-                continue
-            paired.update(names)
-        elif rejected.intersection(names):
-            kind, key = Symptom("success", True, False), names[0]
-        elif not names:
-            key = (search.inputs[attempt.input].path, trait if kind.aspect in ("stderr", "exit") else "")
-        elif (kind, trait) in flagless and _is_widespread(search, attempt, kind):
-            continue
-        elif kind.aspect == "exit" or (kind.aspect == "stderr" and kind.ref_ok):
-            key = trait
-        members[kind, key].append(attempt)
-    causes = [_cause(search, kind, attempts, key in rejected) for (kind, key), attempts in members.items()]
-
-    def rank(cause: Cause) -> tuple[object, ...]:
-        about_itself = not cause.rejected and any(subjects[name].is_about_itself for name in cause.flags)
-        return about_itself, ASPECTS.index(cause.kind.aspect), not cause.kind.ref_ok, len(cause.witnesses[0].uses)
-
-    return sorted(causes, key=rank)
+def is_too_late(deadline: float) -> bool:
+    """Whether even confirming has to stop."""
+    return time.monotonic() > deadline + _SECONDS_OVER
 
 
-def _blamed(search: Search) -> Iterator[tuple[Attempt, Symptom]]:
-    taken = {(each.uses, search.inputs[each.input].path) for each, reading in search.readings.items() if reading.ref_ok}
-    known = {name for name in list(search.alone) if search.accepted(name)}
-    for attempt, reading in search.readings.items():
-        without = [search.readings.get(other, Reading(fault="not run")) for other in attempt.without_each]
-        if not reading.traits or any(other.fault for other in without) or not (kind := own_symptom(reading, without)):
-            continue
-        # The words of a refusal are no news. All else is, if the flags themselves are real.
-        is_wording = not reading.port_ok and kind.aspect in ("stdout", "stderr")
-        is_refused = attempt.uses and (attempt.uses, search.inputs[attempt.input].path) not in taken
-        if len(attempt.uses) > 1 and not reading.ref_ok:
-            if is_wording or not all(other.ref_ok and other.port_ok for other in without):
-                continue
-        elif is_refused and (is_wording or search.names(attempt)[0] not in known):
-            continue
-        yield attempt, kind
-
-
-def _is_widespread(search: Search, attempt: Attempt, kind: Symptom) -> bool:
-    """Whether this input shows some difference of the aspect without any flag, too."""
-    return kind.aspect in search.readings[Attempt(attempt.input)].traits
-
-
-def _news(search: Search, pair: Attempt, differing: set[str]) -> set[str]:
-    """The flags that a pair tells on. Beside one that differs anyway, that is only one which merely modifies it."""
-    names = search.names(pair)
-    if differing.isdisjoint(names):
-        return set(names)
-    idle = (not search.has_effect(Attempt(pair.input, (use,)), Attempt(pair.input)) for use in pair.uses)
-    modifying = (search.has_effect(pair, other) for other in pair.without_each)
-    return {name for name, *both in zip(names, idle, modifying, strict=True) if all(both)} - differing
-
-
-def _cause(search: Search, kind: Symptom, attempts: list[Attempt], rejected: bool) -> Cause:
-    def size(attempt: Attempt) -> tuple[bool, int, int]:
-        steps = search.case_of(attempt).steps
-        content = sum(len(step.stdin) + sum(len(file.content) + 1 for file in step.fixtures) for step in steps)
-        mixed = bool(attempt.uses) and _is_widespread(search, attempt, kind)
-        return mixed, sum(len(" ".join(step.argv)) for step in steps), content
-
-    flags = tuple(dict.fromkeys(name for attempt in attempts for name in search.names(attempt)))
-    witnesses = (
-        Witness(
-            search.case_of(each), uses=each.uses, flags=tuple(search.names(each)), cut_off=search.readings[each].cut_off
-        )
-        for each in sorted(attempts, key=size)[:_WITNESSES]
-    )
-    return Cause(kind, flags, witnesses=tuple(witnesses), rejected=rejected)
-
-
-def is_too_late(deadline: float, seconds: float) -> bool:
-    """Whether even confirming, which may run over, has to stop."""
-    return time.monotonic() > deadline + seconds + 2
-
-
-def refine(
-    plan: Plan, keep: Sequence[str], seconds: float, deadline: float, workspace: Workspace, cause: Cause
-) -> Finding | None:
-    """The finding for a cause, or None if no witness shows it again, each time and with a steady reference."""
-
-    def shown(case: Case, uses: Sequence[Use]) -> Reading | None:
-        reading = read(plan, workspace, case)
-        if not reading.traits or (reading.cut_off and not witness.cut_off):
+def confirmed(
+    reader: Reader, workspace: Workspace, case: Case, aspect: str, times: int
+) -> tuple[Reading, Verdict] | None:
+    """A reading and the verdict, if the case differs in that aspect so many times over, with a steady reference."""
+    first, verdict = reader.shown(workspace, case)
+    if not verdict or first.unstable or aspect not in first.traits:
+        return None
+    for _ in range(times - 1):
+        again = reader.read(workspace, case)
+        if again.unstable or again.behaviour != first.behaviour or aspect not in again.traits:
             return None
-        others = [_without(case, use) for use in uses]
-        kind = own_symptom(reading, [read(plan, workspace, other) for other in others])
-        fits = kind == cause.kind or (cause.rejected and kind and kind[1:] == cause.kind[1:])
-        return reading if fits and case not in others else None
-
-    def is_steady(case: Case, first: Reading) -> bool:
-        for turn in range(0 if witness.cut_off else 1 if cause.rejected else _CONFIRMATIONS):
-            if turn > 1 and time.monotonic() > until:
-                break
-            again = read(plan, workspace, case)
-            if again.unstable or again.behaviour != first.behaviour or cause.kind.aspect not in again.traits:
-                return False
-        return True
-
-    def still_fails(case: Case) -> bool:
-        reading = shown(case, witness.uses)
-        if reading and first and not (witness.uses and first.ref_ok) and cause.kind.aspect == "stderr":
-            return reading.traits["stderr"] == first.traits["stderr"]  # or it slides into some other error
-        return reading is not None
-
-    until = min(time.monotonic() + seconds, deadline)
-    for witness in cause.witnesses:
-        if is_too_late(deadline, seconds) or not (first := shown(witness.case, witness.uses)):
-            continue
-        cases = [witness.case]
-        if not witness.cut_off and (left := until - time.monotonic()) > 0:
-            words = [*keep, *(word for use in witness.uses for word in use.words)]
-            words += [word for name in witness.flags for word in name.split("/")]
-            cases.insert(0, shrink(witness.case, still_fails, seconds=left, keep=words))
-        for case in cases:
-            reading = first if case == witness.case else shown(case, witness.uses)
-            if reading and is_steady(case, reading):
-                verdict = try_case(plan, workspace, case).verdict
-                verdict = explained(verdict, case, plan.ref, plan.port, _DIFF_LINES)
-                workspace.drop_blobs()
-                if verdict.status is Status.DIFFERS:
-                    case = case._replace(symbols=tuple(f"flag:{name}" for name in witness.flags))
-                    return Finding(cause.kind, cause.flags, case=case, verdict=verdict, rejected=cause.rejected)
-    return None
+    return first, verdict
 
 
-def _without(case: Case, use: Use) -> Case:
-    """The case without this flag. It is unchanged if shrinking has taken the flag's step away."""
-    for number, step in reversed(list(enumerate(case.steps))):
-        for at in range(len(step.argv)):
-            if step.argv[at : at + len(use.words)] == use.words:
-                return with_step(case, number, argv=step.argv[:at] + step.argv[at + len(use.words) :])
-    return case
+def rank_of(symptom: Symptom) -> tuple[bool, int]:
+    """Sorts the gravest first, and last what the reference itself refuses."""
+    return not symptom.ref_ok, ASPECTS.index(symptom.aspect)
+
+
+def for_the_report(findings: Sequence[Finding], timeout: float) -> list[Finding]:
+    """One finding for each cause, the gravest first, each with a case to save. `timeout` is the suite's own."""
+
+    def rank(finding: Finding) -> tuple[object, ...]:
+        is_about_itself = not finding.offer and any(flag.endswith(_LAST) for flag in finding.flags)
+        return is_about_itself, *rank_of(finding.cause.symptom), finding.offer in ("extra", "signature")
+
+    kept: list[Finding] = []
+    for finding in (each._replace(case=_to_keep(each, timeout)) for each in findings):
+        at = next((at for at, first in enumerate(kept) if _is_repeat(finding, first)), None)
+        if at is None:
+            kept.append(finding)
+        else:
+            kept[at] = _merged(kept[at], finding)
+    return sorted(kept, key=rank)
+
+
+def _is_repeat(finding: Finding, first: Finding) -> bool:
+    """Whether both are of rejected flags, have one case, or show one message."""
+    if finding.offer or first.offer:
+        return finding.offer == first.offer == "rejected"
+    ours, theirs = (each.cause._replace(subject="", features=frozenset()) for each in (finding, first))
+    return finding.case.id == first.case.id or bool(ours.complaint and ours == theirs)
+
+
+def _merged(first: Finding, other: Finding) -> Finding:
+    is_elsewhere = other.cause.subject not in (first.cause.subject, *first.also_in)
+    has_more = is_elsewhere or (other.case.id != first.case.id and not set(other.flags) <= set(first.flags))
+    return first._replace(
+        flags=tuple(dict.fromkeys(first.flags + other.flags)),
+        other_cases=(*first.other_cases, other.case) if has_more else first.other_cases,
+        also_in=(*first.also_in, other.cause.subject) if is_elsewhere else first.also_in,
+    )
+
+
+def _to_keep(finding: Finding, timeout: float) -> Case:
+    is_hang = any(difference.kind == "timeout" for difference in finding.verdict.differences)
+    words = [*(claim.removeprefix("flag:") for claim in finding.case.symbols), finding.cause.subject]
+    kind = finding.cause.symptom.aspect if finding.offer == "rejected" else finding.kind
+    return as_saved(finding.case, [*words, kind], None if is_hang else timeout)
+
+
+def as_saved(case: Case, words: Sequence[str], timeout: float | None) -> Case:
+    """The case with an id that is the same in each run, and with this time-out in place of the search's short one."""
+    ending = digest_of([step._replace(timeout=Step().timeout) for step in case.steps])[-6:]
+    steps = tuple(step._replace(timeout=timeout or step.timeout) for step in case.steps)
+    parts = (re.sub(r"[^\w-]+", "-", word).strip("-") for word in words)
+    return case._replace(id=".".join(["explore", *filter(None, parts), ending]), steps=steps)
+
+
+def is_generated(case: Case) -> bool:
+    return case.id.startswith("explore.")

@@ -1,201 +1,217 @@
-"""Exploring from start to finish, within one budget of time."""
+"""Exploring from start to finish, within one budget of time or of comparisons."""
 
-import random
-import re
+import contextlib
+import math
 import time
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
-from likewise.core.case import Case, Step
-from likewise.core.content import Content
-from likewise.core.digest import digest_of
+from likewise.core.case import Call, Case
 from likewise.core.errors import LikewiseError
-from likewise.core.suite import Suite
-from likewise.explore.findings import Finding, causes_of, is_too_late, refine
-from likewise.explore.flags.inputs import built_in_inputs, suite_inputs
-from likewise.explore.flags.search import Search, Subject
-from likewise.explore.mutation.cases import with_step
-from likewise.explore.reading import read
+from likewise.core.suite import Side, Suite
+from likewise.core.text import counted
+from likewise.explore.comparing.bench import Bench
+from likewise.explore.comparing.reader import Reader
+from likewise.explore.findings import Cause, Finding, as_saved, for_the_report, is_too_late
+from likewise.explore.flags.causes import causes_of, refine
+from likewise.explore.flags.states import agreeing_inputs, states_of, with_its_flags
+from likewise.explore.guided.lines import LineSet
+from likewise.explore.guided.passing import Passing, passing_cases, proven_by
+from likewise.explore.mutation.cases import subject_of, with_step
+from likewise.explore.pins import Declared
+from likewise.explore.request import Exploration, Request
+from likewise.explore.searches import Searches, hurried, seeds_of
+from likewise.explore.shrinking.cases import Allowance
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.programs.query import ask
 from likewise.run.plan import Options, Plan, plan_of
-from likewise.surface.help.reader import Flag, Help, survey_help
 from likewise.workers.pool import Pool, usable_cores
 from likewise.workers.worker import Lost
 
-STATES = ("differs", "rejected", "same", "untested")
-_SHARE_FOR_HELP, _SHARE_FOR_SEARCH = 0.3, 0.7
+_SHARE_FOR_HELP, _SHARE_FOR_SEARCH, _SHARE_FOR_CALLS = 0.3, 0.7, 0.5
+_TIMEOUT_WITHOUT_SECONDS = 2
+_TRIES_TO_SHRINK = 150
+_SECONDS_AFTER_INTERRUPT = 2
 _MOST_MB = 1
 
 
-class Request(NamedTuple):
-    """What to explore. `blank` has one empty step and the suite's defaults. `flags` come with their subcommand."""
-
-    blank: Case
-    operands: tuple[str, ...]
-    samples: Mapping[str, Content]
-    flags: Sequence[tuple[tuple[str, ...], Flag]]
-    seconds: float
-    seed: int
-    jobs: int | None
-    allow_same: bool
-    contain: bool
-    rounds: int | None = None  # ends the search after so many, whatever time is left
-
-
-class Exploration(NamedTuple):
-    """What was found. `flags` has one of STATES for each spelling. It is `exhausted` if nothing was left to try."""
-
-    flags: dict[str, str]
-    findings: list[Finding]
-    compared: int
-    exhausted: bool
-    notes: list[str]
-    contained: str = ""
-
-
 def explore(suite: Suite, request: Request) -> Exploration:
-    for side in (suite.ref, suite.port):
-        if not side.command:
-            raise LikewiseError(f"{side.place}: the {side.title} has no `command` to explore")
-    with Pool(suite.root) as pool:
-        with_blank = suite._replace(cases=(*suite.cases, request.blank))
-        plan = _with_small_limits(plan_of(with_blank, Options(allow_same=request.allow_same), pool), request.samples)
-    started, jobs = time.monotonic(), request.jobs or suite.jobs or usable_cores()
-    timeout = min(max(1, round(request.seconds / 20)), suite.limits.max_timeout)
+    """Search, and then confirm and shrink. Ctrl-C ends the search, and a second one the rest."""
+    plan = _plan_for(suite, request)
+    started, seconds = time.monotonic(), request.seconds or math.inf
     with Pool(suite.root, contain=request.contain) as pool:
+        reader, timeout = _calibrated(pool, plan, suite, request)
+        runs = math.inf if request.runs is None else request.runs
+        bench = Bench(pool, reader, request.jobs or suite.jobs or usable_cores(), runs=runs, deadline=math.inf)
+        searches = Searches(suite, request, bench, timeout, started + seconds * _SHARE_FOR_HELP)
+        session = _Session(suite, request, bench, searches, timeout)
+        started += session.measure_the_suite()
+        share = _SHARE_FOR_CALLS if searches.is_mostly_calls or request.is_vacuous else _SHARE_FOR_SEARCH
+        bench.deadline = max(started + seconds * share, time.monotonic() + 0.5)
+        with session.until_interrupted():
+            searches.run()
+        deadline = time.monotonic() + _SECONDS_AFTER_INTERRUPT if session.interrupted else started + seconds
+        with session.until_interrupted():
+            session.conclude(Allowance(deadline=max(deadline, time.monotonic()), tries=_TRIES_TO_SHRINK))
+        return session.outcome(pool.containment().summary)
+
+
+class _Session:
+    """What comes after the search. It can be asked for its outcome at any point."""
+
+    def __init__(self, suite: Suite, request: Request, bench: Bench, searches: Searches, timeout: float) -> None:
+        self._suite, self._request, self._bench, self._searches = suite, request, bench, searches
+        self._timeout, self._declared, self._suspects = timeout, Declared(suite), searches.mutants.suspects
+        self._of_flags: list[Finding] = []
+        self._doubtful: set[str] = set()
+        self._unconfirmed = self._unexamined = 0
+        self._proven: LineSet = frozenset()
+        self._passing = Passing()
+        self.interrupted = False
+
+    @contextlib.contextmanager
+    def until_interrupted(self) -> Iterator[None]:
         try:
-            containment = pool.containment()
-        except LikewiseError as error:
-            advice = ["--no-contain runs generated arguments with all of your rights"] if request.contain else []
-            raise LikewiseError(*error.problems, *advice) from None
-        if objection := containment.objection(with_step(request.blank, 0, argv=request.operands)):
-            raise LikewiseError(f"{objection}; give it with --sample")
-        needed = pool.call(partial(_time_needed, plan, max(timeout, 3, request.seconds // 4)), request)
-        timeout = min(max(timeout, needed), suite.limits.max_timeout)
-        helps = _helps(pool, suite, plan, max(timeout, 3), started + request.seconds * _SHARE_FOR_HELP)
-        search = _search_of(suite, request, helps, timeout)
-        until = max(started + request.seconds * _SHARE_FOR_SEARCH, time.monotonic() + 0.5)
-        search.run(pool, plan, jobs, until, request.rounds)
-        _require_evidence(search)
-        causes, deadline = causes_of(search), max(started + request.seconds, time.monotonic())
-        share = max(0, deadline - time.monotonic()) * min(1, 2 * jobs / max(len(causes), 1))
-        refined = dict(pool.map(partial(refine, plan, request.operands, share, deadline), causes, jobs))
-    confirmed = [result for _, result in sorted(refined.items()) if isinstance(result, Finding)]
-    cut_short = is_too_late(deadline, share) or any(isinstance(result, Lost) for result in refined.values())
-    if causes and cut_short and not confirmed:
-        raise LikewiseError("differences were seen, but confirming them was cut short; give it more --seconds")
-    findings = _merged([finding._replace(case=_to_keep(finding, request.blank)) for finding in confirmed])
-    doubtful = {name for cause in causes for name in cause.flags}
-    notes = [] if search.subjects else ["the reference's --help names no flag; --flag adds one"]
-    if dropped := len(causes) - len(confirmed):
-        notes.append(f"{dropped} of the differences seen could not be confirmed, and are left out")
-    if not any(reading.ref_ok for reading in search.readings.values()):
-        notes.append("the reference failed in every run; give it operands after --, or input with --sample")
-    if withheld := sum(reading.withheld for reading in search.readings.values()):
-        notes.append(f"{withheld} of the command lines named a path outside the sandbox, and were not run")
-    compared = sum(not (reading.fault or reading.unstable) for reading in search.readings.values())
-    states = _states(search, findings, doubtful)
-    return Exploration(
-        states, findings, compared=compared, exhausted=search.exhausted, notes=notes, contained=containment.summary
-    )
+            yield
+        except KeyboardInterrupt:
+            self.interrupted = True
+            self._bench.pool.close()
+
+    def measure_the_suite(self) -> float:
+        """Learn which lines need no further case, and tell how long that took: like a build, it is not counted."""
+        started, lines = time.monotonic(), self._searches.mutants.lines
+        if lines and self._request.is_vacuous:
+            cases = [case for case in self._suite.cases if not (case.sampled or case.serial)]
+            self._proven = lines.reached = proven_by(self._bench, lines.meter, self._request.is_vacuous, cases)
+        return time.monotonic() - started
+
+    def conclude(self, allowance: Allowance) -> None:
+        bench, searches, suspects, is_vacuous = self._bench, self._searches, self._suspects, self._request.is_vacuous
+        causes = causes_of(searches.flags)
+        self._doubtful = {name for cause in causes for name in cause.flags}
+        self._unexamined, suspects.unexamined = len(causes), len(suspects)
+        met = [*suspects.causes, *(Cause(cause.kind) for cause in causes)]
+        self._declared.learn(bench, met, allowance.part(0.3), self._timeout)
+        for_findings = allowance.part(0.5 if is_vacuous else 1)
+        for_flags = for_findings.part(1 - searches.share_of_mutants if suspects else 1)
+        task = partial(refine, bench.reader, self._request.operands, for_flags.share(len(causes) / bench.jobs))
+        for result in bench.map(task, causes):
+            self._of_flags += [result] if isinstance(result, Finding) else []
+            self._unconfirmed += result is False
+            self._unexamined -= not (result is None or isinstance(result, Lost))
+        suspects.examine(bench, for_findings, [finding.cause for finding in self._of_flags] + self._declared.causes)
+        if (lines := searches.mutants.lines) and is_vacuous and not is_too_late(allowance.deadline):
+            self._passing = passing_cases(bench, lines, is_vacuous, self._proven, allowance)
+
+    def outcome(self, contained: str) -> Exploration:
+        bench, searches, suspects, request = self._bench, self._searches, self._suspects, self._request
+        of_mutants = [with_its_flags(searches.flags, finding) for finding in suspects.findings]
+        found = [*searches.functions.findings, *self._of_flags, *of_mutants]
+        news = [finding for finding in found if not self._declared.covers(finding)]
+        timeout, unexamined = request.blank.steps[0].timeout, self._unexamined + suspects.unexamined
+        if not (self.interrupted or news):
+            self._require_evidence(unexamined)
+        flags = states_of(searches.flags, found, self._doubtful)
+        passing = tuple(as_saved(case, [subject_of(case), "same"], timeout) for case in self._passing.cases)
+        return Exploration(
+            findings=for_the_report(news, timeout),
+            compared=bench.compared,
+            flags=flags,
+            inputs={name: count for name, count in agreeing_inputs(searches.flags).items() if flags[name] == "same"},
+            functions=searches.calls(),
+            exhausted=searches.exhausted,
+            untried=searches.untried(),
+            notes=self._notes(unexamined, has_covered=len(news) < len(found) or bool(self._declared.causes)),
+            contained=contained,
+            passing=self._passing._replace(cases=passing),
+            seed=request.seed,
+            runs=request.runs,
+            interrupted=self.interrupted,
+        )
+
+    def _require_evidence(self, unexamined: int) -> None:
+        bench = self._bench
+        if not bench.compared:
+            idle = "no time" if bench.is_used_up else "; ".join(self._searches.untried()) or "there is nothing to call"
+            raise LikewiseError(
+                f"nothing could be compared: {max(bench.faults, key=bench.faults.__getitem__, default=idle)}"
+            )
+        if not bench.has_evidence:
+            raise LikewiseError(
+                "nothing could be compared: both sides failed alike in every run;"
+                " give them a case to start from, operands after --, or input with --sample"
+            )
+        if unexamined:
+            raise LikewiseError("differences were seen, but confirming them was cut short; give it more --seconds")
+
+    def _notes(self, unexamined: int, *, has_covered: bool) -> list[str]:
+        bench, searches, lines = self._bench, self._searches, self._searches.mutants.lines
+        unconfirmed = self._unconfirmed + self._suspects.unconfirmed
+        notes = {
+            "the reference's --help names no flag; --flag adds one": searches.has_commands
+            and not searches.flags.subjects,
+            f"{unconfirmed} of the differences seen could not be confirmed, and are left out": unconfirmed,
+            f"{counted(unexamined, 'more case')} differed, and may have other causes: explore again after a mend": (
+                unexamined
+            ),
+            "differences with the cause of a pinned or expected one are left out": has_covered,
+            "the reference failed in every run; give it a case, operands after --, or input with --sample": (
+                bench.compared and not bench.ref_succeeded
+            ),
+            f"{bench.withheld} of the cases named a path outside the sandbox, and were not run": bench.withheld,
+            "coverage gave no data; `likewise coverage` says why": lines and not lines.reached,
+        }
+        return [note for note, holds in notes.items() if holds]
 
 
-def _time_needed(plan: Plan, most: float, workspace: Workspace, request: Request) -> int:
-    """Twice what a plain comparison takes, so that a side which is slow to start does not pass for one that hangs."""
-    started = time.monotonic()
-    reading = read(plan, workspace, with_step(request.blank, 0, argv=request.operands, timeout=most))
-    return 0 if reading.cut_off else round(2 * (time.monotonic() - started))
+def _takes_calls(side: Side) -> bool:
+    return bool(side.probe or side.module)
 
 
-def _with_small_limits(plan: Plan, samples: Mapping[str, Content]) -> Plan:
-    most = _MOST_MB + 4 * max(map(len, samples.values()), default=0) // 2**20
+def _plan_for(suite: Suite, request: Request) -> Plan:
+    sides, blanks = (suite.ref, suite.port), list[Case]()
+    if all(side.command for side in sides) and not request.calls:
+        blanks.append(request.blank)
+    elif request.operands or request.flags or request.samples:
+        raise LikewiseError("operands, --flag and --sample are for commands, and here no command is explored")
+    if all(map(_takes_calls, sides)):
+        blanks.append(with_step(request.blank, 0, call=Call("explore")))
+    elif request.calls:
+        raise LikewiseError("--call needs sides that take calls: `python`, `node` or `probe`, or --python MODULE")
+    if not (blanks or seeds_of(suite, ())):
+        raise LikewiseError(f"{suite.ref.place}: nothing to explore: the sides need a `command` each, or to take calls")
+    with Pool(suite.root) as pool:
+        plan = plan_of(suite._replace(cases=(*suite.cases, *blanks)), Options(allow_same=request.allow_same), pool)
+    most = _MOST_MB + 4 * max(map(len, request.samples.values()), default=0) // 2**20
     limits = plan.setup.limits._replace(max_output_mb=min(plan.setup.limits.max_output_mb, most))
     return plan._replace(setup=plan.setup._replace(limits=limits))
 
 
-def _helps(pool: Pool, suite: Suite, plan: Plan, timeout: float, deadline: float) -> dict[tuple[str, ...], Help]:
-    setup = plan.setup._replace(limits=plan.setup.limits._replace(max_timeout=timeout))
-
-    def answer(argv: tuple[str, ...]) -> str:
-        try:
-            return "" if argv[1:] and time.monotonic() > deadline else ask(pool, suite, setup, plan.ref, argv)
-        except LikewiseError:  # a program without help can still be compared
-            return ""
-
-    return survey_help(answer)
-
-
-def _search_of(suite: Suite, request: Request, helps: dict[tuple[str, ...], Help], timeout: float) -> Search:
-    chance = random.Random(request.seed)
-    flags = [(path, flag) for path, each in helps.items() for flag in each.flags] + list(request.flags)
-    subjects = {(path, name): Subject(path, name, flag) for path, flag in flags for name in flag.spellings}
-    paths = list(dict.fromkeys([*helps, *(path for path, _ in flags)]))
-    inputs = []
-    for path in paths:
-        usage = helps[path].usage if path in helps else ""
-        inputs += built_in_inputs(request.blank, path, usage, request.operands, request.samples)
-    undeclared = (case for case in suite.cases if not (case.expected_fail or case.id in suite.pins))
-    varied = [case for case in undeclared if not (case.sampled or case.serial)]
-    for at, each in enumerate(suite_inputs(varied, paths, chance)):
-        inputs.insert(2 * at, each)
-    for at, each in enumerate(inputs):
-        steps = tuple(step._replace(timeout=min(step.timeout, timeout)) for step in each.case.steps)
-        inputs[at] = each._replace(case=each.case._replace(steps=steps))
-    return Search(inputs, list(subjects.values()), chance)
+def _calibrated(pool: Pool, plan: Plan, suite: Suite, request: Request) -> tuple[Reader, float]:
+    """The reader, and the time that a step gets: enough that a side which is slow to start does not seem to hang."""
+    try:
+        containment = pool.containment()
+    except LikewiseError as error:
+        advice = ["--no-contain runs generated arguments with all of your rights"] if request.contain else []
+        raise LikewiseError(*error.problems, *advice) from None
+    plain = with_step(request.blank, 0, argv=request.operands)
+    if objection := containment.objection(plain):
+        raise LikewiseError(f"{objection}; give it with --sample")
+    if request.calls or not (plan.ref.command and plan.port.command):
+        plain = with_step(plain, 0, call=Call("toString" if plan.ref.side.node else "__doc__", keep="it", get=True))
+    seconds = request.seconds or 20 * _TIMEOUT_WITHOUT_SECONDS
+    timeout = max(1, round(seconds / 20))
+    first = hurried(next(iter(seeds_of(suite, request.calls)), plain), max(timeout, 3, seconds // 4))
+    reader, needed = pool.call(partial(_calibrate, Reader(plan)), first)
+    return reader, min(max(timeout, needed), suite.limits.max_timeout)
 
 
-def _require_evidence(search: Search) -> None:
-    readings = search.readings.values()
-    if all(reading.fault or reading.unstable for reading in readings):
-        reasons = Counter(reading.fault or "the reference disagrees with itself" for reading in readings)
-        raise LikewiseError(f"nothing could be compared: {max(reasons, key=reasons.__getitem__, default='no time')}")
-    if not any(reading.ref_ok or reading.traits for reading in readings):
-        raise LikewiseError(
-            "nothing could be compared: both sides failed alike in every run;"
-            " give them operands after --, or input with --sample"
-        )
-
-
-def _to_keep(finding: Finding, blank: Case) -> Case:
-    """The case to save, with an id that is the same in each run and the short time-out only if that was found."""
-    case = finding.case
-    if not any(difference.kind == "timeout" for difference in finding.verdict.differences):
-        case = case._replace(steps=tuple(step._replace(timeout=blank.steps[0].timeout) for step in case.steps))
-    words = [re.sub(r"[^\w-]+", "-", claim.removeprefix("flag:")).strip("-") for claim in case.symbols]
-    ending = digest_of([Step(step.argv, step.shell, stdin=step.stdin, fixtures=step.fixtures) for step in case.steps])[
-        -6:
-    ]
-    return case._replace(id=".".join(["explore", *filter(None, words), finding.kind.aspect, ending]))
-
-
-def _merged(findings: list[Finding]) -> list[Finding]:
-    """The findings, with one for all rejected flags, and one for those that shrank to the same case."""
-    merged: dict[str, Finding] = {}
-    for finding in findings:
-        key = "" if finding.rejected else finding.case.id
-        if (first := merged.setdefault(key, finding)) is not finding:
-            others = (*first.other_cases, finding.case) if finding.rejected else ()
-            merged[key] = first._replace(flags=tuple(dict.fromkeys(first.flags + finding.flags)), other_cases=others)
-    return list(merged.values())
-
-
-def _states(search: Search, findings: list[Finding], doubtful: set[str]) -> dict[str, str]:
-    matched, noisy = set(), set()
-    taken = {attempt.uses for attempt, reading in search.readings.items() if reading.ref_ok}
-    for attempt, reading in search.readings.items():
-        for name, without in zip(search.names(attempt), attempt.without_each, strict=True):
-            if reading.unstable and len(attempt.uses) == 1:
-                noisy.add(name)
-            elif attempt.uses in taken and search.has_effect(attempt, without):
-                # Wording that differs without the flag as well says nothing against it.
-                wording = search.readings[without].traits.get("stderr")
-                if reading.traits in ({}, {"stderr": wording}):
-                    matched.add(name)
-    same = matched - noisy - doubtful
-    states = {subject.name: "same" if subject.name in same else "untested" for subject in search.subjects}
-    for finding in sorted(findings, key=lambda finding: finding.rejected):
-        states |= dict.fromkeys(finding.flags, "rejected" if finding.rejected else "differs")
-    return states
+def _calibrate(reader: Reader, workspace: Workspace, case: Case) -> tuple[Reader, int]:
+    """The reader, with a limit on memory if both sides can live with one, and twice what a comparison takes."""
+    limited, started = reader._replace(limits_memory=True), time.monotonic()
+    reading = limited.read(workspace, case)
+    needed = 0 if reading.cut_off else round(2 * (time.monotonic() - started))
+    if reading.cut_off or (reading.ref_ok and reading.port_ok):
+        return limited, needed
+    free = reader.read(workspace, case)
+    is_hindered = (free.ref_ok, free.port_ok, free.said) != (reading.ref_ok, reading.port_ok, reading.said)
+    return reader if is_hindered else limited, needed

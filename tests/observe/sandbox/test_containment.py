@@ -325,7 +325,7 @@ def test_explore_says_what_contained_it_and_names_no_path_outside_under_landlock
     contained(
         NAMES_PATHS + "echo ok", NAMES_PATHS.replace("saw", "was given") + "echo ok", [{"argv": [str(project.temp)]}]
     )
-    done = project.likewise("explore", "--rounds", 2)
+    done = project.likewise("explore", "--runs", 30)
     assert ("saw a path" in done.stdout, done.returncode) == ((False, 0) if kind == "landlock" else (True, 1))
     assert f"by {kind}" in done.stdout.lower()
     assert ("and were not run" in done.stdout) == (kind == "landlock")
@@ -336,7 +336,7 @@ def test_what_landlock_will_not_vary_is_refused_with_the_cause(contained, projec
     contained("echo $1", "echo", [{"argv": [str(project.temp), "more"]}])
     cause = f"{project.temp} is outside the sandbox"
     assert cause in project.refusal("shrink", "c0")
-    assert cause in project.refusal("explore", "--rounds", 1, "--", project.temp)
+    assert cause in project.refusal("explore", "--runs", 1, "--", project.temp)
 
 
 def test_run_contains_cases_but_not_builds(contained, project, kind):

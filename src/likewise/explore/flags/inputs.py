@@ -54,6 +54,7 @@ class Input(NamedTuple):
     case: Case
     path: tuple[str, ...] = ()
     step: int = 0
+    is_ordinary: bool = False  # it has a sample or plain text, and so is a good seed for mutants
 
     def with_flags(self, uses: Sequence[Use]) -> Case:
         step, at = self.case.steps[self.step], len(self.path)
@@ -67,10 +68,13 @@ def built_in_inputs(
     blank: Case, path: tuple[str, ...], usage: str, operands: Sequence[str], samples: Mapping[str, Content]
 ) -> list[Input]:
     """The inputs for a subcommand, the most ordinary first. `blank` has the settings that every case gets."""
+    plain = [b"", _PLAIN, _SORTED, *samples.values(), *(fixture.content for fixture in blank.steps[0].fixtures)]
 
     def made(words: Sequence[str], stdin: Content = b"", *fixtures: Fixture) -> Input:
         fixtures = (*blank.steps[0].fixtures, *fixtures)
-        return Input(with_step(blank, 0, argv=(*path, *words), stdin=stdin, fixtures=fixtures), path)
+        is_ordinary = all(each in plain for each in (stdin, *(fixture.content for fixture in fixtures)))
+        case = with_step(blank, 0, argv=(*path, *words), stdin=stdin, fixtures=fixtures)
+        return Input(case, path, is_ordinary=is_ordinary and bool(stdin or fixtures or words))
 
     def file(name: str, content: Content) -> Fixture:
         return Fixture(f"cwd/{name}", content=content)
@@ -113,10 +117,9 @@ def samples_of(files: Sequence[str]) -> dict[str, Content]:
 
 
 def suite_inputs(cases: Sequence[Case], paths: Sequence[tuple[str, ...]], chance: random.Random) -> list[Input]:
-    """Each case as it is, and with other text on stdin. Its checks and claims hold only for what was written."""
+    """Each case as it is, and with other text on stdin."""
     inputs = []
     for case in chance.sample(cases, min(len(cases), _MOST_FROM_SUITE)):
-        case = case._replace(checks=(), symbols=(), symbols_from_stdout=(), tests=(), doc="")
         direct = [at for at, step in enumerate(case.steps) if is_command_line(step) and not (step.by or step.keys)]
         for at in direct[-1:]:
             step = case.steps[at]

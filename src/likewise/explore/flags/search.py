@@ -1,25 +1,21 @@
 """Choosing what to try next. The order depends on the seed and on what was seen, and never on the clock."""
 
 import random
-import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 from typing import NamedTuple
 
 from likewise.core.case import Case
+from likewise.explore.comparing.bench import Bench
+from likewise.explore.comparing.reading import Reading, own_symptom
 from likewise.explore.flags.inputs import Input
 from likewise.explore.flags.values import Use, uses_of
-from likewise.explore.reading import Reading, own_symptom, read
-from likewise.observe.sandbox.workspace import Workspace
-from likewise.run.plan import Plan
 from likewise.surface.help.reader import Flag
-from likewise.workers.pool import Pool
-from likewise.workers.worker import Lost
 
 _ABOUT_ITSELF = {"--help", "--version"}
 _BATCH = 6
+_BATCHES_IN_A_TURN = 16
 _MOST_CUTOFFS = 2
 _MOST_FAILING_INPUTS = 8
 _ROUNDS_BEFORE_PAIRS = 3
@@ -56,7 +52,7 @@ class Search:
         self.inputs, self.subjects, self._chance = inputs, subjects, chance
         self.readings: dict[Attempt, Reading] = {}
         self.alone: dict[str, list[Attempt]] = defaultdict(list)  # by subject's name
-        self.exhausted = False
+        self.exhausted = not inputs
         self._cutoffs = Counter[str]()
         self._useful: dict[tuple[str, ...], list[int]] = {}
 
@@ -80,30 +76,33 @@ class Search:
             return False
         return any(self.readings[tried].traits.get("success") and self._is_own(tried) for tried in self.accepted(name))
 
-    def run(self, pool: Pool, plan: Plan, jobs: int, deadline: float, most_rounds: int | None) -> None:
-        def do(batches: Iterable[list[Attempt]]) -> None:
-            new = ([tried for tried in dict.fromkeys(batch) if tried not in self.readings] for batch in batches)
-            todo = [batch for batch in new if batch and not self._is_given_up(batch[-1])]
-            cases = [[self.case_of(attempt) for attempt in batch] for batch in todo]
-            for at, readings in sorted(pool.map(partial(_read_all, plan, deadline), cases, jobs)):
-                if isinstance(readings, Lost):
-                    readings = [Reading(cut_off=True, fault=readings.reason)]
-                self._note(todo[at], readings)
+    def turns(self, bench: Bench) -> Iterator[None]:
+        """Search, and pause after each few batches."""
+
+        def do(batches: list[list[Attempt]]) -> Iterator[None]:
+            for start in range(0, len(batches), _BATCHES_IN_A_TURN):
+                some = batches[start : start + _BATCHES_IN_A_TURN]
+                new = ([tried for tried in dict.fromkeys(batch) if tried not in self.readings] for batch in some)
+                todo = [batch for batch in new if batch and not self._is_given_up(batch[-1])]
+                cases = [[self.case_of(attempt) for attempt in batch] for batch in todo]
+                for batch, readings in zip(todo, bench.read(cases), strict=True):
+                    self._note(batch, readings)
+                yield
 
         # Inputs join a few at a time, so that a slow program's flags get their turn as well.
         waiting = {path: self._inputs_of(path) for path in dict.fromkeys(each.path for each in self.inputs)}
         turns, pairs = [self._turns_of(subject) for subject in self.subjects], self._pairs()
         rounds = 0
-        while not self.exhausted and rounds != most_rounds and time.monotonic() < deadline:
+        while not self.exhausted:
             joining = [Attempt(at) for each in waiting.values() for at in islice(each, 2 * _BATCH)]
-            do(_batches(joining, 3))
+            yield from do(_batches(joining, 3))
             self._useful = {path: self._worth_using(path) for path in waiting}
             batches = [batch for turn in turns if (batch := next(turn, None)) is not None]
             if rounds >= _ROUNDS_BEFORE_PAIRS:
                 batches += islice(pairs, max(len(self.subjects), 2 * _BATCH))
             elif rounds:  # a few at once, or a slow program would never see a pair
                 batches[:0] = islice(self._pairs(), _BATCH)
-            do(batches)
+            yield from do(batches)
             rounds += 1
             self.exhausted = not (joining or batches) and rounds > _ROUNDS_BEFORE_PAIRS
 
@@ -205,13 +204,3 @@ class Search:
 
 def _batches(attempts: list[Attempt], size: int) -> list[list[Attempt]]:
     return [attempts[at : at + size] for at in range(0, len(attempts), size)]
-
-
-def _read_all(plan: Plan, deadline: float, workspace: Workspace, cases: list[Case]) -> list[Reading]:
-    """The readings up to a hang or a flood, since the rest of the batch is likely to do the same."""
-    readings: list[Reading] = []
-    for case in cases:
-        if time.monotonic() >= deadline or (readings and readings[-1].cut_off):
-            break
-        readings.append(read(plan, workspace, case))
-    return readings

@@ -6,7 +6,7 @@ from typing import Any
 
 from likewise.core.case import Step
 from likewise.explore.mutation.mutator import Mutator
-from likewise.explore.mutation.supply import Supply
+from likewise.explore.mutation.supply import Parameter, Supply
 from likewise.explore.mutation.values import ANY_VALUES, features_of_value, mutated_value, smaller_values, texts_in
 from likewise.suite.formats.arguments import json_text
 
@@ -31,13 +31,14 @@ class CallMutator(Mutator):
         if not given:
             return step
         key = chance.choice([*given, next(iter(given))])
+        parameter = next((each for at, each in parameters.items() if key in (at, each.name)), Parameter("", True))
         if luck > 0.97 and isinstance(key, str):
             del given[key]
-        elif luck > 0.92:
-            hinted = [each.examples for at, each in parameters.items() if key in (at, each.name)]
-            given[key] = chance.choice([theirs.get(key, given[key]), *(hinted[0] if hinted else ())])
+        elif luck > 0.92 or (given[key] is None and parameter.examples):
+            given[key] = chance.choice([theirs.get(key, given[key]), *parameter.examples])
         else:
-            given[key] = mutated_value(given[key], supply, [theirs[key]] if key in theirs else [])
+            changed = mutated_value(given[key], supply, [theirs[key]] if key in theirs else [])
+            given[key] = changed if _suits(parameter, given[key], changed) else given[key]
         return _with_arguments(step, given)
 
     def shown(self, step: Step) -> str:
@@ -66,6 +67,14 @@ class CallMutator(Mutator):
 
     def can_share_a_run(self, step: Step) -> bool:
         return step.call is not None and not (step.call.keep or step.by)
+
+
+def _suits(parameter: Parameter, old: Any, new: Any) -> bool:
+    """Whether the hint allows it. A number is all that mutating turns into another type, and `int` forbids that."""
+    is_whole = (
+        parameter.is_hinted and int in map(type, parameter.examples) and float not in map(type, parameter.examples)
+    )
+    return not (is_whole and type(old) is int) or type(new) is int
 
 
 def _arguments(step: Step) -> _Arguments:

@@ -71,7 +71,14 @@ class CommandMutator(Mutator):
         yield "with stdin closed", script._replace(shell=f"{line} <&-", stdin=b"")
         files = tuple(sorted((*step.fixtures, Fixture(f"cwd/{_INPUT_FILE}", content=step.stdin)), key=lambda f: f.path))
         yield "with stdin a file", script._replace(shell=f"{line} <{_INPUT_FILE}", stdin=b"", fixtures=files)
-        yield "on a terminal", step._replace(mode="pty")
+        terminal = script._replace(mode="pty")
+        yield (
+            "with stdout a terminal",
+            terminal._replace(shell=f"{line} <{_INPUT_FILE} 2>/dev/null", stdin=b"", fixtures=files),
+        )
+        # The echo of what is typed has no fixed order with the output, so only the output is compared, in a file.
+        unseen = step.compare | {"stdout": None}
+        yield "with stdin a terminal", terminal._replace(shell=f"{line} >stdout.txt 2>/dev/null", compare=unseen)
 
 
 def _flag_and_value(word: str) -> tuple[str, str]:

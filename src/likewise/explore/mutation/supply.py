@@ -16,6 +16,7 @@ class Parameter(NamedTuple):
     by_position: bool = True
     by_name: bool = True
     examples: Sequence[Any] = ()
+    is_hinted: bool = False
 
 
 class Supply(NamedTuple):

@@ -22,14 +22,14 @@ _OPEN_FORMS = ("$tuple", "$set", "$object", "args", "kwargs")  # what they hold 
 
 
 def mutated_value(value: Any, supply: Supply, others: Sequence[Any] = ()) -> Any:
-    """The value with one small change, which seldom changes its type. `others` play its part in other seeds."""
+    """The value with one small change. Only null becomes another sort of thing. `others` are its likes in seeds."""
     chance = supply.chance
-    if value is None or chance.random() < 0.02:
+    if value is None:
         return chance.choice([*ANY_VALUES, "", [], {}, *others])
     if isinstance(value, bool):
         return not value
     if isinstance(value, int | float):
-        return chance.choice([*_NOT_FINITE, str(value)]) if chance.random() < 0.03 else mutated_number(value, supply)
+        return chance.choice(_NOT_FINITE) if chance.random() < 0.02 else mutated_number(value, supply)
     if isinstance(value, str):
         return _valid(mutated_text(value, supply, [text for other in others for text in texts_in(other)]))
     if isinstance(value, list):

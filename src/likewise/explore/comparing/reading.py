@@ -1,0 +1,183 @@
+"""What one comparison showed, small enough to keep thousands, and which part of that a flag is to blame for."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from likewise.core.case import Case
+from likewise.core.content import read_content
+from likewise.core.digest import digest_of
+from likewise.core.observation import Observation, StepOutput
+from likewise.core.text import to_text
+from likewise.core.verdict import Difference, Status, Verdict
+from likewise.explore.mutation.cases import data_of, texts_of
+from likewise.judge.verdict import judge
+from likewise.table import TABLES
+
+ASPECTS = ("files", "success", "stdout", "result", "exit", "error", "stderr")  # the gravest first
+_ASPECT_OF_CHANNEL = {"check": "stdout", "response": "result"}  # any other that is no aspect counts as files
+_PROBE_FAILURES = ("unanswered", "died", "garbled")  # these end a run early, but cost no time
+_LOOKED_AT = 2000
+_WORD = re.compile(r"[^\W\d]+")
+
+
+class Symptom(NamedTuple):
+    """The sort of a difference, which shrinking must keep."""
+
+    aspect: str
+    ref_ok: bool
+    port_ok: bool
+
+
+class Reading(NamedTuple):
+    """What a comparison showed. `traits` tells differences apart, by aspect. `fault` says why it is no evidence."""
+
+    behaviour: str = ""  # the digest of what the reference did
+    ref_ok: bool = False
+    port_ok: bool = False
+    traits: dict[str, str] = {}
+    cut_off: bool = False
+    unstable: bool = False
+    fault: str = ""
+    withheld: bool = False  # the containment could not make it safe to run
+    sort: str = ""  # the digest of what sort of thing each side put out
+    said: str = ""  # what the sides complained of
+    complaint: str = ""  # if the difference lies in a failure: its words, less what they repeat, or its exit values
+    pins: tuple[str | None, ...] = ()
+
+    @property
+    def agrees(self) -> bool:
+        return not (self.traits or self.fault or self.unstable)
+
+    @property
+    def symptom(self) -> Symptom | None:
+        return own_symptom(self, [])
+
+
+def own_symptom(reading: Reading, without: Sequence[Reading]) -> Symptom | None:
+    """The gravest difference that dropping any one flag removes. `without` has a reading for each flag dropped.
+
+    For a lone flag it is enough that the difference changes, or one that needs no flag would hide the flag's own.
+    """
+    if reading.unstable or any(other.unstable and other.traits for other in without):
+        return None
+    failure = reading.traits.get("success")
+    if failure and any(other.traits.get("success") == failure for other in without):
+        return None  # all else follows from that side's failing
+    for aspect in ASPECTS:
+        if aspect in reading.traits:
+            others = [other.traits[aspect] for other in without if aspect in other.traits]
+            if not others or (len(without) == 1 and others != [reading.traits[aspect]]):
+                return Symptom(aspect, reading.ref_ok, reading.port_ok)
+    return None
+
+
+def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports: Sequence[Observation]) -> Reading:
+    cut_off = any(run.cutoff and run.cutoff.kind not in _PROBE_FAILURES for run in (*refs, *ports))
+    if verdict.status is Status.ERROR:
+        return Reading(cut_off=cut_off, fault=verdict.reason)
+    runs = refs[0], ports[0]
+    ref_ok, port_ok = (_succeeded(case, run) for run in runs)
+    given = [*texts_of(case), *(text[:_LOOKED_AT] for text in data_of(case))]
+    said = [_complaint(run) for run in runs]
+    wordings = [_wording(text, given) for text in said]
+    traits: dict[str, str] = {}
+    for difference in verdict.differences:
+        aspect = _ASPECT_OF_CHANNEL.get(difference.channel, difference.channel)
+        aspect = aspect if aspect in ASPECTS else "files"
+        if aspect in ("exit", "result") and (ref_ok != port_ok or cut_off):
+            aspect = "success"
+        elif difference.channel == "result" and not ref_ok:
+            aspect = "error"
+        trait = repr(wordings) if aspect in ("stderr", "error") else _trait(difference, aspect, ref_ok)
+        traits[aspect] = traits.get(aspect, "") + trait
+    if "success" in traits and not any(each.path for each in verdict.differences):
+        traits = {"success": traits["success"]}
+    if ref_ok != port_ok:
+        complaint = wordings[ref_ok]
+    elif not ref_ok and "exit" in traits:
+        complaint = traits["exit"]
+    else:
+        complaint = "\n".join(wordings).strip() if traits and traits.keys() <= {"stderr", "error"} else ""
+    return Reading(
+        _behaviour(case, refs[0]),
+        ref_ok=ref_ok,
+        port_ok=port_ok,
+        traits=traits,
+        cut_off=cut_off,
+        unstable=refs[-1] != refs[0] and judge(TABLES, case, refs[:1], refs[-1:]).status is not Status.SAME,
+        sort=digest_of([sorted(traits), *(_sort(run, given) for run in runs)]),
+        said=" ".join(filter(None, said)),
+        complaint=complaint,
+        pins=(verdict.pin, verdict.first_pin) if traits else (),
+    )
+
+
+def _behaviour(case: Case, run: Observation) -> str:
+    """A digest of the run without masked noise or files that were only handed in: neither is a flag's effect."""
+    given = {fixture.path: fixture.content for step in case.steps for fixture in step.fixtures}
+    files = {path: entry for path, entry in run.files.items() if path not in given or given[path] != entry.content}
+    seen = Observation(run.steps, files, outgoing=run.outgoing)
+    if case.rules or case.channels_off or any(step.request for step in case.steps):
+        # A pin digests the masked values, so pin the run against one that did nothing.
+        idle = Observation(tuple(StepOutput() for _ in run.steps))
+        return judge(TABLES, case, [seen], [idle]).pin or digest_of(seen)
+    return digest_of(seen)
+
+
+def _succeeded(case: Case, run: Observation) -> bool:
+    outputs = list(zip(case.steps, run.steps, strict=False))
+    failed = any(TABLES.kind_of(step).failure(output) or _is_fault(output) for step, output in outputs)
+    return not (run.cutoff or failed)
+
+
+def _is_fault(output: StepOutput) -> bool:
+    return read_content(output.result, 9) == b'{"fault":'
+
+
+def _trait(difference: Difference, aspect: str, ref_ok: bool) -> str:
+    if aspect == "success":
+        return "the port fails" if ref_ok else "the reference fails"
+    if aspect == "exit":
+        return difference.summary
+    # The bytes that one side has more of stay the same when a flag merely reorders or decorates the output.
+    old, new = Counter(read_content(difference.ref)), Counter(read_content(difference.port))
+    return repr((difference.path, sorted(old - new), sorted(new - old)))
+
+
+def _complaint(run: Observation) -> str:
+    """The first thing that went wrong, in the side's words: an error that it raised, or a line of its stderr."""
+    if run.cutoff and run.cutoff.kind == "unanswered":
+        return run.cutoff.said[:_LOOKED_AT]
+    for output in run.steps:
+        if _is_fault(output):
+            return to_text(read_content(output.result, _LOOKED_AT))
+        if read_content(output.result, 9) == b'{"error":':
+            error = json.loads(read_content(output.result), parse_int=str)["error"]
+            return f"{error['type']} {error['message']}"[:_LOOKED_AT]
+        if lines := to_text(read_content(output.stderr, 10 * _LOOKED_AT)).strip().splitlines():
+            return lines[-1 if lines[0].startswith("Traceback") else 0][:_LOOKED_AT]
+    return ""
+
+
+def _wording(message: str, given: list[str]) -> str:
+    """A message's first words, without what it quotes or repeats of the case."""
+    message = message.removeprefix('{"fault":').strip(' "}')
+    for line in sorted({line for text in given for line in text.split("\n") if line[3:]}, key=len, reverse=True):
+        message = message.replace(line, " ")
+    own = set(_WORD.findall(" ".join(given)))
+    words = _WORD.findall(re.sub(r"(?<!\w)['‘\"`].*['’\"]", "", message))
+    return " ".join([word for word in words if word not in own and word[1:]][:8])
+
+
+def _sort(run: Observation, given: list[str]) -> list[object]:
+    """What an output has that its input lacks, its rough size, and how the run ended."""
+    outputs = [part for step in run.steps for part in (step.stdout, step.result, step.response and step.response.body)]
+    text = to_text(b"".join(read_content(part, _LOOKED_AT) for part in outputs if part))
+    handed = " ".join(given).lower()
+    words = {word for word in _WORD.findall(text.lower()) if word not in handed}
+    signs = {sign for sign in re.findall(r"[^\w\s]", text) if sign not in handed}
+    sizes = [len(text).bit_length(), text.count("\n").bit_length(), len(run.files), len(run.outgoing)]
+    return [sorted(words)[:3], sorted(signs), sizes, [[step.exit, bool(step.stderr)] for step in run.steps]]

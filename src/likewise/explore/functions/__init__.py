@@ -1,0 +1,1 @@
+"""Which functions the sides offer, and what to call them with first."""

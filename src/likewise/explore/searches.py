@@ -1,0 +1,157 @@
+"""The two searches, of flags and of mutants: what each starts from, how they take turns, and what they left untried."""
+
+import random
+import time
+from collections.abc import Sequence
+from itertools import islice
+
+from likewise.core.case import Case
+from likewise.core.errors import LikewiseError
+from likewise.core.suite import Suite
+from likewise.core.text import counted, some_of
+from likewise.coverage.meter import meter_of
+from likewise.explore.comparing.bench import Bench
+from likewise.explore.comparing.reader import paths_in
+from likewise.explore.flags.inputs import built_in_inputs, suite_inputs
+from likewise.explore.flags.search import Search, Subject
+from likewise.explore.functions.survey import Functions, functions_called, survey_functions
+from likewise.explore.guided.lines import Lines
+from likewise.explore.guided.search import Mutations
+from likewise.explore.guided.vocabulary import words_for
+from likewise.explore.mutation.cases import can_share_a_run, mutable_steps
+from likewise.explore.request import Request
+from likewise.programs.query import ask
+from likewise.surface.help.reader import Help, survey_help
+
+# How much is spent on mutants for each comparison of flags. Written cases are far better seeds than built-in inputs.
+_MUTANTS_WITH_CASES, _MUTANTS_WITHOUT = 2.0, 0.25
+
+
+def seeds_of(suite: Suite, calls: Sequence[str]) -> list[Case]:
+    """The cases to start from. Their checks and claims hold only for what was written."""
+    undeclared = (case for case in suite.cases if not (case.expected_fail or case.id in suite.pins))
+    cases = (case for case in undeclared if not (case.sampled or case.serial) and mutable_steps(case))
+    chosen = (case for case in cases if not calls or set(calls) & set(functions_called(case)))
+    return list(map(unclaimed, chosen))
+
+
+def unclaimed(case: Case) -> Case:
+    return case._replace(checks=(), symbols=(), symbols_from_stdout=(), tests=(), doc="", expected_fail=None)
+
+
+def hurried(case: Case, timeout: float) -> Case:
+    return case._replace(steps=tuple(step._replace(timeout=min(step.timeout, timeout)) for step in case.steps))
+
+
+class Searches:
+    """Both searches. A step gets `timeout` seconds, and subcommands are asked for their help until `help_until`."""
+
+    def __init__(self, suite: Suite, request: Request, bench: Bench, timeout: float, help_until: float) -> None:
+        self._suite, self._request, self._bench = suite, request, bench
+        plan, chance, self._help_texts = bench.reader.plan, random.Random(request.seed), list[str]()
+        self.seeds = seeds = seeds_of(suite, request.calls)
+        self.has_commands = bool(plan.ref.command and plan.port.command and not request.calls)
+        helps = self._helps(max(timeout, 3), help_until) if self.has_commands else {}
+        self.flags = self._search_of_flags(helps, chance, timeout)
+        self.functions = Functions()
+        if plan.ref.probe and plan.port.probe:
+            self.functions = survey_functions(bench.pool, plan, request.blank, seeds, request.calls)
+        settings = suite.ledger.coverage
+        lines = Lines(meter_of(suite, plan.setup, settings)) if settings else None
+        words = words_for(plan, self._help_texts)
+        self.mutants = Mutations(random.Random(request.seed), words, self.functions.parameters, lines)
+        callable_ = [case for case in seeds if set(self.functions.lacking).isdisjoint(functions_called(case))]
+        given = [*chance.sample(callable_, len(callable_)), *self.functions.first_calls]
+        self.mutants.give(hurried(case, timeout) for case in given)
+        self.is_mostly_calls = any(map(can_share_a_run, given))
+        written = paths_in([*suite.cases, *(each.case for each in self.flags.inputs)])
+        bench.reader = bench.reader._replace(written=written)
+
+    @property
+    def exhausted(self) -> bool:
+        return self.flags.exhausted and self.mutants.exhausted
+
+    @property
+    def share_of_mutants(self) -> float:
+        ratio = _MUTANTS_WITH_CASES if self.seeds or self.functions.first_calls else _MUTANTS_WITHOUT
+        return ratio / (1 + ratio)
+
+    def run(self) -> None:
+        """Take turns until the budget is used up."""
+        bench, turns, spent_on_flags = self._bench, self.flags.turns(self._bench), 0
+        while not (bench.is_used_up or self.exhausted):
+            is_due = spent_on_flags <= bench.spent * (1 - self.share_of_mutants) or self.mutants.exhausted
+            if self.flags.exhausted or not is_due:
+                self.mutants.turn(bench)
+                continue
+            before, known = bench.spent, len(self.flags.readings)
+            next(turns, None)
+            spent_on_flags += bench.spent - before
+            for attempt, reading in islice(self.flags.readings.items(), known, None):
+                is_given = not attempt.uses and self.flags.inputs[attempt.input].is_ordinary and not self.seeds
+                self.mutants.adopt(self.flags.case_of(attempt), reading, is_given=is_given)
+                self.mutants.exhausted = False
+
+    def untried(self) -> list[str]:
+        flags, mutants, calls = self.flags, self.mutants, self.calls()
+        seeds = sum(len(stock.given) + len(stock.found) + len(stock.doubtful) for stock in mutants.stocks.values())
+        unreached = [subject.name for subject in flags.subjects if not flags.alone[subject.name]]
+        refused = [name for name, count in calls.items() if count and not mutants.stocks[name].taken]
+        left_out = 0 if self._request.calls else len(self._suite.cases) - len(self.seeds)
+        lines = {
+            f"further mutants of {counted(seeds, 'seed')}": seeds and not mutants.exhausted,
+            f"{counted(len(mutants.waiting), 'case')} that waited for their turn": mutants.waiting,
+            f"the flags {some_of(unreached)}": unreached,
+            "further values and pairs of flags": flags.subjects and not flags.exhausted,
+            "awkward streams": self.has_commands and not mutants.situations,
+            "folders, links and odd names, since no seed that both sides take names a path": (
+                self.has_commands and not mutants.tried_trees
+            ),
+            f"{some_of(self.functions.unusable)}: no case or type hint says how to call them; try --call": (
+                self.functions.unusable
+            ),
+            f"{some_of(refused)} with arguments that the reference takes; add a case with such": refused,
+            f"{some_of(idle := [name for name, count in calls.items() if not count])}: no call was compared": idle,
+            f"{counted(left_out, 'case')} of the suite: pinned, expected to fail, sampled, serial or of another kind": (
+                left_out
+            ),
+        }
+        return [line for line, holds in lines.items() if holds]
+
+    def calls(self) -> dict[str, int]:
+        """How many comparisons each function had."""
+        names = [name for name in self.functions.parameters if name not in self.functions.unusable]
+        within = {name for case in self.seeds for name in functions_called(case) if not can_share_a_run(case)}
+        counts = {name: stock.compared for name, stock in self.mutants.stocks.items() if name}
+        return {name: 0 for name in names if name not in within} | counts
+
+    def _helps(self, timeout: float, deadline: float) -> dict[tuple[str, ...], Help]:
+        plan = self._bench.reader.plan
+        setup = plan.setup._replace(limits=plan.setup.limits._replace(max_timeout=timeout))
+
+        def answer(argv: tuple[str, ...]) -> str:
+            if argv[1:] and time.monotonic() > deadline:
+                return ""
+            try:
+                self._help_texts.append(ask(self._bench.pool, self._suite, setup, plan.ref, argv))
+            except LikewiseError:  # a program without help can still be compared
+                return ""
+            return self._help_texts[-1]
+
+        return survey_help(answer)
+
+    def _search_of_flags(self, helps: dict[tuple[str, ...], Help], chance: random.Random, timeout: float) -> Search:
+        if not self.has_commands:
+            return Search([], [], chance)
+        request = self._request
+        flags = [(path, flag) for path, each in helps.items() for flag in each.flags] + list(request.flags)
+        subjects = {(path, name): Subject(path, name, flag) for path, flag in flags for name in flag.spellings}
+        paths = list(dict.fromkeys([*helps, *(path for path, _ in flags)]))
+        inputs = []
+        for path in paths:
+            usage = helps[path].usage if path in helps else ""
+            inputs += built_in_inputs(request.blank, path, usage, request.operands, request.samples)
+        for at, each in enumerate(suite_inputs(self.seeds, paths, chance)):
+            inputs.insert(2 * at, each)
+        inputs = [each._replace(case=hurried(each.case, timeout)) for each in inputs]
+        return Search(inputs, list(subjects.values()), chance)

@@ -1,0 +1,69 @@
+"""Exploring commands from a suite's own cases."""
+
+import signal
+
+from support import wait_for
+
+from likewise.core.case import Case, Step
+from likewise.core.errors import Place
+from likewise.explore.job import explore
+from likewise.explore.request import Request
+from likewise.explore.shrinking.failure import shrink_failure
+
+BLANK = Case("explore", Place(""), (Step(),))
+# Both take one operand, and the port mishandles a sign in it.
+SIGNED = 'case $1 in ""|-*) exit 2;; *"%"*) echo {};; *) echo "$1";; esac'
+
+
+def found(suite, runs, **options):
+    return explore(suite, Request(BLANK, runs=runs, **options))
+
+
+def summary(exploration):
+    return [(each.kind, each.cause.situation or each.case.steps[0].argv) for each in exploration.findings]
+
+
+def test_one_cause_is_one_small_finding_and_the_same_for_any_number_of_jobs(suite_of):
+    suite = suite_of(SIGNED.format("percent"), SIGNED.format("per cent"), [{"argv": ["a rate of 5"]}])
+    one, three = (found(suite, 90, jobs=jobs) for jobs in (1, 3))
+    assert summary(one) == [("stdout", ("%",))]
+    assert (one.compared, one.exhausted, one.untried[0].startswith("further mutants")) == (90, False, True)
+    assert [each.case for each in one.findings] == [each.case for each in three.findings]
+    assert one._replace(findings=[]) == three._replace(findings=[])
+
+
+def test_an_ignored_write_a_link_and_a_failing_stub_are_found(suite_of):
+    ref = 'helper || exit 3; [ -f "$1" ] || exit 1; echo "$1" 2>/dev/null || exit 1'
+    port = 'helper; [ -f "$1" ] && [ ! -h "$1" ] || exit 1; echo "$1" 2>/dev/null; true'
+    suite = suite_of(ref, port, [{"argv": ["in"], "files": {"in": "text\n"}, "stubs": {"helper": [{"stdout": ""}]}}])
+    findings = found(suite, 120).findings
+    assert {"with stdout full", "with helper failing"} <= {each.cause.situation for each in findings}
+    assert any("a link" in each.cause.features for each in findings)
+
+
+def test_what_a_pin_covers_is_left_out(project):
+    project.pair(SIGNED.format("percent"), SIGNED.format("per cent"), [{"argv": ["a rate"]}, {"argv": ["up 5%"]}])
+    project.likewise("run")
+    project.likewise("accept", "c1", "--why", "house style")
+    report = project.json("explore", "--runs", 90)
+    assert report["findings"] == [] and any("pinned" in note for note in report["notes"])
+
+
+def test_ctrl_c_prints_what_was_found(project):
+    project.pair("echo one", "echo two", [{"argv": ["x"]}])
+    log = project.root / "log"
+    with log.open("w") as stderr:
+        process = project.start("explore", "-v", "--seconds", 600, "-j", 1, stderr=stderr)
+        wait_for(lambda: log.read_text().count("the port starts") > 25, 60)
+        process.send_signal(signal.SIGINT)
+        stdout = process.communicate(timeout=60)[0]
+    assert (process.returncode, "stdout differs" in stdout, "interrupted" in stdout) == (130, True, True)
+
+
+def test_a_generated_case_is_shrunk_contained(suite_of, tmp_path):
+    mark = tmp_path / "mark"
+    cases = [{"id": "explore.stdout.1", "argv": ["a long 5% rate"]}]
+    suite = suite_of(f"touch {mark} 2>/dev/null; " + SIGNED.format("percent"), SIGNED.format("per cent"), cases)
+    result, finished, _ = shrink_failure(suite, suite.cases[0], 60)
+    assert (result.case.steps[0].argv, finished, mark.exists()) == (("%",), True, False)
+    assert not shrink_failure(suite, suite.cases[0], 0).finished
