@@ -53,7 +53,7 @@ def test_ctrl_c_prints_what_was_found(project):
     project.pair("echo one", "echo two", [{"argv": ["x"]}])
     log = project.root / "log"
     with log.open("w") as stderr:
-        process = project.start("explore", "-v", "--seconds", 600, "-j", 1, stderr=stderr)
+        process = project.start("explore", "--verbose", "--seconds", 600, "-j", 1, stderr=stderr)
         wait_for(lambda: log.read_text().count("the port starts") > 25, 60)
         process.send_signal(signal.SIGINT)
         stdout = process.communicate(timeout=60)[0]
