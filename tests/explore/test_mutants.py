@@ -67,3 +67,10 @@ def test_a_generated_case_is_shrunk_contained(suite_of, tmp_path):
     result, finished, _ = shrink_failure(suite, suite.cases[0], 60)
     assert (result.case.steps[0].argv, finished, mark.exists()) == (("%",), True, False)
     assert not shrink_failure(suite, suite.cases[0], 0).finished
+
+
+def test_check_explores_as_a_stage(project):
+    project.pair('echo "$1"', '[ "$1" = seen ] && echo seen; true', [{"argv": ["seen"]}])
+    stages = {stage["name"]: stage for stage in project.json("check", "--explore", 2, "--seed", 7)["stages"]}
+    assert stages["run"]["exit_status"] == 0 and stages["explore"]["exit_status"] > 0
+    assert "--seed goes with" in project.refusal("check", "--seed", 7)

@@ -24,6 +24,8 @@ _KEPT_FILES = (KNOWN_NAME, LEDGER_NAME, PAGE_NAME)
 @click.option("--ratchet", is_flag=True, help="Let an unfinished port pass, as long as nothing proven is lost.")
 @click.option("--strict", is_flag=True, help="Also audit the cases, and fail on symbols that are weakly proven.")
 @click.option("--against", metavar="REV", help="Fail on what passes only because it was loosened since this revision.")
+@click.option("--explore", type=click.FloatRange(0, 86_400, min_open=True), metavar="SECONDS", help="Also explore.")
+@click.option("--seed", type=int, metavar="N", help="With --explore: the inputs of an earlier run.")
 @shared.brief_option
 @shared.no_sampled_option
 @shared.replay_option
@@ -37,6 +39,8 @@ def command(
     ratchet: bool,
     strict: bool,
     against: str | None,
+    explore: float | None,
+    seed: int | None,
     brief: bool,
     no_sampled: bool,
     replay: bool,
@@ -48,7 +52,10 @@ def command(
 ) -> int:
     """The one gate for CI: run every stage that is configured."""
     options = Options(jobs, allow_same=allow_same, no_sampled=no_sampled, replay=replay, allow_skipped=allow_skipped)
-    project, gate = open_project(config), Gate(publish=publishing, ratchet=ratchet, strict=strict, against=against)
+    if seed is not None and explore is None:
+        raise click.UsageError("--seed goes with --explore SECONDS")
+    gate = Gate(publish=publishing, ratchet=ratchet, strict=strict, against=against, explore=explore, seed=seed)
+    project = open_project(config)
     outputs.refuse_overwriting(_inputs(project))
     before = Store(project.suite.root).statuses() if brief and project.suite else {}
     out, stages = outputs.stream, []

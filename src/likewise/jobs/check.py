@@ -36,12 +36,14 @@ _Stages = Iterator[tuple[str, Callable[[], Stage | None]]]
 
 
 class Gate(NamedTuple):
-    """What the command line asks of `check`. `against` is a git revision."""
+    """What the command line asks of `check`. `against` is a git revision, and `explore` a number of seconds."""
 
     publish: bool = False
     ratchet: bool = False
     strict: bool = False
     against: str | None = None
+    explore: float | None = None
+    seed: int | None = None
 
 
 class Project(NamedTuple):
@@ -102,6 +104,10 @@ def _stages(project: Project, options: Options, gate: Gate, done: Mapping[str, S
         yield "run", partial(refused_stage, "run", project.refusal)
     elif suite:
         yield from _suite_stages(suite, options, gate._replace(strict=gate.strict or suite.ledger.check.strict), done)
+    if gate.explore and not project.refusal:
+        from likewise.jobs.explore import explore_stage
+
+        yield "explore", partial(explore_stage, config.path, options, gate.explore, gate.seed)
     if config.rules:
         rules = config.rules._replace(allow_same=config.rules.allow_same or options.allow_same)
         yield "rules", lambda: rules_stage(judge_rules(rules, with_details=False))

@@ -12,6 +12,7 @@ from likewise.report.loosening import Loosening, Review
 from likewise.report.stage import Stage
 from likewise.report.terminal.audit import print_audit
 from likewise.report.terminal.coverage import print_coverage
+from likewise.report.terminal.exploration import ExplorationView, print_findings
 from likewise.report.terminal.layers import print_layers
 from likewise.report.terminal.ledger import LedgerView, print_ledger
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
@@ -40,6 +41,8 @@ def print_stage(stage: Stage, out: TextIO) -> None:
         print_rules(printer, stage.subject)
     elif isinstance(stage.subject, LayersVerdict):
         print_layers(printer, stage.subject)
+    elif isinstance(stage.subject, ExplorationView):
+        print_findings(printer, stage.subject)
     elif isinstance(stage.subject, Audit):
         print_audit(stage.subject, out)
     elif isinstance(stage.subject, Review):
