@@ -141,9 +141,9 @@ def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project, assert_
     for port, where in zip(ends[1:], ("zoo.txt", "stdin"), strict=True):
         project.pair(tool("", "", ends[0] + " | cat"), tool("", "", port)).write({"data/zoo.txt": sample})
         report = project.json("explore", *SIDES, "--sample", "data/zoo.txt", *BRIEFLY)
-        (finding,) = report["findings"]
+        (finding,) = (each for each in report["findings"] if not each["situation"])
         assert all(word in finding["command"] for word in (where, "ZEBRA")) and "row" not in finding["command"]
-        assert_commands_reproduce(report)
+        assert_commands_reproduce({"findings": [finding]})
 
 
 def test_without_containment_it_refuses_unless_told(project):

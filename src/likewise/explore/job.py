@@ -45,7 +45,7 @@ def explore(suite: Suite, request: Request) -> Exploration:
         searches = Searches(suite, request, bench, timeout, started + seconds * _SHARE_FOR_HELP)
         session = _Session(suite, request, bench, searches, timeout)
         started += session.measure_the_suite()
-        share = _SHARE_FOR_CALLS if searches.is_mostly_calls or request.is_vacuous else _SHARE_FOR_SEARCH
+        share = _SHARE_FOR_CALLS if searches.has_calls or request.is_vacuous else _SHARE_FOR_SEARCH
         bench.deadline = max(started + seconds * share, time.monotonic() + 0.5)
         with session.until_interrupted():
             searches.run()
@@ -109,7 +109,7 @@ class _Session:
         news = [finding for finding in found if not self._declared.covers(finding)]
         timeout, unexamined = request.blank.steps[0].timeout, self._unexamined + suspects.unexamined
         if not (self.interrupted or news):
-            self._require_evidence(unexamined)
+            self._require_evidence()
         flags = states_of(searches.flags, found, self._doubtful)
         passing = tuple(as_saved(case, [subject_of(case), "same"], timeout) for case in self._passing.cases)
         return Exploration(
@@ -128,7 +128,7 @@ class _Session:
             interrupted=self.interrupted,
         )
 
-    def _require_evidence(self, unexamined: int) -> None:
+    def _require_evidence(self) -> None:
         bench = self._bench
         if not bench.compared:
             idle = "no time" if bench.is_used_up else "; ".join(self._searches.untried()) or "there is nothing to call"
@@ -140,7 +140,7 @@ class _Session:
                 "nothing could be compared: both sides failed alike in every run;"
                 " give them a case to start from, operands after --, or input with --sample"
             )
-        if unexamined:
+        if self._unexamined or self._suspects.ran_out_of_time:
             raise LikewiseError("differences were seen, but confirming them was cut short; give it more --seconds")
 
     def _notes(self, unexamined: int, *, has_covered: bool) -> list[str]:

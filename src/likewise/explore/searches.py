@@ -60,10 +60,11 @@ class Searches:
         lines = Lines(meter_of(suite, plan.setup, settings)) if settings else None
         words = words_for(plan, self._help_texts)
         self.mutants = Mutations(random.Random(request.seed), words, self.functions.parameters, lines)
-        callable_ = [case for case in seeds if set(self.functions.lacking).isdisjoint(functions_called(case))]
-        given = [*chance.sample(callable_, len(callable_)), *self.functions.first_calls]
-        self.mutants.give(hurried(case, timeout) for case in given)
-        self.is_mostly_calls = any(map(can_share_a_run, given))
+        usable = [case for case in seeds if set(self.functions.lacking).isdisjoint(functions_called(case))]
+        chance.shuffle(usable)
+        self.mutants.give((hurried(case, timeout) for case in usable), from_suite=True)
+        self.mutants.give((hurried(case, timeout) for case in self.functions.first_calls), from_suite=False)
+        self.has_calls = any(map(can_share_a_run, [*usable, *self.functions.first_calls]))
         written = paths_in([*suite.cases, *(each.case for each in self.flags.inputs)])
         bench.reader = bench.reader._replace(written=written)
 

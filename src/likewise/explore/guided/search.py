@@ -56,11 +56,12 @@ class Stock:
         self.doubtful: list[Seed] = []
         self.sorts: set[str] = set()
         self.compared = self.taken = self.hangs = 0
+        self.is_in_suite = False
 
     @property
     def weight(self) -> float:
-        """Its share of the mutants, which is small if the reference takes none or hangs."""
-        return (1 if self.taken else 0.2) / (1 + self.hangs // _MOST_HANGS * 4)
+        """Its share of the mutants, which is large if the suite has it, and small if the reference takes none or hangs."""
+        return (8 if self.is_in_suite else 1) * (1 if self.taken else 0.2) / (1 + self.hangs // _MOST_HANGS * 4)
 
     def pick(self, chance: random.Random) -> Seed:
         tiers = {"given": 12, "found": 11, "doubtful": 1}
@@ -84,8 +85,10 @@ class Mutations:
         self._seen: set[int] = set()
         self._surrounded = Counter[object]()
 
-    def give(self, cases: Iterable[Case]) -> None:
-        self.waiting += (Try(case) for case in cases if self._is_new(case))
+    def give(self, cases: Iterable[Case], *, from_suite: bool) -> None:
+        for case in filter(self._is_new, cases):
+            self.waiting.append(Try(case))
+            self.stocks[mutation.subject_of(case)].is_in_suite |= from_suite
 
     def adopt(self, case: Case, reading: Reading, *, is_given: bool) -> None:
         """Take a seed from another search, which has run it and tells of its differences itself."""

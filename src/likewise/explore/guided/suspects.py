@@ -47,6 +47,7 @@ class Suspects:
         self._noisy: set[str] = set()
         self.findings: list[Finding] = []
         self.unconfirmed = self.unexamined = 0
+        self.ran_out_of_time = False
 
     def __len__(self) -> int:
         return len(self._kept)
@@ -61,6 +62,8 @@ class Suspects:
         symptom = reading.symptom
         # Most mutants are refused by both sides, and the words in which a command does that are no news.
         if not symptom or (not (symptom.ref_ok or symptom.port_ok) and symptom.aspect in ("stdout", "stderr")):
+            return
+        if situation and symptom.aspect == "stderr":  # nor are those in which it tells of a full disk
             return
         cause = cause_of(case, reading, symptom, situation)
         new = cause.features - inherited
@@ -83,6 +86,7 @@ class Suspects:
             if not wave or (
                 time.monotonic() > allowance.deadline and (self.findings or is_too_late(allowance.deadline))
             ):
+                self.ran_out_of_time = bool(wave)
                 return
             share = allowance.share(len(wave) / bench.jobs)
             results = bench.map(partial(examined_suspect, bench.reader, share), wave)
@@ -97,10 +101,10 @@ class Suspects:
         found, wave = Counter(finding.cause[:3] for finding in self.findings), list[Suspect]()
         for group, suspects in groups.items():
             most = _most_findings(*group)
-            if suspects and found[group] < most and examined[group] < 3 * most:
+            if suspects and found[group] < most and examined[group] < (3 if self.findings else 10) * most:
                 count = min(_MOST_IN_A_WAVE, most // 3) or 1
                 wave += suspects[:count]
-                examined[group] += 3 * most if suspects[0].cut_off else count
+                examined[group] += 5 * most if suspects[0].cut_off else count
                 del suspects[:count]
         return sorted(wave, key=lambda suspect: suspect.cut_off)
 

@@ -20,7 +20,7 @@ from likewise.run.plan import Plan
 
 _MOST_SOURCE = 3_000_000
 _LITERAL = re.compile(
-    r"""(?P<raw>\b[rR])?(?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote)).){1,200})(?P=quote)"""
+    r"""(?P<raw>\b[rR])?(?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote)).){0,200})(?P=quote)"""
     r"|(?<=[(=,:])\s*/(?P<pattern>(?:\\.|[^/\\*])(?:\\.|[^/\\]){0,200})/"
     r"|(?<![\w.])(?P<number>[0-9][0-9_]{0,25}(?:\.[0-9]{1,15})?)(?![\w.])"
 )
@@ -46,11 +46,12 @@ def words_for(plan: Plan, helps: Iterable[str]) -> Words:
 def literals_of(line: str) -> Iterator[str]:
     """The texts, patterns and numbers in a line of almost any language."""
     for match in _LITERAL.finditer(line):
-        text = match["text"] or match["pattern"] or match["number"].replace("_", "")
+        text = match["text"] or match["pattern"] or (match["number"] or "").replace("_", "")
         if match["text"] and "\\" in text and not match["raw"]:
             with contextlib.suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
                 text = str(ast.literal_eval(match[0]))
-        yield text.encode(errors="ignore").decode()
+        if text:
+            yield text.encode(errors="ignore").decode()
 
 
 def phrases_of(manual: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from likewise.core.case import Case, Step, StubReply
+from likewise.core.case import Case, Comparator, Step, StubReply
 from likewise.core.content import Content
 from likewise.core.text import to_bytes, to_text
 from likewise.explore.mutation.features import AWKWARD_DATA, features_of_data, plainer_data
@@ -74,7 +74,10 @@ def situations_of(case: Case) -> Iterator[tuple[str, Case]]:
         )
         yield f"with {name} failing", case._replace(steps=tuple(steps))
     for at, step, mutator in mutable_steps(case)[-1:]:
-        yield from ((name, _with(case, at, changed)) for name, changed in mutator.situations(step))
+        # A terminal reshapes the output, and then the rules that were written for it no longer fit.
+        is_plain = not case.rules and case.compare_of(step).stdout == Comparator()
+        fitting = ((name, each) for name, each in mutator.situations(step) if is_plain or each.mode == step.mode)
+        yield from ((name, _with(case, at, changed)) for name, changed in fitting)
 
 
 def trees_of(case: Case) -> list[Case]:

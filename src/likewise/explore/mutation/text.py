@@ -57,9 +57,11 @@ def _spliced(ours: list[str], theirs: list[str], supply: Supply) -> str:
 
 def _piece(tokens: list[str], supply: Supply) -> str:
     chance = supply.chance
-    (kind,) = chance.choices(["word", "own", "awkward", "character", "escape"], [10, 3, 4, 4, 1])
+    (kind,) = chance.choices(["word", "own", "sign", "awkward", "character", "escape"], [10, 2, 3, 4, 3, 1])
     if kind == "word":
         return supply.words.pick(chance)
+    if kind == "sign":  # one that the text has already is likely to mean something
+        return chance.choice(sorted({token for token in tokens if not token[0].isalnum()}) or string.punctuation)
     if kind == "escape":
         return "\\" + chance.choice(string.ascii_letters + string.punctuation)
     return chance.choice({"own": tokens, "awkward": AWKWARD, "character": string.printable[:95]}[kind])
@@ -85,8 +87,8 @@ def _change_a_number(tokens: list[str], at: int, supply: Supply) -> None:
     at = chance.choice([place for place, token in enumerate(tokens) if NUMBER.fullmatch(token)] or [at])
     old = tokens[at] if NUMBER.fullmatch(tokens[at]) else "1"
     digits = "".join(chance.choices(chance.choice(["9", "0", string.digits]), k=chance.choice([1, 3, 7, 17])))
-    spellings = [old + digits, f"{old}.{digits}", f"0{old}", f"+{old}", f"{old}e2", f"0x{old}"]
-    tokens[at] = chance.choice(spellings) if chance.random() < 0.25 else str(mutated_number(number_in(old), supply))
+    spellings = [old + digits, old + digits, f"{old}.{digits}", f"0{old}", f"+{old}", f"{old}e2", f"0x{old}"]
+    tokens[at] = chance.choice(spellings) if chance.random() < 0.35 else str(mutated_number(number_in(old), supply))
 
 
 def _delete(tokens: list[str], at: int, supply: Supply) -> None:
