@@ -60,7 +60,7 @@ class Stock:
 
     @property
     def weight(self) -> float:
-        """Its share of the mutants, which is large if the suite has it, and small if the reference takes none or hangs."""
+        """Its share of the mutants: large if the suite has it, and small if the reference takes none or hangs."""
         return (8 if self.is_in_suite else 1) * (1 if self.taken else 0.2) / (1 + self.hangs // _MOST_HANGS * 4)
 
     def pick(self, chance: random.Random) -> Seed:

@@ -1,6 +1,5 @@
 """Changing a text by token and by character, and making it shorter or plainer."""
 
-import re
 import string
 from collections.abc import Callable, Iterator, Sequence
 
@@ -142,5 +141,5 @@ def _plainer_tokens(token: str) -> Iterator[str]:
         yield from [text for text in plainer if len(text) <= len(token)][:5]
         yield from [token[:-1]] if token[1:] else []
     elif token != "a":
-        halves = [token[: len(token) // 2], token[1:], token[:-1]] if re.fullmatch(r"\w{2,}", token) else []
+        halves = [token[: len(token) // 2], token[1:], token[:-1]] if token[1:] else []
         yield from (each for each in dict.fromkeys(["a", *halves, "a" * len(token)]) if each != token)
