@@ -11,8 +11,10 @@ from measure import Figure, Unmeasurable, main, need, suite_job
 from playwright.sync_api import Browser, sync_playwright
 
 from likewise.cli.outputs import Outputs
+from likewise.core.case import Case, Fixture, Step
+from likewise.core.errors import Place
 from likewise.core.results import Results
-from likewise.core.verdict import DiffLine
+from likewise.core.verdict import Cause, DiffLine
 from likewise.jobs.suites import open_suite, run_stage, run_with_progress
 from likewise.report.export.html import html_report
 from likewise.report.export.view import Block, Item, Section
@@ -22,13 +24,16 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 ROUNDS = 5
 
 
-def failing_run(count: int) -> Section:
-    """Every case differs, in six lines, for one of 50 causes."""
+def failing_run(count: int, lines: int = 10) -> Section:
+    """Every case differs, in six lines, for one of 50 causes. Each reads `lines` of its own, and one shared file."""
+    shared = Fixture("cwd/shared.txt", content=b"a line of the file\n" * lines)
 
     def item(number: int) -> Item:
         diff = tuple(DiffLine(sign, f"row {number} of the output {sign}", ((0, 3),)) for sign in "  --++")
-        group = (f"{number % 50:06}", f"cause {number % 50}")
-        return Item(f"case.{number}", "differs", 1, blocks=(Block("stdout", diff=diff),), group=group)
+        cause = Cause(f"{number % 50:06}", f"cause {number % 50}")
+        step = Step(argv=("-n", str(number)), stdin=b"line %d\n" % number * lines, fixtures=(shared,))
+        case = Case(f"case.{number}", Place(""), (step,))
+        return Item(case.id, "differs", 1, blocks=(Block("stdout", diff=diff),), causes=(cause,), case=case)
 
     return Section("run", 1, f"{count} differ", list(map(item, range(count))), bars={"cases": {"differs": count}})
 
@@ -59,6 +64,11 @@ def writing(folder: Path) -> Iterator[Figure]:
 
     sections = [failing_run(10_000), failing_run(1000)]
     yield compared("10,000 failures against 1,000", [list(map(write, sections)) for _ in range(1 + ROUNDS)], 12)
+
+
+def size(folder: Path) -> Iterator[Figure]:
+    large, small = (len(html_report([failing_run(1000, lines)]).encode()) for lines in (10_000, 10))
+    yield Figure("the page for inputs 1,000 times as long", large / small, 5, "x", f"{large:,} bytes against {small:,}")
 
 
 def browsing(folder: Path) -> Iterator[Figure]:
@@ -100,4 +110,4 @@ def junit(folder: Path) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    main(writing, browsing, junit)
+    main(writing, size, browsing, junit)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
+from likewise.core.declaration import Declaration
 from likewise.rules.canonical import canonicalize, hash_of
 from likewise.rules.protocol import Event, Result
 
@@ -20,7 +21,10 @@ class Details(NamedTuple):
 
 
 class Divergence(NamedTuple):
-    """The events that moved to one bucket for one cause. `details` are those of the `example`."""
+    """The events that moved to one bucket for one cause. `details` are those of the `example`.
+
+    `declared` has the entries of the scope that cover them.
+    """
 
     bucket: str
     cause: tuple[str, ...]
@@ -28,6 +32,7 @@ class Divergence(NamedTuple):
     events: tuple[str, ...]
     example: Event
     details: Details
+    declared: tuple[Declaration, ...] = ()
 
 
 class SchemaNeed(NamedTuple):

@@ -1,11 +1,12 @@
 """Sorting a corpus into the five buckets. Nothing here reads a clock, a file or a random source."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
 
+from likewise.core.declaration import Declaration
 from likewise.core.errors import LikewiseError
 from likewise.rules.causes import Outcomes, admitting_in_both, changed_rules, flips, other_effects, same_mutations
 from likewise.rules.edits import edits_between, only_in, tested_rules
@@ -126,11 +127,13 @@ class _Moved:
     def __init__(self, engines: tuple[Engine, Engine], scope: Scope, tested: set[str]) -> None:
         self._engines, self._scope, self._tested = engines, scope, tested
         self._groups: dict[tuple[str, tuple[str, ...], bool], tuple[list[str], Event, Details]] = {}
+        self._declared: dict[tuple[str, tuple[str, ...], bool], dict[Declaration, None]] = defaultdict(dict)
         self.out_of_scope: list[str] = []
 
     def add(self, event: Event, bucket: str, old: Result, new: Result) -> None:
         shifted = old.admitted != new.admitted
-        in_scope = shifted and self._scope.covers(event, "admit" if new.admitted else "reject")
+        declared = self._scope.covering(event, "admit" if new.admitted else "reject") if shifted else []
+        in_scope = bool(declared)
         if shifted and not in_scope:
             self.out_of_scope.append(event.id)
         cause = flips(old.outcomes, new.outcomes) if shifted else self._cause_of_divergence(event, old, new)
@@ -138,6 +141,7 @@ class _Moved:
         if key not in self._groups:
             self._groups[key] = ([], event, details_of(old, new))
         self._groups[key][0].append(event.id)
+        self._declared[key].update(dict.fromkeys(declared))
 
     def _cause_of_divergence(self, event: Event, old: Result, new: Result) -> tuple[str, ...]:
         cause, rules = flips(old.outcomes, new.outcomes), other_effects(event, self._engines, old, new)
@@ -151,7 +155,15 @@ class _Moved:
 
     def groups(self) -> tuple[Divergence, ...]:
         groups = [
-            Divergence(bucket, cause, in_scope=in_scope, events=tuple(ids), example=example, details=details)
+            Divergence(
+                bucket,
+                cause,
+                in_scope=in_scope,
+                events=tuple(ids),
+                example=example,
+                details=details,
+                declared=tuple(self._declared[bucket, cause, in_scope]),
+            )
             for (bucket, cause, in_scope), (ids, example, details) in self._groups.items()
         ]
         return tuple(sorted(groups, key=lambda group: (group.in_scope, -len(group.events))))

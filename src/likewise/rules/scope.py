@@ -37,7 +37,7 @@ class Scope:
     """The declared entries, and which of them no shift has used yet."""
 
     def __init__(self, entries: Sequence[ScopeEntry]) -> None:
-        self._unused = dict(enumerate(entries))
+        self._entries, self._unused = entries, dict(enumerate(entries))
         self._by_id: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._tests: list[tuple[int, str, Callable[[Event], object]]] = []
         for at, entry in enumerate(entries):
@@ -46,14 +46,14 @@ class Scope:
             if not isinstance(entry.id, str) or has_wildcard(entry.id):
                 self._tests.append((at, entry.direction, _test_of(entry)))
 
-    def covers(self, event: Event, direction: str) -> bool:
-        """Whether the event may shift in `direction`, which is what the new ruleset does: admit or reject."""
+    def covering(self, event: Event, direction: str) -> list[Declaration]:
+        """The entries that let the event shift in `direction`, which is what the new ruleset does: admit or reject."""
         allowed = ("any", direction)
         hits = [at for at, declared in self._by_id.get(event.id, ()) if declared in allowed]
         hits += [at for at, declared, test in self._tests if declared in allowed and test(event)]
         for at in hits:
             self._unused.pop(at, None)
-        return bool(hits)
+        return [self._entries[at].declaration for at in hits]
 
     @property
     def unused(self) -> list[Declaration]:

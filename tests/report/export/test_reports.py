@@ -1,4 +1,5 @@
 import re
+import shlex
 import signal
 
 import pytest
@@ -7,7 +8,8 @@ from markdown_it import MarkdownIt
 from support import wait_for
 
 from likewise.core.errors import Place
-from likewise.core.verdict import DiffLine
+from likewise.core.verdict import Cause, DiffLine
+from likewise.explain.diff import diff_lines
 from likewise.report.export import junit
 from likewise.report.export.github import annotations
 from likewise.report.export.junit import junit_report
@@ -61,6 +63,36 @@ def test_markdown_groups_by_cause(mixed):
     assert "Left out" not in text
 
 
+def test_markdown_lists_a_case_under_each_cause_with_the_command_that_accepts_it():
+    quotes, commas = (Cause(name, name, hunk=(DiffLine("-", f"old {name}"),)) for name in ("quotes", "commas"))
+    causes = [(Cause("0f", "lines changed", vague=True),)] * 3 + [(quotes, commas), (quotes,)]
+    items = [
+        Item(f"c{at}", "differs", 1, causes=each, accept=f"likewise accept c{at}") for at, each in enumerate(causes)
+    ]
+    error = Item("broken", "error", 2)
+    report = markdown_report([Section("run", 2, "", [*items, error], accept="likewise accept")])
+    titles = ["broken", "quotes (2)", "commas", "no common cause (lines changed) (3)"]
+    assert re.findall(r"(?m)^### (.*)", report.replace("\\", "")) == titles
+    commands = ["--group quotes --why REASON", "--group quotes --group commas --why REASON", "c0"]
+    assert re.findall(r"(?m)^likewise accept (.*)", report) == commands
+    assert all(part in report for part in ("Also: `c3`", "- old commas", "`ref-bug`, a fault of the reference"))
+
+
+def test_no_cut_takes_away_the_key_to_the_marks():
+    block = Block("stdout", diff=diff_lines(b"a\tb\n" * 100, b"a b\n" * 100, None))
+    sections = [Section("run", 1, "", [Item("a", "differs", 1, blocks=(block,), reproduce="likewise run")])]
+    for report in (markdown_report(sections), junit_report(sections), *annotations(sections)):
+        assert "a⟨tab⟩b" in report
+        assert report.count("key: ⟨tab⟩ is a tab") == 1
+
+
+def test_a_cut_diff_of_try_names_the_command_that_prints_it_whole(project):
+    project.pair("seq 300", "seq 1000 1300")
+    project.likewise("try", "--ref", "ref/tool", "--port", "port/tool", "--junit", "out.xml")
+    (command,) = re.findall(r"(?m)^whole diff: likewise (.*)", (project.root / "out.xml").read_text())
+    assert "1300" in project.likewise(*shlex.split(command)).stdout
+
+
 def test_markdown_keeps_text_as_text_and_leads_with_changes():
     def structure(text):
         tokens = MarkdownIt("commonmark").enable("table").parse(markdown_report([section_with(text)]))
@@ -89,8 +121,8 @@ def test_annotations_are_escaped_placed_and_bounded(tmp_path, monkeypatch):
     inside = Item("a::b", "differs", 1, place=Place("c,d.yaml", 4), reason="5%\n::error::x")
     outside = Item("far", "error", 2, place=Place("../../e.yaml", 1))
     assert annotations([Section("run", 2, "", [Item("fine", "same"), inside, outside])]) == [
-        "::error file=sub/c%2Cd.yaml,line=4,title=a%3A%3Ab differs::5%25%0A::error::x",
         "::error title=far error::error",
+        "::error file=sub/c%2Cd.yaml,line=4,title=a%3A%3Ab differs::5%25%0A::error::x",
     ]
     lines = annotations([section_with(AWKWARD, 25)])
     assert all(line.isprintable() for line in lines)

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from likewise.core.errors import Place
 from likewise.core.text import counted, visible
+from likewise.report.export.groups import groups_of
 from likewise.report.export.view import Item, Section, short_line
 
 _MOST = 10  # GitHub shows no more errors than this for a step
@@ -17,13 +18,10 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 def annotations(sections: Sequence[Section]) -> list[str]:
     """The workflow commands that annotate failures. Every cause gets its turn before any gets a second one."""
-    first: dict[object, Item] = {}
-    repeats = []
-    for at, section in enumerate(sections):
-        for item in section.items:
-            if item.exit_status and first.setdefault((at, item.group or item.id), item) is not item:
-                repeats.append(item)
-    failed = [*first.values(), *repeats]
+    groups = [group for section in sections for group in groups_of(section, by_reason=True)]
+    failing = sorted((group for group in groups if group.items[0].exit_status), key=lambda group: group.urgency)
+    in_turn = [*(group.items[0] for group in failing), *(item for group in failing for item in group.items)]
+    failed = list({id(item): item for item in in_turn}.values())
     lines = [_command("error", _message(item), f"{item.id} {item.status}", item.place) for item in failed[:_MOST]]
     if rest := failed[_MOST:]:
         lines.append(_command("notice", f"{counted(len(rest), 'more failure')} in the log", "likewise", Place("")))
@@ -31,9 +29,11 @@ def annotations(sections: Sequence[Section]) -> list[str]:
 
 
 def _message(item: Item) -> str:
-    """The command that reproduces it, whole or not at all, and then as many lines as there is room for."""
+    """The command that reproduces it, whole or not at all, the key to its marks, and as many lines as fit."""
     text = item._replace(reproduce=None).text or item.status
     lines = [short_line(visible(line)) for line in text.split("\n")]
+    if item.key:
+        lines.insert(0, item.key)
     if item.reproduce:
         command = visible(f"reproduce: {item.reproduce}")
         lines.insert(0, command if _size(command) <= _ROOM else "reproduce: the command is too long to show here")

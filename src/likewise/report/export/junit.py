@@ -89,7 +89,8 @@ def _add_test(suite: Element, section: Section, item: Item) -> Element:
     if outcome := _outcome(item):
         cause = item.reason or ", ".join(block.heading for block in item.blocks)
         kind = {} if outcome == "skipped" else {"type": item.status}
-        _add(test, outcome, item.text, message=short_line(headline(item.status, cause)), **kind)
+        text = "\n".join(filter(None, [item.text, item.key]))
+        _add(test, outcome, text, message=short_line(headline(item.status, cause)), **kind)
     return test
 
 

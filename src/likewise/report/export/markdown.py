@@ -6,13 +6,22 @@ from typing import NamedTuple
 
 from likewise.core.text import counted
 from likewise.report import markdown_text as md
-from likewise.report.export.view import Item, Section, excerpt, short_line
+from likewise.report.export.groups import KINDS, ItemGroup, groups_of
+from likewise.report.export.view import Section, bounds_text, diff_text, excerpt, short_line
 from likewise.report.wording import at_most
 
 _ROOM = 59_000  # bytes; what remains of 60,000 is for saying what was left out
 _MOST_LINES = 40
 _MOST_LISTED = 30
-_KINDS = ("stage", "change", "table", "remark", "failure", "excused item")  # in the order that they get room
+_KINDS = (
+    "stage",
+    "change",
+    "table",
+    "remark",
+    "failure",
+    "further cause",
+    "excused item",
+)  # in the order that they get room
 
 
 class _Part(NamedTuple):
@@ -48,34 +57,58 @@ def _parts(section: Section) -> Iterator[_Part]:
     if section.sides and any(section.sides) and any(item.blocks for item in section.items):
         old, new = map(_code, section.sides)
         head.append(f"In a diff, `-` is {old} and `+` is {new}.")
+    failing = [group for group in groups_of(section, by_reason=True) if group.items[0].exit_status]
+    if any(group.items[0].accept for group in failing):
+        kinds = "; ".join(f"`{kind}`, {meaning}" for kind, meaning in KINDS.items())
+        head.append(f"`likewise accept` takes the kind of a difference with `--as`: {kinds}. The first is the default.")
     yield _Part("stage", "\n\n".join(head))
-    causes: dict[object, list[Item]] = {}
-    for item in section.items:
-        if item.exit_status:
-            causes.setdefault(item.group or (item.status, item.reason or item.id), []).append(item)
-    for items in sorted(causes.values(), key=len, reverse=True):
-        yield _Part("failure", _cause(items), len(items))
+    told, shown = set[int](), set[int]()
+    for group in failing:
+        untold = set(map(id, group.items)) - told  # a case with several causes is one failure
+        text = _cause(group, is_repeat=id(group.items[0]) in shown)
+        told |= untold
+        shown.add(id(group.items[0]))
+        yield _Part("failure" if untold else "further cause", text, len(untold) or 1)
     if excused := [f"{item.id} ({item.status}): {item.reason}" for item in section.items if item.excused]:
         yield _Part("excused item", _list("### Excused", excused), len(excused))
     for title, rows in section.tables.items():
-        header, *body = ([_text(cell) for cell in row] for row in rows)
-        yield _Part("table", "\n".join([f"### {_title(title)}", "", *md.table(header, body)]))
+        yield _Part("table", _table(section, title, rows))
     for title, lines in section.remarks.items():
         yield _Part("remark", _list(f"### {_title(title)}", lines), len(lines))
 
 
-def _cause(items: list[Item]) -> str:
-    """Failures with one cause: the first in full, and the others by name."""
-    first, *others = items
-    title = first.group[1] if first.group else first.reason if others else ""
-    count = f" ({len(items):,})" if others else ""
+def _table(section: Section, title: str, rows: list[list[str]]) -> str:
+    def cell(row: str, column: str, text: str) -> str:
+        interval, dispute = section.intervals.get(row, {}).get(column), section.disputes.get((row, column))
+        if interval and (bounds := bounds_text(interval)):
+            text += f" ({bounds})"
+        return _text(text) + (f" **{dispute.status}**: {_text(dispute.detail)}" if dispute else "")
+
+    header, *body = rows
+    cells = [[cell(row[0], column, text) for column, text in zip(header, row, strict=False)] for row in body]
+    legend = ["", _text(section.legend)] if section.legend else []
+    return "\n".join([f"### {_title(title)}", "", *md.table(list(map(_text, header)), cells), *legend])
+
+
+def _cause(group: ItemGroup, *, is_repeat: bool) -> str:
+    """Failures with one cause: the first in full, or only its part with that cause, and the others by name."""
+    first, *others = group.items
+    title = group.title if first.causes or others else first.id
+    count = f" ({group.size:,})" if group.size > 1 else ""
     place = f" at {_code(str(first.place))}" if first.place.file else ""
-    lines = [f"### {_text(title or first.id)}{count}", f"{_code(first.id)} **{_text(first.status)}**{place}"]
-    if first.text:
-        lines.append(md.block(excerpt(first.text, _MOST_LINES), "diff"))
+    label = f", in group {_code(group.cause.id)}" if group.cause.id else ""
+    lines = [f"### {_text(title)}{count}", f"{_code(first.id)} **{_text(first.status)}**{place}{label}"]
+    if text := "\n".join(diff_text(group.hunk_of(first))) or ("" if is_repeat else first.text):
+        lines.append(md.block("\n".join(filter(None, [excerpt(text, _MOST_LINES), first.key])), "diff"))
     if others:
         more = f" and {len(others) - _MOST_LISTED:,} more" if others[_MOST_LISTED:] else ""
         lines.append(f"Also: {', '.join(_code(item.id) for item in others[:_MOST_LISTED])}{more}")
+    if first.events[1:]:
+        lines.append(f"Events: {', '.join(map(_text, at_most(first.events, _MOST_LISTED)))}")
+    if group.note:
+        lines.append(_text(group.note))
+    if accept := group.accept or first.accept:
+        lines += [f"To accept {'the group' if group.accept else _code(first.id)}:", md.block(accept, "sh")]
     return "\n\n".join(lines)
 
 
