@@ -41,9 +41,15 @@ def speed(folder: Path) -> Iterator[Figure]:
     yield ratio("100,000 events against only json.loads", rules_job(folder, 100_000), parse, most=5, rounds=5)
 
 
+def growth(folder: Path) -> Iterator[Figure]:
+    (folder / "small").mkdir()
+    jobs = rules_job(folder, 100_000), rules_job(folder / "small", 10_000)
+    yield ratio("100,000 events against 10,000", *jobs, most=11, rounds=3)
+
+
 def memory(folder: Path) -> Iterator[Figure]:
     yield Figure("1,000,000 events", peak_megabytes(rules_job(folder, 1_000_000)), 400, " MB")
 
 
 if __name__ == "__main__":
-    main(speed, memory)
+    main(speed, growth, memory)

@@ -61,7 +61,6 @@ def likewise() -> None:
 
 
 def main() -> NoReturn:
-    gc.set_threshold(100_000)  # nearly all that is made here lives until the end
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # the caller has closed it
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115

@@ -48,9 +48,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, tuple | list):
         defaults = getattr(value, "_field_defaults", None)
         if defaults is None:
-            return [_plain(item) for item in value]
+            return [item if type(item) in _SCALARS else _plain(item) for item in value]
         return {
-            name: _plain(item)
+            name: item if type(item) in _SCALARS else _plain(item)
             for name, item in zip(value._fields, value, strict=True)  # type: ignore[union-attr]
             if item != defaults.get(name, _REQUIRED) and type(item) is not Place
         }

@@ -13,7 +13,6 @@ from likewise.core.suite import Command, Program, Side, Suite
 from likewise.observe.launch import Setup
 from likewise.programs.checkout import checkout_of, root_of
 from likewise.programs.editable import past_editable_installs
-from likewise.programs.environment import describe, own_environment
 from likewise.programs.fingerprint import stamped
 from likewise.programs.hidden import hidden_from
 from likewise.programs.query import Imported, ask, run_tool, setup_of
@@ -88,7 +87,11 @@ def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_en
 
         probe, imported = node_probe(side, suite, setup, pool)
     is_chosen = any(each.python and (each.python.interpreter or each.requires) for each in (suite.ref, suite.port))
-    environment = describe(python, side, setup, pool) if python and is_chosen else None
+    environment = None
+    if python and is_chosen:
+        from likewise.programs.environment import describe
+
+        environment = describe(python, side, setup, pool)
     program = Program(side, command, probe, module_file=imported.origin, checkout=checkout, environment=environment)
     program = program._replace(server=server, reset=reset, slow_imports=imported.slow)
     program = program._replace(named_modules=imported.origins)
@@ -100,6 +103,8 @@ def _with_python(side: Side, suite: Suite, setup: Setup, pool: Pool, build: bool
     """The side with any environment of its own first on PATH, and its Python."""
     python = resolve_interpreter(side, suite, setup)
     if side.requires:
+        from likewise.programs.environment import own_environment
+
         scripts = own_environment(side, suite, setup, pool, build=build) / "bin"
         python = Command(f"{scripts}/python", (f"{scripts}/python", *python.argv[1:]))
         path = f"{scripts}:{side.env.get('PATH') or '{path}'}"

@@ -2,7 +2,6 @@
 
 import binascii
 import contextlib
-import html
 import json
 import os
 import re
@@ -99,6 +98,7 @@ def _in_content(substitution: Substitution, blobs: str, content: Content) -> Con
 
 def _escaped_anyhow(value: str) -> bytes:
     """A pattern for the value with any of its characters escaped, as JSON, a URL or XML may."""
+    import html
 
     def ways(char: str) -> list[bytes]:
         units, data = char.encode("utf-16-be", "surrogatepass").hex(" ", 2).split(), to_bytes(char)
@@ -122,6 +122,7 @@ def _in_json_style(value: str, escaped: str, form: str) -> str:
 
 def _spellings(value: str) -> dict[str, str]:
     """How a value reads in the usual formats, on a terminal, in base64 and hex, and its longer lines."""
+    import html
 
     def in_json(text: str) -> str:
         return json.dumps(text, ensure_ascii=False)[1:-1]

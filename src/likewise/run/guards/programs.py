@@ -3,13 +3,13 @@
 import contextlib
 import os
 import shlex
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from likewise.core.case import Case, Step
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Command, Program, Suite
+from likewise.observe.launch import find_on_path
 from likewise.programs.copies import without_copies
 from likewise.programs.files import named_files
 from likewise.programs.fingerprint import hash_if_there
@@ -126,12 +126,12 @@ def _identity(command: Command) -> tuple[object, ...]:
 
 def _unwrapped(command: Command) -> tuple[object, ...]:
     """The identity of what runs in the end, once a script's first line and a plain `env` are followed."""
-    words = [command.executable, *command.argv[1:]]
+    words, path = [command.executable, *command.argv[1:]], os.environ.get("PATH", os.defpath)
     for _ in range(_MOST_WRAPPERS):
         if _is_script(words[0]):
             with open(words[0], "rb") as file:
                 words[:0] = os.fsdecode(file.readline(256)[2:]).split()
-        elif os.path.basename(words[0]) == "env" and words[1:] and (found := shutil.which(words[1])):
+        elif os.path.basename(words[0]) == "env" and words[1:] and (found := find_on_path(words[1], path)):
             words[:2] = [found]
     return _identity(Command(words[0], tuple(words)))
 

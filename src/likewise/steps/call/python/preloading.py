@@ -8,6 +8,7 @@ import importlib
 import os
 import sys
 import time
+import types
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -133,13 +134,19 @@ class ImportWatch:
     def cost(self, own: str) -> tuple[float, list[str]]:
         """The import's seconds of CPU, and the large installed packages that it loaded, the largest first."""
         counts: dict[str, int] = {}
-        for name, loaded in list(sys.modules.items()):
-            top, file = name.partition(".")[0], getattr(loaded, "__dict__", {}).get("__file__")
-            if top != own and top.isidentifier() and top[0] != "_" and "-packages/" in str(file):
-                counts[top] = counts.get(top, 0) + 1
-        large = [top for top in counts if counts[top] >= _MANY_MODULES]
+        for top in [name.partition(".")[0] for name in list(sys.modules)]:
+            counts[top] = counts.get(top, 0) + 1
+        large = [top for top in counts if counts[top] >= _MANY_MODULES and top != own and _is_installed(top)]
         return time.process_time() - self._started, sorted(large, key=lambda top: -counts[top])
 
 
 def _surroundings() -> dict[str, object]:
     return {"its variables": dict(os.environ), "sys.path": list(sys.path), "its folder": os.getcwd()}
+
+
+def _is_installed(name: str) -> bool:
+    module = sys.modules.get(name)
+    if not issubclass(type(module), types.ModuleType):
+        return False
+    names = object.__getattribute__(module, "__dict__")  # which does not wake a lazy module
+    return "-packages/" in str(names.get("__file__"))
