@@ -14,6 +14,7 @@ from likewise.storage.verdicts import Store
 pytestmark = pytest.mark.skipif(not os.path.exists("/proc/self/maps"), reason="preloading needs Linux")
 
 HEAVY = "import os, random\nimporter, state, found, colour = os.getpid(), [], os.listdir(), os.getenv('COLOUR')\n"
+HEAVY += "class Holder: pass\n"
 MODULE = """
 import os, random, subprocess, sys, time
 import heavy
@@ -32,6 +33,14 @@ def litter():
     left_open.write("flushed at the end")
     print("printed")
     os.chdir("/")
+
+def hand_over(what):
+    class Loud:
+        def __del__(self, write=os.write):
+            write(1, b"freed")
+    heavy.Holder.held = open("held", "w") if what == "file" else Loud()
+    if what == "file":
+        heavy.Holder.held.write("flushed")
 
 def is_forked():
     return heavy.importer != os.getpid()
@@ -93,6 +102,8 @@ def test_a_forked_probe_does_what_a_new_one_does_whatever_came_before(suite_with
         {"call": "litter", "files": {"in": "1"}},
         {"call": "look", "files": {"other": "2"}},
         {"call": "look", "env": {"COLOUR": "red"}},
+        {"call": "hand_over", "args": ["file"]},
+        {"call": "hand_over", "args": ["object"]},
         {"call": "look"},
         {"call": "is_forked"},
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import atexit
 import gc
 import importlib
 import os
@@ -27,7 +28,9 @@ def become_probe(packages: list[str], module: str) -> None:
 
     control, nothing = _socket.socket(fileno=os.dup(0)), os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
-    folder = os.getcwd()
+    folder, before = os.getcwd(), set(sys.modules)
+    preloaded: dict[str, object] = {}
+    atexit.register(_end_quickly, preloaded)  # first, so that it runs last
     try:
         objection = _objection_to(packages, module)
     except BaseException as error:
@@ -40,6 +43,8 @@ def become_probe(packages: list[str], module: str) -> None:
     for stream in (1, 2):
         os.dup2(nothing, stream)
     os.close(nothing)
+    preloaded.update((name, loaded) for name, loaded in sys.modules.items() if name not in before)
+    preloaded[""] = preloaded  # a frozen cycle is never freed
     gc.freeze()  # or each probe's collections would copy all of these pages
     while True:
         asked, rights, _, _ = control.recvmsg(1, _socket.CMSG_SPACE(_STREAMS * _INT_BYTES))
@@ -110,6 +115,19 @@ def _start_afresh() -> None:
     for name in ("numpy.random", "torch"):
         if name in sys.modules:
             sys.modules[name].seed()
+
+
+def _end_quickly(preloaded: dict[str, object]) -> None:
+    """Spare Python taking the preloaded modules apart, which is most of a probe's time.
+
+    But they may hold something that the case has made and that acts when it is freed, such as an unflushed file.
+    """
+    has_open_files = len(os.listdir("/proc/self/fd")) > _STREAMS + 1  # one is the listing's own
+    if has_open_files or any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
+        preloaded.clear()
+        gc.unfreeze()
+    for name in preloaded:
+        sys.modules.pop(name, None)
 
 
 class ImportWatch:
