@@ -185,3 +185,12 @@ def test_paths_in_input_are_blanked_and_are_not_new_each_time(tool):
     assert str(tool.root.parent) not in (tool.root / "cases/harvested.yaml").read_text()
     assert by_script(tool)['cat "$1"']["files"]["log"].endswith("/xxxxxxxxxxxxxx/b.o\n")
     assert harvest(tool, script)["added"] == []
+
+
+def test_a_listed_file_is_saved_without_its_content_and_json_takes_more(tool):
+    tool.write({"work/.env": "KEY=nobody-declared-me", "work/rc": "needed"})
+    report = harvest(tool, "cd work; tool 'ls -A; cat r?'", "--save", "cases/h.json")
+    assert report["warnings"][0].endswith("not private: rc")
+    harvest(tool, "tool 'echo more'", "--save", "cases/h.json")
+    listing, more = json.loads((tool.root / "cases/h.json").read_text())["cases"]
+    assert (listing["files"], more["argv"]) == ({".env": "", "rc": "needed"}, ["echo more"])

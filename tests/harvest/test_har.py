@@ -141,7 +141,10 @@ def test_no_credential_is_left_in_a_request(tmp_path):
     (draft,) = drafted(
         tmp_path,
         entry("GET /a?api_key=s3cret1&page=2", headers={"Authorization": f"Basic {basic}", "X-Api-Key": "s3cret2"}),
-        entry("POST /b", body={"user": {"newPassword": "s3cret3", "pin": 987654}, "note": f"see {JWT} now"}),
+        entry(
+            "POST /b",
+            body={"user": {"newPassword": "s3cret3", "again": "s3cret3", "pin": 987654}, "note": f"see {JWT} now"},
+        ),
         entry("POST /c", body={"query": 'mutation { login(password: "s3cret4") }', "next": "/x?token=s3cret5"}),
         entry("POST /d", body="<a><Password>s3cret6</Password></a>", kind="text/xml"),
         entry("POST /e", body='{"password": "s3cret7"}', kind=FORM),
@@ -191,6 +194,12 @@ def test_cookies_from_before_the_capture_are_a_last_resort(tmp_path):
         "session={env.HAR_A_COOKIE_SESSION}",
         "_ga={env.HAR_A_COOKIE_GA}; session={env.HAR_A_COOKIE_SESSION}",
     ]
+
+
+def test_an_image_is_no_credential(tmp_path):
+    image = base64.b64encode(bytes(range(256)) * 20).decode()
+    body = {"small": f"data:image/png;base64,{image[:400]}", "large": image}
+    assert json.loads(requests_in(tmp_path, entry("POST /a", body=body))[0].json) == body
 
 
 def test_the_shapes_that_tools_write(tmp_path):

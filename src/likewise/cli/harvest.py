@@ -9,6 +9,7 @@ import click
 from likewise.cli import shared
 from likewise.cli.report_files import paths_in
 from likewise.core.errors import LikewiseError
+from likewise.harvest.case_file import list_beside
 from likewise.jobs.harvest import Request, harvest, open_for_harvesting
 from likewise.report.terminal.harvest import harvest_json, print_harvest
 
@@ -49,7 +50,7 @@ def command(
         raise LikewiseError(f"--env {odd[0].partition('=')[0]}: takes only a name; the value is the one in the tests")
     suite, blank = open_for_harvesting(config)
     save = save or suite.root / "cases/harvested.yaml"
-    if json_file and os.path.realpath(json_file) in map(os.path.realpath, (save, save.with_suffix(".seen"))):
+    if json_file and os.path.realpath(json_file) in map(os.path.realpath, (save, list_beside(save))):
         raise LikewiseError(f"{json_file}: cannot take both the cases and --json")
     shared.refuse_overwriting(json_file, [*shared.files_of(suite), *paths_in([str(har)] if har else tests)])
     request = Request(tests, save, contain=not no_contain, tests_to_stderr=json_file == "-", **wanted)

@@ -69,10 +69,15 @@ class Calls:
         install_hook(scratch, env, settings)
 
     def why_unreached(self) -> str:
+        own = (
+            " They ran in the side's own Python, which must have their runner too."
+            if self._python.requires or self._python.interpreter
+            else ""
+        )
         return (
             f"no public function or class of {self._module} was called. The tests may import it by another name, or "
             "start Python with -I, -E, -S or a PYTHONPATH of their own, as tox does: then run their runner directly."
-        )
+        ) + own
 
     def collect(self, scratch: Path) -> Found:
         store, calls, origins, secrets = Store(scratch), list[Called](), set[str](), set[tuple[str, str]]()

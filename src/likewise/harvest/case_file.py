@@ -4,6 +4,7 @@ Cases are only ever added at the end, so the user's edits stay. The list is what
 or removed from coming back.
 """
 
+import json
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -20,9 +21,11 @@ from likewise.core.text import read_user_text, to_text
 from likewise.steps.http.filling import names_in
 from likewise.storage.case_files import case_as_data, case_as_yaml
 from likewise.suite.formats.document import Mistakes, shown
+from likewise.suite.formats.json_text import parse_json
 from likewise.suite.formats.yaml_text import parse_yaml
 
 _HEADER = "# Written by `likewise harvest`, which only adds to it. Your edits stay.\nformat: 1\nkind: cases\ncases:\n"
+_JSON_HEADER = '{"format": 1, "kind": "cases", "cases": [\n]}\n'
 _LIST_HEADER = {"format": 1, "kind": "harvested"}
 _LONGEST_INLINE = 1000
 _LONGEST_INLINE_BINARY = 100
@@ -32,12 +35,13 @@ class CaseFile:
     """Raises LikewiseError if there is something at `path` that cannot take harvested cases."""
 
     def __init__(self, path: Path, limits: Limits) -> None:
-        self.path, self._list, self._limits = path, path.with_suffix(".seen"), limits
+        self.path, self._list, self._limits = path, list_beside(path), limits
+        self._is_json = path.suffix.lower() == ".json"
         self._fixtures: dict[Path, Content] = {}
-        if path.suffix.lower() not in (".yaml", ".yml"):
-            raise LikewiseError(f"{shown(path)}: harvested cases are saved as .yaml")
+        if path.suffix.lower() not in (".yaml", ".yml", ".json"):
+            raise LikewiseError(f"{shown(path)}: harvested cases are saved as .yaml or .json")
         listed = read_stored(self._list, shown(self._list), "harvested", 1) if os.path.lexists(self._list) else {}
-        self._text, self.known = _HEADER, set[str]()
+        self._text, self.known = _JSON_HEADER if self._is_json else _HEADER, set[str]()
         if os.path.lexists(path):
             self._text = read_user_text(path, shown(path)).rstrip("\n") + "\n"
             self.known = set(map(str, listed.get("seen", ())))
@@ -57,23 +61,21 @@ class CaseFile:
             write_atomically(self._list, json_by_line(_LIST_HEADER, seen=sorted({*self.known, *marks})))
 
     def _with(self, cases: Sequence[dict[str, Any]]) -> str:
-        """The text with these cases at its end, indented as the others are."""
-        name = shown(self.path)
-        indent = next(iter(re.findall(r"(?m)^cases:.*\n(?:\s*(?:#.*)?\n)*( *)- ", self._text)), "  ")
-        text = self._text + re.sub(r"(?m)^  ", indent, "".join(map(case_as_yaml, cases)))
+        """The text with these cases at its end."""
+        name, text = shown(self.path), (_json_with if self._is_json else _yaml_with)(self._text, cases)
         if len(text.encode()) > self._limits.max_case_file_mb * MB:
             raise LikewiseError(f"{name}: would be larger than limits.max_case_file_mb; pass --most")
         try:
             if self._ids_in(text) == self.ids + [case["id"] for case in cases]:
                 return text
         except LikewiseError as refusal:
-            if self._text == _HEADER:
+            if self._text in (_HEADER, _JSON_HEADER):
                 raise refusal
         raise LikewiseError(f"{name}: does not end with its list of cases, so cannot take more; move that list last")
 
     def _ids_in(self, text: str) -> list[str]:
         mistakes = Mistakes()
-        data = parse_yaml(text, shown(self.path), self._limits, mistakes).data
+        data = (parse_json if self._is_json else parse_yaml)(text, shown(self.path), self._limits, mistakes).data
         mistakes.raise_any()
         cases = data.get("cases") if isinstance(data, dict) else None
         return [case.get("id", "") for case in cases if isinstance(case, dict)] if isinstance(cases, list) else []
@@ -120,6 +122,23 @@ class CaseFile:
         else:
             raise LikewiseError(f"{shown(path)}: exists already")
         return str(path.relative_to(self.path.parent))
+
+
+def list_beside(path: Path) -> Path:
+    """Where it is noted what was ever written to a case file."""
+    return path.with_suffix(".json.seen" if path.suffix.lower() == ".json" else ".seen")
+
+
+def _yaml_with(text: str, cases: Sequence[dict[str, Any]]) -> str:
+    indent = next(iter(re.findall(r"(?m)^cases:.*\n(?:\s*(?:#.*)?\n)*( *)- ", text)), "  ")
+    return text + re.sub(r"(?m)^  ", indent, "".join(map(case_as_yaml, cases)))
+
+
+def _json_with(text: str, cases: Sequence[dict[str, Any]]) -> str:
+    start, bracket, end = text.rpartition("]")
+    lines = ",".join(f"\n {json.dumps(case, ensure_ascii=False)}" for case in cases)
+    comma = "" if start.rstrip().endswith("[") else ","
+    return f"{start.rstrip()}{comma}{lines}\n{bracket}{end}"
 
 
 def _is_large(content: Content) -> bool:

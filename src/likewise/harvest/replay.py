@@ -1,7 +1,7 @@
 """Keeping only the uses that do in a sandbox what they did in the tests."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from likewise.core.case import Case, Fixture, Step
@@ -103,16 +103,36 @@ class Replayer(NamedTuple):
 
     def _needed_of(self, workspace: Workspace, draft: Draft, folder: Sequence[Fixture]) -> list[Fixture]:
         """The part of a working folder that the uses need. The rest would be noise, and may be private."""
-        needed, size, replays = list(folder), len(folder), 0
-        while size > 1 and replays < _MOST_SHRINKING_REPLAYS:
-            size, at = (size + 1) // 2, 0
-            while at < len(needed) and replays < _MOST_SHRINKING_REPLAYS:
-                fewer, replays = needed[:at] + needed[at + size :], replays + 1
-                if self._failures(workspace, draft._replace(files=tuple(fewer)), Counter()):
-                    at += size
-                else:
-                    needed = fewer
-        return needed
+
+        def suffice(files: list[Fixture]) -> bool:
+            return not self._failures(workspace, draft._replace(files=tuple(files)), Counter())
+
+        def with_content(full: list[Fixture]) -> list[Fixture]:
+            paths = {each.path for each in full}
+            return [
+                each._replace(content=b"") if each.kind == "file" and each.path not in paths else each
+                for each in needed
+            ]
+
+        needed = _fewest(list(folder), suffice)
+        # A program that lists a folder needs only the names in it.
+        full = [each for each in needed if each.kind == "file" and len(each.content)]
+        if not full or suffice(with_content([])):
+            return with_content([])
+        return with_content(_fewest(full, lambda fewer: suffice(with_content(fewer))))
+
+
+def _fewest(files: list[Fixture], suffice: Callable[[list[Fixture]], bool]) -> list[Fixture]:
+    size, replays = len(files), 0
+    while size > 1 and replays < _MOST_SHRINKING_REPLAYS:
+        size, at = (size + 1) // 2, 0
+        while at < len(files) and replays < _MOST_SHRINKING_REPLAYS:
+            fewer, replays = files[:at] + files[at + size :], replays + 1
+            if suffice(fewer):
+                files = fewer
+            else:
+                at += size
+    return files
 
 
 def _losses(sifted: Sifted) -> int:

@@ -37,6 +37,7 @@ from likewise.workers.pool import Pool, usable_cores
 from likewise.workers.worker import Lost
 
 _LONGEST_NAME = 100
+_MOST_NAMED = 10
 
 
 class Request(NamedTuple):
@@ -100,6 +101,9 @@ def harvest(suite: Suite, blank: Case, request: Request) -> Harvest:
     kept = {use.key for draft in faithful for use in draft.uses}
     dropped = sieve.dropped_besides(kept)
     notes = [*(note for each in found for note in each.notes), *claims.notes]
+    if copied := sorted({each.path.removeprefix("cwd/") for draft in new for each in draft.files if len(each.content)}):
+        listed = ", ".join(copied[:_MOST_NAMED]) + (" and more" if copied[_MOST_NAMED:] else "")
+        notes.append(f"the new cases hold files that no argument named; see that they are not private: {listed}")
     if added and os.path.realpath(request.save) not in map(os.path.realpath, _case_files(suite)):
         notes.append(f"{shown(request.save)} is not among the config's cases, so it will not run; add it to cases")
     return Harvest(

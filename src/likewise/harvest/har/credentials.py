@@ -14,7 +14,7 @@ from likewise.harvest.har.reading import Entry
 from likewise.harvest.har.values import json_in, leaves_of, looks_random, words_of
 from likewise.harvest.uses import Credential
 
-SHORTEST = 8  # a shorter value is known only in its own field, since it is part of many a harmless text
+SHORTEST = 8  # a shorter value is known only as a whole field, since it is part of many a harmless text
 _NAME = re.compile(
     r"passw|passphrase|passcode|secret|token|credential|authoriz|authentic|cookie|csrf|xsrf|signature|assertion|saml"
     r"|(api|access|private|auth|license|subscription|app|functions) ?key|sess(ion)? ?(id|key)|card ?number"
@@ -46,7 +46,7 @@ def labelled_in(text: str) -> Iterator[tuple[str, int, int]]:
     at = 0
     while found := _LABELLED.search(text, at):
         group = found.lastindex or 0
-        if is_credential(found[1], found[group]):
+        if "\0" not in found[group] and is_credential(found[1], found[group]):
             yield found[1], *found.span(group)
             at = found.end()
         else:  # its value may hold one
@@ -62,7 +62,10 @@ class Credentials:
         self._by_start: dict[str, set[int]] = defaultdict(set)  # the lengths of the values that start so
         self._variables = {os.environ[name]: name for name in secret_env if os.environ.get(name)}
         self.in_use: dict[str, Credential] = {}  # the new variables
+        self.as_fields = set[str]()  # those that are known as the whole of any field, even if short
         for name, value in [*((name, value) for value, name in self._variables.items()), *_all_in(entries)]:
+            if len(value) >= SHORTEST // 2 and is_credential(name, value):
+                self.as_fields.add(value)
             for spelling in (value, unquote(value).strip('"')):
                 # The password "password" cannot be kept out of the names of fields.
                 if len(spelling) >= SHORTEST and not (spelling.isalpha() and is_credential(spelling, spelling)):

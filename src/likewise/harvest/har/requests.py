@@ -11,7 +11,7 @@ from likewise.core.text import to_bytes, to_text
 from likewise.harvest.har.credentials import SCHEME, Credentials, is_credential, labelled_in
 from likewise.harvest.har.links import Links
 from likewise.harvest.har.reading import Entry, media_type
-from likewise.harvest.har.values import json_in, looks_random
+from likewise.harvest.har.values import LONGEST_TOKEN, json_in, looks_random
 from likewise.observe.network.ports import HOST_NAME
 
 # Those of the connection, the browser, its cache, a proxy or a tracer.
@@ -22,7 +22,13 @@ _LEFT_OUT = re.compile(
     r"|x-(request|correlation|amzn-trace)-id|x-b3-.*|x-datadog-.*|x-client-data"
 )
 _VISIBLE_ASCII = "".join(map(chr, range(0x21, 0x7F)))
+_STRETCH = re.compile(r"(;base64,)?[\w+/]++", re.ASCII)
 _RUN = re.compile(r"[\w+.~-]{20,}+=*", re.ASCII)
+
+
+def _blanked_if_content(stretch: re.Match[str]) -> str:
+    """An image in base64 only looks like tokens."""
+    return " " * len(stretch[0]) if stretch[1] or len(stretch[0]) > LONGEST_TOKEN else stretch[0]
 
 
 class Writer:
@@ -106,12 +112,13 @@ class Writer:
         about = self._route if about.lower() in ("id", "ids") else about
         if link := self._links.placeholder(value, about, is_number=is_number):
             return link
-        if is_credential(name, value) or looks_random(value):
+        if is_credential(name, value) or looks_random(value) or (name and value in self._credentials.as_fields):
             return self._credentials.placeholder(name, value, self._where(what))
         return self._in_text(value, what)
 
     def _in_text(self, text: str, what: str) -> str:
-        runs = (("", *found.span()) for found in _RUN.finditer(text) if looks_random(found[0]))
+        outside_content = _STRETCH.sub(_blanked_if_content, text)
+        runs = (("", *found.span()) for found in _RUN.finditer(outside_content) if looks_random(found[0]))
         spans = [*labelled_in(text), *self._credentials.known_in(text), *runs]
         written, done = [], 0
         for name, start, end in sorted(spans, key=lambda span: (span[1], -span[2])):

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _JWT = re.compile(r"eyJ[\w-]{6,}\.[\w-]+\.[\w-]*")
-_RANDOM = re.compile(r"[\w+/=.~:-]{20,}", re.ASCII)
+LONGEST_TOKEN = 4096
+_RANDOM = re.compile(rf"[\w+/=.~:-]{{20,{LONGEST_TOKEN}}}", re.ASCII)
 _TURN = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z][A-Za-z]?[A-Z\d])")
 _FEWEST_TURNS = 4
 _FILE_NAME = re.compile(r"\.[a-z][a-z0-9]{1,4}$")
@@ -61,7 +62,7 @@ def words_of(name: str) -> list[str]:
 
 
 def looks_random(value: str) -> bool:
-    """Whether it looks like a token. A UUID, a time and a file's name do not."""
+    """Whether it looks like a token. A UUID, a time, a long stretch of base64 and a file's name do not."""
     if _JWT.fullmatch(value):
         return True
     if not _RANDOM.fullmatch(value) or _UUID.search(value) or _TIME.match(value) or _FILE_NAME.search(value):
