@@ -40,6 +40,8 @@ def causes(*differences, stdin=""):
         ("a+b\nkeep\n c\n", "a + b\nkeep\nc \n", ["space added beside punctuation", "indentation", "trailing space"]),
         ("total: 5\n", "sum: 5\n", ['"total: *" -> "sum: *"']),
         ("total: 5\n", "sum: 6\n", ['"total: *" -> "sum: *"', "other values?"]),
+        ("total: -5\n", "sum: 5\n", ['"total: -*" -> "sum: *"', "other values?"]),
+        ("total 1 2\n", "sum 2 1\n", ['"total *" -> "sum *"', "other values?"]),
         ("a 5\nyes\n", "a 6\nYES\n", ["other numbers?", "letter case"]),
         ("a\0", "b\0", ["other bytes?"]),
     ],
@@ -51,6 +53,11 @@ def test_each_hunk_has_its_shapes(ref, port, expected):
 def test_words_of_the_input_do_not_split_a_cause():
     one, two = (result(printed(f"no file {x}\n", f"{x} is absent\n", "stderr"), stdin=x) for x in ("fig", "plum"))
     assert one.verdict.group.id == two.verdict.group.id
+
+
+def test_a_reworded_message_about_another_thing_has_a_second_cause():
+    found = causes(printed("no file fig\n", "plum is absent\n", "stderr"), stdin="fig plum")
+    assert found[1:] == ["stderr: other values?"]
 
 
 def test_a_change_past_the_end_of_a_cut_diff_is_a_cause_with_its_hunk():

@@ -158,15 +158,26 @@ def _wording(before: str, after: str, given: frozenset[str], is_message: bool) -
     lost, gained = ([word for word in words if not is_data(word, given)] for words in (only_old, only_new))
     if not (lost or gained) or (not is_message and len(lost + gained) > _MOST_WORDS):
         return [_any_change(before, after)]
-    values = [[word for word in words if is_data(word, given)] for words in (only_old, only_new)]
-    if is_message:  # two messages seldom quote the same parts of the input
-        values = [[word for word in words if word.isdigit()] for words in values]
-    elif not all(values):
-        lost, gained = ([*words, "*"] if data else words for words, data in zip((lost, gained), values, strict=True))
+    is_other_value = _values_differ(before, after, given, is_message)
+    if not (is_message or is_other_value):  # a value that only one side prints
+        lost += ["*"] if len(lost) < len(only_old) else []
+        gained += ["*"] if len(gained) < len(only_new) else []
     first_lines = (general(text.strip().partition("\n")[0], given) for text in (before, after))
     text = " -> ".join(f'"{_listed([line])}"' if line else "nothing" for line in first_lines)
     shape = _exchange("words", lost, gained)._replace(text=text)
-    return [shape, vague_shape("values")] if all(values) else [shape]
+    return [shape, vague_shape("values")] if is_other_value else [shape]
+
+
+def _values_differ(before: str, after: str, given: frozenset[str], is_message: bool) -> bool:
+    """Whether both texts hold data, and not the same."""
+    words = (re.findall(rf"{_NUMBER}(?!\w)|\w+", text) for text in (before, after))
+    old, new = ([word for word in each if is_data(word, given)] for each in words)
+    if not is_message:
+        return bool(old and new) and old != new
+    # Two messages seldom quote as much of the input, or in the same order, and long ones share its words by chance.
+    if "\n" in before.strip() + after.strip():
+        old, new = ([word for word in each if re.fullmatch(_NUMBER, word)] for each in (old, new))
+    return bool(set(old) - set(new) and set(new) - set(old))
 
 
 def _exchange(kind: str, lost: Sequence[str], gained: Sequence[str]) -> Shape:

@@ -9,7 +9,7 @@ from likewise.core.errors import Place
 from likewise.core.observation import Entry, Observation, StepOutput
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Command, Program
-from likewise.core.verdict import Difference, Group, Status, Verdict
+from likewise.core.verdict import Cause, Difference, Group, Status, Verdict
 from likewise.explain.diff import diff_lines
 from likewise.report.terminal.results import print_case, print_results
 
@@ -80,6 +80,19 @@ def test_an_ascii_stream_gets_escapes(suite):
     out = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
     print_results(results_of(suite, result("é", Status.ERROR)), out)
     assert b"ERROR \\xe9" in out.buffer.getvalue()
+
+
+def test_a_case_shows_under_each_shared_cause_and_alone_only_once(suite):
+    def failure(id, *names):
+        causes = tuple(Cause(name, name, hunk=diff_lines(b"", f"hunk of {name}\n".encode(), 9)) for name in names)
+        return result(id, Status.DIFFERS, differing(), group=Group(names[0], names[0], causes=causes))
+
+    cases = [failure(f"c{number}", "wide", "deep") for number in range(10)]
+    text = report(results_of(suite, *cases, failure("odd", "one", "two")))
+    for name in ("wide", "deep"):
+        assert f"group {name}, 10 cases (0 with no other cause)" in text
+        assert f"+ hunk of {name}" in text
+    assert text.count("DIFFERS odd") == 1
 
 
 def test_many_failures_get_a_line_each_and_a_late_error_is_in_full(suite):

@@ -169,7 +169,13 @@ def _print_commands(printer: Printer, result: CaseResult, suite: Suite, **choice
 
 
 def _print_groups(printer: Printer, failing: Sequence[CaseResult], suite: Suite) -> None:
-    groups = to_decide(failing)
+    groups, in_full = [], set()
+    for group in to_decide(failing):
+        if group.members[1:]:
+            groups.append(group)
+        elif group.members[0].case.id not in in_full:  # a case that stands alone is printed with all its causes
+            groups.append(group)
+            in_full.add(group.members[0].case.id)
     for group in groups[:_IN_FULL]:
         _print_group(printer, group, suite)
     seen = {result.case.id for group in groups[:_IN_FULL] for result in group.members}
