@@ -1,4 +1,4 @@
-"""The commands in the README and the guide work as written, and the docs' links lead somewhere."""
+"""The commands in the README and the task pages work as written, and the docs' links lead somewhere."""
 
 import os
 import re
@@ -11,7 +11,16 @@ from support import CHECKOUT, need
 
 ROOT = CHECKOUT
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
-COMMAND = re.compile(r"^.*<<'END'\n(?:.*\n)*?END$|^.+$", re.M)
+COMMAND = re.compile(r"^.*<<'END'\n(?:.*\n)*?END$|^(?:.*\\\n)*.+$", re.M)
+AUTHOR = {f"GIT_{role}_{key}": "docs" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
+WALK_THROUGHS = {  # each with the programs that it needs
+    "README.md": ["busybox", "make"],
+    "docs/guide.md": ["busybox"],
+    "docs/review.md": ["busybox", "toybox"],
+    "docs/upgrades.md": ["git"],
+    "docs/rules.md": [],
+    "docs/layers.md": [],
+}
 
 
 def blocks(page, *languages):
@@ -19,7 +28,7 @@ def blocks(page, *languages):
 
 
 def shell(project, command):
-    env = project.env | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    env = project.env | AUTHOR | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     if command.startswith("make "):  # these are what runs the tests, so they are only looked up
         command = f"make -n -C {ROOT} {command.removeprefix('make ')}"
     if command.startswith("pip install ."):  # test_install.py does this, in an environment of its own
@@ -27,10 +36,10 @@ def shell(project, command):
     return subprocess.run(command, shell=True, cwd=project.root, env=env, capture_output=True, text=True, timeout=120)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide.md", "docs/review.md"])
+@pytest.mark.parametrize("page", WALK_THROUGHS)
 def test_every_command_works(project, page):
     """A command succeeds unless its comment says how it exits, and a transcript is what is really printed."""
-    need("busybox", "toybox", "make")
+    need(*WALK_THROUGHS[page])
     ran = 0
     for language, text in blocks(page, "sh", "console"):
         if language == "console":
@@ -38,10 +47,21 @@ def test_every_command_works(project, page):
             assert shell(project, command).stdout == printed
             continue
         for command in COMMAND.findall(text):
+            if "# needs the network" in command:
+                continue
             done, ran = shell(project, command), ran + 1
             expected = re.search(r"# exits (\d)$", command)
             assert done.returncode == (int(expected[1]) if expected else 0), (command, done.stdout, done.stderr)
     assert ran >= 2
+
+
+def test_the_first_service_example_prints_what_its_page_shows(project):
+    need("busybox")
+    config, cases, report = (blocks("docs/services.md", language)[0][1] for language in ("toml", "yaml", "text"))
+    project.write({"likewise.toml": config, "cases/pages.yaml": cases})
+    done = shell(project, "likewise run")
+    assert done.returncode == 1
+    assert report in done.stdout
 
 
 @pytest.mark.parametrize("page", ["docs/python.md", "docs/rules.md"])
