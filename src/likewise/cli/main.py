@@ -11,6 +11,7 @@ import click
 
 from likewise import __version__
 from likewise.cli import workflow
+from likewise.cli.commands import EXAMPLES, GROUPS
 from likewise.cli.report_files import report_files
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.log import log
@@ -18,11 +19,7 @@ from likewise.core.text import visible
 from likewise.workers.pool import allow_forking
 
 # A command's module is imported only when it runs: start-up time is most of what `try` costs.
-_NAMES = (
-    "try init harvest run show review accept explore shrink audit record "
-    "generate coverage ledger check rules layers merge schema"
-)
-_MODULES = {name: name for name in _NAMES.split()} | {"try": "try_"}
+_MODULES = {name: name for name in EXAMPLES} | {"try": "try_"}
 _RUN_NO_PROGRAM = ("init", "schema")
 _VERBOSE = click.Option(
     ["--verbose"],
@@ -39,12 +36,23 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands under headings, each with the whole first sentence of its help."""
+        width = max(map(len, _MODULES))
+        for heading, names in GROUPS.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name.ljust(width), each.get_short_help_str(200)) for name, each in commands.items()]
+                )
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _MODULES:
             command: click.Command = importlib.import_module(f"likewise.cli.{_MODULES[cmd_name]}").command
             if cmd_name not in _RUN_NO_PROGRAM and command.callback and _VERBOSE not in command.params:
                 command.params.append(_VERBOSE)
                 command.callback = workflow.shielded(command.callback)
+            command.epilog = f"\b\nExample: likewise {EXAMPLES[cmd_name]}"
             return command
         if ctx.resilient_parsing:
             return None
