@@ -63,7 +63,8 @@ def scripts(folder: Path) -> Iterator[Figure]:
 def _is_a_script_on_plain_text(case: dict[str, Any]) -> bool:
     text, words = case.get("stdin", "\n"), case.get("argv", [])
     is_plain = isinstance(text, str) and text.endswith("\n") and text.replace("\n", "").isprintable() and text.isascii()
-    return is_plain and "symbols" not in case and "files" not in case and bool(words) and str(words).isascii()
+    has_script = any(not word.startswith("-") for word in words)
+    return is_plain and has_script and "symbols" not in case and "files" not in case and str(words).isascii()
 
 
 def changelogs(folder: Path) -> Iterator[Figure]:

@@ -1,5 +1,6 @@
 """From thousands of readings to a few findings: grouped by the flags to blame, confirmed and shrunk."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from likewise.explore.mutation.cases import with_step
 from likewise.explore.shrinking.cases import Allowance, shrink
 from likewise.observe.sandbox.workspace import Workspace
 
-_CONFIRMATIONS = 5
+_CONFIRMATIONS, _HURRIED_CONFIRMATIONS = 6, 3
 _WITNESSES = 3
 
 
@@ -150,7 +151,8 @@ def refine(
             words = [*keep, *(word for use in witness.uses for word in use.words)]
             words += [word for name in witness.flags for word in name.split("/")]
             cases.insert(0, shrink(witness.case, still_fails, allowance, keep=words).case)
-        times = 1 if witness.cut_off or blame.rejected else _CONFIRMATIONS
+        times = _CONFIRMATIONS if time.monotonic() < allowance.deadline else _HURRIED_CONFIRMATIONS
+        times = 1 if witness.cut_off or blame.rejected else times
         for case in cases:
             if found := confirmed(reader, workspace, case, blame.kind.aspect, times):
                 cause, claims = cause_of(case, found[0], blame.kind), tuple(f"flag:{name}" for name in witness.flags)

@@ -115,13 +115,13 @@ class Mutations:
 
     def _next_tries(self, bench: Bench) -> list[Try]:
         """A turn's cases. Each costs 1 if it runs by itself, and less if it shares a run."""
-        left = max(bench.runs_left / 4, 12)  # so that a small budget still has some generations
+        most = max((bench.spent + bench.runs_left) / 4, 12)  # so that a small budget still has some generations
         room, tries = 1.0, list[Try]()
 
         def add(tried: Try) -> None:
             nonlocal room
             tries.append(tried)
-            room -= 1 / min(_SHARED if mutation.can_share_a_run(tried.case) else _ALONE, left)
+            room -= 1 / min(_SHARED if mutation.can_share_a_run(tried.case) else _ALONE, most)
 
         stocks = [stock for stock in self.stocks.values() if stock.given or stock.found or stock.doubtful]
         while self.waiting and room > (0.5 if stocks else 0):

@@ -8,11 +8,12 @@ from likewise.core.case import Fixture, Step
 from likewise.explore.mutation.features import features_of_data, features_of_text
 from likewise.explore.mutation.mutator import Mutator
 from likewise.explore.mutation.supply import Supply
-from likewise.explore.mutation.text import mutated_text, smaller_texts
+from likewise.explore.mutation.text import mutated_script, mutated_text, smaller_texts
 
 _FLAG = re.compile(r"--[\w-]+=?|-[A-Za-z]")
 _LITERAL_WORD = r"""(?:'[^']*'|"[^"$`\\]*"|[\w@%+=:,./-])++(?=[\s;|&)]|$)"""
 _SUBJECT = re.compile(rf"(?<![\w/.-])subject(?![\w.-])((?:[ \t]+{_LITERAL_WORD})*)")
+_SCRIPT = re.compile(r"[/{(;|].*[/})]")
 _INPUT_FILE = "stdin.txt"
 _CLOSED_PIPE = "mkfifo pipe && exec 3<>pipe 4>pipe 3<&- && rm pipe && {} >&4"
 
@@ -40,7 +41,8 @@ class CommandMutator(Mutator):
             (at,) = chance.choices(range(len(words)), weights)
             flag, value = _flag_and_value(words[at])
             others = [word for word in theirs if not _FLAG.match(word) and word not in names]
-            words[at] = flag + mutated_text(value, supply, others)
+            is_script = _SCRIPT.search(value) and chance.random() < 0.4
+            words[at] = flag + (mutated_script(value, supply) if is_script else mutated_text(value, supply, others))
         return _with_arguments(step, [word.replace("\0", "") for word in words])
 
     def shown(self, step: Step) -> str:

@@ -40,6 +40,17 @@ def mutated_text(text: str, supply: Supply, others: Sequence[str] = ()) -> str:
     return "".join(tokens)
 
 
+def mutated_script(text: str, supply: Supply) -> str:
+    """A text of a small language with an escape before one of its words, or with one more statement."""
+    chance, tokens = supply.chance, TOKEN.findall(text)
+    if chance.random() < 0.6:
+        at = chance.choice([at for at, token in enumerate(tokens) if token[0].isalnum()] or [0])
+        code = chance.choice(["", "", "", "41", "065"])
+        return "".join([*tokens[:at], "\\", chance.choice(string.ascii_letters), code, *tokens[at:]])
+    statements = [text, chance.choice(["", "", "1", "2", "$"]) + supply.words.pick(chance)]
+    return chance.choice([";", "\n", " "]).join(chance.sample(statements, 2))
+
+
 def _spliced(ours: list[str], theirs: list[str], supply: Supply) -> str:
     chance = supply.chance
     start, end = sorted(chance.randint(0, len(ours)) for _ in range(2))
