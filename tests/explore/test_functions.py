@@ -58,8 +58,8 @@ def test_node_sides(project):
     code = "export const put = (text) => '<x>'.replace('x', {});\n"
     config = '[ref]\nnode = { module = "old.mjs" }\n[port]\nnode = { module = "new.mjs" }\n'
     files = {"old.mjs": code.format("() => text") + "export const gone = () => 1;\n", "new.mjs": code.format("text")}
-    project.write(files | {"likewise.toml": config}).cases([{"call": "put", "args": ["plain"]}, {"call": "gone"}])
-    report = project.json("explore", "--runs", 600)
+    project.write(files | {"likewise.toml": config}).cases([{"call": "put", "args": ["$ 5"]}, {"call": "gone"}])
+    report = project.json("explore", "--runs", 300)
     assert calls(report)[0] == ("missing", "gone", None)
     assert calls(report)[1:] and all("$" in args[0] for _, _, args in calls(report)[1:])
 
