@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from likewise.core.case import Call, Case, Fixture, Step
+from likewise.core.case import Call, Case, Fixture, Request, Step
 from likewise.core.content import read_content
 from likewise.core.suite import Suite
 from likewise.core.text import to_text
@@ -34,7 +34,7 @@ def pasteable(case: Case, suite: Suite) -> str:
 def _suits_try(case: Case) -> bool:
     """Whether `likewise try` can be told all of it, once a shell has made its files."""
     step = case.steps[0]
-    is_simple = not (case.steps[1:] or step.shell or any(word.endswith("\n") for word in step.argv))
+    is_simple = not (case.steps[1:] or step.shell or step.request or any(word.endswith("\n") for word in step.argv))
     is_plain_call = not step.call or step.call == Call(step.call.name, step.call.args)
     modes = {("file", 0o644), ("dir", 0o755)}
     has_plain_files = all(
@@ -58,6 +58,14 @@ def _as_a_suite(case: Case, suite: Suite) -> str:
         config += f"[{side.name}]\n"
         for key, words in {"command": side.command, "probe": side.probe}.items():
             config += f"{key} = {text(_anywhere(words, root))}\n" if words else ""
+        if side.serve:
+            config += f"serve.command = {text(_anywhere(side.serve.command, root))}\n"
+            config += f"serve.ready = {text(side.serve.ready)}\n" if side.serve.ready else ""
+            config += f"serve.timeout = {side.serve.timeout:g}\n" if side.serve.timeout else ""
+            if isinstance(reset := side.serve.reset, Request):
+                config += f"serve.reset = {text(reset.line)}\n"
+            elif reset:
+                config += f"serve.reset.command = {text(_anywhere(reset, root))}\n"
         if side.python and side.module:
             folders = [os.path.normpath(root / each.replace("{root}", ".")) for each in side.python.path]
             folders += [str(suite.root)] if side.python.encode and folders else []
@@ -80,6 +88,11 @@ def _as_a_suite(case: Case, suite: Suite) -> str:
             config += (
                 "env = {" + ", ".join(f"{text(name)} = {text(value, root)}" for name, value in side.env.items()) + "}\n"
             )
+    if postgres := suite.postgres:  # without its url, which may hold a password: a private server will do
+        in_its_folder = ["/bin/sh", "-c", f'cd {shell_line([str(suite.root)])} && exec "$@"', "sh", *postgres.command]
+        setup = str(suite.root / postgres.file) if postgres.file else postgres.command and in_its_folder
+        config += "[postgres]\n" + (f"setup = {text(setup)}\n" if setup else "")
+        config += "".join(f"env.{text(name)} = {text(value)}\n" for name, value in postgres.env.items())
     run = "likewise run --allow-same" if is_one_program(suite.ref, suite.port) else "likewise run"
     making = [f"{printf_command(config)} >likewise.toml", f"{printf_command(text({'cases': [data]}))} >case.json"]
     return _in_a_new_folder(*making, run)

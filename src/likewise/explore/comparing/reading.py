@@ -12,13 +12,14 @@ from likewise.core.digest import digest_of
 from likewise.core.observation import Observation, StepOutput
 from likewise.core.text import to_text
 from likewise.core.verdict import Difference, Status, Verdict
+from likewise.explore.comparing.replies import first_parting
 from likewise.explore.mutation.cases import data_of, texts_of
 from likewise.judge.verdict import judge
 from likewise.table import TABLES
 
-ASPECTS = ("files", "success", "stdout", "result", "exit", "error", "stderr")  # the gravest first
-_ASPECT_OF_CHANNEL = {"check": "stdout", "response": "result"}  # any other that is no aspect counts as files
-_PROBE_FAILURES = ("unanswered", "died", "garbled")  # these end a run early, but cost no time
+ASPECTS = ("files", "success", "stdout", "result", "reply", "exit", "error", "stderr")  # the gravest first
+_ASPECT_OF_CHANNEL = {"check": "stdout", "response": "reply"}  # any other that is no aspect counts as files
+_PROBE_FAILURES = ("unanswered", "died", "garbled", "uncaptured")  # these end a run early, but cost no time
 _LOOKED_AT = 2000
 _WORD = re.compile(r"[^\W\d]+")
 
@@ -95,7 +96,10 @@ def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports:
         traits[aspect] = traits.get(aspect, "") + trait
     if "success" in traits and not any(each.path for each in verdict.differences):
         traits = {"success": traits["success"]}
-    if ref_ok != port_ok:
+    if parting := first_parting(case, verdict, *runs):
+        ref_ok, port_ok, complaint = parting
+        traits = {"reply": complaint}
+    elif ref_ok != port_ok:
         complaint = wordings[ref_ok]
     elif not ref_ok and "exit" in traits:
         complaint = traits["exit"]
@@ -129,6 +133,8 @@ def _behaviour(case: Case, run: Observation) -> str:
 
 def _succeeded(case: Case, run: Observation) -> bool:
     outputs = list(zip(case.steps, run.steps, strict=False))
+    if any(output.response and output.response.status < 400 for output in run.steps):  # refusals are part of a story
+        outputs = [(step, output) for step, output in outputs if not step.request]
     failed = any(TABLES.kind_of(step).failure(output) or _is_fault(output) for step, output in outputs)
     return not (run.cutoff or failed)
 

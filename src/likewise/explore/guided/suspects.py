@@ -115,6 +115,8 @@ class Suspects:
 
 def _most_findings(symptom: Symptom, subject: str, situation: str) -> int:
     """How many findings of one sort are worth a reader's time. A function gets fewer than a whole program."""
+    if symptom.aspect == "reply" and not situation:
+        return 6
     if situation or not (symptom.ref_ok or symptom.port_ok):
         return 1
     if not symptom.ref_ok:
@@ -148,7 +150,7 @@ def examined_suspect(
             inside=True,
             screen=screen if by_reply else None,
         )
-        cases, times = [small.case, *cases], 12 if suspect.is_noisy else 2 if is_shared else 5
+        cases, times = [small.case, *cases], 12 if suspect.is_noisy else 2 if is_shared or symptom.aspect == "reply" else 5
     for case in cases[: 1 if cases[0] == cases[-1] else 2]:
         if (shown := confirmed(reader, workspace, case, symptom.aspect, times)) and shown[0].symptom == symptom:
             return Finding(cause_of(case, shown[0], symptom, suspect.cause.situation), case, shown[1])

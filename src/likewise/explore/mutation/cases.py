@@ -63,7 +63,7 @@ def mutated_case(case: Case, supply: Supply) -> Case:
         for other in supply.others
         if mutator_of(other) is mutator and mutator.subject(other) == mutator.subject(step)
     ]
-    return _with(case, at, mutator.mutated(step, supply._replace(others=alike)))
+    return mutator.mutated_within(case, at, supply._replace(others=alike))
 
 
 def situations_of(case: Case) -> Iterator[tuple[str, Case]]:

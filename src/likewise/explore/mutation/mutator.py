@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from likewise.core.case import Step
+from likewise.core.case import Case, Step
 from likewise.explore.mutation.features import features_of_text
 from likewise.explore.mutation.supply import Supply
 
@@ -19,6 +19,10 @@ class Mutator:
     def mutated(self, step: Step, supply: Supply) -> Step:
         """The step with one small change, or as it is. All chance must come from the supply."""
         raise NotImplementedError
+
+    def mutated_within(self, case: Case, at: int, supply: Supply) -> Case:
+        """The case with that step mutated. A kind whose steps depend on each other may change the later ones too."""
+        return case._replace(steps=(*case.steps[:at], self.mutated(case.steps[at], supply), *case.steps[at + 1 :]))
 
     def shown(self, step: Step) -> str:
         """The step in a few words, for the heading of a finding."""

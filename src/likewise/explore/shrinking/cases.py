@@ -11,6 +11,7 @@ from likewise.core.case import Case
 from likewise.core.content import Content, read_content
 from likewise.core.text import to_bytes, to_text
 from likewise.explore.mutation.cases import smaller_cases, with_step
+from likewise.explore.mutation.requests import loses_a_capture
 
 T = TypeVar("T")
 _MOST_SCREENED = 200
@@ -124,7 +125,8 @@ class _Shrinker:
         free = [(index, word) for index, word in enumerate(step.argv) if word not in self._keep]
         self.fewest(free, lambda kept: changed(argv=tuple(word for _, word in sorted(kept + fixed))), pairs=True)
         self.fewest(step.fixtures, lambda kept: changed(fixtures=tuple(kept)))
-        self.fewest(list(step.env.items()), lambda kept: changed(env=dict(kept)))
+        if not step.request:  # its env is its server's, which all requests share
+            self.fewest(list(step.env.items()), lambda kept: changed(env=dict(kept)))
         self.fewest(step.keys or (), lambda kept: changed(keys=tuple(kept)))
         if step.shell:
             lines = step.shell.splitlines(keepends=True)
@@ -163,7 +165,7 @@ class _Shrinker:
 
 def _with_steps(case: Case, kept: Sequence[int]) -> Case | None:
     """The case with only these steps. One that goes leaves its files to the next, and takes its checks along."""
-    if all(case.steps[at].by for at in kept):
+    if all(case.steps[at].by for at in kept) or loses_a_capture(case.steps, kept):
         return None
     steps = []
     for previous, at in zip([-1, *kept], kept, strict=False):

@@ -30,7 +30,7 @@ class Shrinking(NamedTuple):
 def shrink_failure(suite: Suite, case: Case, seconds: float) -> Shrinking:
     """Shrink a case. The small one claims nothing, since it may no longer exercise what the original did.
 
-    Shortening an argument makes up a new one, so that is done only contained: for calls, and for generated cases.
+    Shortening an argument makes up a new one, so that is done only contained: for calls, requests and generated cases.
     """
     if case.sampled:
         raise LikewiseError(f"{case.id}: is sampled, so a smaller case could fail by chance alone")
@@ -39,12 +39,12 @@ def shrink_failure(suite: Suite, case: Case, seconds: float) -> Shrinking:
     bare = case._replace(
         id=f"{case.id}.shrunk", doc="", symbols=(), symbols_from_stdout=(), tests=(), expected_fail=None
     )
-    must_contain, has_calls = suite.contain or is_generated(case), any(step.call for step in case.steps)
+    must_contain, has_values = suite.contain or is_generated(case), any(step.call or step.request for step in case.steps)
     note = ""
-    if must_contain or has_calls:
+    if must_contain or has_values:
         try:
             with Pool(suite.root, contain=True) as pool:
-                return pool.call(partial(_shrunk, reader, seconds, has_calls or is_generated(case)), bare)
+                return pool.call(partial(_shrunk, reader, seconds, has_values or is_generated(case)), bare)
         except LikewiseError as error:
             if must_contain:
                 raise
@@ -85,10 +85,10 @@ def _channels(trial: Trial) -> set[str]:
 
 
 def _endings(case: Case, trial: Trial) -> set[tuple[object, object]]:
-    """How each step ended on both sides: its exit status, or the type of what a call raised."""
+    """How each step ended on both sides: its exit status, a reply's status, or the type of what a call raised."""
 
     def ending(step: Step, output: StepOutput) -> object:
-        return output.exit, step.call and TABLES.kind_of(step).failure(output)
+        return output.exit, output.response and output.response.status, step.call and TABLES.kind_of(step).failure(output)
 
     runs = (zip(case.steps, trial.ref_runs[0].steps, port.steps, strict=False) for port in trial.port_runs)
     return {(ending(step, ref), ending(step, port)) for run in runs for step, ref, port in run}

@@ -25,6 +25,7 @@ _HEADINGS = {
     "files": "files differ",
     "stdout": "stdout differs",
     "result": "the result differs",
+    "reply": "the reply differs",
     "exit": "the exit value differs",
     "error": "another error is raised",
     "stderr": "stderr is worded differently",
