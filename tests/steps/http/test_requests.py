@@ -58,6 +58,11 @@ SAME = {
         header("Set-Cookie: a=1; Path=/; SameSite=Lax; Expires=Thu, 01-Jan-1970 00:00:00 GMT", "Set-Cookie: b=2"),
         header("set-cookie: b=2", "set-cookie: a=1;expires=Thu, 01 Jan 1970 00:00:00 GMT;samesite=lax;path=/"),
     ),
+    "cookies-of-two-paths": case(
+        header("Set-Cookie: a=1; Path=/x", "Set-Cookie: a=2; Path=/y"),
+        header("Set-Cookie: a=2; Path=/y", "Set-Cookie: a=1; Path=/x"),
+    ),
+    "sent-by-fetch": posting(("/",), ("/", "", "Accept-Language: *", "Sec-Fetch-Mode: cors")),
     "early-hints": case("reply('a')", "b'HTTP/1.1 103 X\\r\\nLink: </a>\\r\\n\\r\\n' + reply('a')"),
     "gzip": case(GZIP % (b"a", 1), GZIP % (b"a", 2)),
     "own-address": sees("http://localhost/a", "f'http://127.0.0.1:{os.environ[\"PORT\"]}/a'"),
@@ -113,6 +118,14 @@ OTHERS = {
         case(header("Set-Cookie: a=1", "Set-Cookie: a=2"), header("Set-Cookie: a=2", "Set-Cookie: a=1")),
         "differs response",
     ),
+    "cookie-that-may-be-replaced": (
+        case(
+            header("Set-Cookie: a=1", "Set-Cookie: a=2; Path=/"), header("Set-Cookie: a=2; Path=/", "Set-Cookie: a=1")
+        ),
+        "differs response",
+    ),
+    "wrong-length": (case("reply()", http="PUT /", body="hello", headers={"Content-Length": "2"}), "error"),
+    "sent-language": (posting(("/",), ("/", "", "Accept-Language: de")), "differs outgoing"),
     "json-as-text": (case(f"reply('[1]', {TYPE!r})", f"reply('[ 1]', {TYPE!r})"), "differs response"),
     "length-of-head": (case("reply('a')", "reply('ab')", http="HEAD /"), "differs response"),
     "inside-gzip": (case(GZIP % (b"a", 1), GZIP % (b"b", 1)), "differs response"),
@@ -166,6 +179,10 @@ def verdicts(suite):
 @pytest.mark.parametrize("id", CASES)
 def test_verdict(verdicts, id):
     assert summary(verdicts[id]) == (OTHERS[id][1] if id in OTHERS else "same"), verdicts[id]
+
+
+def test_a_wrong_length_is_named(verdicts):
+    assert "its body has 5 bytes, and its Content-Length says otherwise" in verdicts["wrong-length"].reason
 
 
 def test_a_failure_shows_the_log_of_the_server_at_fault(verdicts):

@@ -24,11 +24,12 @@ from likewise.observe.processes.spool import spooled
 from likewise.observe.processes.supervisor import EarlyEnd
 from likewise.observe.side import SideRun
 
-# What a client library adds of itself. `Accept` is left out only as `*/*`, which is the same as none.
+# What a client library adds of itself. Some headers are left out only with the value that says nothing.
 LEFT_OUT = frozenset(
     {"host", "date", "user-agent", "accept-encoding", "expect", "te", "trailer"}
     | {"connection", "keep-alive", "transfer-encoding", "content-length"}
 )
+_IDLE = frozenset({("accept", "*/*"), ("accept-language", "*"), ("sec-fetch-mode", "cors")})
 _UNEXPECTED = HttpReply(status=501, body=b"no reply of this stand-in fits the request\n")
 _BOUNDARY = re.compile(r'(multipart/.*?\bboundary=)(?:"([^"]+)"|([^;\s]+))', re.IGNORECASE)
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
@@ -82,7 +83,7 @@ class HttpStandIns(Provision):
                 self._fault = self._fault or f"sent the stub {name} something that is no whole request in plain HTTP/1"
             return
         request = self._without_boundary(request)
-        headers = header_lines((each for each in request.headers if each != ("accept", "*/*")), LEFT_OUT)
+        headers = header_lines((each for each in request.headers if each not in _IDLE), LEFT_OUT)
         reply = self._reply_to(name, request)
         sent = Sent(kind="http", step=self._step, target=name, arguments=tuple(request.line.split(" ")))
         self._requests.append(sent._replace(headers=headers, input=request.body, unexpected=reply is _UNEXPECTED))

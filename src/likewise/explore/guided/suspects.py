@@ -150,7 +150,10 @@ def examined_suspect(
             inside=True,
             screen=screen if by_reply else None,
         )
-        cases, times = [small.case, *cases], 12 if suspect.is_noisy else 2 if is_shared or symptom.aspect == "reply" else 5
+        cases, times = (
+            [small.case, *cases],
+            12 if suspect.is_noisy else 2 if is_shared or symptom.aspect == "reply" else 5,
+        )
     for case in cases[: 1 if cases[0] == cases[-1] else 2]:
         if (shown := confirmed(reader, workspace, case, symptom.aspect, times)) and shown[0].symptom == symptom:
             return Finding(cause_of(case, shown[0], symptom, suspect.cause.situation), case, shown[1])

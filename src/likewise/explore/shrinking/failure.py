@@ -39,7 +39,10 @@ def shrink_failure(suite: Suite, case: Case, seconds: float) -> Shrinking:
     bare = case._replace(
         id=f"{case.id}.shrunk", doc="", symbols=(), symbols_from_stdout=(), tests=(), expected_fail=None
     )
-    must_contain, has_values = suite.contain or is_generated(case), any(step.call or step.request for step in case.steps)
+    must_contain, has_values = (
+        suite.contain or is_generated(case),
+        any(step.call or step.request for step in case.steps),
+    )
     note = ""
     if must_contain or has_values:
         try:
@@ -71,7 +74,7 @@ def _shrunk(reader: Reader, seconds: float, inside: bool, workspace: Workspace, 
             return False
         trial = try_case(plan, workspace, candidate)
         differs = trial.verdict.status is Status.DIFFERS
-        if alike := differs and _channels(trial) == channels and _endings(candidate, trial) <= endings:
+        if alike := differs and _channels(trial) == channels and _end_alike(_endings(candidate, trial), endings):
             verdict = explained(trial.verdict, candidate, plan.ref, plan.port, plan.diff_lines)
         workspace.drop_blobs()
         return alike
@@ -84,11 +87,21 @@ def _channels(trial: Trial) -> set[str]:
     return {difference.channel for difference in trial.verdict.differences}
 
 
+def _end_alike(endings: set[tuple[object, object]], first: set[tuple[object, object]]) -> bool:
+    """Whether no ending is new, and the sides still end differently somewhere if they did at first."""
+    unequal = {(ref, port) for ref, port in first if ref != port}
+    return endings <= first and not (unequal and unequal.isdisjoint(endings))
+
+
 def _endings(case: Case, trial: Trial) -> set[tuple[object, object]]:
     """How each step ended on both sides: its exit status, a reply's status, or the type of what a call raised."""
 
     def ending(step: Step, output: StepOutput) -> object:
-        return output.exit, output.response and output.response.status, step.call and TABLES.kind_of(step).failure(output)
+        return (
+            output.exit,
+            output.response and output.response.status,
+            step.call and TABLES.kind_of(step).failure(output),
+        )
 
     runs = (zip(case.steps, trial.ref_runs[0].steps, port.steps, strict=False) for port in trial.port_runs)
     return {(ending(step, ref), ending(step, port)) for run in runs for step, ref, port in run}

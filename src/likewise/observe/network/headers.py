@@ -18,13 +18,21 @@ def header_lines(headers: Iterable[tuple[str, str]], left_out: Collection[str]) 
 
 
 def _settled(name: str, values: list[str]) -> list[str]:
-    if name == "set-cookie":  # of two with one name the later wins, so those keep their order
-        return sorted(map(_cookie, values), key=lambda cookie: cookie.partition("=")[0])
+    if name == "set-cookie":
+        return _in_order([_cookie(value) for value in values])
     joined = ", ".join(values)
     if name in ("allow", "vary"):
         members = {member.strip() for member in (joined.lower() if name == "vary" else joined).split(",")}
         return [", ".join(sorted(members - {""}))]
     return [_content_type(joined) if name == "content-type" else joined]
+
+
+def _in_order(cookies: list[str]) -> list[str]:
+    """Cookies by name and path. Of two that may be one cookie the later wins, so those keep their order."""
+    keys = [(pair.partition("=")[0], attributes.get("path", "")) for pair, attributes in map(cookie_parts, cookies)]
+    pathless = {name for name, path in keys if not path.startswith("/")}
+    keys = [(name, "" if name in pathless else path) for name, path in keys]
+    return [cookies[at] for at in sorted(range(len(cookies)), key=keys.__getitem__)]
 
 
 def _content_type(value: str) -> str:

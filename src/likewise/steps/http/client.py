@@ -21,6 +21,12 @@ class NoReply(Exception):
 
 def request_bytes(http: h11.Connection, method: str, target: str, headers: Headers, body: Content) -> Iterator[bytes]:
     """The request as it is sent. Raises NoReply at once if HTTP does not allow its head."""
+    framing = {name.lower(): value.lower() for name, value in headers}
+    if framing.get("transfer-encoding", "chunked") != "chunked":
+        raise NoReply("cannot be sent this request: its Transfer-Encoding can only be chunked", "unanswered")
+    if framing.get("content-length", str(len(body))) != str(len(body)):
+        cause = f"its body has {len(body):,} bytes, and its Content-Length says otherwise; leave that header out"
+        raise NoReply(f"cannot be sent this request: {cause}", "unanswered")
     try:
         fields = [(name.encode(), to_bytes(value)) for name, value in headers]
         head = http.send(h11.Request(method=method, target=to_bytes(target), headers=fields))

@@ -47,6 +47,7 @@ def shared(project, server):
 def test_verdicts(shared, psql, server):
     count = {"kind": "sql", "sql": "SELECT count(*) FROM pay", "value": 2}
     mask = {"on": ["databases"], "pattern": "[0-9a-f]{32}", "replace": "ID", "numbered": True, "why": "random"}
+    seeding = {"shell": f'{psql} -Xq "$DB" -c "{paying(7)}"'}
     expected = [
         (case(paying(500), checks=[count]), "same"),
         (case(paying(500), paying(50)), "differs databases"),
@@ -55,6 +56,10 @@ def test_verdicts(shared, psql, server):
         (case(paying(1, "md5(random()::text)"), normalize=[mask]), "same"),
         (case("SELECT", "CREATE INDEX ON pay (note); SELECT", compare={"databases": "rows"}), "same"),
         (case(paying(1), "BEGIN; " + paying(1), checks=[count]), "differs check databases"),
+        (case("", "", steps=[seeding, {}]), "error"),
+        (case("", "", steps=[{}, seeding]), "error"),
+        (case("SELECT", steps=[seeding, {}, seeding]), "same"),
+        (case("SELECT", steps=[{"shell": seeding["shell"] + "; subject"}]), "same"),
         (case("", ""), "error"),
         (case("DO 'BEGIN END'", "", compare={"databases": False}), "error"),
         (case("", "", postgres="optional"), "same"),

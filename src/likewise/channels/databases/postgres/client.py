@@ -84,5 +84,9 @@ def end_sessions(db: Any, database: str) -> int:
         if ["active"] not in states or waited > _SECONDS_TO_FINISH:
             db.run(f"SELECT pg_terminate_backend(pid) {theirs}")
         time.sleep(_PAUSE)
-    # A session reports itself before it leaves that list.
+    return sessions_of(db, database)  # a session reports itself before it leaves that list
+
+
+def sessions_of(db: Any, database: str) -> int:
+    named = f"datname = {as_text(database)}"
     return sum(int(count) for (count,) in db.run(f"SELECT sessions FROM pg_stat_database WHERE {named}"))

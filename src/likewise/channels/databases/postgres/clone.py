@@ -1,16 +1,24 @@
 """The database of one side's run."""
 
 import errno
+import re
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import Any
 
 from likewise.channels.databases.connection import quoted
 from likewise.channels.databases.postgres.address import Server
-from likewise.channels.databases.postgres.client import FAILURES, as_text, connected, end_sessions, reason_of
+from likewise.channels.databases.postgres.client import (
+    FAILURES,
+    as_text,
+    connected,
+    end_sessions,
+    reason_of,
+    sessions_of,
+)
 from likewise.channels.databases.postgres.reading import answer_to, read_database
 from likewise.channels.databases.postgres.relay import Line
-from likewise.core.case import Check
+from likewise.core.case import Check, Step
 from likewise.core.channel import Provision
 from likewise.core.digest import digest_of
 from likewise.core.observation import Answer, Database, Observation
@@ -19,6 +27,7 @@ from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import SideRun
 from likewise.observe.substitution import Substitution, naming
 
+_CLIENTS = ("psql", "pg_dump", "pg_restore")
 _lines: dict[str, Line] = {}  # by the server's prefix
 
 
@@ -30,6 +39,8 @@ class Clone(Provision):
 
     def __init__(self, run: SideRun, server: Server) -> None:
         self._run, self._server = run, server
+        self._seeding_sessions = 0
+        self._before_seeding: int | None = None  # the sessions so far, while a step only seeds
         self._name = server.prefix + digest_of(run.workspace.path)[-16:]
         try:
             self._line = _line_to(server, run.workspace)
@@ -41,14 +52,27 @@ class Clone(Provision):
         self._address = side._replace(database=self._name, tls={} if server.folder else side.tls)
         self.placeholders = self._address.placeholders
 
+    def begin(self, step: int) -> None:
+        is_seeding = _only_seeds(self._run.case.steps[step])
+        if is_seeding == (self._before_seeding is not None):
+            return
+        try:
+            with self._connected(self._server.clerk.database) as db:
+                sessions = sessions_of(db, self._name)
+        except FAILURES as error:
+            raise OSError(errno.EIO, f"its PostgreSQL database: {reason_of(error)}") from None
+        self._seeding_sessions += 0 if self._before_seeding is None else sessions - self._before_seeding
+        self._before_seeding = sessions if is_seeding else None
+
     def read(self, checks: list[Check]) -> tuple[Database, dict[str, Answer]]:
         """What the side has committed, and the answers to these checks. Raises OSError if the server fails."""
         try:
             with self._connected(self._server.clerk.database) as db:
                 sessions = end_sessions(db, self._name)
+            own = (sessions if self._before_seeding is None else self._before_seeding) - self._seeding_sessions
             with self._connected(self._name) as db:
                 database = read_database(db, self._run.workspace.blobs, self._run.setup.limits)
-                return database._replace(unused=not sessions), {check.query: answer_to(db, check) for check in checks}
+                return database._replace(unused=not own), {check.query: answer_to(db, check) for check in checks}
         except FAILURES as error:
             raise OSError(f"its PostgreSQL database: {reason_of(error)}") from None
 
@@ -70,6 +94,12 @@ class Clone(Provision):
             key, _, value = setting.partition("=")
             current = f"SELECT set_config({as_text(key)}, {as_text(value)}, true)"
             db.run(f"{current}; ALTER DATABASE {name} SET {quoted(key)} FROM CURRENT")
+
+
+def _only_seeds(step: Step) -> bool:
+    """Whether the step runs one of PostgreSQL's own clients and not the side, so that its connections do not count."""
+    words = set(re.findall(r"\w+", step.shell or ""))
+    return "subject" not in words and not words.isdisjoint(_CLIENTS)
 
 
 def _line_to(server: Server, workspace: Workspace) -> Line | None:
