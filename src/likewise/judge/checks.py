@@ -1,6 +1,7 @@
 """Conditions on one side's run: a case's `checks`, and that each step with `by` succeeded."""
 
 import operator
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from likewise.core.case import Case, Check
@@ -39,6 +40,30 @@ def failed_checks(tables: Tables, case: Case, run: Observation, side: str) -> li
     checks = (check for check in case.checks if check.is_for(side) and _was_reached(check, case, run))
     failures = ((check, _failure(tables, check, case, run)) for check in checks)
     return [failure._replace(fact=check) for check, failure in failures if failure]
+
+
+def fit_for_redacted(
+    tables: Tables, case: Case, real: Mapping[str, Sequence[Observation]], redacted: Mapping[str, Sequence[Observation]]
+) -> Case:
+    """The case to judge redacted runs by: a side is spared each check that it fails only with its secrets hidden."""
+
+    def failed(side: str, run: Observation) -> set[object]:
+        try:
+            return set() if run.fault else {failure.fact for failure in failed_checks(tables, case, run, side)}
+        except LikewiseError:  # judging says why
+            return set()
+
+    def spoiled(side: str) -> set[object]:
+        pairs = zip(real[side], redacted[side], strict=True) if case.checks else ()
+        return {check for run, hidden in pairs for check in failed(side, hidden) - failed(side, run)}
+
+    for_ref, for_port, checks = spoiled("ref"), spoiled("port"), []
+    for check in case.checks:
+        if check not in for_ref and check not in for_port:
+            checks.append(check)
+        elif check.side is None and not (check in for_ref and check in for_port):
+            checks.append(check._replace(side="port" if check in for_ref else "ref"))
+    return case._replace(checks=tuple(checks))
 
 
 def failed_shared_steps(tables: Tables, case: Case, run: Observation) -> list[Failure]:

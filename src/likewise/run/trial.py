@@ -15,6 +15,7 @@ from likewise.core.observation import Observation
 from likewise.core.results import CaseResult, Cost
 from likewise.core.suite import Program
 from likewise.core.verdict import Difference, Status, Verdict
+from likewise.judge.checks import fit_for_redacted
 from likewise.judge.known import apply_declarations
 from likewise.judge.symbols import with_found_symbols
 from likewise.judge.verdict import judge
@@ -111,7 +112,9 @@ def _try_once(plan: Plan, workspace: Workspace, case: Case, kept: str | None = N
             unsteady, verdict = True, verdict._replace(notes=(*verdict.notes, _OUTDATED))
         reference.remember(workspace, setup, case, ref_runs[0] if is_sound and not unsteady else None)
     if plan.redaction:
+        real = {"ref": ref_runs, "port": port_runs}
         ref_runs, port_runs = ([plan.redacted(seen, workspace) for seen in runs] for runs in (ref_runs, port_runs))
+        case = fit_for_redacted(setup.tables, case, real, {"ref": ref_runs, "port": port_runs})
         verdict = plan.redaction.scrubbed(
             redacted_verdict(verdict, judge(setup.tables, case, ref_runs, port_runs)), workspace.blobs
         )
