@@ -127,6 +127,7 @@ def _case(result: CaseResult) -> dict[str, Any]:
         "pin": verdict.pin,
         **({"first_pin": verdict.first_pin} if verdict.first_pin else {}),
         "group": verdict.group and verdict.group.id,
+        **({"causes": [cause.id for cause in verdict.causes]} if verdict.causes else {}),
         "ref_failed": verdict.ref_failure is not None,
         **({"no_proof": verdict.no_proof} if verdict.no_proof else {}),
         "reason": verdict.reason or None,
