@@ -207,10 +207,12 @@ def test_watch_builds_and_runs_again_with_failed_cases_first(project):
         try:
             assert summaries() == ["2 cases: 1 same, 1 differs"]
             project.write({"said": "b\n"})
-            assert summaries() == ["partial run, 1 of 2 cases: 1 same", "2 cases: 1 same, 1 differs"]
+            failed_first, whole = summaries()
+            assert failed_first == "partial run, 1 of 2 cases: 1 same, with 1 run of the reference from the cache"
+            assert whole.partition(", with ")[0] == "2 cases: 1 same, 1 differs"
             project.write({"cases/new.yaml": "cases: ["})
             assert summaries() == []
             project.write({"cases/new.yaml": "cases: [{id: new, argv: [b]}]"})
-            assert summaries()[-1] == "3 cases: 2 same, 1 differs"
+            assert summaries()[-1].partition(", with ")[0] == "3 cases: 2 same, 1 differs"
         finally:
             process.kill()

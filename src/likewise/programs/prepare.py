@@ -12,9 +12,7 @@ from likewise.core.patterns import compile_pattern, seconds_allowed
 from likewise.core.suite import Command, Program, Side, Suite
 from likewise.observe.launch import Setup
 from likewise.programs.checkout import checkout_of, root_of
-from likewise.programs.editable import past_editable_installs
 from likewise.programs.fingerprint import stamped
-from likewise.programs.hidden import hidden_from
 from likewise.programs.query import Imported, ask, run_tool, setup_of
 from likewise.programs.resolve import resolve_command, resolve_interpreter
 from likewise.programs.secrets import secrets_hidden
@@ -54,6 +52,8 @@ def _independent(port: Program, found: list[Program], suite: Suite, setup: Setup
     if not ref.runtime:
         with contextlib.suppress(LikewiseError):
             ref = find_program(suite.ref, suite, setup, pool, build_environment=False)
+    from likewise.programs.hidden import hidden_from
+
     return port._replace(hidden=hidden_from(port, ref, suite))
 
 
@@ -76,6 +76,8 @@ def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_en
     )
     if checkout:
         started = [each for each in (command, probe, server, python) if each]
+        from likewise.programs.editable import past_editable_installs
+
         side = past_editable_installs(side, checkout, started, setup.path)
     imported = Imported()
     if python and side.module:

@@ -13,7 +13,6 @@ from likewise.core.verdict import Cause, Difference, Status
 from likewise.report import wording
 from likewise.report.causes import Ranked, cause_text, to_decide
 from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
-from likewise.report.terminal.observation import print_effects, print_observation
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.run.guards.cases import common_failure, expects_failure
 
@@ -73,6 +72,8 @@ def print_case(result: CaseResult, results: Results, observations: Mapping[str, 
     if not result.verdict.differences and "ref" in observations:
         printer.gap()
         printer.line("  what the reference printed and left:")
+        from likewise.report.terminal.observation import print_effects, print_observation
+
         print_observation(printer, observations["ref"])
         printer.gap()
         print_effects(printer, observations["ref"], observations.get("port", observations["ref"]))

@@ -10,7 +10,6 @@ from likewise.core.observation import Observation
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.table import Comparison
 from likewise.judge.masks.masker import SPELL, TAG, UNSPELL, Tagged
-from likewise.steps.call.replies import by_order, holds_a_number, parts_of, result_difference, settled
 
 if TYPE_CHECKING:
     from likewise.suite.schema.comparators import Comparators
@@ -59,9 +58,13 @@ class Replies(Channel[Reply]):
         return Reply(item.step, {name: texts.content(part, self.masks, where) for name, part in item.parts.items()})
 
     def reads_numbers(self, case: Case, seen: Observation) -> bool:
+        from likewise.steps.call.replies import holds_a_number
+
         return any(holds_a_number(read_content(step.result)) for step in seen.steps if step.result)
 
     def compared(self, comparison: Comparison, seen: Observation, other: Observation, side: str) -> list[Reply]:
+        from likewise.steps.call.replies import parts_of
+
         theirs, replies = dict(enumerate(step.result for step in other.steps)), []
         for at, step in enumerate(seen.steps):
             own = comparison.of_step(at)
@@ -70,6 +73,8 @@ class Replies(Channel[Reply]):
         return replies
 
     def passages(self, comparison: Comparison, item: Reply) -> Iterator[Passage]:
+        from likewise.steps.call.replies import by_order
+
         for name, part in item.parts.items():
             if isinstance(part, Tagged):
                 ordered, unordered = by_order(bytes(part), TAG.translate(SPELL))
@@ -77,6 +82,8 @@ class Replies(Channel[Reply]):
                 yield from (Passage(f"\0{item.step}\0{name}\0{_unspelt(text)}") for text in unordered)
 
     def differences(self, comparison: Comparison, ref: list[Reply], port: list[Reply]) -> Iterator[Difference]:
+        from likewise.steps.call.replies import result_difference
+
         for old, new in zip(ref, port, strict=True):
             if old != new:
                 call, tolerance = comparison.case.steps[old.step].call, comparison.of_step(old.step).compare.tolerance
@@ -93,5 +100,7 @@ def _unspelt(text: str) -> str:
 
 
 def _settled(comparison: Comparison, reply: Reply) -> dict[str, bytes]:
+    from likewise.steps.call.replies import settled
+
     parts = {name: read_content(part) for name, part in reply.parts.items()}
     return {name: settled(part) for name, part in parts.items()} if comparison.case.rules else parts
