@@ -132,6 +132,7 @@ class Verdict(NamedTuple):
     idle_tolerance: bool = False
     details: tuple[str, ...] = ()
     requests: tuple[str, ...] = ()  # the method and path of each that it speaks for, by which routes are proven
+    log: tuple[str, ...] = ()  # a server's last lines. They vary from run to run, so results leave them out
 
     @property
     def causes(self) -> tuple[Cause, ...]:

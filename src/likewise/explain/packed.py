@@ -27,7 +27,8 @@ _UNCOUNTED = {
 def explained_as_packed(difference: Difference, case: Case, limit: int | None) -> Difference | None:
     """None if the format is not known or cannot be opened, and with secrets, which could lie inside."""
     name = comparator_for(difference.ref)
-    if not name or name != comparator_for(difference.port) or case.secret_env or lacking_extra(name):
+    has_secrets = case.secret_env or case.postgres_setup  # the password of a database is one
+    if not name or name != comparator_for(difference.port) or has_secrets or lacking_extra(name):
         return None
     path = difference.path or difference.channel
     old, new = (_opened(path, content, Comparator(name)) for content in (difference.ref, difference.port))

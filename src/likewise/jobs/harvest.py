@@ -28,6 +28,7 @@ from likewise.programs.prepare import prepare_programs
 from likewise.programs.query import setup_of
 from likewise.programs.secrets import secrets_hidden
 from likewise.report.terminal.harvest import replay_progress
+from likewise.run.postgres import server_for
 from likewise.suite.discovery import find_case_files
 from likewise.suite.formats.document import Mistakes, shown
 from likewise.suite.formats.reading import read_document
@@ -79,7 +80,8 @@ def harvest(suite: Suite, blank: Case, request: Request) -> Harvest:
         pool.containment()
     with Pool(suite.root) as pool, secrets_hidden(with_blank):
         (program,) = prepare_programs([suite.ref if request.side == "ref" else suite.port], with_blank, pool)
-    replayer = Replayer(setup_of(with_blank), program, blank, _default_headers(suite))
+    setup = setup_of(with_blank)._replace(postgres=server_for(with_blank))
+    replayer = Replayer(setup, program, blank, _default_headers(suite))
     sources = _sources(replayer, suite, request, secrets)
     recording = recorded(request.tests, sources, suite.root, to_stderr=request.tests_to_stderr)
     with contextlib.nullcontext((suite.root, 0)) if request.har else recording as (scratch, status):

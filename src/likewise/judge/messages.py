@@ -53,7 +53,7 @@ def with_logs(verdict: Verdict, ref_runs: Sequence[Observation], port_runs: Sequ
         return verdict
     lines = [line.rstrip() for line in to_text(read_content(runs[0].log)).split("\n")]
     shown = [line for line in lines if 0 < len(line) <= _LONGEST_LINE][-_LINES_SHOWN:]
-    return verdict._replace(details=(*verdict.details, *(f"the {side}'s log: {visible(line)}" for line in shown)))
+    return verdict._replace(log=tuple(f"the {side}'s log: {visible(line)}" for line in shown))
 
 
 def with_requests(verdict: Verdict, case: Case, ref: Observation) -> Verdict:

@@ -65,7 +65,7 @@ def case_notes(result: CaseResult) -> list[tuple[str, str]]:
         notes.append(("declared", f"{declared.why} ({declared.kind}, {declared.place})"))
     if off := result.case.channels_off:
         notes.append(("not compared", ", ".join(off)))
-    return notes + [("note", note) for note in (*verdict.notes, *verdict.details)]
+    return notes + [("note", note) for note in (*verdict.notes, *verdict.details, *verdict.log)]
 
 
 def remarks(results: Results) -> dict[str, list[str]]:

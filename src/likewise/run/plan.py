@@ -12,10 +12,10 @@ from likewise.observe.sandbox.workspace import Workspace, private_path
 from likewise.programs.origin import origin_of, program_if_installed
 from likewise.programs.prepare import prepare_programs
 from likewise.programs.query import setup_of
-from likewise.programs.secrets import Redaction
+from likewise.programs.secrets import Redaction, secrets_hidden
 from likewise.run.guards.cases import with_findings
 from likewise.run.guards.programs import NamedFiles, program_warnings, require_distinct
-from likewise.run.postgres import all_secrets_hidden, server_for
+from likewise.run.postgres import server_for
 from likewise.run.reference import CachedReference, RecordedReference, Reference
 from likewise.storage.recordings import Recordings
 from likewise.storage.verdicts import Store, stamps_of
@@ -69,7 +69,7 @@ class Plan(NamedTuple):
 
 def plan_of(suite: Suite, options: Options, pool: Pool, store: Store | None = None) -> Plan:
     reference = Reference()
-    with all_secrets_hidden(suite) as redaction:
+    with secrets_hidden(suite) as redaction:
         if options.replay:
             (port,) = prepare_programs([suite.port], suite, pool)
             ref = program_if_installed(suite.ref, suite, pool)

@@ -118,7 +118,8 @@ def _try_once(plan: Plan, workspace: Workspace, case: Case, kept: str | None = N
         verdict = plan.redaction.scrubbed(
             redacted_verdict(verdict, judge(setup.tables, case, ref_runs, port_runs)), workspace.blobs
         )
-        verdict = verdict._replace(details=tuple(map(plan.redaction.scrub.in_text, verdict.details)))
+        scrub = plan.redaction.scrub.in_text
+        verdict = verdict._replace(details=tuple(map(scrub, verdict.details)), log=tuple(map(scrub, verdict.log)))
     costs = ref_cost if reference.is_live else Cost(), port_cost
     return Trial(verdict, ref_runs=ref_runs, port_runs=port_runs, costs=costs, reused=reused, unsteady=unsteady)
 
@@ -167,6 +168,7 @@ def redacted_verdict(verdict: Verdict, shown: Verdict) -> Verdict:
         first_pin=verdict.first_pin and first_pin,
         notes=shown.notes,
         details=shown.details,
+        log=shown.log,
         hidden=shown.hidden,
         ref_failure=shown.ref_failure,
     )

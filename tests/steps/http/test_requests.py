@@ -186,9 +186,10 @@ def test_a_wrong_length_is_named(verdicts):
 
 
 def test_a_failure_shows_the_log_of_the_server_at_fault(verdicts):
-    assert "the port's log: ZeroDivisionError: division by zero" in verdicts["port-does-not-start"].details
-    assert "the reference's log: ZeroDivisionError: division by zero" in verdicts["ref-does-not-start"].details
-    assert not verdicts["log-is-not-compared"].details
+    assert "the port's log: ZeroDivisionError: division by zero" in verdicts["port-does-not-start"].log
+    assert "the reference's log: ZeroDivisionError: division by zero" in verdicts["ref-does-not-start"].log
+    assert not verdicts["log-is-not-compared"].log
+    assert not verdicts["port-does-not-start"].details  # which the JSON holds
 
 
 def test_the_rules_that_an_unstable_case_prints_steady_it(verdicts, tmp_path):
