@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from likewise.core.case import Case
 from likewise.core.results import CaseResult, Results
 from likewise.core.text import counted, some_of
-from likewise.core.verdict import Difference, Group, Status
+from likewise.core.verdict import Difference, Status
 from likewise.report.costs import much_slower
 from likewise.report.sides import side_lines
 
@@ -44,10 +44,6 @@ def in_brief(result: CaseResult) -> str:
     if causes and not all(difference.hint for difference in differences):
         causes = f"in part, {causes}"
     return f"{channels} ({causes})" if causes else channels or result.verdict.reason
-
-
-def cause_of(group: Group) -> str:
-    return f"no common cause ({group.cause})" if group.vague else group.cause
 
 
 def alerts(results: Results) -> list[str]:
