@@ -166,3 +166,11 @@ def test_urls(monkeypatch):
         with pytest.raises(LikewiseError, match=r"postgres\.url") as refusal:
             address(url)
         assert "hush" not in str(refusal.value)
+
+
+def test_a_password_inside_an_archive_is_not_shown(shared, server):
+    ref, port = (f'echo "{start}$P" >a; tar czf out.tgz a; rm a' for start in ("x", "y"))
+    shared.pair(ref, port, [{"env": {"P": "{postgres_password}"}}], SHARED).write({"schema.sql": ""})
+    shown = shared.likewise("run").stdout
+    assert "out.tgz" in shown
+    assert server.clerk.password not in shown
