@@ -56,6 +56,14 @@ def test_each_pair_of_statuses_is_a_finding(tmp_path):
     assert {(each.kind, len(each.case.steps)) for each in findings} == {("reply", 1)}
 
 
+def test_a_difference_that_needs_no_database_is_confirmed(tmp_path):
+    if not installed("initdb"):
+        lacking("not installed: postgresql")
+    suite = load(tmp_path, {"a": case("print(fresh()) or reply(status=404)", "reply()")}, config="[postgres]")
+    findings = explore(suite, Request(Case("explore", Place(""), (Step(),)), runs=1)).findings
+    assert [each.cause.complaint for each in findings] == ["404 200"]
+
+
 def test_shrinking_keeps_captures_statuses_and_the_servers_env(tmp_path):
     ref, port = (f"{CREATES}return reply(status={status} if b'bad' in body else 400)" for status in (403, 200))
     last = {"http": "PUT /{id}?v=1", "json": {"a": [1, "bad"], "b": 2}, "headers": {"X-A": "1"}}

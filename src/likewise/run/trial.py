@@ -133,6 +133,7 @@ def _with_cost(workspace: Workspace, runs_of: Callable[[], list[Observation]]) -
 
 def _disagree(case: Case, ref_runs: Sequence[Observation]) -> bool:
     first, *others = ref_runs
+    case = case._replace(postgres="optional")  # runs that never connect are no less steady for that
     return any(other != first and against_itself(case, [first], [other]).status is not Status.SAME for other in others)
 
 

@@ -105,13 +105,14 @@ def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports:
         complaint = traits["exit"]
     else:
         complaint = "\n".join(wordings).strip() if traits and traits.keys() <= {"stderr", "error"} else ""
+    steady = case._replace(postgres="optional")  # runs that never connect are no less steady for that
     return Reading(
         _behaviour(case, refs[0]),
         ref_ok=ref_ok,
         port_ok=port_ok,
         traits=traits,
         cut_off=cut_off,
-        unstable=refs[-1] != refs[0] and judge(TABLES, case, refs[:1], refs[-1:]).status is not Status.SAME,
+        unstable=refs[-1] != refs[0] and judge(TABLES, steady, refs[:1], refs[-1:]).status is not Status.SAME,
         sort=digest_of([sorted(traits), *(_sort(run, given) for run in runs)]),
         said=" ".join(filter(None, said)),
         complaint=complaint,
