@@ -8,7 +8,7 @@ from likewise.core.case import Call, Case, Check, Step
 from likewise.core.observation import Cutoff, StepOutput
 
 TEXT = st.sampled_from([b"", b"a", b"b"])
-OUTPUT = st.builds(StepOutput, stdout=TEXT, stderr=TEXT, exit=st.sampled_from([0, 1]), result=st.just(b""))
+OUTPUT = st.tuples(TEXT, TEXT, st.sampled_from([0, 1])).map(lambda fields: StepOutput(*fields))
 FILES = st.dictionaries(st.sampled_from(["f", "g"]), TEXT)
 FINE = StepOutput(b"ref", b"ref")
 LAST = Check("stdout_regex", PLACE, side="port", pattern="never")
