@@ -1,8 +1,10 @@
 """Making many failures, or one large one, small enough to read."""
 
+import json
 import random
 import re
 import string
+from collections import Counter
 
 import pytest
 from support import sh
@@ -45,12 +47,20 @@ def test_500_failures_from_three_causes_make_three_groups(project):
     ref = 'case $1 in open) echo "cannot open $2" >&2;; count) echo "$(wc -c) $2";; crash) cat;; esac'
     port = 'case $1 in open) echo "$2: no such file" >&2;; count) echo "$(wc -l) $2";;'
     port += ' crash) echo "panic at $2" >&2; exit 9;; esac'
-    groups = re.findall(r"^group (\w+), (\d+) cases", project.pair(ref, port, cases).likewise("run").stdout, re.M)
-    assert [size for _, size in groups] == ["250", "150", "100"]
-    assert {case["group"] for case in project.verdicts("-k", "c1?")} <= {id for id, _ in groups}
-    assert "150 differences" in project.likewise("accept", "--group", groups[1][0], "--why", "bytes").stdout
-    assert project.json("run")["counts"] == {"known": 150, "differs": 350}
-    assert "stale" in project.write({"port/tool": sh("true")}).refusal("accept", "--group", groups[0][0], "--why", "w")
+    printed = project.pair(ref, port, cases).likewise("run").stdout
+    groups = Counter(
+        case["group"] for case in json.loads((project.root / ".likewise/results.json").read_text())["cases"]
+    )
+    (opening, _), (counting, _), (crashing, _) = groups.most_common()
+    assert sorted(groups.values()) == [100, 150, 250]
+    assert re.findall(r"^group (\w+), (\d+) cases", printed, re.M) == [(opening, "250"), (crashing, "100")]
+    assert {case["group"] for case in project.verdicts("-k", "c1?")} <= groups.keys()
+    # Other numbers may each have a cause of their own.
+    assert "no common cause" in printed
+    assert "no common cause" in project.refusal("accept", "--group", counting, "--why", "bytes")
+    assert "100 differences" in project.likewise("accept", "--group", crashing, "--why", "not ported").stdout
+    assert project.json("run")["counts"] == {"known": 100, "differs": 400}
+    assert "stale" in project.write({"port/tool": sh("true")}).refusal("accept", "--group", opening, "--why", "w")
 
 
 def test_a_case_that_is_written_back_loads_as_itself(project):

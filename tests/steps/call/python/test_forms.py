@@ -90,6 +90,7 @@ from ipaddress import ip_network
 from pathlib import *
 from random import Random
 from string import Template
+Template.pattern  # Python 3.14 fills the class in when this is first read
 from types import MappingProxyType, SimpleNamespace
 from typing import Optional
 from uuid import UUID
