@@ -11,7 +11,7 @@ from likewise.core.suite import Suite
 from likewise.core.text import counted, some_of
 from likewise.core.verdict import Cause, Difference, Status
 from likewise.report import wording
-from likewise.report.causes import Ranked, cause_text, to_decide
+from likewise.report.causes import Ranked, cause_text, ranked, to_decide
 from likewise.report.commands import init_command, next_commands, reproducing_command, suite_command
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.run.guards.cases import common_failure, expects_failure
@@ -188,6 +188,9 @@ def _print_groups(printer: Printer, failing: Sequence[CaseResult], suite: Suite)
         if new := [result for result in group.members if result.case.id not in seen]:
             seen.update(result.case.id for result in new)
             printer.line("  ", *_title(new[0]), "  ", group.title if group.members[1:] else wording.in_brief(new[0]))
+    vague = [group for group in ranked(failing) if group.cause.vague and group.members[1:]]
+    alike = [f"{counted(len(group.members), 'case')}: {group.cause.text}" for group in vague]
+    printer.section("no common cause, so each is listed by itself", alike, "bold", _MOST_LISTED)
     is_open = any(result.verdict.status is Status.DIFFERS for result in failing)
     if is_open and (command := suite_command(suite, "review")):
         printer.gap()
