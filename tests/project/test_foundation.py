@@ -10,10 +10,6 @@ import pytest
 from mutator import faults_in, noticed_by
 from support import CHECKOUT, Project, need, statuses_under_pytest
 
-from likewise.jobs.ledger import survey
-from likewise.jobs.suites import open_suite
-from likewise.ledger.ledger import weakly_proven
-
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("foundation")]
 EXAMPLE = CHECKOUT / "examples/foundation"
 SEED = 1
@@ -30,23 +26,18 @@ def checked(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
         project = Project(root.resolve(), Path("/tmp"), seconds=600)
-        done = project.likewise("check")
+        done = project.likewise("check", "--strict")
         assert done.returncode == 0, done.stdout + done.stderr
+        assert "== audit" in done.stdout
         yield project
 
 
 def test_every_symbol_is_proven_and_the_committed_page_is_up_to_date(checked):
     statuses = [line["status"] for line in checked.json("ledger", "--publish")["symbols"]]
     assert set(statuses) == {"verified"}
-    assert weakly_proven(survey(open_suite(checked.root)).ledger()) == {}
     # A compiled port's fingerprint depends on the compiler.
     pages = [(folder / "PARITY.md").read_text().split("## Progress")[1] for folder in (EXAMPLE, checked.root)]
     assert pages[0] == pages[1]
-
-
-def test_the_audit_finds_nothing(checked):
-    done = checked.likewise("audit")
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("options", [["-k", "bare-slash or config"], ["-n", "2", "-k", "varying-reply or plexer.tmux"]])
