@@ -9,9 +9,9 @@ from support import containment_here, need
 
 from likewise.core.errors import LikewiseError
 from likewise.coverage.proof import Share
-from likewise.jobs.check import Gate, check
+from likewise.jobs.check import Gate, check, open_project
 from likewise.jobs.ledger import survey
-from likewise.jobs.suites import open_config, open_suite
+from likewise.jobs.suites import open_suite
 from likewise.ledger.ledger import weakly_proven
 from likewise.report.coverage_view import coverage_remarks
 from likewise.run.plan import Options
@@ -52,7 +52,7 @@ def shop(project, cases, more="", ref=""):
 
 
 def stages(project, *, replay=False, **gate):
-    return {stage.name: stage for stage in check(open_config(project.root), Options(1, replay=replay), Gate(**gate))}
+    return {stage.name: stage for stage in check(open_project(project.root), Options(1, replay=replay), Gate(**gate))}
 
 
 def contained():

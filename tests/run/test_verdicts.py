@@ -171,3 +171,9 @@ def test_an_accepted_time_out_still_guards_the_steps_before_it(project):
     project.likewise("accept", "c0", "--why", "slow")
     assert project.outcomes() == ["known"]
     assert project.pair("echo a", '[ -z "$1" ] || sleep 50; echo b', [case]).outcomes() == ["differs exit stdout"]
+
+
+def test_a_case_with_large_input_differs_in_every_report(project):
+    case = {"stdin": {"from": "fixtures/big"}, "files": {"big": {"from": "fixtures/big"}}}
+    project.pair("echo a", "echo b", [case]).write({"cases/fixtures/big": "a line\n" * 400_000})
+    assert project.outcomes("--html", "r.html", "--junit", "r.xml", "--markdown", "r.md") == ["differs stdout"]

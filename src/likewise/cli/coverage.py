@@ -54,11 +54,6 @@ def command(
     if results.exit_status == INTERRUPTED:
         return INTERRUPTED
     view = take_coverage(suite, options)
-    printer = Printer(sys.stderr if "-" in reports else sys.stdout)
-    print_coverage(printer, view, stretches=_STRETCHES_SHOWN)
-    printer.gap()
-    printer.line(summary(results))
-    printer.line((view.summary, "bold"))
     shared.write_json(json_file, coverage_json(view))
     if lcov:
         report_files.write(lcov, coverage_lcov(view), failed=False)
@@ -66,4 +61,9 @@ def command(
         from likewise.report.pages.coverage import coverage_page
 
         report_files.write(html, [to_bytes(coverage_page(view))], failed=False)
+    printer = Printer(sys.stderr if "-" in reports else sys.stdout)
+    print_coverage(printer, view, stretches=_STRETCHES_SHOWN)
+    printer.gap()
+    printer.line(summary(results))
+    printer.line((view.summary, "bold"))
     return 2 if view.doubts else 0

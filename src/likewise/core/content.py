@@ -25,6 +25,10 @@ class Blob:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Blob | bytes) and len(other) == self.size and sha256_of(other) == self.sha256
 
+    def __hash__(self) -> int:
+        """Not that of the equal bytes, which would mean reading it: a set may hold both."""
+        return hash(self.sha256)
+
     def __repr__(self) -> str:
         return f"Blob({self.sha256[:12]}, {self.size} bytes)"
 

@@ -19,12 +19,12 @@ def check_out(project: Path, revision: str, *, purpose: object = (), restore: bo
 
     Checkouts for one `purpose` share a folder, with what was built in it. `restore` undoes changes to tracked files.
     """
-    repository = Path(_git(project, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
+    repository = Path(run_git(project, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
     try:
-        commit = _git(project, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
+        commit = run_git(project, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
     except NotInstalled:
         raise NotInstalled("the repository has no such revision (a shallow clone may need `git fetch`)") from None
-    tree = _git(project, "rev-parse", f"{commit}^{{tree}}").strip()
+    tree = run_git(project, "rev-parse", f"{commit}^{{tree}}").strip()
     folder = cached_folder("checkouts", [str(repository), tree, purpose])
     top = folder / "files" / (repository.name or "root")
     root = top / project.resolve().relative_to(repository)
@@ -42,7 +42,7 @@ def check_out(project: Path, revision: str, *, purpose: object = (), restore: bo
 
 def equals_working_tree(checkout: Checkout) -> bool:
     """Whether every file that git tracks is now as it is in the checkout."""
-    return not _git(checkout.repository, "diff-index", "--patch", "--unified=0", checkout.commit, "--")
+    return not run_git(checkout.repository, "diff-index", "--patch", "--unified=0", checkout.commit, "--")
 
 
 def checkout_of(side: Side, project: Path, *, restore: bool = False) -> Checkout | None:
@@ -73,16 +73,16 @@ def seen_from_reference(suite: Suite) -> Suite:
 def _write_files(repository: Path, commit: str, target: Path, index: Path) -> None:
     """Write a commit's files through an index of our own, and those of each submodule that the user has cloned."""
     options = ("--reset", "-u", "--no-recurse-submodules")
-    _git(repository, f"--work-tree={target}", "read-tree", *options, commit, GIT_INDEX_FILE=str(index))
+    run_git(repository, f"--work-tree={target}", "read-tree", *options, commit, GIT_INDEX_FILE=str(index))
     if not (target / ".gitmodules").exists():
         return
-    for number, entry in enumerate(_git(repository, "ls-tree", "-rz", commit).split("\0")):
+    for number, entry in enumerate(run_git(repository, "ls-tree", "-rz", commit).split("\0")):
         details, _, path = entry.partition("\t")
         if details.startswith("160000 ") and (repository / path / ".git").exists():
             _write_files(repository / path, details.split()[2], target / path, Path(f"{index}-{number}"))
 
 
-def _git(folder: Path, *words: str, **variables: str) -> str:
+def run_git(folder: Path, *words: str, **variables: str) -> str:
     import subprocess
 
     env = {name: value for name, value in os.environ.items() if name not in _SET_BY_HOOKS} | variables

@@ -17,8 +17,6 @@ from likewise.workers.pool import Pool
 if TYPE_CHECKING:
     from likewise.channels.databases.postgres.address import Address, Server
 
-all_secrets_hidden = secrets_hidden  # the name that run/plan.py imports
-
 
 def server_for(suite: Suite) -> "Server | None":
     """The server, which lasts as long as this very object does, and at most as long as this process."""

@@ -159,7 +159,7 @@ def test_the_page_holds_both_pictures_and_where_they_differ(project):
     project.pair("echo P2 1 1 255 0", "echo P2 1 1 255 9", [{"compare": {"stdout": "image"}}])
     project.likewise("run", "--html", "page.html")
     data = (project.root / "page.html").read_text().partition('type="application/json">')[2].partition("</")[0]
-    assert len(set(json.loads(data)[0]["items"][0]["blocks"][0]["pictures"])) == 3
+    assert len(set(json.loads(data)["items"][0]["blocks"][0]["pictures"])) == 3
 
 
 def test_the_libraries_leave_a_contained_worker_able_to_store_its_results(project):

@@ -65,7 +65,9 @@ def test_results_equal_a_local_run(project, on_cluster, contain):
     assert "secret:TOKEN" in stored and "very-secret" not in stored and "PYTHONHASHSEED" not in stored
     blobs = set(os.listdir(project.root / ".likewise/blobs"))
     shutil.rmtree(project.root / ".likewise")
-    assert remote["counts"] == {"same": 21, "differs": 4}
+    assert remote["counts"] == {"same": 21, "differs": 4}, [
+        case["reason"] for case in remote["cases"] if case["reason"]
+    ]
     assert remote == project.json("run")
     assert blobs and blobs == set(os.listdir(project.root / ".likewise/blobs"))
     assert shown == [project.likewise("show", id).stdout for id in ("c0", "c2")]

@@ -17,8 +17,8 @@ from likewise.programs.files import files_under, named_folders, source_files
 from likewise.programs.hidden import hidden_from
 from likewise.programs.origin import Origin, program_if_installed
 from likewise.programs.prepare import prepare_programs
+from likewise.programs.secrets import secrets_hidden
 from likewise.run.plan import Options, Plan, plan_for
-from likewise.run.postgres import all_secrets_hidden
 from likewise.run.reference import RecordedReference
 from likewise.storage.recordings import Recordings
 from likewise.workers.pool import Pool
@@ -74,7 +74,7 @@ def plan_at(revision: Revision, old: Suite, shared: SharedChanges, run: Results,
     today, is_moved = run.suite.root, shared.has_files
     here = old._replace(root=today)
     port = run.port._replace(hidden=())
-    with all_secrets_hidden(old) as redaction:
+    with secrets_hidden(old) as redaction:
         if options.replay:
             ref = program_if_installed(old.ref, here, pool)
         elif is_moved:
