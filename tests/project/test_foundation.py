@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -37,6 +38,8 @@ def test_every_symbol_is_proven_and_the_committed_page_is_up_to_date(checked):
     assert set(statuses) == {"verified"}
     # A compiled port's fingerprint depends on the compiler.
     pages = [(folder / "PARITY.md").read_text().split("## Progress")[1] for folder in (EXAMPLE, checked.root)]
+    if sys.version_info[:2] != (3, 11):  # other versions count branches differently; the counts of lines remain
+        pages = [re.sub(r"[\d.]+% of the branches|\d+ of \d+ \|", "", page) for page in pages]
     assert pages[0] == pages[1]
 
 
