@@ -4,19 +4,18 @@ import contextlib
 import re
 import select
 import socket
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from http import HTTPStatus
 
 import h11
 
+from likewise.channels.outgoing.replies import ReplyChooser
 from likewise.core.case import HttpReply
 from likewise.core.channel import Provision
 from likewise.core.content import MB, chunks_of, read_content
 from likewise.core.observation import Cutoff, Sent
-from likewise.core.patterns import compile_pattern, seconds_allowed
-from likewise.core.text import to_bytes, visible
+from likewise.core.text import to_bytes
 from likewise.observe.network.headers import header_lines
 from likewise.observe.network.messages import Message, TooLarge, Wire
 from likewise.observe.network.ports import LOOPBACK
@@ -41,10 +40,9 @@ class HttpStandIns(Provision):
 
     def __init__(self, run: SideRun) -> None:
         self._run, self._step, self._size = run, 0, 0
-        self._answered = Counter[tuple[str, int]]()
+        self._chooser = ReplyChooser("request")
         self._requests: list[Sent] = []
         addresses = self.placeholders = dict[str, str]()
-        self._fault: str | None = None
         for name in sorted({name for step in run.case.steps for name in step.http_stubs}):
             port = run.workspace.ports.take(f"stub.{name}")
             listener = socket.create_server((LOOPBACK, port))
@@ -53,17 +51,15 @@ class HttpStandIns(Provision):
             addresses[f"stub.{name}"] = f"http://{LOOPBACK}:{port}"
 
     def begin(self, step: int) -> None:
-        before, now = (self._run.case.steps[at].http_stubs for at in (self._step, step))
-        for name, at in list(self._answered):
-            if before.get(name) != now.get(name):
-                del self._answered[name, at]
+        steps = self._run.case.steps
+        self._chooser.restart_changed(steps[self._step].http_stubs, steps[step].http_stubs)
         self._step = step
 
     def calls(self) -> tuple[Sent, ...]:
         return tuple(self._requests)
 
     def fault(self) -> str | None:
-        return self._fault
+        return self._chooser.fault
 
     def _accept(self, name: str, listener: socket.socket) -> None:
         with contextlib.suppress(BlockingIOError, ConnectionError):
@@ -80,7 +76,7 @@ class HttpStandIns(Provision):
         if request is None:
             wire.close()
             if wire.has_received:
-                self._fault = self._fault or f"sent the stub {name} something that is no whole request in plain HTTP/1"
+                self._chooser.note_fault(f"sent the stub {name} something that is no whole request in plain HTTP/1")
             return
         request = self._without_boundary(request)
         headers = header_lines((each for each in request.headers if each not in _IDLE), LEFT_OUT)
@@ -102,20 +98,7 @@ class HttpStandIns(Provision):
 
     def _reply_to(self, name: str, request: Message) -> HttpReply:
         replies = self._run.case.steps[self._step].http_stubs.get(name, ())
-        for at, reply in enumerate(replies):
-            if self._answered[name, at] != reply.times and self._fits(reply.when, request.line):
-                self._answered[name, at] += 1
-                return reply
-        return _UNEXPECTED if replies else HttpReply()
-
-    def _fits(self, pattern: str | None, line: str) -> bool:
-        if pattern is None or self._fault:
-            return pattern is None
-        try:
-            return bool(compile_pattern(pattern).search(line, timeout=seconds_allowed(line)))
-        except TimeoutError:
-            self._fault = f"made a request on which the pattern {visible(pattern)} timed out; simplify it"
-            return False
+        return self._chooser.choose(name, replies, request.line) or (_UNEXPECTED if replies else HttpReply())
 
 
 def _reply_bytes(reply: HttpReply, *, is_head: bool) -> Iterator[bytes]:

@@ -10,14 +10,13 @@ import os
 import select
 import shlex
 import stat
-from collections import Counter
 
+from likewise.channels.outgoing.replies import ReplyChooser
 from likewise.core.case import Fixture, Step, StubReply
 from likewise.core.channel import Provision
 from likewise.core.content import MB, MEMORY_LIMIT, Content
 from likewise.core.observation import Cutoff, Sent
-from likewise.core.patterns import compile_pattern, seconds_allowed
-from likewise.core.text import to_bytes, to_text, visible
+from likewise.core.text import to_bytes, to_text
 from likewise.observe.launch import find_on_path
 from likewise.observe.processes.spool import spooled
 from likewise.observe.processes.supervisor import EarlyEnd
@@ -55,9 +54,8 @@ class StandIns(Provision):
         self._most_bytes = int(run.setup.limits.max_output_mb * MB)
         self._step, self._size, self._unread = 0, 0, b""
         self._calls: list[tuple[Sent, str]] = []  # each with the file that takes its input
-        self._answered = Counter[tuple[str, int]]()
+        self._chooser = ReplyChooser("call")
         self._files: dict[int, str] = {}  # by the id of the content that each holds
-        self._fault: str | None = None
         names = sorted({name for step in run.case.steps for name in step.stubs})
         self._scripts = [Fixture(f"{_SCRIPTS}/{name}", content=self._script(name), mode=0o755) for name in names]
         write_fixtures(sandbox, [*self._scripts, Fixture(_EXCHANGE, "dir", mode=0o700)], first_step=False)
@@ -67,10 +65,8 @@ class StandIns(Provision):
         self._as_written = self._stamps()
 
     def begin(self, step: int) -> None:
-        stubs = self._run.case.steps[step].stubs
-        for name, at in list(self._answered):
-            if stubs.get(name) != self._run.case.steps[self._step].stubs.get(name):
-                del self._answered[name, at]
+        steps = self._run.case.steps
+        self._chooser.restart_changed(steps[self._step].stubs, steps[step].stubs)
         self._step = step
 
     def calls(self) -> tuple[Sent, ...]:
@@ -83,7 +79,7 @@ class StandIns(Provision):
         """Why calls may have gone unseen."""
         with contextlib.suppress(OSError):
             if self._stamps() == self._as_written:
-                return self._fault
+                return self._chooser.fault
         return "removed or changed the stand-ins of its stubs, so calls may have gone unseen"
 
     def _stamps(self) -> list[tuple[int, int]]:
@@ -106,7 +102,7 @@ class StandIns(Provision):
             try:
                 self._serve(int(line))
             except (OSError, ValueError):
-                self._fault = self._fault or "made a call that its stand-in could not report"
+                self._chooser.note_fault("made a call that its stand-in could not report")
 
     def _serve(self, pid: int) -> None:
         stem = f"{self._exchange}/{pid}"
@@ -133,21 +129,8 @@ class StandIns(Provision):
             os.close(pipe)
 
     def _reply_to(self, call: Sent) -> StubReply:
-        line = " ".join(call.arguments)
-        for at, reply in enumerate(self._run.case.steps[call.step].stubs.get(call.target, ())):
-            if self._answered[call.target, at] != reply.times and self._fits(reply.when, line):
-                self._answered[call.target, at] += 1
-                return reply
-        return StubReply()
-
-    def _fits(self, pattern: str | None, line: str) -> bool:
-        if pattern is None or self._fault:
-            return pattern is None
-        try:
-            return bool(compile_pattern(pattern).search(line, timeout=seconds_allowed(line)))
-        except TimeoutError:
-            self._fault = f"made a call on which the pattern {visible(pattern)} timed out; simplify it"
-            return False
+        replies = self._run.case.steps[call.step].stubs.get(call.target, ())
+        return self._chooser.choose(call.target, replies, " ".join(call.arguments)) or StubReply()
 
     def _file_of(self, content: Content) -> str:
         """The name of a file that holds a reply's output, written when it is first needed."""
