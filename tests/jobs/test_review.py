@@ -1,65 +1,124 @@
+import io
+import os
+import select
+import signal
+import subprocess
+import sys
+import termios
+
 import pytest
 from support import sh
 
 from likewise.core.errors import LikewiseError
-from likewise.jobs.review import accept, members_of, newest_result, newest_verdicts
+from likewise.jobs.review import review
 from likewise.jobs.suites import open_suite
+from likewise.report.terminal.printer import Printer
 from likewise.run.plan import Options
 from likewise.run.runner import run_cases
+
+CASES = """\
+cases:
+  - {id: plain, argv: [plain]}
+  - {id: again, argv: [again]}
+  - {id: mixed, argv: [mixed]}
+  - id: padded  # my comment
+    argv: [padded]
+  - {id: number, argv: [number]}
+"""
+REF = "case $1 in padded) echo pad;; number) echo 1;; *) echo old; echo keep; echo yes;; esac"
+PORT = """case $1 in padded) echo 'pad ';; number) echo 2;;
+mixed) echo new; echo keep; echo YES;; *) echo new; echo keep; echo yes;; esac"""
 
 
 @pytest.fixture
 def suite(suite_of):
-    """A suite that has run, but for its last case."""
-    cases = [{"id": id, "argv": [id]} for id in ("same", "one", "two", "noisy", "unrun")]
-    ref, port = "[ $1 = noisy ] && echo $$ || echo old", "[ $1 = same ] && echo old || echo new"
-    suite = suite_of(ref, port, cases)
-    run_cases(suite, suite.cases[:-1], Options(jobs=1))
+    suite = suite_of(REF, PORT)
+    for path in (suite.root / "cases").iterdir():
+        path.unlink()
+    (suite.root / "cases/all.yaml").write_text(CASES)
+    suite = open_suite(suite.config)
+    run_cases(suite, suite.cases, Options(jobs=1))
     return suite
 
 
-def test_a_group_is_accepted_whole_and_shows_as_known_at_once(suite):
-    results, observations, status = newest_result(suite, "one")
-    assert (status, observations["port"].steps[0].stdout) == (1, b"new\n")
-    members = members_of(suite, [results.cases[0].verdict.group.id]).ids
-    assert members == ["one", "two"]
-    accept(suite, members, "intended", "reworded")
-    results, _, status = newest_result(open_suite(suite.config), "two")
-    assert (status, results.cases[0].verdict.status, results.cases[0].verdict.declared.why) == (0, "known", "reworded")
+class Terminal:
+    """`likewise review` on a real terminal."""
+
+    def __enter__(self):
+        self.master, self.slave = os.openpty()
+        self.modes = termios.tcgetattr(self.slave)
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.slave)
+        command = [sys.executable, "-m", "likewise", "review"]
+        self.process = subprocess.Popen(command, env=os.environ | {"NO_COLOR": "1"}, **streams)
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.master)
+        os.close(self.slave)
+
+    def press(self, keys="", until=" > "):
+        os.write(self.master, keys.encode())
+        seen = b""
+        while until.encode() not in seen:
+            assert select.select([self.master], [], [], 60)[0], seen
+            seen += os.read(self.master, 65536)
+        return seen.decode()
+
+    def accept(self, key, why, kind, until=" > "):
+        self.press(key, "go back) ")
+        self.press(why + "\n")
+        return self.press(kind, until)
+
+    def ended(self):
+        status = self.process.wait(60)
+        assert termios.tcgetattr(self.slave) == self.modes
+        return status
 
 
-def test_nothing_is_accepted_unless_all_can_be(suite):
-    with pytest.raises(LikewiseError, match=r"^same: has no difference.*\nnoisy: is unstable.*$"):
-        accept(suite, ["one", "same", "noisy"], "gap", "later")
-    with pytest.raises(LikewiseError, match=r"^unrun: has not run yet.*\nnois: no such case \(did you mean noisy"):
-        newest_verdicts(suite, ["one", "unrun", "nois"])
-    with pytest.raises(LikewiseError, match="no case that differs is in this group"):
-        members_of(suite, ["absent"])
+@pytest.mark.slow
+def test_each_decision_is_saved_as_it_is_made(suite):
+    with Terminal() as terminal:
+        first = terminal.press()
+        assert "3 cases (2 with no other cause)" in first
+        assert first.index("argv: plain") < first.index("- old")
+        assert "argv: again" in terminal.press("n")
+        second = terminal.accept("a", "reworded", "i")
+        assert "left 1 case until" in second and "pad⟨space⟩" in second
+        assert set(open_suite(suite.config).pins) == {"plain", "again"}
+        terminal.press("r", "go back) ")
+        assert "letter case" in terminal.press("only padding\n")
+        vague = terminal.accept("a", "shouts", "g")
+        assert "no common cause" in vague and "[a]" not in vague
+        assert "shrunk from" in terminal.press("m")
+        assert "3 cases accepted, 1 given a rule, 1 left" in terminal.press("s", "tries the rules")
+        assert terminal.ended() == 1
+    suite = open_suite(suite.config)
+    declared = suite.pins["mixed"].declaration
+    assert (declared.kind, declared.why) == ("gap", "reworded; shouts")
+    assert "# my comment" in (suite.root / "cases/all.yaml").read_text()
+    statuses = [result.verdict.status for result in run_cases(suite, suite.cases, Options(jobs=1)).cases]
+    assert statuses == ["known", "known", "known", "same", "differs"]
+
+
+@pytest.mark.slow
+def test_a_verdict_that_goes_stale_meanwhile_is_refused_and_a_signal_restores_the_terminal(suite):
+    with Terminal() as terminal:
+        terminal.press()
+        (suite.root / "port/tool").write_text(sh("echo newer"))
+        assert "its verdict is stale" in terminal.accept("a", "reworded", "i")
+        assert termios.tcgetattr(terminal.slave) != terminal.modes
+        terminal.process.send_signal(signal.SIGTERM)
+        assert terminal.ended() == 128 + signal.SIGTERM
     assert open_suite(suite.config).pins == {}
 
 
-def test_a_stale_verdict_is_no_pass_and_cannot_be_accepted(suite):
-    def assert_stale(suite, cause):
-        assert newest_result(suite, "same")[2] == 2
-        with pytest.raises(LikewiseError, match=f"stale: {cause} has changed"):
-            accept(suite, ["one"], "gap", "later")
-
-    assert newest_result(suite, "same")[2] == 0
-    assert_stale(suite._replace(cases=tuple(case._replace(steps=case.steps * 2) for case in suite.cases)), "the case")
+def test_without_a_terminal_it_names_the_commands(suite):
+    out = io.StringIO()
+    assert review(suite, Printer(out), None) == 1
+    for command in ("show plain", "accept --group ", "shrink plain", "accept number --why"):
+        assert f"  likewise {command}" in out.getvalue()
     (suite.root / "port/tool").write_text(sh("echo newer"))
-    assert_stale(suite, "a program")
-
-
-def test_a_group_leaves_the_cases_that_have_other_causes(suite_of):
-    cases = [{"id": id, "argv": [id]} for id in ("plain", "mixed", "number")]
-    ref = "echo old; echo keep; echo 1; echo keep; echo yes"
-    port = "echo new; echo keep; [ $1 = number ] && echo 2 || echo 1; echo keep; [ $1 = mixed ] && echo YES || echo yes"
-    suite = suite_of(ref, port, cases)
-    _, mixed, number = (result.verdict.causes for result in run_cases(suite, suite.cases, Options(jobs=1)).cases)
-    members = members_of(suite, [mixed[0].id])
-    assert members == (["plain"], {"mixed": [mixed[1]], "number": [number[1]]})
-    assert members_of(suite, [cause.id for cause in mixed]).ids == ["plain", "mixed"]
-    with pytest.raises(LikewiseError, match="no common cause"):
-        members_of(suite, [cause.id for cause in number])
-    accept(suite, ["plain"], "intended", "its own reason")
-    assert members_of(open_suite(suite.config), [cause.id for cause in mixed]).ids == ["mixed"]
+    with pytest.raises(LikewiseError, match="stale"):
+        review(suite, Printer(out), None)

@@ -10,7 +10,7 @@ from likewise.cli import shared
 from likewise.core.declaration import KNOWN_KINDS
 from likewise.core.errors import LikewiseError
 from likewise.core.text import counted, visible
-from likewise.jobs.review import Members, accept, members_of
+from likewise.jobs.past_verdicts import Members, accept, members_of
 from likewise.jobs.suites import open_suite
 from likewise.report.causes import causes_text
 from likewise.report.terminal.printer import Printer

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from likewise.cli import shared
+from likewise.jobs.review import review
 from likewise.jobs.suites import open_suite
-from likewise.jobs.walkthrough import review
 from likewise.report.terminal.keyboard import Keyboard
 from likewise.report.terminal.printer import Printer
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from likewise.cli import shared
-from likewise.jobs.review import newest_result
+from likewise.jobs.past_verdicts import newest_result
 from likewise.jobs.suites import open_suite
 from likewise.report.terminal.results import print_case
 

@@ -1,132 +1,199 @@
-"""Going back to the verdicts of earlier runs: to show one, or to accept its difference."""
+"""`likewise review`: the last run's failures, a cause at a time, with each decision saved as it is made."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from likewise.core.case import Case
-from likewise.core.declaration import Declaration, Pin
-from likewise.core.errors import LikewiseError, Place, did_you_mean
-from likewise.core.observation import Observation
-from likewise.core.project_files import KNOWN_NAME
-from likewise.core.results import CaseResult, Results
-from likewise.core.suite import Program, Suite
-from likewise.core.text import some_of
-from likewise.core.verdict import Cause, Status, Verdict
-from likewise.explain.groups import causes_of, group_of, side_cut_short
-from likewise.judge.known import apply_declarations
-from likewise.programs.origin import program_if_installed
+from likewise.core.declaration import KNOWN_KINDS
+from likewise.core.errors import LikewiseError
+from likewise.core.results import CaseResult
+from likewise.core.suite import Suite
+from likewise.core.text import counted, some_of
+from likewise.core.verdict import Hint, Status
+from likewise.jobs.past_verdicts import accept, current_programs, open_failures
+from likewise.jobs.suites import open_suite
+from likewise.report.causes import Ranked, cause_in, to_decide
+from likewise.report.terminal.keyboard import Keyboard
+from likewise.report.terminal.printer import Printer
+from likewise.report.terminal.results import print_legend, print_verdict
+from likewise.report.terminal.review import print_commands_instead, print_turn
 from likewise.run.guards.staleness import stale_verdict
 from likewise.run.trial import explained
-from likewise.storage.verdicts import PastVerdict, Store
-from likewise.suite.known import save_pins
-from likewise.workers.pool import Pool
+from likewise.storage.verdicts import Store
+
+_SECONDS_TO_SHRINK = 60
 
 
-def newest_verdicts(suite: Suite, ids: Sequence[str]) -> list[tuple[Case, PastVerdict]]:
-    cases = {case.id: case for case in suite.cases}
-    stored = Store(suite.root).load(set(ids))
-    problems = [
-        f"{id}: has not run yet; `likewise run` runs it" if id in cases else f"{id}: no such case{_near(id, cases)}"
-        for id in ids
-        if id not in cases or id not in stored
-    ]
-    if problems:
-        raise LikewiseError(*problems)
-    return [(cases[id], stored[id]) for id in dict.fromkeys(ids)]
+def review(suite: Suite, printer: Printer, keyboard: Keyboard | None) -> int:
+    """Walk through the failures, or list the commands that do the same if there is no keyboard to ask."""
+    walk = _Walk(suite, printer)
+    if not walk.open:
+        printer.line("nothing to review: no case failed when it last ran, or each has been accepted")
+    elif keyboard:
+        walk.through(keyboard)
+    else:
+        print_commands_instead(printer, to_decide(walk.open.values()), suite)
+    if walk.stale:
+        printer.section("left out as stale; `likewise run` renews them", walk.stale, "bold yellow", most=10)
+    statuses = [result.verdict.status.exit_status for result in walk.open.values()]
+    return max([*statuses, 2 if walk.stale else 0, 1 if walk.ruled else 0])
 
 
-def _near(id: str, cases: dict[str, Case]) -> str:
-    holding = [other for other in cases if id in other]
-    return f" (did you mean {holding[0]}?)" if holding else did_you_mean(id, cases)
+class _Walk:
+    """One review. `open` has the failures not yet decided, and `agreed` the kind and reason given for each cause."""
+
+    def __init__(self, suite: Suite, printer: Printer) -> None:
+        self.suite, self.printer = suite, printer
+        if not Store(suite.root).statuses():
+            raise LikewiseError("nothing has run yet; `likewise run` runs the suite")
+        failures = open_failures(suite)
+        self.programs = current_programs(suite)
+        self.stored = {case.id: past.verdict for case, past in failures}
+        self.open: dict[str, CaseResult] = {}
+        self.stale: list[str] = []
+        for case, past in failures:
+            if cause := stale_verdict(past, case, *self.programs):
+                self.stale.append(f"{case.id}: {cause}")
+            else:
+                self.open[case.id] = CaseResult(case, past.digest, past.verdict)
+        if self.stale and not self.open:
+            raise LikewiseError(f"every failure's verdict is stale ({self.stale[0]}); `likewise run` renews them")
+        self.agreed: dict[str, tuple[str, str]] = {}
+        self.accepted = self.ruled = 0
+
+    def through(self, keyboard: Keyboard) -> None:
+        groups = to_decide(self.open.values())
+        print_legend(self.printer, self.suite)
+        try:
+            for number, group in enumerate(groups, 1):
+                if not self._decide(group, f"{number:,} of {len(groups):,}", keyboard):
+                    break
+        finally:
+            self.printer.gap()
+            done = f"{counted(self.accepted, 'case')} accepted, {self.ruled:,} given a rule, {len(self.open):,} left"
+            self.printer.line((done, "bold"), "; `likewise run` tries the rules" if self.ruled else "")
+
+    def _decide(self, group: Ranked, position: str, keyboard: Keyboard) -> bool:
+        """Ask about one cause until it is settled or skipped. False if the user quits."""
+        at, shown = 0, None
+        while members := [result for result in group.members if result.case.id in self.open]:
+            at %= len(members)
+            result = self._explained(members[at], self.suite.limits.max_diff_lines)
+            if shown != result.case.id:
+                shown = result.case.id
+                now = Ranked(group.cause, members, sum(len(one.verdict.causes) < 2 for one in members))
+                cause = cause_in(result, group.cause.id)
+                print_turn(self.printer, f"{position}, {now.title}", result, cause, self.suite)
+            key = keyboard.choose(_choices(group, result, len(members)))
+            try:
+                match key:
+                    case "q" | "s" | None:
+                        return key == "s"
+                    case "n":
+                        at += 1
+                    case "d":
+                        print_verdict(self.printer, self._explained(result, None), self.suite, None)
+                    case "m":
+                        self._shrink(result)
+                    case "r":
+                        self._add_rule(result, keyboard)
+                    case "c":
+                        self._accept_case(result, keyboard)
+                    case "a" if self._accept_cause(group, members, keyboard):
+                        return True
+            except LikewiseError as refusal:
+                self.printer.section("not done", refusal.problems, "bold yellow", most=10)
+        return True
+
+    def _explained(self, result: CaseResult, limit: int | None) -> CaseResult:
+        verdict = explained(self.stored[result.case.id], result.case, *self.programs, limit)
+        return result._replace(verdict=verdict)
+
+    def _accept_cause(self, group: Ranked, members: Sequence[CaseResult], keyboard: Keyboard) -> bool:
+        """Accept the cases whose every cause has now been agreed to. The others wait for their last one."""
+        if not (answer := _ask_declaration(keyboard)):
+            return False
+        agreed = self.agreed | {group.cause.id: answer}
+        batches: dict[tuple[str, str], list[CaseResult]] = {}
+        for result in members:
+            if all(cause.id in agreed for cause in result.verdict.causes):
+                kinds, whys = zip(*(agreed[cause.id] for cause in result.verdict.causes), strict=True)
+                kind = min(kinds, key=KNOWN_KINDS.index)  # a case with one gap in it is still a gap
+                batches.setdefault((kind, "; ".join(dict.fromkeys(whys))), []).append(result)
+        for (kind, why), results in batches.items():
+            self._pin(results, kind, why)
+        self.agreed = agreed
+        if left := [result.case.id for result in members if result.case.id in self.open]:
+            self.printer.line(f"left {counted(len(left), 'case')} until the other causes are accepted: {some_of(left)}")
+        return True
+
+    def _accept_case(self, result: CaseResult, keyboard: Keyboard) -> None:
+        if result.verdict.causes[1:]:  # only one hunk has been shown, and the pin is for all
+            print_verdict(self.printer, self._explained(result, None), self.suite, None)
+        if answer := _ask_declaration(keyboard):
+            self._pin([result], *answer)
+
+    def _pin(self, results: Sequence[CaseResult], kind: str, why: str) -> None:
+        ids = [result.case.id for result in results]
+        seen = {result.case.id: result.verdict.pin for result in results}
+        path = accept(open_suite(self.suite.config), ids, kind, why, seen)  # files may have changed during the review
+        self.accepted += len(ids)
+        for id in ids:
+            del self.open[id]
+        self.printer.line((f"accepted {counted(len(ids), 'case')} as {kind} in {path.name}", "green"))
+
+    def _add_rule(self, result: CaseResult, keyboard: Keyboard) -> None:
+        from likewise.jobs.rule_adding import add_rule
+
+        case, hint = result.case, _hints(result)[0]
+        sharing = sum(
+            one.place == case.place and one.id.startswith(case.id.split("/")[0] + "/") for one in self.suite.cases
+        )
+        self.printer.line("the rule: ", hint.rule)
+        if (
+            sharing > 1
+            and keyboard.choose({"y": f"add it for all {sharing:,} cases of {case.place}", "n": "no"}) != "y"
+        ):
+            return
+        why = keyboard.ask("why does it not matter? (empty to go back) ") if hint.is_mask else ""
+        if hint.is_mask and not why:
+            return
+        try:
+            changed = add_rule(self.suite, case, hint, why)
+        except LikewiseError as refusal:
+            raise LikewiseError(*refusal.problems, "the file is unchanged; you can add the rule by hand") from None
+        self.ruled += sum(self.open.pop(id, None) is not None for id in changed)
+        self.printer.line((f"added the rule at {case.place}", "green"))
+
+    def _shrink(self, result: CaseResult) -> None:
+        from likewise.explore.shrinking.failure import shrink_failure
+        from likewise.report.terminal.shrink import print_shrunk
+
+        self.printer.line(f"shrinking, for up to {_SECONDS_TO_SHRINK} seconds")
+        print_shrunk(self.printer, result.case, shrink_failure(self.suite, result.case, _SECONDS_TO_SHRINK), self.suite)
 
 
-def current_programs(suite: Suite) -> tuple[Program, Program]:
-    with Pool(suite.root) as pool:
-        return program_if_installed(suite.ref, suite, pool), program_if_installed(suite.port, suite, pool)
-
-
-def newest_result(suite: Suite, id: str) -> tuple[Results, dict[str, Observation], int]:
-    """A case's newest verdict with whole diffs, what the sides did, and the exit status that it calls for."""
-    ((case, stored),) = newest_verdicts(suite, [id])
-    ref, port = current_programs(suite)
-    verdict = apply_declarations(stored.verdict, case, suite.pins.get(id))  # it may have been accepted since
-    verdict = explained(verdict, case, ref, port, None)
-    if stale := stale_verdict(stored, case, ref, port):
-        verdict = verdict._replace(notes=(*verdict.notes, f"this verdict is stale: {stale}"))
-    results = Results(suite, ref, port, cases=(CaseResult(case, stored.digest, verdict),), selected=1)
-    return results, stored.observations, verdict.status.exit_status or (2 if stale else 0)
-
-
-class Members(NamedTuple):
-    """The cases of some groups: the `ids` that have no other cause, and the other causes of those `left`."""
-
-    ids: list[str]
-    left: dict[str, list[Cause]]
-
-
-def open_failures(suite: Suite) -> list[tuple[Case, PastVerdict]]:
-    """The cases that fail by their newest verdicts, and have not been accepted since."""
-    stored = Store(suite.root).load({case.id for case in suite.cases})
-    found = []
-    for case in suite.cases:
-        if (past := stored.get(case.id)) and past.verdict.status.exit_status:
-            verdict = apply_declarations(past.verdict, case, suite.pins.get(case.id))
-            if verdict.status.exit_status:
-                found.append((case, past._replace(verdict=_with_causes(verdict, case))))
-    return found
-
-
-def _with_causes(verdict: Verdict, case: Case) -> Verdict:
-    """A verdict with all its causes. The first release stored one, which stands only if there is no other."""
-    if not verdict.group or verdict.group.causes or not verdict.differences:
-        return verdict
-    differences = tuple(
-        each._replace(causes=causes_of(each, case), cut_short=side_cut_short(each)) for each in verdict.differences
+def _choices(group: Ranked, result: CaseResult, size: int) -> dict[str, str]:
+    differs = result.verdict.status is Status.DIFFERS
+    offers = (
+        ("a", "accept the cause", differs and not group.cause.vague),
+        ("c", "accept this case", differs),
+        ("r", "add the rule", differs and bool(_hints(result))),
+        ("n", "next case", size > 1),
+        ("d", "whole diff", bool(result.verdict.differences)),
+        ("m", "shrink", differs),
+        ("s", "skip", True),
+        ("q", "quit", True),
     )
-    group = group_of(verdict._replace(differences=differences), case)
-    return verdict._replace(group=group if group.causes[1:] else verdict.group._replace(vague=group.vague))
+    return {key: text for key, text, is_offered in offers if is_offered}
 
 
-def members_of(suite: Suite, groups: Sequence[str]) -> Members:
-    """The cases that differ for these causes, by their newest verdicts."""
-    differing = (past for _, past in open_failures(suite) if past.verdict.status is Status.DIFFERS)
-    causes = {past.id: past.verdict.causes for past in differing}
-    by_id = {cause.id: cause for each in causes.values() for cause in each}
-    for group in groups:
-        if group not in by_id:
-            raise LikewiseError(f"{group}: no case that differs is in this group{did_you_mean(group, by_id)}")
-        if by_id[group].vague:
-            ids = [id for id, each in causes.items() if any(cause.id == group for cause in each)]
-            raise LikewiseError(
-                f"{group}: its cases have no common cause that likewise can see ({some_of(ids)});"
-                " look at each with `likewise show`, and accept it by its id"
-            )
-    others = {id: [cause for cause in each if cause.id not in groups] for id, each in causes.items()}
-    members = [id for id in causes if len(others[id]) < len(causes[id])]
-    return Members([id for id in members if not others[id]], {id: others[id] for id in members if others[id]})
+def _hints(result: CaseResult) -> list[Hint]:
+    return [difference.hint for difference in result.verdict.differences if difference.hint]
 
 
-def accept(suite: Suite, ids: Sequence[str], kind: str, why: str, seen: Mapping[str, str | None] = {}) -> Path:
-    """Pins the difference of each case, or of none. Returns the file that holds the pins.
-
-    `seen` has the digests of the differences that the user was shown, which another run may have replaced since.
-    """
-    ref, port = current_programs(suite)
-    declaration = Declaration(kind, why, Place(KNOWN_NAME))
-    pins, problems = [], []
-    for case, stored in newest_verdicts(suite, ids):
-        status, digest = stored.verdict.status, stored.verdict.pin
-        if stale := stale_verdict(stored, case, ref, port):
-            problems.append(f"{case.id}: its verdict is stale: {stale}; `likewise run` renews it")
-        elif status in (Status.ERROR, Status.UNSTABLE):
-            problems.append(f"{case.id}: is {status}, which nothing excuses: {stored.verdict.reason}")
-        elif digest is None:
-            problems.append(f"{case.id}: has no difference to accept")
-        elif seen.get(case.id, digest) != digest:
-            problems.append(f"{case.id}: has run again since it was shown, and differs in another way")
-        else:
-            pins.append(Pin(declaration, case.id, digest))
-    if problems:
-        raise LikewiseError(*problems)
-    return save_pins(suite.root, pins)
+def _ask_declaration(keyboard: Keyboard) -> tuple[str, str] | None:
+    """A kind and a reason, or None if the user goes back."""
+    kinds = {kind[0]: kind for kind in KNOWN_KINDS}
+    if not (why := keyboard.ask("why? (empty to go back) ")):
+        return None
+    key = keyboard.choose(kinds | {"b": "back"})
+    return (kinds[key], why) if key in kinds else None

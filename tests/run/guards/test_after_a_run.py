@@ -9,8 +9,8 @@ from support import lacking, why_uncontained
 from likewise.core.errors import LikewiseError
 from likewise.jobs.case_runner import CaseRunner
 from likewise.jobs.merge import merge_shards
+from likewise.jobs.past_verdicts import accept, newest_result
 from likewise.jobs.record import record
-from likewise.jobs.review import accept, newest_result
 from likewise.programs.secrets import redaction
 from likewise.run.plan import Options
 from likewise.run.runner import run_cases

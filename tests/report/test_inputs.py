@@ -7,8 +7,8 @@ from likewise.core.content import Blob
 from likewise.core.errors import Place
 from likewise.programs.secrets import redaction
 from likewise.report.export.html import html_report
-from likewise.report.export.inputs import input_of
 from likewise.report.export.view import Item, Section
+from likewise.report.inputs import input_of
 
 SECRET = "s3cr'et-\"value"
 
