@@ -9,6 +9,7 @@ import pytest
 import yaml
 from support import why_uncontained
 
+from likewise.core.case import Capture
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Limits
 from likewise.harvest.har.source import Captured
@@ -178,13 +179,23 @@ def test_values_are_linked_to_the_replies_that_made_them(tmp_path):
         entry("POST /orders", 303, body={"item_id": 5}, gives={"Location": "http://shop.test/orders/12"}),
         entry("POST /orders/12/pay"),
     )
-    assert login.capture == {"access_token_1": ("json", "$.access_token")}
+    assert login.capture == {"access_token_1": Capture("json", "$.access_token")}
     assert note.headers == {"authorization": "Bearer {access_token_1}"}
     assert (read.target, read.headers) == ("/notes/{note_id_1}?page=1", {"if-match": "{etag_1}"})
     assert json.loads(read.json) == {"noteId": "{note_id_1}", "n": 1, "by": "annabelle1"}
     assert stranger.target == "/users/1"
-    assert item.capture == {"item_id_1": ("json", "$.items[1].id")}
-    assert (order.capture, pay.target) == ({"location_1": ("header", "location")}, "{location_1}/pay")
+    assert item.capture == {"item_id_1": Capture("json", "$.items[1].id")}
+    assert (order.capture, pay.target) == ({"location_1": Capture("header", "location")}, "{location_1}/pay")
+
+
+def test_a_cookie_that_a_script_copies_into_a_header_is_linked(tmp_path):
+    page, post = requests_in(
+        tmp_path,
+        entry("GET /", gives={"Set-Cookie": f"csrftoken={CSRF}%3D; Path=/"}),
+        entry("POST /a?q={me}", headers={"Cookie": f"csrftoken={CSRF}%3D", "X-CSRFToken": f"{CSRF}="}),
+    )
+    assert page.capture == {"csrftoken_1": Capture("cookie", "csrftoken")}
+    assert (post.target, post.headers) == ("/a?q=%7Bme%7D", {"x-csrftoken": "{csrftoken_1}"})
 
 
 def test_cookies_from_before_the_capture_are_a_last_resort(tmp_path):

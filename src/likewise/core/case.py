@@ -68,10 +68,14 @@ class StubReply(NamedTuple):
 
 
 class Capture(NamedTuple):
-    """Where a reply holds a value. `source` is a JSONPath, a header's name or a pattern."""
+    """Where a reply holds a value. `source` is a JSONPath, a header's or a cookie's name, or a pattern.
 
-    kind: Literal["json", "header", "pattern"]
+    A pattern is searched for in the body, or else in its `header`.
+    """
+
+    kind: Literal["json", "header", "cookie", "pattern"]
     source: str
+    header: str = ""
 
 
 class FormField(NamedTuple):

@@ -10,11 +10,15 @@ CutoffKind = Literal["timeout", "unprompted", "overflow", "died", "unanswered", 
 
 
 class Response(NamedTuple):
-    """A server's reply. Each header is a line `name: value`, in one spelling, and the body is decoded."""
+    """A server's reply. Each header is a line `name: value`, in one spelling, and the body is decoded.
+
+    `surplus` is what the server sent after the point at which HTTP says that the reply ends.
+    """
 
     status: int
     headers: tuple[str, ...] = ()
     body: Content = b""
+    surplus: Content = b""
 
     @property
     def is_refusal(self) -> bool:

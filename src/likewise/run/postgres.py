@@ -28,8 +28,9 @@ def server_for(suite: Suite) -> "Server | None":
     from likewise.channels.databases.postgres.address import address_of
     from likewise.channels.databases.postgres.keeper import Keeper
 
-    if suite.contain:
-        _require_private(suite)
+    if suite.contain and settings.url:
+        cause = "a contained side may not use the server of postgres.url, which is outside its sandbox"
+        raise LikewiseError(f"{settings.place}: {cause}; leave url out, and likewise starts one of its own")
     place = address_of(settings) if settings.url else private_path(suite.root)
     keeper = Keeper()
     try:
@@ -48,13 +49,6 @@ def server_for(suite: Suite) -> "Server | None":
         raise
     weakref.finalize(server, keeper.stop)
     return server
-
-
-def _require_private(suite: Suite) -> None:
-    """Refuse to contain sides that would be given an account on a server of the user's."""
-    if suite.postgres and suite.postgres.url:
-        cause = "a contained side may not use the server of postgres.url, which is outside its sandbox"
-        raise LikewiseError(f"{suite.postgres.place}: {cause}; leave url out, and likewise starts one of its own")
 
 
 def _fill(template: "Address", suite: Suite, settings: PostgresSettings) -> None:

@@ -17,6 +17,7 @@ if method == 'POST':
 return reply(state[path[1:]])"""
 ON_TERM = "_signal.signal(15, lambda *_: (time.sleep(.02), open('out', 'w').write(%r), sys.exit()))"
 COOKIES = "reply(headers.get('cookie', ''), *(f'Set-Cookie: {each}' for each in body.decode().splitlines()))"
+NOTE = {"http": "GET /", "capture": {"note": "$.id"}}
 TYPE = "Content-Type: text/plain"
 PAY = {"pay": [{"when": "^POST /a", "times": 1, "json": {"n": 1}}, {"when": "/a", "status": 402}]}
 
@@ -36,7 +37,9 @@ def sees(wanted, expression, **keys):
 
 def after_capturing(wanted, expression, step):
     first = {"http": "GET /first", "capture": {"n": "$.n", "s": "$.s", "p": {"pattern": '"n": (.)'}}}
-    both = 'reply(\'{"n": 7, "s": "a b&\\\\""}\', JSON) if path == \'/first\' else '
+    first["capture"] |= {"c": {"cookie": "c"}, "l": {"header": "Location", "pattern": r"/(\d)"}}
+    both = 'reply(\'{"n": 7, "s": "a b&\\\\""}\', JSON, *%r) if path == \'/first\' else '
+    both %= (["Set-Cookie: c=a", "Set-Cookie: c=b%3D; Path=/", "Set-Cookie: cc=d", "Location: /n/9"],)
     return case(f"{both}reply({expression})", f"{both}reply({wanted!r})", steps=[first, step])
 
 
@@ -79,7 +82,7 @@ SAME = {
             {"http": "GET {link}"},
         ],
     ),
-    "target": sees("/a/../b//%7e?{x}", "path", http="GET /a/../b//%7e?{x}"),
+    "target": sees("/a/../b//%7e?{x,y}", "path", http="GET /a/../b//%7e?{x,y}"),
     "form": sees("a=1&a=%C3%A9+%26", "body", http="POST /", form={"a": ["1", "é &"]}),
     "upload": sees(
         'Content-Disposition: form-data; name="f"; filename="a%22"\r\nContent-Type: a/b\r\n\r\nx\r\n--',
@@ -92,6 +95,7 @@ SAME = {
         '{"a":7,"b":"<a b&\\">","7":"{x}"}', "body", {"http": "PUT /", "json": {"a": "{n}", "b": "<{s}>", "{p}": "{x}"}}
     ),
     "filled-target": after_capturing("/a%20b&%22?q=a%20b%26%22", "path", {"http": "GET /{s}?q={s}"}),
+    "filled-from-headers": after_capturing("b= 9", "headers['x']", {"http": "GET /", "headers": {"X": "{c} {l}"}}),
     "cookie-sent": cookies_sent("b=2; a=1", "a=1; Path=/; Secure\nb=2\nc=3; Path=/ab", target="/a/c"),
     "cookie-of-another": cookies_sent("", "a=1; Path=/", jar="bob"),
     "cookie-removed": cookies_sent(
@@ -109,7 +113,9 @@ SAME = {
     "sent-multipart": posting(
         *(("/", f"--{b}\r\n\r\nx\r\n--{b}--", f"Content-Type: multipart/x; boundary={b}") for b in "ab")
     ),
-    "stub-address": case("reply(os.environ['PAY'])", http_stubs={"pay": []}),
+    "stub-address": case(
+        "reply(os.environ['PAY'])", "reply(body)", http="PUT /", body="{stub.pay}", http_stubs={"pay": []}
+    ),
 }
 OTHERS = {
     "status": (case("reply(status=400)", "reply(status=422)"), "differs response"),
@@ -127,7 +133,12 @@ OTHERS = {
     "wrong-length": (case("reply()", http="PUT /", body="hello", headers={"Content-Length": "2"}), "error"),
     "sent-language": (posting(("/",), ("/", "", "Accept-Language: de")), "differs outgoing"),
     "json-as-text": (case(f"reply('[1]', {TYPE!r})", f"reply('[ 1]', {TYPE!r})"), "differs response"),
-    "length-of-head": (case("reply('a')", "reply('ab')", http="HEAD /"), "differs response"),
+    "length-of-head": (case("reply('a')[:-1]", "reply('ab')[:-2]", http="HEAD /"), "differs response"),
+    "body-of-a-204": (case("reply(status=204)", "reply('a', status=204)"), "differs response"),
+    "past-the-length": (
+        case(*(f"connection.sendall(reply('a')) or sum(range(10**5)) and b'{more}'" for more in "bc")),
+        "differs response",
+    ),
     "inside-gzip": (case(GZIP % (b"a", 1), GZIP % (b"b", 1)), "differs response"),
     "literal-origin": (case("reply('http://localhost/')", "reply('<origin>/')"), "differs response"),
     "another-port": (case("reply('http://localhost:1/')", "reply('http://localhost:2/')"), "differs response"),
@@ -153,6 +164,7 @@ OTHERS = {
     "both-overflow": (case("reply(__import__('zlib').compress(bytes(9**7)), 'Content-Encoding: deflate')"), "error"),
     "both-lack-a-capture": (case("reply('{}', JSON)", capture={"a": "$.a"}), "error"),
     "port-lacks-a-capture": (case("reply('a')", "reply('b')", capture={"a": {"pattern": "a"}}), "differs response"),
+    "unknown-stub": (case("reply()", headers={"A": "{stub.pay}"}), "error"),
     "undeclared-variable": (case("reply()", headers={"A": "{env.HOME}"}), "error"),
     "check": (case("reply()", checks=[{"kind": "status", "value": 201, "side": "port"}]), "differs check"),
     "sent-amount": (posting(("/", "500"), ("/", "50")), "differs outgoing"),
@@ -219,6 +231,10 @@ def test_saved_cases_load_as_they_were(suite, tmp_path):
         ({"body": "a", "json": 1}, "only one of body and json"),
         ({"headers": {"A": "a\r\nB: b"}}, "should be one line"),
         ({"http": "GET /{a}", "capture": {"a": "$.a"}}, "{a} is used before the step that captures it"),
+        ({"steps": [NOTE, {"http": "GET /{nte}"}]}, "no step captures {nte} (did you mean note?)"),
+        ({"steps": [NOTE, {"http": "PUT /", "json": ["{nte}"]}]}, "no step captures {nte} (did you mean note?)"),
+        ({"headers": {"Authorization": "Bearer {token}"}}, "no step captures {token}"),
+        ({"capture": {"a": {"cookie": "a", "pattern": "b"}}}, "needs a cookie alone"),
         ({"steps": [{"http": "GET /"}, {"http": "GET /", "env": {"A": "b"}}]}, "need the same env"),
         ({"compare": {"response": "archive"}}, "archive does not apply to a reply"),
         ({"stdin": "a"}, "a request takes no stdin"),

@@ -87,7 +87,7 @@ def test_one_server_on_both_sides_is_refused(tmp_path):
 
 def test_secrets_pins_and_recordings(project):
     secret = project.env["TOKEN"] = "t0p/secret+value"
-    echo = "print(headers['a'], path, flush=True) or reply(%r + path, 'X: ' + headers['a'])"
+    echo = "print(headers['a'], path, flush=True) or reply(%r + path, 'X: ' + headers['a']) + path.encode()"
     keys = {"http": "GET /?t={env.TOKEN}", "headers": {"A": "{env.TOKEN}"}, "secret_env": ["TOKEN"]}
     project.write(files_of({"alike": case(echo % "a", **keys), "other": case(echo % "a", echo % "b", **keys)}))
     shown = project.likewise("run", "--html", "report.html")

@@ -1,7 +1,7 @@
 """The row of the `databases` channel. Most cases leave none, so the reader is imported when one is found."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
@@ -15,7 +15,8 @@ from likewise.channels.files.tree import extent_of
 from likewise.core.case import Case
 from likewise.core.channel import Channel, Passage, Provision, TextMap
 from likewise.core.content import read_content
-from likewise.core.errors import LikewiseError
+from likewise.core.declaration import Declaration, Ignore
+from likewise.core.errors import LikewiseError, Place
 from likewise.core.observation import Answer, Database, Observation, SchemaItem, Table, TableRows
 from likewise.core.text import visible
 from likewise.core.verdict import Difference
@@ -123,10 +124,29 @@ class Databases(Channel[Found]):
         for path in sorted(by_path):
             yield from database_differences(path, *by_path[path], comparison.compare.tolerance)
 
+    def steadying_rules(self, first: list[Found], second: list[Found]) -> Iterator[Ignore]:
+        """An ignore for each column whose cells vary, such as one of session keys."""
+        later = dict(second)
+        for path, database in first:
+            for label, old in database.tables.items():
+                new = later.get(path, Database()).tables.get(label, Table())
+                if label.startswith("table ") and (old.columns, len(old.rows)) == (new.columns, len(new.rows)):
+                    for column in _varying_columns(old, new):
+                        target = f"{label.removeprefix('table ')}.{column}"
+                        yield Ignore(Declaration("ignore", "this column varies", Place(""), target), "column", target)
+
     def pinned(self, comparison: Comparison, items: list[Found]) -> object:
         if len(dict(items)) < len(items):  # those at one path are put in order by their rows
             return sorted(facts_of(*item) for item in items)
         return sorted(facts_of(*item, pinned_rows) for item in items)
+
+
+def _varying_columns(old: Table, new: Table) -> Iterator[str]:
+    if isinstance(old.rows, LargeRows):  # a hint is not worth reading them into memory
+        return
+    for at, column in enumerate(old.columns):
+        if Counter(row[at] for row in old.rows) != Counter(row[at] for row in new.rows):
+            yield column
 
 
 def _mapped_table(name: str, table: Table, texts: TextMap) -> Table:

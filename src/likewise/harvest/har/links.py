@@ -13,7 +13,7 @@ from likewise.harvest.har.values import json_in, leaves_of, looks_random, words_
 from likewise.steps.http.captures import captured
 
 _ID_WORDS = {"id", "ids", "uuid", "guid", "pk", "slug", "key", "number", "cursor", "ref", "version"}
-_PLAIN_HEADERS = re.compile(r"set-cookie|date|expires|last-modified|server|content-.*|cache-control|location")
+_PLAIN_HEADERS = re.compile(r"date|expires|last-modified|server|content-.*|cache-control")
 _IN_A_PAGE = re.compile(r"[\w+.:-]{8,}+={0,2}", re.ASCII)
 _QUOTED = re.compile(r"(?<=[\"'])[\w+/.:=-]{8,}+(?=[\"'])", re.ASCII)
 _LONGEST_LABEL = 80
@@ -76,7 +76,12 @@ class Links:
                 self._offer(value, offer)
         for name, value in entry.reply_headers:
             offer = _Offer(entry, Capture("header", name), name.removeprefix("x-"))
-            if name == "location":
+            if name == "set-cookie":  # a script may copy it into a header, as against forged requests
+                cookie = value.partition("=")[0].strip()
+                capture = Capture("cookie", cookie)
+                if (found := captured(capture, entry.reply_headers, b"")) and _is_handle(cookie, found.text):
+                    self._offer(found.text, _Offer(entry, capture, cookie))
+            elif name == "location":
                 self._offer_target(value, offer)
             elif not _PLAIN_HEADERS.fullmatch(name) and (name == "etag" or _is_handle(name, value)):
                 self._offer(value, offer._replace(words=_stems("if-match")))

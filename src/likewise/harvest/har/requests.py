@@ -56,7 +56,7 @@ class Writer:
 
     def _target(self) -> str:
         start, rest = self._links.start_of(self._entry.target)
-        path, mark, query = rest.partition("?")
+        path, mark, query = rest.replace("{", "%7B").replace("}", "%7D").partition("?")  # or they could name a capture
         parts = path.split("/")
         segments = [
             self._in_url(part, unquote(part), "", before, "a part of the path")

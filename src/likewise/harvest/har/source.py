@@ -20,7 +20,7 @@ from likewise.harvest.har.reading import Entry, header, media_type, read_capture
 from likewise.harvest.har.requests import Writer
 from likewise.harvest.inside.snapshot import MOST_BYTES
 from likewise.harvest.uses import Cause, Draft, Found, Use, key_of
-from likewise.steps.http.filling import VARIABLE, names_in, texts_of
+from likewise.steps.http.filling import STUB, VARIABLE, names_in, texts_of
 from likewise.suite.formats.document import shown
 from likewise.suite.schema import constraints
 
@@ -150,10 +150,11 @@ def _flaw_of(entry: Entry, request: Request) -> tuple[Cause, str] | None:
         return Cause.TOO_LARGE, "its body is larger than 8 MB"
     if header(entry.headers, "content-encoding") not in ("", "identity"):
         return Cause.NO_FORM, "its body is compressed, and could hide a credential"
-    sent = [entry.target, to_text(entry.body), *(value for _, value in entry.headers)]
-    sent += (to_text(read_content(field.content)) for field in entry.form or ())
-    if any(name.startswith(VARIABLE) for text in sent for name in names_in(text)):
-        return Cause.NO_FORM, "it holds {env.NAME}, which a step would fill in"
+    sent = [entry.target, to_text(entry.body), *(to_text(read_content(field.content)) for field in entry.form or ())]
+    if any(name.startswith((VARIABLE, STUB)) for text in sent for name in names_in(text)):
+        return Cause.NO_FORM, "it holds {env.NAME} or {stub.NAME}, which a step would fill in"
+    if any(names_in(value) for name, value in entry.headers if name in request.headers):
+        return Cause.NO_FORM, "a header holds a name in braces, which a step would fill in"
     try:
         constraints.request_line(request.line)
         for name, value in request.headers.items():

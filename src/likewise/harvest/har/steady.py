@@ -77,7 +77,7 @@ def _is_for_a_handle(rule: Rule, case: Case, step: int, reply: Response) -> bool
     request = case.steps[step].request
     assert request
     if isinstance(rule, Ignore):
-        return any((rule.what, rule.target) == capture for capture in request.capture.values())
+        return any((rule.what, rule.target) == (each.kind, each.source) for each in request.capture.values())
     headers = [(name, value) for name, _, value in (line.partition(": ") for line in reply.headers)]
     values = [found.text for each in request.capture.values() if (found := captured(each, headers, reply.body))]
     hides = {

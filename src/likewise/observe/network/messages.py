@@ -25,12 +25,16 @@ _RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 
 
 class Message(NamedTuple):
-    """A reply with its `status`, or a request with its `line`. Names are in lower case, and the body is decoded."""
+    """A reply with its `status`, or a request with its `line`. Names are in lower case, and the body is decoded.
+
+    `surplus` is what followed its end.
+    """
 
     status: int
     line: str
     headers: Headers
     body: Content
+    surplus: Content = b""
 
 
 class TooLarge(Exception):
@@ -38,7 +42,7 @@ class TooLarge(Exception):
 
 
 class Wire:
-    """One end of a connection. Once it has a whole `message` or an `error`, it reads no more, and calls `done`."""
+    """One end of a connection. Once it has a whole `message` or an `error`, it stops reading, and calls `done`."""
 
     def __init__(
         self,
@@ -50,10 +54,10 @@ class Wire:
         self.http = h11.Connection(role, max_incomplete_event_size=_LARGEST_HEAD)
         self.message: Message | None = None
         self.error: Exception | None = None
-        self.has_received = False
+        self.has_received = self.has_ended = False
         self._run, self._socket, self._done = run, connection, done
         self._head: h11.Request | h11.Response | h11.InformationalResponse | None = None
-        self._body = self._new_spool()
+        self._body, self._surplus = self._new_spool(), Spool(run.workspace.blobs, _READ_SIZE)
         self._pending, self._rest = memoryview(b""), iter(list[bytes]())
         self._closes_when_sent = False
         connection.setblocking(False)
@@ -71,10 +75,32 @@ class Wire:
         self._rest, self._closes_when_sent = pieces, then_close
         self._write()
 
+    def read_on(self) -> None:
+        """Collect what follows a whole message, until the connection `has_ended`. `close` adds it to the message."""
+        self._surplus.write(self.http.trailing_data[0])
+        self._run.supervisor.watch(self._socket, select.POLLIN, self._read_surplus)
+
     def close(self) -> None:
         self._run.supervisor.drop(self._socket)
-        if not self.message:
+        surplus = self._surplus.finish()
+        if self.message:
+            self.message = self.message._replace(surplus=surplus)
+        else:
             self._body.finish()
+
+    def _read_surplus(self) -> None:
+        try:
+            if data := self._socket.recv(_READ_SIZE):
+                self._add(self._surplus, data)
+                return
+        except BlockingIOError:
+            return
+        except TooLarge as error:
+            self.error = error
+        except ConnectionError:
+            pass
+        self.has_ended = True
+        self._run.supervisor.drop(self._socket)
 
     def _watch(self) -> None:
         reading = 0 if self.message or self.error else select.POLLIN

@@ -2,28 +2,48 @@
 
 import json
 from decimal import Decimal
+from urllib.parse import unquote
 
 from likewise.core.case import Capture
 from likewise.core.content import Content, read_content
 from likewise.core.patterns import compile_pattern, seconds_allowed
 from likewise.core.text import to_text
+from likewise.observe.network.headers import cookie_parts
 from likewise.observe.network.messages import Headers
 from likewise.steps.http.filling import Value
 
 
 def captured(capture: Capture, headers: Headers, body: Content) -> Value | None:
-    """The first value that the capture finds, if it finds one."""
-    if capture.kind == "header":
-        return next((Value.of_text(value) for name, value in headers if name == capture.source.lower()), None)
+    """The value that the capture finds, if it finds one."""
     if capture.kind == "json":
         return _by_path(capture.source, read_content(body))
-    text = to_text(read_content(body))
+    if capture.kind == "header":
+        text = next(iter(_values_of(capture.source, headers)), None)
+    elif capture.kind == "cookie":
+        text = _cookies_in(headers).get(capture.source)
+    elif capture.header:
+        text = _by_pattern(capture.source, "\n".join(_values_of(capture.header, headers)))
+    else:
+        text = _by_pattern(capture.source, to_text(read_content(body)))
+    return None if text is None else Value.of_text(text)
+
+
+def _values_of(header: str, headers: Headers) -> list[str]:
+    return [value for name, value in headers if name == header.lower()]
+
+
+def _cookies_in(headers: Headers) -> dict[str, str]:
+    """The cookies that a reply sets, decoded as a page's script does before it copies one into a header."""
+    pairs = (cookie_parts(line)[0].partition("=") for line in _values_of("set-cookie", headers))
+    return {name.strip(): unquote(value.strip(), errors="surrogateescape") for name, _, value in pairs}
+
+
+def _by_pattern(pattern: str, text: str) -> str | None:
     try:
-        found = compile_pattern(capture.source).search(text, timeout=seconds_allowed(text))
+        found = compile_pattern(pattern).search(text, timeout=seconds_allowed(text))
     except TimeoutError:
         return None
-    value = found[1 if found.re.groups else 0] if found else None
-    return None if value is None else Value.of_text(value)
+    return found[1 if found.re.groups else 0] if found else None
 
 
 def _by_path(path: str, body: bytes) -> Value | None:

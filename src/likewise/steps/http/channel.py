@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from likewise.suite.schema.shapes import Fields, Rows
 
 _BUILT_IN_NAMES = ("root", "path", "cwd", "home", "tmp", "stubs", "postgres", "tcp_port")
+_PAST_THE_END = "a Content-Length is too small, or HEAD, 204 or 304 got a body"
 
 
 class Answered(NamedTuple):
@@ -38,6 +39,7 @@ class Addresses(Provision):
         self.placeholders = {"tcp_port": str(self.ports[None])} if None in self.ports else {}
 
     def offer(self, name: str, value: str) -> None:
+        """Let the `env` of later steps use a captured value."""
         if name not in _BUILT_IN_NAMES and "\0" not in value:
             self.placeholders = {**self.placeholders, name: value}
 
@@ -87,7 +89,8 @@ class Responses(Channel[Answered]):
         response, where = item.response, f"step {item.step}"
         headers = tuple(texts.text(line, self.masks, f"a header of {where}") for line in response.headers)
         body = texts.content(response.body, self.masks, where)
-        return item._replace(response=Response(response.status, headers, body))
+        surplus = response.surplus and texts.content(response.surplus, self.masks, f"the surplus of {where}")
+        return item._replace(response=response._replace(headers=headers, body=body, surplus=surplus))
 
     def reads_numbers(self, case: Case, seen: Observation) -> bool:
         return any(takes_tolerance(item.comparator) for item in self.compared(Comparison(case), seen, seen, ""))
@@ -107,6 +110,9 @@ class Responses(Channel[Answered]):
         for text in comparison.of_step(item.step).tagged_texts(item.comparator, item.response.body):
             is_unordered = item.comparator.name == "unordered"
             yield Passage(f"\0{item.step}\0body\0{text}") if is_unordered else Passage(text, (1, item.step))
+        if item.response.surplus:
+            texts = comparison.tagged_texts(Comparator(), item.response.surplus)
+            yield from (Passage(text, (1, item.step)) for text in texts)
 
     def differences(self, comparison: Comparison, ref: list[Answered], port: list[Answered]) -> Iterator[Difference]:
         for (at, old, comparator), (_, new, _) in zip(ref, port, strict=True):
@@ -120,6 +126,9 @@ class Responses(Channel[Answered]):
                 yield Difference(
                     self.name, at, summary=f"{line}: the headers differ", ref=ours, port=others, kind="headers"
                 )
+            if old.surplus != new.surplus:
+                summary = f"{line}: what is sent past the reply's end differs; {_PAST_THE_END}"
+                yield Difference(self.name, at, summary=summary, ref=old.surplus, port=new.surplus, kind="surplus")
             if not (old.body or new.body):
                 continue
             if found := comparison.of_step(at).mismatch(comparator, old.body, new.body, f"the reply to {line}"):
@@ -134,8 +143,8 @@ class Responses(Channel[Answered]):
 
     def pinned(self, comparison: Comparison, items: list[Answered]) -> object:
         return [
-            [at, status, headers, body and comparison.of_step(at).canonical(comparator, body)]
-            for at, (status, headers, body), comparator in items
+            [at, status, headers, body and comparison.of_step(at).canonical(comparator, body), surplus]
+            for at, (status, headers, body, surplus), comparator in items
         ]
 
 

@@ -1,6 +1,7 @@
 """One request and its reply, on a connection of their own. The supervisor serves all else meanwhile."""
 
 import socket
+import time
 from collections.abc import Iterator
 
 import h11
@@ -9,7 +10,10 @@ from likewise.core.content import Content, chunks_of
 from likewise.core.observation import CutoffKind
 from likewise.core.text import to_bytes, visible
 from likewise.observe.network.messages import Headers, Message, TooLarge, Wire
+from likewise.observe.processes.leftovers import is_any_left
 from likewise.observe.side import SideRun
+
+_SECONDS_TO_HANG_UP, _SECONDS_TO_REST = 0.005, 2
 
 
 class NoReply(Exception):
@@ -52,12 +56,23 @@ def exchange(
     try:
         wire.send(request_bytes(wire.http, *request))
         run.supervisor.serve_until(lambda: wire.message or wire.error, deadline)
+        if wire.message:
+            wire.read_on()
+            if not run.supervisor.serve_until(lambda: wire.has_ended, time.monotonic() + _SECONDS_TO_HANG_UP):
+                await_rest(run)  # it keeps the connection open, or is still writing
     finally:
         wire.close()
-    if wire.message or not wire.error:
+    if not wire.error:
         return wire.message
     if isinstance(wire.error, TooLarge):
         raise NoReply(f"replied with more than {run.setup.limits.max_output_mb:g} MB (max_output_mb)", "overflow")
     if not wire.has_received:
         raise NoReply("closed the connection without a reply", "unanswered")
     raise NoReply(f"sent a reply that breaks HTTP: {visible(wire.complaint)}", "garbled")
+
+
+def await_rest(run: SideRun) -> None:
+    """Let a server finish what it does after a reply, such as a request to a stand-in, or a crash."""
+    deadline, supervisor = time.monotonic() + _SECONDS_TO_REST, run.supervisor
+    while is_any_left(supervisor.reaper) and supervisor.serve_ready() and time.monotonic() < deadline:
+        pass

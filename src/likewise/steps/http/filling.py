@@ -1,4 +1,4 @@
-"""Filling a request's `{names}` with captured values and variables. All other braces stay as they are."""
+"""Filling a request's `{names}` with captured values, variables and stand-ins' addresses. All other braces stay."""
 
 import json
 import re
@@ -11,8 +11,8 @@ from likewise.core.content import Content
 from likewise.core.text import to_bytes, to_text
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-VARIABLE = "env."
-_PLACEHOLDER = re.compile(rf"\{{((?:env\.)?{NAME})\}}")
+VARIABLE, STUB = "env.", "stub."
+_PLACEHOLDER = re.compile(rf"\{{((?:env\.)?{NAME}|stub\.[\w-]+)\}}", re.ASCII)
 _JSON_STRING = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?')
 _OWN_ORIGIN = re.compile(r"^http://(localhost|127\.0\.0\.1)(:\d+)?(?=/)")
 _KEPT_IN_A_PATH = "%/:@!$&'()*+,;="

@@ -8,9 +8,10 @@ from urllib.parse import quote
 
 from likewise.core.case import Capture, FormField, Request
 from likewise.core.content import read_content
+from likewise.core.errors import did_you_mean
 from likewise.core.text import to_text
 from likewise.steps.http.filling import NAME as CAPTURE_NAME
-from likewise.steps.http.filling import names_in
+from likewise.steps.http.filling import STUB, VARIABLE, names_in
 from likewise.suite.cases.defaults import Settings
 from likewise.suite.cases.each import Each
 from likewise.suite.cases.fixtures import Sources, content_as_data
@@ -21,11 +22,17 @@ from likewise.suite.schema.shapes import ANYTHING, Rows, checked, either, list_o
 from likewise.suite.schema.values import CONTENT, HEADER_NAME, HEADERS, NAME, PATTERN, SOURCE, TEXT
 
 _BODIES = ("body", "json", "form")
+_FILLED = ("http", "headers", *_BODIES)
 
 
 def _capture_name(name: str) -> None:
     if not re.fullmatch(CAPTURE_NAME, name):
         raise ValueError("should be a name of letters, digits and _")
+
+
+def _one_place(capture: dict[str, str]) -> None:
+    if not capture or ("cookie" in capture and len(capture) > 1):
+        raise ValueError("needs a cookie alone, or else a header, a pattern or both")
 
 
 _UPLOAD: Rows = {
@@ -38,12 +45,13 @@ _ONE_FIELD = either("text, or a file such as {from: PATH}", text=TEXT, table=_FI
 _FIELD = either("text, a file such as {from: PATH}, or a list", text=TEXT, table=_FILE, list=list_of(_ONE_FIELD))
 _FOUND_BY: Rows = {
     "header": (HEADER_NAME, "The header whose value is taken."),
-    "pattern": (PATTERN, "A regular expression for the body. Its first group is taken, or else all of the match."),
+    "cookie": (NAME, "The cookie that the reply sets, whose value is taken."),
+    "pattern": (PATTERN, "A regular expression for the body or the header. Its first group is taken, or all of it."),
 }
 _CAPTURE = either(
-    "a JSONPath, {header: NAME} or {pattern: ...}",
+    "a JSONPath, {header: NAME}, {cookie: NAME} or {pattern: ...}",
     text=text(constraints.not_blank, constraints.json_path),
-    table=checked(table(_FOUND_BY), one_of(*_FOUND_BY)),
+    table=checked(table(_FOUND_BY), _one_place),
 )
 KEYS: Rows = {
     "http": (text(constraints.request_line), "A request to the side's server: a method and a target, as in GET /."),
@@ -88,7 +96,15 @@ def request_of(settings: Settings, each: Each | None, sources: Sources) -> Reque
 def _capture(given: str | dict[str, str]) -> Capture:
     if isinstance(given, str):
         return Capture("json", str(given))
-    return Capture("header", str(given["header"])) if "header" in given else Capture("pattern", str(given["pattern"]))
+    if "pattern" in given:
+        return Capture("pattern", str(given["pattern"]), header=str(given.get("header", "")))
+    return Capture("header", str(given["header"])) if "header" in given else Capture("cookie", str(given["cookie"]))
+
+
+def _capture_as_data(capture: Capture) -> object:
+    if capture.kind == "json":
+        return capture.source
+    return {capture.kind: capture.source} | ({"header": capture.header} if capture.header else {})
 
 
 def _field(name: str, given: str | dict[str, str], spot: Spot, each: Each | None, sources: Sources) -> FormField:
@@ -101,24 +117,34 @@ def _field(name: str, given: str | dict[str, str], spot: Spot, each: Each | None
 
 
 def check_steps(steps: Sequence[Settings]) -> None:
-    """Refuse requests that want two servers of one side, or a value before any step has captured it."""
+    """Refuse requests that want two servers of one side, or that would be sent with a `{name}` left unfilled."""
     envs: dict[str | None, object] = {}
-    due = {name for step in steps for name in step.values.get("capture", ())}
+    captured = {name for step in steps for name in step.values.get("capture", ())}
+    due, unused = set(captured), captured.difference(*(_names_at(step, *_FILLED) for step in steps))
     for step in steps:
         values = step.values
         if envs.setdefault(values.get("by"), values.get("env", {})) != values.get("env", {}):
             step.spot_of("http").refuse("one server answers all of a case's requests, so they need the same env")
-        given = json.dumps([values.get(key) for key in ("http", "headers", *_BODIES)], default=str)
-        for name in sorted(due.intersection(names_in(given))):
+        for name in sorted(due & _names_at(step, *_FILLED)):
             step.spot_of("http").refuse(f"{{{name}}} is used before the step that captures it has run")
         due -= values.get("capture", {}).keys()
+        for key in _FILLED:
+            for name in sorted(_names_at(step, key) - captured):
+                if key not in _BODIES:
+                    cure = "; as text in a target, braces are %7B and %7D" if key == "http" else ""
+                    step.spot_of(key).refuse(f"no step captures {{{name}}}{did_you_mean(name, captured)}{cure}")
+                elif near := did_you_mean(name, unused):  # a body may hold braces of its own
+                    step.spot_of(key).refuse(f"no step captures {{{name}}}{near}; if it is text, rename that capture")
+
+
+def _names_at(step: Settings, *keys: str) -> set[str]:
+    """The names in braces under these keys that only a capture could fill."""
+    names = names_in(json.dumps([step.values.get(key) for key in keys], default=str))
+    return {name for name in names if name != "each" and not name.startswith((VARIABLE, STUB))}
 
 
 def request_as_data(request: Request) -> dict[str, Any]:
-    captures = {
-        name: capture.source if capture.kind == "json" else {capture.kind: capture.source}
-        for name, capture in request.capture.items()
-    }
+    captures = {name: _capture_as_data(capture) for name, capture in request.capture.items()}
     data: dict[str, Any] = {"http": request.line, "as": request.jar, "headers": request.headers}
     data = {key: value for key, value in data.items() if value}
     if request.body:

@@ -13,16 +13,15 @@ from likewise.core.text import ended
 from likewise.observe import linux
 from likewise.observe.network.messages import Message
 from likewise.observe.network.ports import LOOPBACK
-from likewise.observe.processes.leftovers import is_any_left
 from likewise.observe.processes.supervisor import Launch
 from likewise.observe.side import SideRun
-from likewise.steps.http.client import NoReply, exchange
+from likewise.steps.http.client import NoReply, await_rest, exchange
 from likewise.steps.http.encoding import encoded
 from likewise.steps.http.reuse import IdleServer, set_aside
 
 _PAUSE, _LONGEST_PAUSE = 0.002, 0.05
 _SECONDS_TO_DIE = 0.5  # a connection closes a moment before its process can be seen to have ended
-_SECONDS_TO_REST, _SECONDS_TO_STOP = 2, 10
+_SECONDS_TO_STOP = 10
 
 
 def _launch(run: SideRun, step: Step, command: Command | None, port: int) -> Launch:
@@ -75,7 +74,7 @@ class Server:
         seconds = self._seconds
         deadline, pause = time.monotonic() + seconds, _PAUSE
         while lack := self._why_not_ready(deadline):
-            if self._wait(lambda: self.status is not None, pause):
+            if self._wait(self._has_ended, pause):
                 raise self._death("before it was ready")
             if time.monotonic() > deadline:
                 raise NoReply(f"timed out after {seconds:g} s, before its server was ready: {lack}", "timeout")
@@ -83,11 +82,11 @@ class Server:
 
     def ask(self, request: Request, timeout: float, cookies: str = "") -> Message:
         try:
-            if self.status is not None:  # its port may be another's by now
+            if self._has_ended():  # its port may be another's by now
                 raise self._death("before this request")
             reply = self._exchange(request, cookies, time.monotonic() + timeout)
         except NoReply as failure:
-            if failure.kind in ("unanswered", "garbled") and self._wait(lambda: self.status, _SECONDS_TO_DIE):
+            if failure.kind in ("unanswered", "garbled") and self._wait(self._has_ended, _SECONDS_TO_DIE):
                 raise self._death("before it replied") from None
             raise
         if reply is None:
@@ -101,27 +100,22 @@ class Server:
         self._signal(signal.SIGTERM)
         seconds = min(self._seconds, _SECONDS_TO_STOP)
         deadline = time.monotonic() + seconds
-        while not self._wait(lambda: self.status is not None and not self._signal(0), _LONGEST_PAUSE):
+        while not self._wait(lambda: self._has_ended() and not self._signal(0), _LONGEST_PAUSE):
             if time.monotonic() > deadline:
                 raise NoReply(f"timed out after {seconds:g} s: its server did not exit on SIGTERM", "timeout")
-        self._await_last_words()
-
-    def await_rest(self) -> None:
-        """Let it finish what it does after a reply, such as a request to a stand-in, or a crash."""
-        deadline, supervisor = time.monotonic() + _SECONDS_TO_REST, self.run.supervisor
-        while is_any_left(supervisor.reaper) and supervisor.serve_ready() and time.monotonic() < deadline:
-            pass
+        self.run.supervisor.await_late_output(self._streams)
 
     def _require_alive(self) -> None:
-        self.await_rest()
-        if self.status is not None:
+        await_rest(self.run)
+        if self._has_ended():
             raise self._death("after its last reply")
 
-    def _await_last_words(self) -> None:
-        self.run.supervisor.await_late_output(self._streams)
+    def _has_ended(self) -> bool:
+        return self.status is not None
 
     @property
     def status(self) -> int | None:
+        """Its exit status, once it has ended."""
         return self.run.supervisor.reaper.exits[self.pid]
 
     def _why_not_ready(self, deadline: float) -> str:
@@ -173,5 +167,5 @@ class Server:
         return self.run.supervisor.serve_until(done, time.monotonic() + seconds)
 
     def _death(self, when: str) -> NoReply:
-        self._await_last_words()
+        self.run.supervisor.await_late_output(self._streams)
         return NoReply(f"lost its server, which {ended(self.status or 0)} {when}", "died")

@@ -18,7 +18,7 @@ _LOOKS = (
     ("ids are random", r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<ID>"),
     ("ids are random", r"\b[0-9a-f]{16,}\b", "<ID>"),
     ("the time varies", r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?", "<TIME>"),
-    ("the time varies", r"\d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d", "<TIME>"),
+    ("the time varies", r"[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d", "<TIME>"),
 )
 _TOKEN = r"[\w.+/%-]+"
 _MOST_FOR_A_BODY, _LONGEST_LABEL = 8, 24

@@ -9,7 +9,6 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import PostgresSettings
 
-LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 5432
 _VARIABLE = re.compile(r"\{env\.(\w+)\}")
 # Any other, such as dbname or service, could lead a side past its clone.

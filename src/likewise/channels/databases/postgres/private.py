@@ -17,10 +17,11 @@ from pathlib import Path
 from typing import Any
 
 from likewise.channels.databases.connection import quoted
-from likewise.channels.databases.postgres.address import LOOPBACK, Address, Server
+from likewise.channels.databases.postgres.address import Address, Server
 from likewise.channels.databases.postgres.client import FAILURES, connected
 from likewise.core.errors import LikewiseError
 from likewise.observe import linux
+from likewise.observe.network.ports import LOOPBACK
 
 _FOLDERS = ("/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin")  # Debian's and Red Hat's, which are not on PATH
 _SETTINGS = {

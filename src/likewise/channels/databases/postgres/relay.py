@@ -11,8 +11,9 @@ from contextlib import suppress
 from functools import cached_property
 from threading import Thread
 
-from likewise.channels.databases.postgres.address import DEFAULT_PORT, LOOPBACK, Address, Server
+from likewise.channels.databases.postgres.address import DEFAULT_PORT, Address, Server
 from likewise.channels.databases.postgres.client import socket_to
+from likewise.observe.network.ports import LOOPBACK
 from likewise.observe.sandbox.workspace import Workspace
 
 _LISTENING, _CONNECTED = b"L", b"C"
