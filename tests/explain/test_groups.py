@@ -43,6 +43,7 @@ def causes(*differences, stdin=""):
         ("total: -5\n", "sum: 5\n", ['"total: -*" -> "sum: *"', "other values?"]),
         ("total 1 2\n", "sum 2 1\n", ['"total *" -> "sum *"', "other values?"]),
         ("a 5\nyes\n", "a 6\nYES\n", ["other numbers?", "letter case"]),
+        ("a\nb\nc\nd\n", "b\nd\na\nc\n", ["only the order of lines differs"]),
         ("a\0", "b\0", ["other bytes?"]),
     ],
 )

@@ -23,6 +23,8 @@ def test_a_group_is_accepted_whole_and_shows_as_known_at_once(suite):
     assert (status, observations["port"].steps[0].stdout) == (1, b"new\n")
     members = members_of(suite, [results.cases[0].verdict.group.id]).ids
     assert members == ["one", "two"]
+    with pytest.raises(LikewiseError, match=r"no such case; it is a group \(one, two\)"):
+        accept(suite, [results.cases[0].verdict.group.id], "intended", "reworded")
     accept(suite, members, "intended", "reworded")
     results, _, status = newest_result(open_suite(suite.config), "two")
     assert (status, results.cases[0].verdict.status, results.cases[0].verdict.declared.why) == (0, "known", "reworded")

@@ -14,8 +14,10 @@ from likewise.jobs.past_verdicts import Members, accept, members_of
 from likewise.jobs.suites import open_suite
 from likewise.report.causes import causes_text
 from likewise.report.terminal.printer import Printer
+from likewise.report.wording import KINDS
 
 _MOST_LEFT = 50
+_KINDS_HELP = "\b\n" + "\n".join(f"{kind}: {meaning}" for kind, meaning in KINDS.items()) + "\nThe default is gap."
 
 
 @click.command("accept")
@@ -24,10 +26,10 @@ _MOST_LEFT = 50
     "--group", "groups", multiple=True, metavar="ID", help="Every case whose causes are all among the groups named."
 )
 @click.option("--why", required=True, metavar="TEXT", help="The reason, for whoever reads it later.")
-@click.option("--as", "kind", type=click.Choice(KNOWN_KINDS), default="gap", show_default=True, help="Its kind.")
+@click.option("--as", "kind", type=click.Choice(KNOWN_KINDS), default="gap", metavar="KIND", help=_KINDS_HELP)
 @shared.config_option
 def command(ids: tuple[str, ...], groups: tuple[str, ...], why: str, kind: str, config: Path | None) -> None:
-    """Pin the cases' differences as known: they fail again if they change."""
+    """Accept differences, for as long as they do not change."""
     if not why.strip():
         raise LikewiseError("--why: the reason is empty")
     if not (ids or groups):
@@ -36,8 +38,9 @@ def command(ids: tuple[str, ...], groups: tuple[str, ...], why: str, kind: str, 
     members = members_of(suite, groups) if groups else Members([], {})
     ids += tuple(members.ids)
     left = [f"{id}: also {causes_text(causes)}" for id, causes in members.left.items() if id not in ids]
-    Printer(sys.stdout).section(f"left {counted(len(left), 'case')} with other causes", left, most=_MOST_LEFT)
+    title = f"left {counted(len(left), 'case')} with other causes; to accept one, name all its groups or its id"
+    Printer(sys.stdout).section(title, left, most=_MOST_LEFT)
     if not ids:
-        raise LikewiseError("nothing was accepted: name a case's other groups too, or accept it by its id")
+        raise LikewiseError("nothing was accepted, since each case has other causes too")
     path = accept(suite, ids, kind, why)
     click.echo(f"accepted {counted(len(set(ids)), 'difference')} as {kind} in {visible(os.path.relpath(path))}")

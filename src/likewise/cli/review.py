@@ -8,7 +8,6 @@ import click
 from likewise.cli import shared
 from likewise.jobs.review import review
 from likewise.jobs.suites import open_suite
-from likewise.report.terminal.keyboard import Keyboard
 from likewise.report.terminal.printer import Printer
 
 
@@ -16,7 +15,4 @@ from likewise.report.terminal.printer import Printer
 @shared.config_option
 def command(config: Path | None) -> int:
     """Decide on the last run's failures, a cause at a time."""
-    can_ask = sys.stdin.isatty() and sys.stdout.isatty()
-    return review(
-        open_suite(config), Printer(sys.stdout), Keyboard(sys.stdin.fileno(), sys.stdout) if can_ask else None
-    )
+    return review(open_suite(config), Printer(sys.stdout), can_ask=sys.stdin.isatty() and sys.stdout.isatty())

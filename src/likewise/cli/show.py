@@ -15,7 +15,7 @@ from likewise.report.terminal.results import print_case
 @click.argument("id", shell_complete=shared.case_ids)
 @shared.config_option
 def command(id: str, config: Path | None) -> int:
-    """Print a case's newest verdict, with whole diffs."""
+    """Print a case's input and newest verdict, with whole diffs."""
     results, observations, status = newest_result(open_suite(config), id)
     print_case(results.cases[0], results, observations, sys.stdout)
     return status

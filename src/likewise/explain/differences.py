@@ -16,7 +16,7 @@ _LONGEST_READABLE = 120
 def explain(difference: Difference, case: Case, ref: Program, port: Program, limit: int | None) -> Difference:
     shown = _with_diff(difference, case, ref, port, limit)
     return difference._replace(
-        diff=with_key(shown.diff),
+        diff=with_key(shown.diff, difference.path),
         hint=shown.hint,
         pictures=shown.pictures,
         causes=causes_of(shown, case),

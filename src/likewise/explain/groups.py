@@ -14,6 +14,7 @@ from likewise.core.digest import digest_of
 from likewise.core.text import to_bytes, to_text
 from likewise.core.verdict import Cause, Difference, DiffLine, Group, Verdict
 from likewise.explain.diff import changes_between, diff_lines
+from likewise.explain.hints import ONLY_THE_ORDER, is_reordered
 from likewise.explain.shapes import TOKEN, Shape, general, shapes_of, vague_shape
 from likewise.table import TABLES
 
@@ -71,6 +72,9 @@ def _shapes(difference: Difference, given: frozenset[str]) -> Iterator[tuple[Sha
     ref, port = map(read_content, contents)
     if b"\0" in ref or b"\0" in port:
         yield vague_shape("bytes"), b"", b""
+        return
+    if is_reordered(to_text(ref), to_text(port)) and ref.split() != port.split():
+        yield Shape("hint", ONLY_THE_ORDER, (ONLY_THE_ORDER,)), ref, port  # one cause, with or without its hint
         return
     old, new = (io.BytesIO(data).readlines() for data in (ref, port))
     changes, room, done = changes_between(old, new), _MOST_CHANGED_LINES, 0

@@ -1,10 +1,14 @@
-"""Trivial causes of a difference. A rule is offered only after it has made both values equal."""
+"""Trivial causes of a difference, each with the rule that would excuse it.
+
+A rule is offered only if it makes both values equal, and only where what it would hide seems to have no meaning.
+"""
 
 import glob
 import json
 import os
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from likewise.channels.files.scope import comparator_at, globbed_name
 from likewise.core.case import Case, Comparator, Tolerance
@@ -19,21 +23,11 @@ _MOST_BYTES = MB
 _MULTI_CALL = ("busybox", "toybox", "coreutils")
 _NAME = "<program>"
 
-# (what differs, pattern, replacement), narrowest first
-_LINE_ENDS = (
-    ("the line ending (CRLF or LF)", r"\r$", ""),
-    ("the final newline", r"\n\Z", ""),
-    ("trailing space", r"[ \t]+$", ""),
-)
-_BLANK_LINES = ("the number of blank lines", r"^\n", "")
-_SPACING = (
-    ("indentation", r"^[ \t]+", ""),
-    _BLANK_LINES,
-    ("the width of spacing", r"[ \t]+", " "),
-    ("whitespace", r"\s+", " "),
-    ("whitespace", r"\s+", ""),
-)
-_NESTING = re.compile(r":[ \t]*+\r?\n\s*?[ \t]")  # as in Python, YAML or a Makefile, where indentation has a meaning
+ONLY_THE_ORDER = "only the order of lines differs"
+_SORTED_BY_DESIGN = 4  # fewer lines are often in order by chance
+_QUOTED = re.compile(r""""[^"\n]*"|(?<!\w)'[^'\n]*'""")
+
+_Mask = tuple[str, str, str]  # what differs, a pattern and its replacement
 
 
 def hint_for(difference: Difference, ref: Program, port: Program, reading: Reading | None) -> Hint | None:
@@ -57,26 +51,39 @@ def compared_as_bytes(difference: Difference, case: Case) -> bool:
 
 
 def _hints(difference: Difference, old: str, new: str, names: set[str], reading: Reading | None) -> Iterator[Hint]:
-    def masks(*candidates: tuple[str, str, str]) -> Iterator[Hint]:
+    def masks(*candidates: _Mask) -> Iterator[Hint]:
         for what, pattern, replace in candidates:
             if _equal_under(pattern, replace, old, new):
                 rule = f"on: [{difference.channel}], pattern: {_quoted(pattern)}, replace: {_quoted(replace)}"
                 yield Hint(f"only {what} differs", f"normalize: [{{{rule}, why: {what} does not matter}}]")
 
-    # In a document, spacing and the order of lines may be part of a value.
-    is_document = reading is not None and reading.comparator.name != "numbers"
     only_whitespace = "".join(old.split()) == "".join(new.split())
-    if only_whitespace and not (reading and reading.mismatch and is_document):
-        yield from masks(*_LINE_ENDS)
-    if only_whitespace and not is_document and re.findall(r"\w+", old) == re.findall(r"\w+", new):
-        is_nested = _NESTING.search(old) or _NESTING.search(new)
-        yield from masks(_BLANK_LINES) if is_nested else masks(*_SPACING)
+    if only_whitespace:
+        yield from masks(*_spacing_masks(old, new, reading))
     yield from _format_hints(difference, reading)
     may_be_a_list = not reading or reading.comparator.name in ("jsonl", "numbers", "csv")
-    if may_be_a_list and _is_list(old) and _is_list(new) and sorted(old.split("\n")) == sorted(new.split("\n")):
-        yield Hint("only the order of lines differs", comparator_rule(difference, Comparator("unordered")))
+    if may_be_a_list and is_reordered(old, new) and _is_list(old) and _is_list(new) and not _is_sorted(old):
+        yield Hint(ONLY_THE_ORDER, comparator_rule(difference, Comparator("unordered")))
     if not only_whitespace:
         yield from masks(*(("the program's name", pattern, _NAME) for pattern in _name_patterns(names, old, new)))
+
+
+def _spacing_masks(old: str, new: str, reading: Reading | None) -> Iterator[_Mask]:
+    """Masks for outputs that differ only in whitespace, narrowest first. None hides whitespace that has a meaning."""
+    is_document = reading is not None and reading.comparator.name != "numbers"  # its values may hold whitespace
+    if is_document and reading and reading.mismatch:
+        return
+    has_fields = all(re.search(r"\S\t+\S", text) for text in (old, new))  # then a tab more or less moves a column
+    blank = " " if has_fields else r"[ \t]"
+    yield "the line ending (CRLF or LF)", r"\r$", ""
+    yield "the final newline", r"\n\Z", ""
+    yield "trailing space", f"{blank}+$", ""
+    if is_document or _QUOTED.findall(old) != _QUOTED.findall(new):
+        return
+    yield "the number of blank lines", r"^\n", ""
+    if _is_flat(old) and _is_flat(new):
+        yield "indentation", f"^{blank}+", ""
+        yield "the width of spacing", f"{blank}+", " "
 
 
 def _format_hints(difference: Difference, reading: Reading | None) -> Iterator[Hint]:
@@ -84,13 +91,29 @@ def _format_hints(difference: Difference, reading: Reading | None) -> Iterator[H
         yield Hint(f"only {reading.cause} differs", comparator_rule(difference, reading.comparator))
 
 
+def is_reordered(old: str, new: str) -> bool:
+    return sorted(old.split("\n")) == sorted(new.split("\n"))
+
+
+def _is_flat(text: str) -> bool:
+    """Whether no line is nested under another, as in source code or a tree. Numbers may be aligned to the right."""
+    lines = (line for line in text.split("\n") if line.strip() and not line.lstrip()[0].isdigit())
+    return len({len(line) - len(line.lstrip()) for line in lines}) <= 1
+
+
 def _is_list(text: str) -> bool:
     """Whether each line stands by itself. Blank lines and indentation make blocks, whose order counts."""
-    lines = text.split("\n")
-    if lines.pop() or not all(line.strip() for line in lines):
-        return False
-    words = (line for line in lines if not line.lstrip()[0].isdigit())  # numbers may be aligned to the right
-    return len({len(line) - len(line.lstrip()) for line in words}) <= 1
+    *lines, unended = text.split("\n")
+    return not unended and all(line.strip() for line in lines) and _is_flat(text)
+
+
+def _is_sorted(text: str) -> bool:
+    """Whether the lines go up or down, as text or by their first number, so that their order is part of the result."""
+    lines = text.splitlines()
+    starts = (re.match(r"\s*-?\d+(\.\d+)?", line) for line in lines)
+    numbers = [float(start[0]) for start in starts if start]
+    orders: list[list[Any]] = [lines, [line.lower() for line in lines], numbers if len(numbers) == len(lines) else []]
+    return any(len(set(keys)) >= _SORTED_BY_DESIGN and sorted(keys) in (keys, keys[::-1]) for keys in orders)
 
 
 def _equal_under(pattern: str, replace: str, old: str, new: str) -> bool:

@@ -55,6 +55,12 @@ def spelt(sign: str, text: str, spans: Spans = (), twins: Collection[str] = ()) 
     return DiffLine(sign, "".join(parts), tuple(zip(ends[::2], ends[1::2], strict=False)))
 
 
+def spelt_path(path: str) -> str:
+    """A printable path. An accent that is apart from its letter is marked: another name may have the two joined."""
+    apart = () if unicodedata.is_normalized("NFC", path) else set(filter(unicodedata.combining, path))
+    return spelt("-", path, twins=apart).text
+
+
 def _marks(char: str, count: int) -> str:
     code = ord(char)
     name = f"byte {code - 0xDC00:02X}" if 0xDC80 <= code <= 0xDCFF else _NAMES.get(char, f"U+{code:04X}")
@@ -90,10 +96,10 @@ def key_to(texts: Iterable[str]) -> str:
     return "key: " + ", ".join(entries) if entries else ""
 
 
-def with_key(lines: Sequence[DiffLine]) -> tuple[DiffLine, ...]:
-    """A diff that ends with the one key to its marks, if it has any."""
+def with_key(lines: Sequence[DiffLine], path: str | None = None) -> tuple[DiffLine, ...]:
+    """A diff that ends with the one key to its marks and to those of its `path`, if there are any."""
     kept = tuple(line for line in lines if line.kind != "key")
-    key = key_to(line.text for line in kept if line.sign != "@")
+    key = key_to([spelt_path(path or ""), *(line.text for line in kept if line.sign != "@")])
     return (*kept, DiffLine("@", key, kind="key")) if key else kept
 
 

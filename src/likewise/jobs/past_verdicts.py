@@ -1,4 +1,4 @@
-"""Going back to the verdicts of earlier runs: to show one, or to accept its difference."""
+"""Going back to the verdicts of earlier runs: to show one, to list the failures, or to accept differences."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -27,7 +27,7 @@ def newest_verdicts(suite: Suite, ids: Sequence[str]) -> list[tuple[Case, PastVe
     cases = {case.id: case for case in suite.cases}
     stored = Store(suite.root).load(set(ids))
     problems = [
-        f"{id}: has not run yet; `likewise run` runs it" if id in cases else f"{id}: no such case{_near(id, cases)}"
+        f"{id}: has not run yet; `likewise run` runs it" if id in cases else f"{id}: no such case{_near(id, suite)}"
         for id in ids
         if id not in cases or id not in stored
     ]
@@ -36,9 +36,13 @@ def newest_verdicts(suite: Suite, ids: Sequence[str]) -> list[tuple[Case, PastVe
     return [(cases[id], stored[id]) for id in dict.fromkeys(ids)]
 
 
-def _near(id: str, cases: dict[str, Case]) -> str:
-    holding = [other for other in cases if id in other]
-    return f" (did you mean {holding[0]}?)" if holding else did_you_mean(id, cases)
+def _near(id: str, suite: Suite) -> str:
+    """What the user may have meant by an id that no case has."""
+    if members := [case.id for case, past in open_failures(suite) if id in (cause.id for cause in past.verdict.causes)]:
+        return f"; it is a group ({some_of(members)}), which `likewise accept` takes after --group"
+    ids = [case.id for case in suite.cases]
+    holding = [other for other in ids if id in other]
+    return f" (did you mean {holding[0]}?)" if holding else did_you_mean(id, ids)
 
 
 def current_programs(suite: Suite) -> tuple[Program, Program]:

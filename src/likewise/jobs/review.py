@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 
+from likewise.core.case import Case
 from likewise.core.declaration import KNOWN_KINDS
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, Place
 from likewise.core.results import CaseResult
 from likewise.core.suite import Suite
 from likewise.core.text import counted, some_of
-from likewise.core.verdict import Hint, Status
+from likewise.core.verdict import Cause, Hint, Status
 from likewise.jobs.past_verdicts import accept, current_programs, open_failures
 from likewise.jobs.suites import open_suite
 from likewise.report.causes import Ranked, cause_in, to_decide
-from likewise.report.terminal.keyboard import Keyboard
+from likewise.report.terminal.keyboard import ask, choose
 from likewise.report.terminal.printer import Printer
 from likewise.report.terminal.results import print_legend, print_verdict
 from likewise.report.terminal.review import print_commands_instead, print_turn
+from likewise.report.wording import KINDS
 from likewise.run.guards.staleness import stale_verdict
 from likewise.run.trial import explained
 from likewise.storage.verdicts import Store
@@ -22,22 +24,22 @@ from likewise.storage.verdicts import Store
 _SECONDS_TO_SHRINK = 60
 
 
-def review(suite: Suite, printer: Printer, keyboard: Keyboard | None) -> int:
-    """Walk through the failures, or list the commands that do the same if there is no keyboard to ask."""
-    walk = _Walk(suite, printer)
-    if not walk.open:
+def review(suite: Suite, printer: Printer, *, can_ask: bool) -> int:
+    """Walk through the failures, or list the commands that do the same if there is no terminal to ask on."""
+    state = _Review(suite, printer)
+    if not state.open:
         printer.line("nothing to review: no case failed when it last ran, or each has been accepted")
-    elif keyboard:
-        walk.through(keyboard)
+    elif can_ask:
+        state.walk()
     else:
-        print_commands_instead(printer, to_decide(walk.open.values()), suite)
-    if walk.stale:
-        printer.section("left out as stale; `likewise run` renews them", walk.stale, "bold yellow", most=10)
-    statuses = [result.verdict.status.exit_status for result in walk.open.values()]
-    return max([*statuses, 2 if walk.stale else 0, 1 if walk.ruled else 0])
+        print_commands_instead(printer, to_decide(state.open.values()), suite)
+    if state.stale:
+        printer.section("left out as stale; `likewise run` renews them", state.stale, "bold yellow", most=10)
+    statuses = [result.verdict.status.exit_status for result in state.open.values()]
+    return max([*statuses, 2 if state.stale else 0, 1 if state.ruled else 0])
 
 
-class _Walk:
+class _Review:
     """One review. `open` has the failures not yet decided, and `agreed` the kind and reason given for each cause."""
 
     def __init__(self, suite: Suite, printer: Printer) -> None:
@@ -59,19 +61,19 @@ class _Walk:
         self.agreed: dict[str, tuple[str, str]] = {}
         self.accepted = self.ruled = 0
 
-    def through(self, keyboard: Keyboard) -> None:
+    def walk(self) -> None:
         groups = to_decide(self.open.values())
         print_legend(self.printer, self.suite)
         try:
             for number, group in enumerate(groups, 1):
-                if not self._decide(group, f"{number:,} of {len(groups):,}", keyboard):
+                if not self._decide(group, f"{number:,} of {len(groups):,}"):
                     break
         finally:
             self.printer.gap()
             done = f"{counted(self.accepted, 'case')} accepted, {self.ruled:,} given a rule, {len(self.open):,} left"
             self.printer.line((done, "bold"), "; `likewise run` tries the rules" if self.ruled else "")
 
-    def _decide(self, group: Ranked, position: str, keyboard: Keyboard) -> bool:
+    def _decide(self, group: Ranked, position: str) -> bool:
         """Ask about one cause until it is settled or skipped. False if the user quits."""
         at, shown = 0, None
         while members := [result for result in group.members if result.case.id in self.open]:
@@ -82,7 +84,7 @@ class _Walk:
                 now = Ranked(group.cause, members, sum(len(one.verdict.causes) < 2 for one in members))
                 cause = cause_in(result, group.cause.id)
                 print_turn(self.printer, f"{position}, {now.title}", result, cause, self.suite)
-            key = keyboard.choose(_choices(group, result, len(members)))
+            key = choose(_choices(group, result, len(members)))
             try:
                 match key:
                     case "q" | "s" | None:
@@ -94,10 +96,10 @@ class _Walk:
                     case "m":
                         self._shrink(result)
                     case "r":
-                        self._add_rule(result, keyboard)
+                        self._add_rule(result, members, group.cause)
                     case "c":
-                        self._accept_case(result, keyboard)
-                    case "a" if self._accept_cause(group, members, keyboard):
+                        self._accept_case(result)
+                    case "a" if self._accept_cause(group, members):
                         return True
             except LikewiseError as refusal:
                 self.printer.section("not done", refusal.problems, "bold yellow", most=10)
@@ -107,9 +109,9 @@ class _Walk:
         verdict = explained(self.stored[result.case.id], result.case, *self.programs, limit)
         return result._replace(verdict=verdict)
 
-    def _accept_cause(self, group: Ranked, members: Sequence[CaseResult], keyboard: Keyboard) -> bool:
+    def _accept_cause(self, group: Ranked, members: Sequence[CaseResult]) -> bool:
         """Accept the cases whose every cause has now been agreed to. The others wait for their last one."""
-        if not (answer := _ask_declaration(keyboard)):
+        if not (answer := _ask_declaration()):
             return False
         agreed = self.agreed | {group.cause.id: answer}
         batches: dict[tuple[str, str], list[CaseResult]] = {}
@@ -125,10 +127,10 @@ class _Walk:
             self.printer.line(f"left {counted(len(left), 'case')} until the other causes are accepted: {some_of(left)}")
         return True
 
-    def _accept_case(self, result: CaseResult, keyboard: Keyboard) -> None:
+    def _accept_case(self, result: CaseResult) -> None:
         if result.verdict.causes[1:]:  # only one hunk has been shown, and the pin is for all
             print_verdict(self.printer, self._explained(result, None), self.suite, None)
-        if answer := _ask_declaration(keyboard):
+        if answer := _ask_declaration():
             self._pin([result], *answer)
 
     def _pin(self, results: Sequence[CaseResult], kind: str, why: str) -> None:
@@ -140,28 +142,37 @@ class _Walk:
             del self.open[id]
         self.printer.line((f"accepted {counted(len(ids), 'case')} as {kind} in {path.name}", "green"))
 
-    def _add_rule(self, result: CaseResult, keyboard: Keyboard) -> None:
+    def _add_rule(self, result: CaseResult, members: Sequence[CaseResult], cause: Cause) -> None:
         from likewise.jobs.rule_adding import add_rule
 
-        case, hint = result.case, _hints(result)[0]
-        sharing = sum(
-            one.place == case.place and one.id.startswith(case.id.split("/")[0] + "/") for one in self.suite.cases
-        )
+        hint = _hint_for(result, cause)
+        assert hint
         self.printer.line("the rule: ", hint.rule)
-        if (
-            sharing > 1
-            and keyboard.choose({"y": f"add it for all {sharing:,} cases of {case.place}", "n": "no"}) != "y"
-        ):
+        if not (cases := self._cases_to_take(hint, result, members, cause)):
             return
-        why = keyboard.ask("why does it not matter? (empty to go back) ") if hint.is_mask else ""
+        why = ask("why does it not matter? (empty to go back) ") if hint.is_mask else ""
         if hint.is_mask and not why:
             return
-        try:
-            changed = add_rule(self.suite, case, hint, why)
-        except LikewiseError as refusal:
-            raise LikewiseError(*refusal.problems, "the file is unchanged; you can add the rule by hand") from None
-        self.ruled += sum(self.open.pop(id, None) is not None for id in changed)
-        self.printer.line((f"added the rule at {case.place}", "green"))
+        for case in (case for case in cases if case.id in self.open):  # one entry may have made several
+            try:
+                changed = add_rule(self.suite, case, hint, why)
+            except LikewiseError as refusal:
+                raise LikewiseError(*refusal.problems, f"{case.id} is unchanged; add its rule by hand") from None
+            self.ruled += sum(self.open.pop(id, None) is not None for id in changed)
+            self.printer.line((f"added the rule to {case.id} in {case.place.file}", "green"))
+
+    def _cases_to_take(self, hint: Hint, shown: CaseResult, members: Sequence[CaseResult], cause: Cause) -> list[Case]:
+        """The cases that the user wants to have a hint's rule: the one shown, all that have the hint, or none."""
+        limit = self.suite.limits.max_diff_lines
+        cases = [each.case for each in members if _hint_for(self._explained(each, limit), cause) == hint]
+        if cases[1:]:
+            key = choose({"y": f"add it to all {len(cases):,} cases with this hint", "c": "only to this", "b": "back"})
+            cases = cases if key == "y" else [shown.case] if key == "c" else []
+        entries = set(map(_entry_of, cases))
+        if more := sum(_entry_of(case) in entries for case in self.suite.cases) - len(cases):
+            question = f"add it for the {counted(more, 'other case')} that the same `each` makes too"
+            return cases if choose({"y": question, "b": "back"}) == "y" else []
+        return cases
 
     def _shrink(self, result: CaseResult) -> None:
         from likewise.explore.shrinking.failure import shrink_failure
@@ -176,7 +187,7 @@ def _choices(group: Ranked, result: CaseResult, size: int) -> dict[str, str]:
     offers = (
         ("a", "accept the cause", differs and not group.cause.vague),
         ("c", "accept this case", differs),
-        ("r", "add the rule", differs and bool(_hints(result))),
+        ("r", "add the rule", differs and _hint_for(result, group.cause) is not None),
         ("n", "next case", size > 1),
         ("d", "whole diff", bool(result.verdict.differences)),
         ("m", "shrink", differs),
@@ -186,14 +197,21 @@ def _choices(group: Ranked, result: CaseResult, size: int) -> dict[str, str]:
     return {key: text for key, text, is_offered in offers if is_offered}
 
 
-def _hints(result: CaseResult) -> list[Hint]:
-    return [difference.hint for difference in result.verdict.differences if difference.hint]
+def _hint_for(result: CaseResult, cause: Cause) -> Hint | None:
+    """The hint of the difference that has this cause. The case's other differences may not have been shown."""
+    ours = (each for each in result.verdict.differences if cause.id in (found.id for found in each.causes))
+    return next((each.hint for each in ours if each.hint), None)
 
 
-def _ask_declaration(keyboard: Keyboard) -> tuple[str, str] | None:
+def _entry_of(case: Case) -> tuple[Place, str]:
+    """What tells a case's entry in its file from others. An entry with `each` makes the ids ENTRY/NAME."""
+    return case.place, case.id.partition("/")[0]
+
+
+def _ask_declaration() -> tuple[str, str] | None:
     """A kind and a reason, or None if the user goes back."""
-    kinds = {kind[0]: kind for kind in KNOWN_KINDS}
-    if not (why := keyboard.ask("why? (empty to go back) ")):
+    kinds = {kind[0]: kind for kind in KINDS}
+    if not (why := ask("why? (empty to go back) ")):
         return None
-    key = keyboard.choose(kinds | {"b": "back"})
+    key = choose({key: f"{kind}: {KINDS[kind]}" for key, kind in kinds.items()} | {"b": "back"})
     return (kinds[key], why) if key in kinds else None

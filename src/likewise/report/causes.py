@@ -28,7 +28,7 @@ class Ranked(NamedTuple):
     def title(self) -> str:
         size, text = counted(len(self.members), "case"), cause_text(self.cause)
         if self.frees < len(self.members):
-            size += f" ({self.frees:,} with no other cause)"
+            size += f" ({self.frees:,} with no other cause)" if self.frees else " (with other causes too)"
         text = text[:_LONGEST_CAUSE] + ("..." if text[_LONGEST_CAUSE:] else "")
         return f"group {self.cause.id}, {size}: {text}" if self.cause.id else f"{size}: {text}"
 
@@ -76,4 +76,5 @@ def causes_text(causes: Sequence[Cause]) -> str:
 
 
 def _bulk(result: CaseResult) -> tuple[int, int]:
+    """How much there is to read of a case."""
     return len(result.verdict.causes), sum(len(difference.diff) for difference in result.verdict.differences)

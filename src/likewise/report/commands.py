@@ -100,7 +100,7 @@ def _is_plain(case: Case, suite: Suite) -> bool:
         )
         and not (suite.contain or suite.postgres)
         and not any(
-            side.env or side.build or side.git or side.requires or side.argv0 is not None
+            side.env or side.build or side.git or side.requires or side.independent or side.argv0 is not None
             for side in (suite.ref, suite.port)
         )
         and suite.limits._replace(max_diff_lines=0) == Limits(max_diff_lines=0)

@@ -10,13 +10,14 @@ from likewise.core.case import Case, Step
 from likewise.core.content import Blob, Content, read_content
 from likewise.core.text import counted, to_bytes, to_text
 from likewise.observe.substitution import Substitution
+from likewise.report.wording import shortened
 from likewise.storage.case_files import step_as_data
 
 Field = tuple[str, str]
 
 _MOST_FILES = 20
 _LEAST_ROOM = 200  # characters for one field, however many there are
-_REMARK_ROOM = 60
+_REMARK_ROOM = 60  # a content that is cut already ends with a remark, which stays
 _BINARY_BYTES = 16
 _LABELS = {"argv": "arguments", "files": "file ", "home_files": "file ~/"}
 
@@ -30,7 +31,9 @@ def input_of(case: Case, room: int, hide: Substitution | None) -> list[list[Fiel
 def _fields(step: Step, room: int, hide: Substitution | None) -> list[Field]:
     try:
         shown = _shown(step._replace(fixtures=step.fixtures[:_MOST_FILES], compare={}), room, hide)
-        fields = [(label, _cut(text, room)) for label, text in _labelled(shown)]
+        fields = [
+            (label, shortened(text, room) if text[room + _REMARK_ROOM :] else text) for label, text in _labelled(shown)
+        ]
     except (OSError, ValueError, RecursionError):  # a file is gone, or a value is more than Python's JSON can hold
         return [("not shown", "see the case's file")]
     rest = len(step.fixtures) - _MOST_FILES
@@ -83,8 +86,3 @@ def _content_text(written: str | dict[str, Any]) -> str:
     text = to_text(b64decode(rest.pop("base64"))) if "base64" in rest else rest.pop("text", "")
     facts = ", ".join("a folder" if key == "dir" else f"{key}: {value}" for key, value in rest.items())
     return "\n".join(filter(None, [facts and f"({facts})", text]))
-
-
-def _cut(text: str, room: int) -> str:
-    fits = len(text) <= room + _REMARK_ROOM
-    return text if fits else f"{text[:room]}… ({counted(len(text) - room, 'more character')})"

@@ -10,10 +10,17 @@ from likewise.core.verdict import Difference, Status
 from likewise.report.costs import much_slower
 from likewise.report.sides import side_lines
 
+_LONGEST_LINE = 400
 _CONTAINED = "no writes outside the sandbox"  # what holds for every kind; stored results do not say which ran
 KEPT = "sandboxes kept, each with ref and port inside"
 ORPHANS = "orphan pins: their cases are gone, so remove them"
 SUSPECTS = "suspect rules: they matched nothing"
+KINDS = {
+    "gap": "still to be closed in the port",
+    "intended": "a deliberate change",
+    "ref-bug": "a fault of the reference",
+    "artefact": "caused by how the two are run",
+}
 CURES = (
     ("a module of the project is not found", 'env = { PYTHONPATH = "{root}" } under [ref] and [port]'),
     ("a variable of yours is missing", 'pass_env = ["NAME"] under [defaults]'),
@@ -22,9 +29,16 @@ CURES = (
 
 
 def heading(difference: Difference, case: Case) -> str:
+    from likewise.explain.spelling import spelt_path  # a run that passes never needs it
+
     label = {"files": "file", "databases": "database"}.get(difference.channel, difference.channel)
-    words = f"{label} {difference.path}" if difference.path else difference.channel
+    words = f"{label} {spelt_path(difference.path)}" if difference.path else difference.channel
     return words + (f" of step {difference.step}" if difference.step is not None and len(case.steps) > 1 else "")
+
+
+def shortened(text: str, most: int = _LONGEST_LINE) -> str:
+    """The first `most` characters, and a count of the rest."""
+    return text if len(text) <= most else f"{text[:most]}… ({counted(len(text) - most, 'more character')})"
 
 
 def headline(title: str, detail: str) -> str:

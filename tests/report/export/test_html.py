@@ -300,6 +300,7 @@ def test_a_case_shows_its_input_and_no_secret(project, visit, tmp_path):
         *("file in/a.txt", "<i>held</i>", "input of step 1", "shell", "ls in"),
     ]
     assert texts(body, ".key") == ["key: ⟨tab⟩ is a tab"]
+    assert texts(body, ".input .spelt") == ["⟨tab⟩"]
 
 
 def test_a_symbol_explains_its_status_and_leads_to_the_case_that_fails_it(project, visit, tmp_path):
@@ -313,7 +314,7 @@ def test_a_symbol_explains_its_status_and_leads_to_the_case_that_fails_it(projec
     assert done.returncode == 1, done.stdout + done.stderr
     page = visit()
     named, absent, used = (page.locator(".item", has_text=f"tool.{name}") for name in ("named", "absent", "used"))
-    expect(named.locator(".body")).to_contain_text("sources have its name")
+    expect(named.locator(".body")).to_contain_text("the port has its name")
     expect(absent.locator(".body")).to_contain_text("its name was not found")
 
     # Each status has one colour, in the chart and in the list.

@@ -1,4 +1,5 @@
 import io
+import re
 
 import pytest
 
@@ -11,6 +12,7 @@ from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Command, Program
 from likewise.core.verdict import Cause, Difference, Group, Status, Verdict
 from likewise.explain.diff import diff_lines
+from likewise.explain.differences import explain
 from likewise.report.terminal.results import print_case, print_results
 
 GAP = Declaration("gap", "not ported", Place("likewise.known.yaml", 4))
@@ -90,7 +92,7 @@ def test_a_case_shows_under_each_shared_cause_and_alone_only_once(suite):
     cases = [failure(f"c{number}", "wide", "deep") for number in range(10)]
     text = report(results_of(suite, *cases, failure("odd", "one", "two")))
     for name in ("wide", "deep"):
-        assert f"group {name}, 10 cases (0 with no other cause)" in text
+        assert f"group {name}, 10 cases (with other causes too)" in text
         assert f"+ hunk of {name}" in text
     assert text.count("DIFFERS odd") == 1
 
@@ -166,7 +168,7 @@ def test_show_prints_what_the_reference_did_when_nothing_differs(suite):
     one, out = result("a", Status.SAME), io.StringIO()
     files = {"cwd": Entry("dir", 0o755), "cwd/big": Entry("file", 0o600, Blob("0", 9000, ""))}
     print_case(one, results_of(suite, one), {"ref": Observation((StepOutput(b"x\r\ny", b"", -9),), files)}, out)
-    assert out.getvalue().splitlines()[3:11] == [
+    assert out.getvalue().splitlines()[6:14] == [
         "  stdout",
         "    | x⟨CR⟩",
         "    | y",
@@ -176,3 +178,22 @@ def test_show_prints_what_the_reference_did_when_nothing_differs(suite):
         "  file cwd/big (mode 600)",
         "    9,000 bytes, too large to have been kept",
     ]
+
+
+def test_names_of_files_that_look_alike_are_told_apart(suite):
+    names = ["C:\\temp", "C:\temp", "caf\u00e9", "cafe\u0301"]
+    case = result("a", Status.DIFFERS).case
+    found = (Difference("files", path=f"cwd/{name}", summary="only the port has it", kind="extra") for name in names)
+    failure = result("a", Status.DIFFERS, *(explain(each, case, *results_of(suite)[1:3], 40) for each in found))
+    text = report(results_of(suite, failure))
+    assert re.findall(r"file cwd/(.*): only", text) == ["C:\\temp", "C:⟨tab⟩emp", "caf\u00e9", "cafe⟨U+0301⟩"]
+    assert "key: ⟨tab⟩ is a tab" in text
+
+
+def test_show_prints_the_input_without_its_secret(suite, monkeypatch):
+    monkeypatch.setenv("TOKEN", "hunter2-hunter2")
+    step = Step(argv=("-k", "hunter2-hunter2"), stdin=b"a\tb\n" + b"c\n" * 9)
+    failure = result("a", Status.DIFFERS, differing(), case={"steps": (step,), "secret_env": ("TOKEN",)})
+    print_case(failure, results_of(suite, failure), {}, out := io.StringIO())
+    assert "input of a\n  arguments: -k '<secret:TOKEN>'\n  stdin:\n    | a⟨tab⟩b\n" in out.getvalue()
+    assert "    and 2 more\n  key: ⟨tab⟩ is a tab\n" in out.getvalue()

@@ -7,7 +7,8 @@ from itertools import accumulate
 from likewise.core.errors import Place
 from likewise.core.text import counted, visible
 from likewise.report.export.groups import groups_of
-from likewise.report.export.view import Item, Section, short_line
+from likewise.report.export.view import Item, Section
+from likewise.report.wording import shortened
 
 _MOST = 10  # GitHub shows no more errors than this for a step
 _MOST_LINES = 30
@@ -31,7 +32,7 @@ def annotations(sections: Sequence[Section]) -> list[str]:
 def _message(item: Item) -> str:
     """The command that reproduces it, whole or not at all, the key to its marks, and as many lines as fit."""
     text = item._replace(reproduce=None).text or item.status
-    lines = [short_line(visible(line)) for line in text.split("\n")]
+    lines = [shortened(visible(line)) for line in text.split("\n")]
     if item.key:
         lines.insert(0, item.key)
     if item.reproduce:
@@ -47,7 +48,7 @@ def _size(line: str) -> int:
 
 
 def _command(level: str, message: str, title: str, place: Place) -> str:
-    properties = {**_location(place), "title": short_line(title)}
+    properties = {**_location(place), "title": shortened(title)}
     listed = ",".join(f"{name}={visible(value).translate(_IN_PROPERTY)}" for name, value in properties.items())
     return f"::{level} {listed}::{message.translate(_IN_MESSAGE)}"
 

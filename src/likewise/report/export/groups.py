@@ -7,13 +7,6 @@ from likewise.core.verdict import Cause, DiffLine, Status
 from likewise.report.causes import cause_text
 from likewise.report.export.view import Item, Section
 
-KINDS = {
-    "gap": "still to be closed in the port",
-    "intended": "a deliberate change",
-    "ref-bug": "a fault of the reference",
-    "artefact": "caused by how the two are run",
-}
-
 
 class ItemGroup(NamedTuple):
     """The items of one section that share a status and a cause. Those with the fewest other causes come first."""

@@ -18,11 +18,11 @@ from likewise.core.text import visible
 from likewise.core.verdict import DiffLine, Hidden
 from likewise.explain.spelling import key_to, spelt
 from likewise.report.costs import cost_text
-from likewise.report.export.groups import KINDS, ItemGroup, groups_of
+from likewise.report.export.groups import ItemGroup, groups_of
 from likewise.report.export.plots import plots_of
 from likewise.report.export.view import Block, Item, Section, visible_lines
 from likewise.report.inputs import input_of
-from likewise.report.wording import headline
+from likewise.report.wording import KINDS, headline
 
 # A tone has a colour, a sign and a texture in the style sheet.
 _TONES = {

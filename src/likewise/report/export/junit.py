@@ -6,8 +6,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from likewise.core.text import counted, visible
-from likewise.report.export.view import Item, Section, excerpt, short_line, visible_lines
-from likewise.report.wording import headline
+from likewise.report.export.view import Item, Section, excerpt, visible_lines
+from likewise.report.wording import headline, shortened
 
 _MOST_BYTES = 29_000_000  # GitLab reads no file of 30 MB; the rest is for saying what was left out
 _MOST_REMARKS = 1000
@@ -90,7 +90,7 @@ def _add_test(suite: Element, section: Section, item: Item) -> Element:
         cause = item.reason or ", ".join(block.heading for block in item.blocks)
         kind = {} if outcome == "skipped" else {"type": item.status}
         text = "\n".join(filter(None, [item.text, item.key]))
-        _add(test, outcome, text, message=short_line(headline(item.status, cause)), **kind)
+        _add(test, outcome, text, message=shortened(headline(item.status, cause)), **kind)
     return test
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from likewise.core.text import counted
 from likewise.report import markdown_text as md
-from likewise.report.export.groups import KINDS, ItemGroup, groups_of
-from likewise.report.export.view import Section, bounds_text, diff_text, excerpt, short_line
-from likewise.report.wording import at_most
+from likewise.report.export.groups import ItemGroup, groups_of
+from likewise.report.export.view import Section, bounds_text, diff_text, excerpt
+from likewise.report.wording import KINDS, at_most, shortened
 
 _ROOM = 59_000  # bytes; what remains of 60,000 is for saying what was left out
 _MOST_LINES = 40
@@ -53,7 +53,7 @@ def markdown_report(sections: Sequence[Section]) -> str:
 def _parts(section: Section) -> Iterator[_Part]:
     outcome = {0: "passed", 1: "failed"}.get(section.exit_status, "could not decide")
     head = [f"## likewise {_text(section.name)}: {outcome}", _text(section.summary)]
-    head += [f"> **{_text(short_line(alert))}**" for alert in at_most(section.alerts, _MOST_LISTED)]
+    head += [f"> **{_text(shortened(alert))}**" for alert in at_most(section.alerts, _MOST_LISTED)]
     if section.sides and any(section.sides) and any(item.blocks for item in section.items):
         old, new = map(_code, section.sides)
         head.append(f"In a diff, `-` is {old} and `+` is {new}.")
@@ -121,8 +121,8 @@ def _title(title: str) -> str:
 
 
 def _text(line: str) -> str:
-    return md.text(short_line(line))
+    return md.text(shortened(line))
 
 
 def _code(line: str) -> str:
-    return md.code(short_line(line))
+    return md.code(shortened(line))

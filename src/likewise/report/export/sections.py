@@ -9,7 +9,7 @@ from likewise.core.suite import Suite
 from likewise.core.text import some_of
 from likewise.core.verdict import Cause, Status
 from likewise.layers.job import LayersVerdict, LayerVerdict
-from likewise.ledger.ledger import Ledger, Line, Proof
+from likewise.ledger.ledger import Ledger, Line
 from likewise.observe.substitution import Substitution
 from likewise.programs.secrets import secrets_hidden
 from likewise.report.commands import nested_ids, next_commands, reproducing_command, suite_command
@@ -19,18 +19,12 @@ from likewise.report.export.view import Block, Dispute, Item, Section
 from likewise.report.loosening import Review
 from likewise.report.stage import Stage
 from likewise.report.terminal import layers, rules
-from likewise.report.terminal.ledger import LedgerView, progress_table, share_text
+from likewise.report.terminal.ledger import MEANINGS, LedgerView, progress_table, share_text
 from likewise.report.wording import alerts, case_notes, heading, remarks
 from likewise.rules.findings import Divergence
 from likewise.rules.job import RulesVerdict
 
 _UNDECLARED = {"both_admit_diverge": "diverges"}
-_MEANINGS = {
-    Proof.VERIFIED: "a passing case proves it, and no case that names it fails",
-    Proof.FAILING: "a case that names it or runs it fails, or is accepted only as a gap",
-    Proof.NAME_ONLY: "the port's sources have its name, but no passing case proves it",
-    Proof.MISSING: "no passing case proves it, and its name was not found in the port's sources",
-}
 _PARSE_ONLY = "cases show that it is parsed alike, but not that its effect is alike"
 _GAP_SIGNS = "After a gap, * means that its interval leaves zero out, and o that it includes zero."
 
@@ -142,7 +136,7 @@ def _symbol(line: Line, ledger: Ledger, *, ratchet: bool) -> Item:
         status=str(line.status),
         exit_status=int(not line.status.settled and not ratchet),
         excused=not line.status.settled and ratchet,
-        reason=line.why or (_PARSE_ONLY if line.parse_only else _MEANINGS[line.status]),
+        reason=line.why or (_PARSE_ONLY if line.parse_only else MEANINGS[line.status]),
         notes=tuple(notes),
         cases=tuple((id, str(outcomes[id].status) if id in outcomes else "not run") for id in cases),
     )

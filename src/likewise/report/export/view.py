@@ -12,9 +12,7 @@ from likewise.core.verdict import Cause, DiffLine, Hidden, Hint
 from likewise.explain.spelling import key_to
 from likewise.layers.findings import Interval
 from likewise.observe.substitution import Substitution
-from likewise.report.wording import headline
-
-_WIDTH = 400
+from likewise.report.wording import headline, shortened
 
 
 class Block(NamedTuple):
@@ -73,9 +71,8 @@ class Item(NamedTuple):
     def key(self) -> str:
         """What the marks in its diffs stand for. It is no part of `text`, so that no cut can take it away."""
         diffs = [*(block.diff for block in self.blocks), *(cause.hunk for cause in self.causes)]
-        return key_to(
-            line.text for diff in diffs if diff and diff[-1].kind == "key" for line in diff if line.sign != "@"
-        )
+        keyed = (diff for diff in diffs if diff and diff[-1].kind == "key")
+        return key_to(line.text for diff in keyed for line in diff if line.sign != "@" or line.kind == "key")
 
     @property
     def text(self) -> str:
@@ -140,13 +137,9 @@ def visible_lines(text: str) -> str:
     return "\n".join(map(visible, text.split("\n")))
 
 
-def short_line(text: str) -> str:
-    return text if len(text) <= _WIDTH else f"{text[:_WIDTH]}… ({counted(len(text) - _WIDTH, 'more character')})"
-
-
 def excerpt(text: str, most_lines: int) -> str:
     """The start of a text in printable lines, and its last line: for a case, the command that reproduces it."""
     lines = text.split("\n")
     if len(lines) > most_lines:
         lines[most_lines - 2 : -1] = [f"… ({counted(len(lines) - most_lines + 1, 'more line')})"]
-    return "\n".join(short_line(visible(line)) for line in lines)
+    return "\n".join(shortened(visible(line)) for line in lines)

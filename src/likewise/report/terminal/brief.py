@@ -11,7 +11,6 @@ from likewise.explain.spelling import key_to
 from likewise.report import wording
 from likewise.report.causes import Ranked, ranked
 from likewise.report.commands import reproducing_command
-from likewise.report.export.view import short_line
 from likewise.report.stage import Stage
 from likewise.report.terminal.printer import Printer
 from likewise.report.terminal.stages import OUTCOMES, findings_of, print_stage
@@ -37,7 +36,7 @@ def print_brief_check(stages: Sequence[Stage], before: Mapping[str, Status], clo
     for at, stage in enumerate(failed):
         room = min((MOST_LINES - len(lines)) // (len(failed) - at) - 2, _MOST_FINDINGS)
         if room > 0 and (findings := findings_of(stage) or _in_full(stage)):
-            lines += [f"{stage.name}:", *(f"  {short_line(line)}" for line in wording.at_most(findings, room))]
+            lines += [f"{stage.name}:", *(f"  {wording.shortened(line)}" for line in wording.at_most(findings, room))]
     _print([*lines, closing] if closing else lines, out)
 
 
@@ -86,7 +85,7 @@ def _cause(group: Ranked, results: Results) -> list[str]:
         shown += [f"{line.sign} {line.text}" for line in difference.diff if line.sign in "-+!"]
     if group.cause.hunk:  # the case has other causes too
         shown = [f"{line.sign} {line.text}" for line in group.cause.hunk if line.sign in "-+"]
-    shown = [short_line(line) for line in wording.at_most(shown, _EXAMPLE_LINES - 1)]
+    shown = [wording.shortened(line) for line in wording.at_most(shown, _EXAMPLE_LINES - 1)]
     command = reproducing_command(case, results.suite, replay=example.replayed)
     return [
         group.title,

@@ -1,54 +1,73 @@
-"""Asking a person at a terminal, which is left as it was found however the asking ends."""
+"""Asking a person at the terminal, which is left as it was found however the asking ends."""
 
 import contextlib
+import io
 import os
+import shutil
 import signal
+import sys
 import termios
 import tty
-from collections.abc import Mapping
-from typing import Any, NoReturn, TextIO
+from collections.abc import Iterator, Mapping
+from typing import NoReturn
 
 from likewise.core.text import visible
 
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _END_OF_INPUT = (b"", b"\x04")
+_PROMPT = " > "
 
 
-class Keyboard:
-    def __init__(self, descriptor: int, out: TextIO) -> None:
-        self._descriptor, self._out = descriptor, out
-
-    def choose(self, choices: Mapping[str, str]) -> str | None:
-        """Wait for one of these keys. None at the end of input."""
-        saved = termios.tcgetattr(self._descriptor)
-        handlers = {number: signal.signal(number, _leave) for number in _ENDINGS}
+def choose(choices: Mapping[str, str]) -> str | None:
+    """Wait for one of these keys. None at the end of input."""
+    with _terminal_restored():
+        tty.setcbreak(sys.stdin)  # this drops keys pressed before the question, which must decide nothing
+        print("\n" + _menu(choices), end=_PROMPT, flush=True)
         try:
-            tty.setcbreak(self._descriptor)  # this drops keys pressed before the question, which must decide nothing
-            self._write("\n" + "  ".join(f"[{key}] {visible(text)}" for key, text in choices.items()) + " > ")
             # An arrow key or a paste arrives as several bytes at once, and so matches no choice.
-            while (pressed := os.read(self._descriptor, 4096)) not in _END_OF_INPUT:
+            while (pressed := os.read(sys.stdin.fileno(), 4096)) not in _END_OF_INPUT:
                 if (key := pressed.decode(errors="replace")) in choices:
-                    self._write(key)
+                    print(key, end="")
                     return key
             return None
         finally:
-            self._restore(saved)
-            for number, handler in handlers.items():
-                signal.signal(number, handler)
+            with contextlib.suppress(OSError):  # the terminal may be gone
+                print(flush=True)
 
-    def ask(self, question: str) -> str:
-        """A line of text, which the terminal lets the user edit."""
-        self._write(question)
-        return os.read(self._descriptor, 65536).decode(errors="replace").strip()
 
-    def _restore(self, saved: list[Any]) -> None:
-        with contextlib.suppress(termios.error, OSError):  # the terminal may be gone
-            termios.tcsetattr(self._descriptor, termios.TCSANOW, saved)
-            self._write("\n")
+def ask(question: str) -> str:
+    """A line of text, empty at the end of input. The arrow keys edit it, and bring back earlier answers."""
+    with contextlib.suppress(ImportError):  # Python may be built without it
+        import readline  # noqa: F401
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    with _terminal_restored(), contextlib.suppress(EOFError):
+        return input(question).strip()
+    return ""
 
-    def _write(self, text: str) -> None:
-        self._out.write(text)
-        self._out.flush()
+
+def _menu(choices: Mapping[str, str]) -> str:
+    """The choices in lines that fit the terminal, so that none is broken in two."""
+    width, lines = shutil.get_terminal_size().columns - len(_PROMPT) - 1, list[str]()
+    for entry in (f"[{key}] {visible(text)}" for key, text in choices.items()):
+        if lines and len(joined := f"{lines[-1]}  {entry}") <= width:
+            lines[-1] = joined
+        else:
+            lines.append(entry)
+    return "\n".join(lines)
+
+
+@contextlib.contextmanager
+def _terminal_restored() -> Iterator[None]:
+    saved = termios.tcgetattr(sys.stdin)
+    handlers = {number: signal.signal(number, _leave) for number in _ENDINGS}
+    try:
+        yield
+    finally:
+        with contextlib.suppress(termios.error):  # the terminal may be gone
+            termios.tcsetattr(sys.stdin, termios.TCSANOW, saved)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _leave(number: int, _: object) -> NoReturn:

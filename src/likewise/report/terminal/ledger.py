@@ -9,6 +9,12 @@ from likewise.ledger.published import Change
 from likewise.report.terminal.printer import Printer
 
 COLUMNS = (Proof.VERIFIED, "parse only", Proof.WAIVED, Proof.FAILING, Proof.NAME_ONLY, Proof.MISSING)
+MEANINGS = {
+    Proof.VERIFIED: "a passing case proves it, and no case that names it fails",
+    Proof.FAILING: "a case that names it or runs it fails, or is accepted only as a gap",
+    Proof.NAME_ONLY: "the port has its name, but no passing case proves it",
+    Proof.MISSING: "no passing case proves it, and its name was not found in the port",
+}
 _MOST_LISTED = 15
 
 
@@ -55,7 +61,7 @@ def print_ledger(printer: Printer, view: LedgerView) -> None:
     printer.table(progress_table(ledger))
     for status in (Proof.FAILING, Proof.NAME_ONLY, Proof.MISSING):
         lines = [line for line in ledger.lines if line.status is status]
-        printer.section(status, list(map(_described, lines)), most=_MOST_LISTED)
+        printer.section(f"{status}: {MEANINGS[status]}", list(map(_described, lines)), most=_MOST_LISTED)
     claimed = [line for line in ledger.lines if line.status is Proof.VERIFIED and line.is_partly_proven]
     printer.section("verified by a claim, and only partly proven", list(map(_described, claimed)), most=_MOST_LISTED)
     printer.section("changed since the committed ledger", list(map(str, view.changes)), most=_MOST_LISTED)

@@ -63,8 +63,13 @@ def print_failure(result: CaseResult, suite: Suite, out: TextIO) -> None:
 
 
 def print_case(result: CaseResult, results: Results, observations: Mapping[str, Observation], out: TextIO) -> None:
+    """Print what `likewise show` tells: a case's input, and its whole diffs or else what the reference did."""
+    from likewise.report.terminal.inputs import print_input
+    from likewise.report.terminal.observation import print_effects, print_observation
+
     printer, suite = Printer(out), results.suite
     _print_any_legend(printer, [result], suite)
+    print_input(printer, result.case, suite)
     print_verdict(printer, result, suite, None)
     if result.verdict.status is Status.DIFFERS:
         for cause in result.verdict.causes:
@@ -72,8 +77,6 @@ def print_case(result: CaseResult, results: Results, observations: Mapping[str, 
     if not result.verdict.differences and "ref" in observations:
         printer.gap()
         printer.line("  what the reference printed and left:")
-        from likewise.report.terminal.observation import print_effects, print_observation
-
         print_observation(printer, observations["ref"])
         printer.gap()
         print_effects(printer, observations["ref"], observations.get("port", observations["ref"]))
@@ -190,7 +193,7 @@ def _print_groups(printer: Printer, failing: Sequence[CaseResult], suite: Suite)
             printer.line("  ", *_title(new[0]), "  ", group.title if group.members[1:] else wording.in_brief(new[0]))
     vague = [group for group in ranked(failing) if group.cause.vague and group.members[1:]]
     alike = [f"{counted(len(group.members), 'case')}: {group.cause.text}" for group in vague]
-    printer.section("no common cause, so each is listed by itself", alike, "bold", _MOST_LISTED)
+    printer.section("these have no common cause, so each was listed by itself", alike, "bold", _MOST_LISTED)
     is_open = any(result.verdict.status is Status.DIFFERS for result in failing)
     if is_open and (command := suite_command(suite, "review")):
         printer.gap()

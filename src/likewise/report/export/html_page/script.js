@@ -5,6 +5,7 @@ const ITEMS_AT_FIRST = 10;
 const NAMES_AT_FIRST = 50;
 const LONGEST_GIST = 160;
 const MORE_AT_ONCE = 200;
+const SPELLING = /(⟨(?:tab|LF|CR|ESC|space|byte [0-9A-F]{2}|U\+[0-9A-F]{4,6})(?: x\d+)?⟩)/;
 const NO_NEWLINE = "@no newline at the end"; // the one remark that belongs to a side
 
 const byId = (id) => document.getElementById(id);
@@ -30,11 +31,14 @@ function make(name, ...children) {
 
 const button = (label, onclick) => Object.assign(make("button", label), { type: "button", onclick });
 
+// Sets marks apart, since in many fonts ⟨tab⟩ looks like the (tab) that a program might print.
+const spelt = (text) => text.split(SPELLING).map((part, at) => (at % 2 ? make("span.spelt", part) : part));
+
 function diffCell(line) {
   if (!line) return make("td.absent");
   const [sign, ...pieces] = line;
   const kind = { "-": "removed", "+": "added", "!": "changed", "@": "aside" }[sign] ?? "equal";
-  return make(`td.${kind}`, pieces.map((piece, at) => (at % 2 ? make("mark", piece) : piece)));
+  return make(`td.${kind}`, pieces.flatMap((piece, at) => (at % 2 ? make("mark", spelt(piece)) : spelt(piece))));
 }
 
 function diffTable(lines, sides) {
@@ -72,7 +76,7 @@ function picturesView(pictures, sides) {
 function blockView({ heading, diff, hint, pictures, cut }, item, sides) {
   return make(
     "div.block",
-    make("h4", heading),
+    make("h4", spelt(heading)),
     pictures && picturesView(pictures, sides),
     diff.length && diffTable(diff, sides),
     cut && item.show && commandView("See the whole diff", item.show),
@@ -84,7 +88,7 @@ function inputView(steps) {
   const stepView = (fields, at) => [
     make("h4", steps.length > 1 ? `input of step ${at}` : "input"),
     fields.length
-      ? make("dl", fields.flatMap(([label, text]) => [make("dt", label), make("dd", make("code", texts[text]))]))
+      ? make("dl", fields.flatMap(([label, text]) => [make("dt", label), make("dd", make("code", spelt(texts[text])))]))
       : make("p.legend", "no arguments, stdin or files"),
   ];
   return make("div.input", steps.flatMap(stepView));
@@ -109,20 +113,21 @@ function casesView(item) {
 
 function masksView(hidden, sides) {
   const sideCell = (text, at) => {
-    const cell = make("td", make("code", text));
+    const cell = make("td", make("code", spelt(text)));
     cell.dataset.label = sides[at];
     return cell;
   };
   const rows = hidden.map(([pattern, why, ref, port, key]) =>
-    make("tr", make("td", make("code", pattern), make("p", why), key && make("p.key", key)), [ref, port].map(sideCell)),
+    make("tr", make("td", make("code", pattern), make("p", why), key && make("p.key", spelt(key))), [ref, port].map(sideCell)),
   );
   const header = make("tr.columns", ["mask", ...sides].map((name) => make("th", name)));
   return make("div", make("h4", "hidden by masks"), make("table.masks", header, rows));
 }
 
+// Says what a control did, until the reader moves on from it.
 function flash(control, text, label) {
   control.textContent = text;
-  setTimeout(() => (control.textContent = label), 2000);
+  control.onblur = control.onpointerleave = () => (control.textContent = label);
 }
 
 function commandView(label, command, choice) {
@@ -175,7 +180,7 @@ function itemBody(item, group) {
     item.events && eventsView(item),
     item.cases && casesView(item),
     item.input && inputView(item.input),
-    item.inputKey && make("p.key", item.inputKey),
+    item.inputKey && make("p.key", spelt(item.inputKey)),
     hunk && make("div.hunk", make("h4", "where it has this cause"), diffTable(hunk, sides)),
     (item.blocks ?? []).map((block) => blockView(block, item, sides)),
     others.length && make("div.others", make("h4", "its other causes"), make("ul", others.map((cause) => make("li", cause)))),
@@ -230,9 +235,9 @@ function groupView(group, linked, isFirstHit) {
   const label = [hasStages && group.stage, group.id && `group ${group.id}`].filter(Boolean).join(" · ");
   return make(
     "section.group",
-    make("h3", make("span.size", share + counted(group.size, group.noun)), make("span.cause", group.cause), make("small", label)),
+    make("h3", make("span.size", share + counted(group.size, group.noun)), make("span.cause", spelt(group.cause)), make("small", label)),
     group.note && make("p.note", group.note),
-    group.key && make("p.key", group.key),
+    group.key && make("p.key", spelt(group.key)),
     group.accept && acceptView("Accept the group", group.accept),
     paged(group.items, ITEMS_AT_FIRST, `${group.noun}s`, draw, linked),
   );
