@@ -75,3 +75,12 @@ def test_a_line_ending_inside_quotes_is_kept(tmp_path, ending):
 def test_a_byte_that_is_not_utf8_is_refused(tmp_path):
     with pytest.raises(LikewiseError, match=r"rows\.csv:2: not valid UTF-8"):
         read(tmp_path, "id,name\r\na,é\r\n", "cp1252")
+
+
+def test_a_column_of_codes_is_text_throughout(tmp_path):
+    assert read(tmp_path, "id,zip,n\n12e3,75001,0\n7,01234,10\n8,,NA\n") == [
+        {"id": "12e3", "zip": "75001", "n": 0},
+        {"id": "7", "zip": "01234", "n": 10},
+        {"id": "8", "zip": None, "n": "NA"},
+    ]
+    assert read(tmp_path, "id,n\n7,1\n") == [{"id": 7, "n": 1}]

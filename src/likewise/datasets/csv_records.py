@@ -25,7 +25,9 @@ def _number_pattern(mark: str, other: str) -> str:
     return rf"(?a)[-+\u2212]?(?:(?:{whole})(?:[{mark}]\d+)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
 
 
-_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}  # by decimal mark
+_LEADING_ZERO = re.compile("0[0-9]+")
+_WHOLE_NUMBER = re.compile("[0-9]+")
 
 
 class CsvText(str):
@@ -62,7 +64,23 @@ def is_csv(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv")
 
 
+def csv_values(text: str, shown: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each record with the values that its cells spell. A column of codes stays text throughout.
+
+    Otherwise the postcode 75001 would be a number beside the text 01234, and a rule about it would never match.
+    """
+    records = list(csv_records(text, shown))
+    codes = {name for _, record in records for name, cell in record.items() if _is_code(name, cell.strip())}
+    for line, record in records:
+        yield line, {name: (cell.strip() or None) if name in codes else cell.value() for name, cell in record.items()}
+
+
+def _is_code(column: str, text: str) -> bool:
+    return bool(_LEADING_ZERO.fullmatch(text)) or (column == "id" and not _WHOLE_NUMBER.fullmatch(text))
+
+
 def csv_records(text: str, shown: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each record, after the line on which it starts, with a `CsvText` for each cell."""
     lines = _table(text, shown)
     if not lines:
         return

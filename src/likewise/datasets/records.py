@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
 from likewise.core.errors import LikewiseError
-from likewise.datasets.csv_records import csv_records, is_csv
+from likewise.datasets.csv_records import csv_records, csv_values, is_csv
 
 Record = dict[str, Any]
 
@@ -38,10 +38,7 @@ def read_records(path: Path, shown: str, keep_text: bool = False) -> Iterator[tu
     with _opened(path, shown, newline="") as file:  # a line ending inside quotes is part of the value
         text = file.read()
     _require_utf8(text, shown, 1)
-    return (
-        (line, record if keep_text else {name: cell.value() for name, cell in record.items()})
-        for line, record in csv_records(text, shown)
-    )
+    return csv_records(text, shown) if keep_text else csv_values(text, shown)
 
 
 def _json_records(path: Path, shown: str) -> Iterator[tuple[int, Record]]:
