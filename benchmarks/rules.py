@@ -44,7 +44,11 @@ def speed(folder: Path) -> Iterator[Figure]:
 def growth(folder: Path) -> Iterator[Figure]:
     (folder / "small").mkdir()
     jobs = rules_job(folder, 100_000), rules_job(folder / "small", 10_000)
-    yield ratio("100,000 events against 10,000", *jobs, most=11, rounds=3)
+    yield ratio("time of 100,000 events against 10,000", *jobs, most=10, rounds=3)
+    large, small = map(peak_megabytes, jobs)
+    yield Figure(
+        "memory of 100,000 events against 10,000", large / small, 10, "x", f"{large:.0f} against {small:.0f} MB"
+    )
 
 
 def memory(folder: Path) -> Iterator[Figure]:

@@ -119,3 +119,21 @@ print(ascii(run_parity(old_ruleset=old, new_ruleset=new, corpus=DEFAULT_CORPUS).
 @pytest.mark.parametrize("function", [run_parity, compare_engines])
 def test_parity_is_clean_of_nondeterminism(function):
     assert inspect_forbidden(function) == []
+
+
+def test_two_kinds_of_engine_are_compared_by_their_decisions():
+    rules = """
+        rule Idle { guards { false -> admit } }
+        rule Odd { guards { $event.n % 2 == 1 -> admit  $event.n == 0 -> reject "zero" } }
+    """
+    report = run_parity(
+        old_ruleset=lambda event: {"admitted": event.event["n"] < 3},
+        new_ruleset=parse_ruleset(rules),
+        corpus=[Event(str(n), {"n": n}) for n in range(5)],
+    )
+    assert {group.events: group.cause for group in report.divergences} == {
+        ("0",): ('admits -> rejects "Odd: zero"',),
+        ("2",): ('admits -> rejects "no guard matched"',),
+        ("3",): ("rejects -> admits by Odd",),
+    }
+    assert not report.changed_rules

@@ -4,7 +4,12 @@ import subprocess
 import sys
 
 import pytest
-from support import CHECKOUT
+from support import CHECKOUT, write_files
+
+from likewise.core.errors import LikewiseError
+from likewise.core.settings import RulesSettings
+from likewise.rules.job import judge_rules
+from likewise.suite.sections.rules import scope_of
 
 EXAMPLES = CHECKOUT / "examples"
 RULE = 'rule A {{ guards {{ $event.{} -> admit  else -> reject "no" }} }}'
@@ -35,8 +40,37 @@ for line in sys.stdin:
     ],
 )
 def test_a_shift_must_be_declared(project, files, options, status):
-    assert project.write(FILES | files).likewise(*BOTH, *options).returncode == status
-    assert project.json(*BOTH, *options)["old_reject_new_admit"] == ["2"]
+    done = project.write(FILES | files).likewise(*BOTH, *options, "--json", "-")
+    assert (done.returncode, json.loads(done.stdout)["old_reject_new_admit"]) == (status, ["2"])
+
+
+def judged(folder, files, **settings):
+    write_files(folder, FILES | files)
+    return judge_rules(
+        RulesSettings(folder, "old.rules", "new.rules", "c.jsonl")._replace(**settings), with_details=False
+    )
+
+
+def test_a_condition_that_fails_says_why(tmp_path):
+    scope = scope_of([{"where": f"$event.{field} == 9", "why": "raised"} for field in "mn"], "scope")
+    verdict = judged(tmp_path, {}, scope=scope)
+    assert (verdict.exit_status, verdict.report.unused_scope) == (1, ("$event.m == 9", "$event.n == 9"))
+    shown = [entry.subject for entry in verdict.unused_scope]
+    assert shown == ["$event.m == 9 (it failed: missing variable $event.m)", "$event.n == 9"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("e.csv", "p, alice, read", "e.csv:1:2: .*\nit was taken for a .rules file; .* file.py:function"),
+        ("e.py:nope", "", "e.py:nope cannot be loaded: AttributeError: e.py has no function nope"),
+        ("e.py:f", "import no_such_engine", "cannot be loaded: ModuleNotFoundError: .*; install it for /"),
+        ("e.py:f", "f = lambda _: {'admitted': True, 'mutations': [1.5]}", "mutations of the event 1 cannot be"),
+    ],
+)
+def test_an_engine_that_cannot_be_used(tmp_path, name, text, message):
+    with pytest.raises(LikewiseError, match=message):
+        judged(tmp_path, {name.partition(":")[0]: text}, old=name)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +102,6 @@ def test_two_versions_of_a_function_keep_their_own_helpers(project):
         FILES | {"a/e.py": engine, "b/e.py": "import limit\n" + engine, "a/limit.py": "N=2", "b/limit.py": "N=3"}
     )
     assert project.json("rules", "a/e.py:decide", "b/e.py:decide", "--corpus", "c.jsonl")["out_of_scope"] == ["2"]
-    assert "nope" in project.refusal("rules", "a/e.py:nope", "b/e.py:decide", "--corpus", "c.jsonl")
     assert not list(project.root.rglob("__pycache__"))
 
 

@@ -20,12 +20,17 @@ from likewise.rules.loading import files_of_rules
 @click.command("rules")
 @click.argument("old", required=False)
 @click.argument("new", required=False)
-@click.option("--corpus", metavar="FILE", help="The events, as JSON Lines or a JSON list; or the word builtin.")
+@click.option("--corpus", metavar="FILE", help="The events, as JSON Lines, a JSON list or CSV; or the word builtin.")
 @click.option("--schema", metavar="FILE", help="Cedar's schema, in its own syntax or in JSON.")
 @click.option("--old-schema", metavar="FILE", help="The schema of OLD alone.")
 @click.option("--new-schema", metavar="FILE", help="The schema of NEW alone.")
 @click.option("--scope", "globs", multiple=True, metavar="GLOB", help="Ids of events that may shift.")
-@click.option("--scope-file", type=click.Path(path_type=Path), metavar="FILE", help="A file of scope entries.")
+@click.option(
+    "--scope-file",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A file of globs, or of conditions with their reasons.",
+)
 @click.option("--allow-error", multiple=True, metavar="GLOB", help="Engine errors that count as plain rejections.")
 @shared.allow_same_option
 @output_options

@@ -1,12 +1,13 @@
 """Why two results differ, by rule and reason."""
 
 import marshal
+from collections.abc import Iterable
 from functools import lru_cache
 from operator import is_
 from typing import Any
 
 from likewise.rules.canonical import canonicalize
-from likewise.rules.protocol import Engine, Event, Outcome, Result
+from likewise.rules.protocol import NO_GUARD_MATCHED, Engine, Event, Outcome, Result
 
 Outcomes = tuple[Outcome, ...]
 _ByRule = dict[str, list[Outcome]]
@@ -57,6 +58,24 @@ def flips(old: Outcomes, new: Outcomes) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
+def share_no_rule(old: Outcomes, new: Outcomes) -> bool:
+    return not (_by_rule(old).keys() & _by_rule(new).keys()) - {""}  # the empty name is that of no rule
+
+
+@lru_cache(maxsize=4096)
+def decision(outcomes: Outcomes) -> str:
+    """What one side decided, by the rules that admit or else by those that gave a reason to reject."""
+    if _admits(outcomes):
+        rules = ", ".join(outcome.rule for outcome in outcomes if outcome.admitted)
+        return f"admits by {rules}" if rules else "admits"
+    telling = tuple(outcome for outcome in outcomes if outcome.reason != NO_GUARD_MATCHED)
+    if outcomes and not telling:
+        return f'rejects "{NO_GUARD_MATCHED}"'
+    reasons = [f"{each.rule}: {each.marked_reason}" if each.rule else each.marked_reason for each in telling]
+    return f'rejects "{"; ".join(reasons)}"' if any(reasons) else "rejects"
+
+
+@lru_cache(maxsize=4096)
 def admitting_in_both(old: Outcomes, new: Outcomes) -> tuple[str, ...]:
     return tuple(outcome.rule for outcome in old if outcome.admitted and outcome in new)
 
@@ -68,7 +87,7 @@ def _by_rule(outcomes: Outcomes) -> _ByRule:
     return rules
 
 
-def _admits(outcomes: list[Outcome]) -> bool:
+def _admits(outcomes: Iterable[Outcome]) -> bool:
     return any(outcome.admitted for outcome in outcomes)
 
 

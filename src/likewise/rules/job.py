@@ -7,8 +7,9 @@ from typing import NamedTuple
 from likewise.core.declaration import Declaration
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import RulesSettings
+from likewise.rules.events import read_corpus
 from likewise.rules.findings import ParityReport
-from likewise.rules.loading import open_ruleset, read_corpus, schemas_of
+from likewise.rules.loading import open_ruleset, schemas_of
 from likewise.rules.parity import compare_engines
 from likewise.rules.scope import Scope
 
@@ -58,7 +59,9 @@ def judge_rules(settings: RulesSettings, *, with_details: bool, new_from: RulesS
     if not (report.both_admit_same or report.divergences):
         undecided.append("neither ruleset admits any event, so the corpus tests nothing")
     report = dataclasses.replace(report, passed=report.passed and not undecided, undecided=tuple(undecided))
-    return RulesVerdict(settings, report, unused_scope=scope.unused, allowed=allowed, idle_allowances=idle)
+    return RulesVerdict(
+        settings, report, unused_scope=scope.unused_with_failures, allowed=allowed, idle_allowances=idle
+    )
 
 
 def _allows(glob: str, reason: str) -> bool:

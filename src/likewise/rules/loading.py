@@ -1,27 +1,26 @@
-"""Rulesets and corpora, from the names that a user gives them."""
+"""Rulesets, from the names that a user gives them."""
 
 import contextlib
 import os
 import re
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from likewise.core.content import content_of_file
 from likewise.core.digest import digest_of
-from likewise.core.errors import LikewiseError, did_you_mean
+from likewise.core.errors import LikewiseError
 from likewise.core.settings import RulesSettings
 from likewise.core.text import read_user_text
-from likewise.datasets.records import read_records
-from likewise.rules.corpus import DEFAULT_CORPUS
 from likewise.rules.engines.builtin import engine_of
 from likewise.rules.language.ruleset import parse_ruleset
-from likewise.rules.protocol import Engine, Event
+from likewise.rules.protocol import Engine
 
 _FUNCTION = re.compile(r"(.+\.py):([\w.]+)")
-_NO_STATE: dict[str, Any] = {}
+_OTHER_ENGINES = (
+    "it was taken for a .rules file; another engine is named as FILE.cedar, file.py:function or probe:COMMAND"
+)
 
 
 @contextlib.contextmanager
@@ -42,7 +41,16 @@ def open_ruleset(
 
         yield cedar_engine(*_read(folder / name), schema=None if schema is None else _read(folder / schema))
     else:
-        yield engine_of(parse_ruleset(*_read(folder / name)))
+        yield _in_the_rule_language(folder / name)
+
+
+def _in_the_rule_language(path: Path) -> Engine:
+    try:
+        return engine_of(parse_ruleset(*_read(path)))
+    except LikewiseError as error:
+        if path.suffix == ".rules":
+            raise
+        raise LikewiseError(*error.problems, _OTHER_ENGINES) from None
 
 
 def schemas_of(settings: RulesSettings) -> list[str | None]:
@@ -80,7 +88,11 @@ def _in_a_process(name: str, folder: Path) -> Iterator[Engine]:
                 raise LikewiseError(f"{os.path.relpath(path)}: no such file")
             argv = [sys.executable, "-P", "-m", "likewise.rules.engines.function_probe", str(path), function]
             probe = ProbeEngine(name, argv, folder, pool)
-            files = [path, *(Path(loaded) for loaded in probe.call("files")["value"] if loaded != str(path))]
+            loaded = probe.call("load")
+            if error := loaded.get("error"):
+                advice = f"; install it for {sys.executable}" if error["type"] == "ModuleNotFoundError" else ""
+                raise LikewiseError(f"{name} cannot be loaded: {error['type']}: {error['message']}{advice}")
+            files = [path, *(Path(helper) for helper in loaded["value"] if helper != str(path))]
         words = [os.path.normpath(word) for word in words]
         yield Engine(probe.decide, digest_of([words, [content_of_file(file) for file in files]]))
 
@@ -102,45 +114,3 @@ def _words(name: str) -> list[str]:
     if not words:
         raise LikewiseError("probe: names no program")
     return words
-
-
-def read_corpus(name: str, folder: Path) -> Iterable[Event]:
-    return DEFAULT_CORPUS if name == "builtin" else _events(folder / name, os.path.relpath(folder / name))
-
-
-class _ReadEvent(Event):
-    """An Event that is not frozen, which makes it three times as quick to build."""
-
-    __slots__ = ()
-    __setattr__, __delattr__ = object.__setattr__, object.__delattr__
-
-    def __init__(self: Any, id: str, event: object, state: object, rule_version: object, epoch: object) -> None:
-        self.id, self.event, self.state = id, event, state
-        self.rule_version, self.epoch = rule_version, epoch
-
-
-def _events(path: Path, shown: str) -> Iterator[Event]:
-    seen: set[str] = set()
-    keys = set(Event.__dataclass_fields__)  # other keys are the user's own, unless they look like slips
-    for position, (line, record) in enumerate(read_records(path, shown), 1):
-        id = record.get("id", position)
-        if type(id) is not str:
-            if type(id) is not int:
-                raise LikewiseError(f"{shown}:{line}: id should be text or a whole number")
-            id = str(id)
-        if id in seen:
-            raise LikewiseError(f"{shown}:{line}: repeated id {id}")
-        seen.add(id)
-        event, state = record.get("event"), record.get("state", _NO_STATE)
-        if type(event) is not dict:
-            event, state = record, state if type(state) is dict else _NO_STATE
-        elif type(state) is not dict:
-            raise LikewiseError(f"{shown}:{line}: state should be an object")
-        elif not keys.issuperset(record):
-            for key in record.keys() - keys:
-                if nearest := did_you_mean(key, Event.__dataclass_fields__.keys() - record.keys()):
-                    raise LikewiseError(f"{shown}:{line}: unknown key {key}{nearest}")
-            keys.update(record)
-        yield _ReadEvent(id, event, state, record.get("rule_version", ""), record.get("epoch", 0))
-    if not seen:
-        raise LikewiseError(f"{shown}: the corpus is empty, so nothing was compared")

@@ -8,7 +8,16 @@ from typing import Any
 
 from likewise.core.declaration import Declaration
 from likewise.core.errors import LikewiseError
-from likewise.rules.causes import Outcomes, admitting_in_both, changed_rules, flips, other_effects, same_mutations
+from likewise.rules.causes import (
+    Outcomes,
+    admitting_in_both,
+    changed_rules,
+    decision,
+    flips,
+    other_effects,
+    same_mutations,
+    share_no_rule,
+)
 from likewise.rules.edits import edits_between, only_in, tested_rules
 from likewise.rules.engines.builtin import AnyRuleset, engine_of, joint_decider
 from likewise.rules.findings import BUCKETS, Details, Divergence, ParityReport, SchemaNeed, details_of
@@ -64,7 +73,7 @@ def compare_engines(
             if outcome.admitted:
                 never_admitted[side].pop(outcome.rule, None)
         failures = [(side, outcome.reason) for side, outcome in outcomes if outcome.error]
-        if old == new:
+        if old == new or _unrelated((old_engine, new_engine), old, new):
             return (), failures
         tested.update(tested_rules(old_engine.language, old, new))
         return changed_rules(old, new), failures
@@ -117,12 +126,17 @@ def compare_engines(
     )
 
 
+def _unrelated(engines: tuple[Engine, Engine], old: Outcomes, new: Outcomes) -> bool:
+    """Whether two kinds of engine decided by rules of other names, so that only their decisions can be compared."""
+    return engines[0].language != engines[1].language and share_no_rule(old, new)
+
+
 def _frozen(lists: Mapping[str, Iterable[str]]) -> Mapping[str, Any]:
     return MappingProxyType({key: tuple(names) for key, names in lists.items()})
 
 
 class _Moved:
-    """The events outside the two quiet buckets, grouped by cause. Rules whose effects show are added to `tested`."""
+    """The events that shift or diverge, grouped by cause. Rules whose effects show are added to `tested`."""
 
     def __init__(self, engines: tuple[Engine, Engine], scope: Scope, tested: set[str]) -> None:
         self._engines, self._scope, self._tested = engines, scope, tested
@@ -136,15 +150,21 @@ class _Moved:
         in_scope = bool(declared)
         if shifted and not in_scope:
             self.out_of_scope.append(event.id)
-        cause = flips(old.outcomes, new.outcomes) if shifted else self._cause_of_divergence(event, old, new)
-        key = (bucket, cause, in_scope)
+        key = (bucket, self._cause(event, old, new), in_scope)
         if key not in self._groups:
             self._groups[key] = ([], event, details_of(old, new))
         self._groups[key][0].append(event.id)
         self._declared[key].update(dict.fromkeys(declared))
 
-    def _cause_of_divergence(self, event: Event, old: Result, new: Result) -> tuple[str, ...]:
-        cause, rules = flips(old.outcomes, new.outcomes), other_effects(event, self._engines, old, new)
+    def _cause(self, event: Event, old: Result, new: Result) -> tuple[str, ...]:
+        shifted = old.admitted != new.admitted
+        if _unrelated(self._engines, old.outcomes, new.outcomes):
+            change = f"{decision(old.outcomes)} -> {decision(new.outcomes)}"
+            return (change,) if shifted else (change, "other mutations")
+        cause = flips(old.outcomes, new.outcomes)
+        if shifted:
+            return cause
+        rules = other_effects(event, self._engines, old, new)
         if rules is None:
             return cause or ("other mutations",)
         if not (cause or rules):

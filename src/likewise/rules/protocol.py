@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 Mutation = Mapping[str, Any]
+NO_GUARD_MATCHED = "no guard matched"  # the reason of a rule that has nothing to say about an event
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,13 +38,14 @@ class Scope:
 
     def __init__(self, entries: Sequence[ScopeEntry]) -> None:
         self._entries, self._unused = entries, dict(enumerate(entries))
+        self._failures: dict[int, str] = {}  # for an entry whose condition failed, the first error
         self._by_id: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._tests: list[tuple[int, str, Callable[[Event], object]]] = []
         for at, entry in enumerate(entries):
             if isinstance(entry.id, str):
                 self._by_id[entry.id].append((at, entry.direction))
             if not isinstance(entry.id, str) or has_wildcard(entry.id):
-                self._tests.append((at, entry.direction, _test_of(entry)))
+                self._tests.append((at, entry.direction, self._test_of(at, entry)))
 
     def covering(self, event: Event, direction: str) -> list[Declaration]:
         """The entries that let the event shift in `direction`, which is what the new ruleset does: admit or reject."""
@@ -59,9 +60,26 @@ class Scope:
     def unused(self) -> list[Declaration]:
         return [entry.declaration for entry in self._unused.values()]
 
+    @property
+    def unused_with_failures(self) -> list[Declaration]:
+        """The unused entries as a report shows them: a condition that could not be evaluated says why."""
+        return [
+            declaration._replace(subject=f"{declaration.subject} (it failed: {self._failures[at]})")
+            if at in self._failures
+            else declaration
+            for at, declaration in zip(self._unused, self.unused, strict=True)
+        ]
 
-def _test_of(entry: ScopeEntry) -> Callable[[Event], object]:
-    if entry.id is None:
-        return compile_condition(entry.where or "", str(entry.declaration.place))
-    matches = re.compile(translate(entry.id)).match if isinstance(entry.id, str) else entry.id.search
-    return lambda event: matches(event.id)
+    def _test_of(self, at: int, entry: ScopeEntry) -> Callable[[Event], object]:
+        if entry.id is not None:
+            matches = re.compile(translate(entry.id)).match if isinstance(entry.id, str) else entry.id.search
+            return lambda event: matches(event.id)
+        condition = compile_condition(entry.where or "", str(entry.declaration.place))
+
+        def meets(event: Event) -> bool:
+            result = condition(event)
+            if not result.admitted and result.errors:
+                self._failures.setdefault(at, result.errors[0])
+            return result.admitted
+
+        return meets

@@ -135,7 +135,8 @@ def test_all_mistakes_come_at_once():
 
 def test_a_condition_is_met_only_by_true():
     texts = ["$event.amount > 3", "true", "$event.amount > 4", "not $event.absent", "$event.amount"]
-    assert [compile_condition(text, "scope")(EVENT) for text in texts] == [True, True, False, False, False]
+    met = [compile_condition(text, "scope")(EVENT).admitted for text in texts]
+    assert met == [True, True, False, False, False]
     with pytest.raises(LikewiseError, match=r"^scope.toml:3: column 4: expected a value"):
         compile_condition("1 +", "scope.toml:3")
 

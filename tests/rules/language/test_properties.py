@@ -289,7 +289,7 @@ def test_the_engine_agrees_with_a_tree_walker():
 
 @pytest.mark.parametrize("budget", [3, 8, 20])
 def test_both_run_out_of_visits_at_the_same_node(monkeypatch, budget):
-    monkeypatch.setattr("likewise.rules.language.compiler.MAX_VISITS", budget)
+    monkeypatch.setattr("likewise.rules.language.expressions.MAX_VISITS", budget)
     seen = compare(random.Random(budget), 50, budget)
     assert seen["budget: more than 10,000 node visits"] > 20
     assert seen[True] > 20

@@ -13,6 +13,7 @@ from likewise.core.suite import Limits
 from likewise.observe.launch import find_on_path
 from likewise.observe.processes.supervisor import EarlyEnd, Launch, Output, Supervisor
 from likewise.observe.sandbox.workspace import Workspace
+from likewise.rules.canonical import CanonicalizationError
 from likewise.rules.engines.builtin import result_of
 from likewise.rules.protocol import Event, Result, engine_error
 from likewise.steps.call.probe import ProbeProcess
@@ -43,7 +44,14 @@ class ProbeEngine:
         reply = self.call("evaluate", {name: event[name] for name in Event.__dataclass_fields__})
         if error := reply.get("error"):
             return engine_error(f"{error['type']}: {error['message']}")
-        return result_of(reply["value"])
+        try:
+            return result_of(reply["value"])
+        except CanonicalizationError as error:
+            raise CanonicalizationError(f"{self._name}: {unusable_mutation(event, error)}") from None
+
+
+def unusable_mutation(event: Event, error: CanonicalizationError) -> str:
+    return f"the mutations of the event {event.id} cannot be compared: {error}; give it as text or a whole number"
 
 
 def _start(name: str, workspace: Workspace, launch: Launch) -> None:
@@ -67,6 +75,7 @@ def _ask(name: str, workspace: Workspace, call: Call) -> bytes:
 
 
 def tagged(value: Any) -> Any:
+    """A value in the protocol's form, in which an object with a key that starts with `$` is a list of pairs."""
     if isinstance(value, list | tuple):
         return list(map(tagged, value))
     if not hasattr(value, "items"):

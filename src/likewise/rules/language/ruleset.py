@@ -69,12 +69,12 @@ def execute_ruleset(ruleset: Ruleset, event: Event) -> Execution:
     return Execution(bool(admitting), mutations, by_category)
 
 
-def compile_condition(text: str, place: str) -> Callable[[Event], bool]:
-    """A test of events, from an expression. An event on which the expression fails does not meet it."""
+def compile_condition(text: str, place: str) -> Callable[[Event], Result]:
+    """An expression as a rule that admits the events which meet it. One on which the expression fails does not."""
     from likewise.rules.language.parser import parse_condition
 
     decide = compile_rulesets([Rule("where", CATEGORIES[0], (Guard(parse_condition(text, place), None),))])
-    return lambda event: decide(event)[0].admitted
+    return lambda event: decide(event)[0]
 
 
 @lru_cache(maxsize=4096)
