@@ -1,6 +1,7 @@
 """Every call that only Linux has, each with what plain POSIX can do instead."""
 
 import contextlib
+import fcntl
 import os
 import re
 import select
@@ -14,6 +15,8 @@ KEEP_ACCESS_TIME = getattr(os, "O_NOATIME", 0)
 IUTF8 = 0x4000
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 _PR_SET_CHILD_SUBREAPER = 36
+_LONG = struct.calcsize("l")
+_FS_IOC_GETFLAGS = 0x80006601 | _LONG << 16
 _DEV_TTY = os.makedev(5, 0)
 _MOST_WATCHED = 65536
 
@@ -74,11 +77,24 @@ def children_of(pid: int) -> list[int]:
     return children
 
 
-def extended_attributes(descriptor: int) -> list[str]:
+def extended_attributes(descriptor: int) -> dict[str, bytes]:
     try:
-        return os.listxattr(descriptor) if IS_LINUX else []
+        names = os.listxattr(descriptor) if IS_LINUX else []
     except OSError:  # not every file system has them
-        return []
+        return {}
+    attributes = dict.fromkeys(names, b"")
+    for name in names:
+        with contextlib.suppress(OSError):  # the file's mode may forbid it
+            attributes[name] = os.getxattr(descriptor, name)
+    return attributes
+
+
+def inode_flags(descriptor: int) -> bytes | None:
+    """What `chattr` sets on a file. None where that cannot be read."""
+    try:
+        return fcntl.ioctl(descriptor, _FS_IOC_GETFLAGS, bytes(_LONG)) if IS_LINUX else None
+    except OSError:
+        return None
 
 
 def is_own_listener(port: int) -> bool:

@@ -1,6 +1,7 @@
 """What a side can and cannot do through the worker's folder, which is ../.. from where it starts."""
 
 import os
+import sys
 
 import pytest
 from support import sh, why_uncontained
@@ -51,3 +52,22 @@ def test_copying_the_other_sides_large_output_is_noticed(project):
     if probe.read_text() and not probe.stat().st_atime:
         pytest.skip("this file system keeps no access times")
     assert project.pair(LARGE.format("a"), "cat ../../blobs/*").outcomes() == ["error"]
+
+
+CHANGES_TO_CWD = [
+    "echo x >file; mkdir -p a/b; ln -s / link; chmod 0 a",
+    "chmod 700 .",
+    "chmod g+s .; touch file",
+    "chown 1:1 .; touch file",
+    "chattr +d .; touch file",
+    f"{sys.executable} -ISc \"import os; os.setxattr('.', 'user.mark', b'1')\"; touch file",
+    "seq -f 'a-name-of-some-length-%g' 500 | xargs touch",
+    "cd ..; mv cwd tmp/moved; mkdir cwd",
+]
+
+
+def test_a_folder_that_is_used_again_cannot_be_told_from_a_new_one(project):
+    attributes = f"{sys.executable} -ISc \"import os; print(os.listxattr('.'))\""
+    script = f'stat -c "%a %u %g %h %s %X %Y" .; ls -A; lsattr -d .; {attributes}; (eval "$1") 2>/dev/null; true'
+    cases = [{"argv": [change], "compare": {"files": False}} for change in CHANGES_TO_CWD]
+    assert project.pair(script, script + " ", cases).outcomes("-j1") == ["same"] * len(cases)

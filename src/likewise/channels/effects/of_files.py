@@ -10,7 +10,7 @@ from likewise.core.observation import Effect
 from likewise.core.text import to_text
 from likewise.observe.linux import IS_LINUX
 from likewise.observe.sandbox.walk import Visit, readable
-from likewise.observe.sandbox.workspace import FIXED_TIMES
+from likewise.observe.sandbox.watch import FIXED_TIMES
 from likewise.observe.side import SideRun
 
 _SECOND = 10**9
@@ -89,8 +89,8 @@ def _is_sparse(visit: Visit) -> bool:
     info = visit.info
     if not stat.S_ISREG(info.st_mode) or info.st_size - info.st_blocks * 512 < _LEAST_HOLES:
         return False
-    with contextlib.suppress(OSError), readable(visit.folder, visit.name):
-        descriptor = os.open(visit.name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=visit.folder)
+    with contextlib.suppress(OSError):
+        descriptor = visit.open()
         try:
             return os.lseek(descriptor, 0, os.SEEK_HOLE) < info.st_size
         finally:

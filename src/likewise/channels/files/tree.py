@@ -13,7 +13,7 @@ from likewise.core.content import MB, MEMORY_LIMIT
 from likewise.core.observation import Cutoff, Effect, Entry, EntryKind
 from likewise.observe.processes.spool import spooled
 from likewise.observe.processes.supervisor import EarlyEnd
-from likewise.observe.sandbox.walk import Visit, readable, walk
+from likewise.observe.sandbox.walk import Visit, walk
 from likewise.observe.sandbox.workspace import FOLDER_MODE
 from likewise.observe.side import SideRun
 
@@ -27,6 +27,7 @@ _KINDS: dict[int, EntryKind] = {
 UNTOUCHED = dict.fromkeys(("cwd", "home"), Entry("dir", FOLDER_MODE))
 _MEMORY_FOR_FILES = 16 * MB
 _ALWAYS_IN_MEMORY = 256
+_FEW_FILES = 32
 
 
 class Extent(IntEnum):
@@ -58,14 +59,18 @@ def read_tree(run: SideRun) -> dict[str, Entry]:
     roots = {"cwd": workspace.cwd, "home": workspace.home}
     files = {name: UNTOUCHED[name] for name, path in roots.items() if path not in run.touched}
     touched = [path for path in roots.values() if path in run.touched]
-    _require_within_limits(run, touched)
     names_by_inode, size = defaultdict(list), 0
+    limits, is_within_limits = run.setup.limits, False
+    few, little = min(limits.max_files, _FEW_FILES), MB * min(limits.max_file_mb, limits.max_total_mb, 1)
     file_effects = FileEffects(run)
     effects: list[Effect] = []
     for visit in chain.from_iterable(map(walk, touched)):
         path, info = visit.path, visit.info
         kind = _KINDS.get(stat.S_IFMT(info.st_mode), "device")
         size += info.st_size if kind == "file" else 0
+        if not is_within_limits and (len(files) >= few or size > little):  # a small tree is walked only once
+            _require_within_limits(run, touched)
+            is_within_limits = True
         memory_limit = MEMORY_LIMIT if size < _MEMORY_FOR_FILES else _ALWAYS_IN_MEMORY
         files[path] = _entry(visit, kind, workspace.blobs, memory_limit)
         effects += file_effects.of(visit)
@@ -86,8 +91,7 @@ def _entry(visit: Visit, kind: EntryKind, blobs: str, memory_limit: int) -> Entr
         return Entry(kind, mode, f"{sort} device {os.major(number)}:{os.minor(number)}".encode())
     if kind != "file":
         return Entry(kind, mode)
-    with readable(visit.folder, visit.name):
-        descriptor = os.open(visit.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=visit.folder)
+    descriptor = visit.open()
     try:
         return Entry(kind, mode, spooled(iter(lambda: os.read(descriptor, 65536), b""), blobs, memory_limit))
     finally:
@@ -95,7 +99,7 @@ def _entry(visit: Visit, kind: EntryKind, blobs: str, memory_limit: int) -> Entr
 
 
 def _require_within_limits(run: SideRun, roots: list[str]) -> None:
-    """Raise EarlyEnd past a limit, before any file is read."""
+    """Raise EarlyEnd past a limit, without reading any file."""
     limits, count, total = run.setup.limits, 0, 0
 
     def overflow(reason: str, limit: str) -> EarlyEnd:

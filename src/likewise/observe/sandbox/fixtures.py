@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from likewise.core.case import Fixture
 from likewise.core.content import chunks_of, read_content
 from likewise.observe.sandbox.walk import remove_tree
-from likewise.observe.sandbox.workspace import FIXED_TIMES
+from likewise.observe.sandbox.watch import FIXED_TIMES
 
 
 class FixtureError(Exception):
@@ -15,12 +15,13 @@ class FixtureError(Exception):
 
 def write_fixtures(sandbox: str, fixtures: Sequence[Fixture], *, first_step: bool) -> None:
     """Write them with fixed times. Folders that an earlier step may have used keep their real ones."""
-    new_folders = {f"{sandbox}/cwd", f"{sandbox}/home"} if first_step else set()
-    folder_modes = {}
+    fixed_folders, folder_modes = set(), {}
+    may_stray = not first_step or any(fixture.kind == "link" or ".." in fixture.path for fixture in fixtures)
     for fixture in fixtures:
         try:
-            path = _place_of(fixture, sandbox)
-            new_folders.update(_make_folders(path if fixture.kind == "dir" else os.path.dirname(path)))
+            path = _place_of(fixture, sandbox) if may_stray else f"{sandbox}/{fixture.path}"
+            existing, *made = _make_folders(path if fixture.kind == "dir" else path.rpartition("/")[0])
+            fixed_folders.update([existing, *made] if first_step else made)
             if fixture.kind == "dir":
                 folder_modes[path] = fixture.mode
             else:
@@ -28,8 +29,8 @@ def write_fixtures(sandbox: str, fixtures: Sequence[Fixture], *, first_step: boo
         except OSError as error:
             raise FixtureError(f"could not be given the fixture {fixture.path}: {error.strerror}") from None
     # Last, and deepest first: adding a name changes a folder's time, and a mode may forbid it.
-    for path in sorted(new_folders | folder_modes.keys(), reverse=True):
-        if os.path.realpath(path) == path and os.path.isdir(path):
+    for path in sorted(fixed_folders | folder_modes.keys(), reverse=True):
+        if os.path.isdir(path) and (not may_stray or os.path.realpath(path) == path):
             os.utime(path, FIXED_TIMES)
             if path in folder_modes:
                 os.chmod(path, folder_modes[path])
@@ -46,22 +47,27 @@ def _place_of(fixture: Fixture, sandbox: str) -> str:
 
 
 def _make_folders(path: str) -> list[str]:
-    missing = []
-    while not os.path.isdir(path):
-        missing.append(path)
-        path = os.path.dirname(path)
-    for folder in reversed(missing):
+    """Make the folder and those above it. Gives the last one that was there, and then the new ones."""
+    folders = [path]
+    while not os.path.isdir(folders[0]):
+        folders.insert(0, os.path.dirname(folders[0]))
+    for folder in folders[1:]:
         os.mkdir(folder)
-    return missing
+    return folders
 
 
 def _write(path: str, fixture: Fixture) -> None:
     remove_tree(path)  # writing into the old file would reach its other hard links
     if fixture.kind == "link":
         os.symlink(read_content(fixture.content), path)
-    else:
-        with open(path, "xb") as file:
-            file.writelines(chunks_of(fixture.content))
-            file.flush()
-            os.fchmod(file.fileno(), fixture.mode)
-    os.utime(path, FIXED_TIMES, follow_symlinks=False)
+        os.utime(path, FIXED_TIMES, follow_symlinks=False)
+        return
+    file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        for chunk in chunks_of(fixture.content):
+            while chunk:
+                chunk = chunk[os.write(file, chunk) :]
+        os.fchmod(file, fixture.mode)
+        os.utime(file, FIXED_TIMES)
+    finally:
+        os.close(file)

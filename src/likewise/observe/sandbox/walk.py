@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_OPEN_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 class Visit(NamedTuple):
@@ -21,13 +22,21 @@ class Visit(NamedTuple):
     def path(self) -> str:
         return "/".join([*self.parents, self.name])
 
+    def open(self) -> int:
+        """A descriptor from which the file can be read, whatever its mode."""
+        try:
+            return os.open(self.name, _OPEN_FILE, dir_fd=self.folder)
+        except PermissionError:
+            with readable(self.folder, self.name):
+                return os.open(self.name, _OPEN_FILE, dir_fd=self.folder)
+
 
 def walk(path: str) -> Iterator[Visit]:
     """Everything at and under `path`, each folder after its content. No program may still be changing the tree.
 
     It holds one descriptor and climbs back by `..`, so neither depth nor path length has a limit.
     """
-    if not os.path.lexists(path):
+    if not exists(path):
         return
     above, top = os.path.split(path)
     folder = os.open(above, OPEN_FOLDER)
@@ -61,6 +70,11 @@ def walk(path: str) -> Iterator[Visit]:
 def remove_tree(path: str) -> None:
     for folder, _, name, info in walk(path):
         (os.rmdir if stat.S_ISDIR(info.st_mode) else os.unlink)(name, dir_fd=folder)
+
+
+def exists(path: str) -> bool:
+    """As `os.path.lexists`, without the cost of an exception."""
+    return os.access(path, os.F_OK, follow_symlinks=False)
 
 
 def _is_locked(info: os.stat_result) -> bool:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import stat
-import time
 from functools import partial
 from pathlib import Path
 
@@ -14,9 +13,9 @@ from likewise.observe import linux
 from likewise.observe.network.ports import Ports
 from likewise.observe.processes.reaper import Reaper
 from likewise.observe.sandbox.containment import Kind, enter
-from likewise.observe.sandbox.walk import OPEN_FOLDER, remove_tree
+from likewise.observe.sandbox.walk import exists, remove_tree
+from likewise.observe.sandbox.watch import FIXED_TIMES, Watch
 
-FIXED_TIMES = (1_577_880_000, 1_577_880_000)  # noon on 1 January 2020, UTC
 FOLDER_MODE = 0o755
 SHELL = "bin/.step/sh"
 _BLOBS = "blobs"
@@ -25,7 +24,6 @@ _PATH_LENGTH = 40
 _PREFIX = "/likewise-"
 _MIN_RANDOM_DIGITS = 8
 _HASH = re.compile("[0-9a-f]{64}")
-_FINE_TICK_NS, _COARSE_TICK_NS = 50 * 10**6, 3 * 10**9
 
 
 def private_path(project: Path) -> str:
@@ -42,38 +40,6 @@ def _room_in(folder: str) -> int:
     return _PATH_LENGTH - len(os.fsencode(folder + _PREFIX))
 
 
-class _Watch:
-    """Tells whether a folder is still exactly as it was. Reusing one is far cheaper than making it again."""
-
-    def __init__(self, path: str) -> None:
-        os.utime(path, FIXED_TIMES)
-        self._path = path
-        self.descriptor = os.open(path, OPEN_FOLDER | linux.KEEP_ACCESS_TIME)
-        self._status, self.content = self._read_status(), self._read_content()
-        # Within one tick of the file system's clock, a change can leave ctime as it was. After that it cannot.
-        changed = self._status[-1]
-        self._settles_at = changed + (_FINE_TICK_NS if changed % 10**9 else _COARSE_TICK_NS)
-        self._settled = False
-
-    def untouched(self) -> bool:
-        try:
-            if self._settled:
-                return self._read_status() == self._status
-            settled = time.time_ns() > self._settles_at
-            untouched = self._read_content() == self.content and self._read_status() == self._status
-        except OSError:
-            return False
-        self._settled = settled and untouched
-        return untouched
-
-    def _read_status(self) -> tuple[os.stat_result, int, int]:
-        info = os.lstat(self._path)
-        return info, info.st_mtime_ns, info.st_ctime_ns
-
-    def _read_content(self) -> tuple[list[str], list[str]]:
-        return os.listdir(self.descriptor), linux.extended_attributes(self.descriptor)
-
-
 class Workspace:
     """The private folder of a worker process, whose umask and children it takes over.
 
@@ -88,7 +54,7 @@ class Workspace:
         # The step's shell goes by this name, which tells its complaints from those of a side that is a shell too.
         self.shell = f"{self.sandbox}/{SHELL}"
         self.reaper, self.ports = Reaper(), Ports()
-        self._watches: dict[str, _Watch] = {}
+        self._watches: dict[str, Watch] = {}
         os.umask(0o022)
         os.mkdir(path, stat.S_IRWXU)
         self.containment, self.uncontained, hiding = enter(contain, path, self.ports.claim)
@@ -100,16 +66,16 @@ class Workspace:
         fenced = self.reaper.start
         self.reaper.start = lambda start: fenced(partial(hiding, self.hidden, start) if self.hidden else start)
         self.renew({self.sandbox})
-        self.watch = _Watch(path)
+        self.watch = Watch(path)
         self._sealed: dict[str, tuple[int, ...]] = {}
 
     def seal(self) -> None:
         """Note what lies around the sandbox, before a side runs."""
         if not self.watch.untouched():
             os.close(self.watch.descriptor)
-            self.watch = _Watch(self.path)
+            self.watch = Watch(self.path)
         self._sealed = {}
-        for name in os.listdir(self.blobs) if _BLOBS in self.watch.content[0] else ():
+        for name in os.listdir(self.blobs) if _BLOBS in self.watch.names else ():
             os.utime(f"{self.blobs}/{name}", FIXED_TIMES)  # so that reading it leaves a trace too
             self._sealed[name] = _seal_of(f"{self.blobs}/{name}")
 
@@ -128,16 +94,15 @@ class Workspace:
             for path in (f"/dev/shm/{name}" for name in os.listdir("/dev/shm")):
                 if not f"{self.path}/".startswith(f"{path}/"):
                     remove_tree(path)
-        names, attributes = self.watch.content
         if not self.watch.untouched():
             _regain(self.path)
-            for name in set(os.listdir(self.path)) - {*names, _BLOBS}:
+            for name in set(os.listdir(self.path)) - {*self.watch.names, _BLOBS}:
                 remove_tree(f"{self.path}/{name}")
-            for name in set(linux.extended_attributes(self.watch.descriptor)) - set(attributes):
+            for name in linux.extended_attributes(self.watch.descriptor).keys() - self.watch.attributes:
                 os.removexattr(self.watch.descriptor, name)
-        elif _BLOBS not in names:
+        elif _BLOBS not in self.watch.names:
             return
-        if not os.path.lexists(self.blobs):
+        if not self.has_blobs():
             return
         _regain(self.blobs)
         for name in os.listdir(self.blobs):
@@ -151,9 +116,12 @@ class Workspace:
         return {path for path, watch in self._watches.items() if not watch.untouched()}
 
     def renew(self, touched: set[str]) -> None:
+        """Make these folders as good as new."""
         if self.sandbox in touched:
             self.regain_access()
             touched = {self.sandbox, *self._folders}
+        else:
+            touched = {path for path in touched if not self._watches[path].empty()}
         for path in sorted(touched):
             remove_tree(path)
             os.mkdir(path)
@@ -161,12 +129,15 @@ class Workspace:
         for path in {self.sandbox, *touched} if touched else ():
             if old := self._watches.pop(path, None):
                 os.close(old.descriptor)
-            self._watches[path] = _Watch(path)
+            self._watches[path] = Watch(path)
 
     def regain_access(self) -> None:
         """Restore the folders above cwd, which a program may have removed, replaced or locked."""
         _regain(self.path)
         _regain(self.sandbox)
+
+    def has_blobs(self) -> bool:
+        return exists(self.blobs)
 
     def drop_blobs(self) -> None:
         remove_tree(self.blobs)
