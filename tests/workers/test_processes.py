@@ -1,11 +1,15 @@
 """Hangs, leaks and inherited state."""
 
+import importlib
 import json
 import os
 import signal
 
 import pytest
 from support import is_running, python, wait_for
+
+from likewise.workers.pool import Pool
+from likewise.workers.worker import Lost
 
 SURVIVORS = {
     "background": "sleep 50 & echo $! > {}",
@@ -84,6 +88,25 @@ def test_a_worker_that_dies_costs_one_case(project, name):
     assert project.outcomes("-j", 1) == ["same"] * 9 + ["error"] + ["same"] * 9
     assert not is_running(pid_in(file))
     assert not list(project.temp.iterdir())
+
+
+HELD_BACK = """
+import os
+from likewise.workers.worker import Later
+
+def task(workspace, item):
+    if item == "kill":
+        os.kill(os.getpid(), 9)
+    return Later(lambda: item)
+"""
+
+
+def test_a_workers_death_is_laid_on_the_right_task_though_earlier_results_were_held(tmp_path, monkeypatch):
+    (tmp_path / "held_back.py").write_text(HELD_BACK)
+    monkeypatch.syspath_prepend(tmp_path)
+    with Pool(tmp_path) as pool:
+        results = dict(pool.map(importlib.import_module("held_back").task, [*range(100), "kill", *range(9)], jobs=1))
+    assert [results[at] for at in range(110)] == [*range(100), Lost("its worker died"), *range(9)]
 
 
 def hanging(project):

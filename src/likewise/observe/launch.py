@@ -61,16 +61,28 @@ def find_on_path(name: str, path: str) -> str | None:
 
 
 def launch_of(command: Command, step: Step, run: "SideRun", more: Mapping[str, str] = {}) -> Launch:
-    case, side, setup, workspace = run.case, run.doer(step).side, run.setup, run.workspace
-    cwd, home, tmp = workspace.cwd, workspace.home, workspace.tmp
+    doer, setup, workspace = run.doer(step), run.setup, run.workspace
+    side = doer.side
     root = str(side.root or setup.root)
-    values = {"root": root, "path": setup.path, "cwd": cwd, "home": home, "tmp": tmp}
+    values = {"root": root, "path": setup.path, "cwd": workspace.cwd, "home": workspace.home, "tmp": workspace.tmp}
     for provision in run.provisions.values():
         values |= provision.placeholders
     values |= more
+    argv = [expand(word, values) for word in _with_fixtures_first(command.argv, run.case, side, root)]
+    env = _environment(command, step, run, side.env | step.env, values)
+    launch = Launch(expand(command.executable, values), [*argv, *step.argv], env=env, cwd=workspace.cwd)
+    workspace.hidden = doer.hidden
+    return launch if side.argv0 is None or step.call or step.request else _named(launch, side.argv0, step, setup.path)
+
+
+def _environment(
+    command: Command, step: Step, run: "SideRun", own: Mapping[str, str | None], values: Mapping[str, str]
+) -> dict[str, str]:
+    """The fixed variables, under those that the case inherits, under the side's and the step's `own`."""
+    case, setup, tmp = run.case, run.setup, run.workspace.tmp
     env = {
         "PATH": setup.path,
-        "HOME": home,
+        "HOME": run.workspace.home,
         "TMPDIR": tmp,
         "XDG_CACHE_HOME": tmp + "/cache",
         "TZ": "UTC",
@@ -78,10 +90,11 @@ def launch_of(command: Command, step: Step, run: "SideRun", more: Mapping[str, s
         "COLUMNS": "80",
         "LINES": "24",
     }
-    inherited = {name: setup.inherited[name] for name in case.pass_env + case.secret_env if name in setup.inherited}
-    own = side.env | step.env
-    asked = [name for name, value in (inherited | own).items() if value]
-    asked += _ASSIGNED.findall(" ".join((*command.argv, step.shell or "")))  # such as `LANG=C subject`
+    names = case.pass_env + case.secret_env
+    inherited = {name: setup.inherited[name] for name in names if name in setup.inherited} if names else {}
+    asked = [name for name, value in {**inherited, **own}.items() if value] if inherited or own else []
+    if "=" in (words := " ".join((*command.argv, step.shell or ""))):
+        asked += _ASSIGNED.findall(words)  # such as `LANG=C subject`
     env["LC_ALL" if LOCALE_VARIABLES.isdisjoint(asked) else "LANG"] = "C.UTF-8"  # LC_ALL would override them
     env |= inherited
     for name, value in own.items():
@@ -89,12 +102,10 @@ def launch_of(command: Command, step: Step, run: "SideRun", more: Mapping[str, s
             env.pop(name, None)
         else:
             env[name] = expand(value, values)
-    if first := [folder for provision in run.provisions.values() for folder in provision.path]:
-        env["PATH"] = os.pathsep.join([*first, env.get("PATH", os.defpath)])
-    argv = [expand(word, values) for word in _with_fixtures_first(command.argv, case, side, root)]
-    launch = Launch(executable=expand(command.executable, values), argv=argv + list(step.argv), env=env, cwd=cwd)
-    workspace.hidden = run.doer(step).hidden
-    return launch if side.argv0 is None or step.call or step.request else _named(launch, side.argv0, step, setup.path)
+    for provision in reversed(run.provisions.values()):
+        if provision.path:
+            env["PATH"] = os.pathsep.join([*provision.path, env.get("PATH", os.defpath)])
+    return env
 
 
 def _named(launch: Launch, argv0: str, step: Step, path: str) -> Launch:

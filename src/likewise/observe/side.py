@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Mapping
-from functools import reduce
 
 from likewise.core.case import Case, Step
 from likewise.core.log import log
@@ -72,8 +71,7 @@ def observe(
     workspace.tidy()
     run.touched = workspace.touched()
     try:
-        if not seen.fault:  # all or nothing, since a later channel may withdraw what another read
-            seen = reduce(lambda so_far, channel: channel.collect(run, so_far), setup.tables.channels, seen)
+        seen = seen if seen.fault else _collected(run, seen)
     except EarlyEnd as early:
         seen = seen._replace(cutoff=seen.cutoff or early.cutoff)
     except OSError as error:
@@ -90,6 +88,13 @@ def observe(
     if aliases := alias_substitution([program, *setup.programs.values()]):
         seen = aliases.in_observation(setup.tables, seen, workspace.blobs)
     return path_substitution(workspace.sandbox, setup.root).in_observation(setup.tables, seen, workspace.blobs)
+
+
+def _collected(run: SideRun, seen: Observation) -> Observation:
+    """The observation with what every channel adds. All or nothing: a later one may withdraw what another read."""
+    for channel in run.setup.tables.channels:
+        seen = channel.collect(run, seen)
+    return seen
 
 
 def _run_steps(run: SideRun) -> Observation:

@@ -19,6 +19,8 @@ _SHORT = 64  # bytes, below which the pattern is quicker than the test for what 
 class Substitution:
     """Replaces each match of `pattern`, which must be a key of `replacements`."""
 
+    _last_unchanged: Observation | None = None
+
     def __init__(self, pattern: bytes, replacements: dict[bytes, bytes]) -> None:
         self._pattern, self._replacements = re.compile(pattern), replacements
         self._reach = max(map(len, replacements)) + len(_LITERAL)
@@ -30,7 +32,12 @@ class Substitution:
         return to_text(self.in_bytes(to_bytes(text)))
 
     def in_observation(self, tables: Tables, seen: Observation, blobs: str) -> Observation:
-        return tables.rewritten(seen, _Everywhere(self, blobs))
+        if seen == self._last_unchanged:  # the port has usually done what the reference did
+            return seen
+        rewritten = tables.rewritten(seen, _Everywhere(self, blobs))
+        # A large table's rows are read to compare them, and may be gone by the next call.
+        self._last_unchanged = seen if not seen.databases and rewritten == seen else None
+        return rewritten
 
     def _may_occur_in(self, data: bytes) -> bool:
         """Whether the pattern could match: on long data a far quicker test, and nearly always false."""

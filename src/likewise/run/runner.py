@@ -18,12 +18,14 @@ from likewise.observe.sandbox.workspace import Workspace
 from likewise.programs.fingerprint import project_files
 from likewise.run.plan import Options, Plan, RunGuard, plan_of
 from likewise.run.selection import cases_in_shard
-from likewise.run.trial import Outcome, outcome_without_running, run_case
+from likewise.run.trial import Outcome, outcome_without_running, run_case, run_in_batch
 from likewise.storage.cache import Cache
 from likewise.storage.results import last_seconds, save_results
 from likewise.storage.verdicts import Store
 from likewise.workers.pool import Pool, usable_cores
-from likewise.workers.worker import BATCH_SECONDS, Lost
+from likewise.workers.worker import Lost
+
+_SLOW_SECONDS = 0.05
 
 
 def run_cases(
@@ -74,7 +76,7 @@ def _jobs(suite: Suite, options: Options) -> int:
 
 def _slowest_first(cases: Sequence[Case], seconds: Mapping[str, float]) -> list[Case]:
     """So that no worker starts a long case when the others are nearly done. Quick and serial cases keep their order."""
-    slow = {id: took for id, took in seconds.items() if took > BATCH_SECONDS}
+    slow = {id: took for id, took in seconds.items() if took > _SLOW_SECONDS}
     return sorted(cases, key=lambda case: 0 if case.serial else -slow.get(case.id, 0))
 
 
@@ -101,14 +103,15 @@ def _outcomes(
             yield case, outcome_without_running(plan, case, verdict)
         else:
             to_run.append(case)
-    run = _run_contained if suite.contain else run_case
     if options.cluster is not None:
         from likewise.run.cluster.dispatch import outcomes_on_cluster
 
+        run = _run_contained if suite.contain else run_case
         yield from outcomes_on_cluster(options.cluster, run, plan, suite, to_run, options.jobs or suite.jobs)
         return
+    task = partial(_run_contained if suite.contain else run_in_batch, plan)
     for due, jobs in rounds_of(to_run, _jobs(suite, options)):
-        for index, outcome in pool.map(partial(run, plan), [(case, suite.pins.get(case.id)) for case in due], jobs):
+        for index, outcome in pool.map(task, [(case, suite.pins.get(case.id)) for case in due], jobs):
             case = due[index]
             if isinstance(outcome, Lost):
                 outcome = outcome_without_running(plan, case, Verdict(Status.ERROR, reason=outcome.reason))

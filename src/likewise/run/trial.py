@@ -25,6 +25,7 @@ from likewise.run.plan import Plan
 from likewise.run.reference import attempts_of
 from likewise.storage.verdicts import PastVerdict
 from likewise.table import TABLES
+from likewise.workers.worker import Later
 
 _ONLY_WHEN_REUSED = "it failed on reused servers and not on fresh ones, so serve.reset misses something"
 _OUTDATED = (
@@ -176,14 +177,29 @@ def redacted_verdict(verdict: Verdict, shown: Verdict) -> Verdict:
 
 
 def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
+    outcome = run_in_batch(plan, workspace, task)
+    return outcome.finish() if isinstance(outcome, Later) else outcome
+
+
+def run_in_batch(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome | Later[Outcome]:
+    """Run a case. Where it passes and has no large content, which would be dropped, its outcome can wait."""
     case, pin = task
-    digest = digest_of(case)
-    kept = plan.keep_in and f"{plan.keep_in}/{_folder_name(case, digest)}"
+    kept = plan.keep_in and f"{plan.keep_in}/{_folder_name(case)}"
     try:
         trial = try_case(plan, workspace, case, kept)
     except LikewiseError as error:
         return outcome_without_running(plan, case, Verdict(Status.ERROR, reason=str(error)))
-    verdict, ref_runs, port_runs = trial.verdict, trial.ref_runs, trial.port_runs
+    finish = partial(_outcome_of, plan, case, pin, trial, kept)
+    is_plain = trial.verdict.status is Status.SAME and not (pin or case.expected_fail or kept)
+    if is_plain and not workspace.has_blobs():
+        return Later(finish)
+    outcome = finish()
+    workspace.drop_blobs()
+    return outcome
+
+
+def _outcome_of(plan: Plan, case: Case, pin: Pin | None, trial: Trial, kept: str | None) -> Outcome:
+    digest, verdict, ref_runs, port_runs = digest_of(case), trial.verdict, trial.ref_runs, trial.port_runs
     if case.symbols_from_stdout:
         verdict = with_found_symbols(verdict, case, ref_runs, port_runs)
     if no_proof := why_no_proof(case, ref_runs, plan.setup.inherited):
@@ -207,7 +223,6 @@ def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) ->
         line = plan.store.line_for(
             PastVerdict(case.id, digest, plan.stamps, verdict=verdict, observations=observations)
         )
-    workspace.drop_blobs()
     return Outcome(digest, shown, costs=trial.costs, kept=kept, line=line, reused=trial.reused, unsteady=trial.unsteady)
 
 
@@ -229,5 +244,5 @@ def explained(verdict: Verdict, case: Case, ref: Program, port: Program, limit: 
     return verdict._replace(differences=tuple(differences))
 
 
-def _folder_name(case: Case, digest: str) -> str:
-    return re.sub(r"[^\w.-]+", "_", case.id, flags=re.ASCII).lstrip(".")[:80] + "-" + digest[-8:]
+def _folder_name(case: Case) -> str:
+    return re.sub(r"[^\w.-]+", "_", case.id, flags=re.ASCII).lstrip(".")[:80] + "-" + digest_of(case)[-8:]

@@ -6,6 +6,7 @@ import os
 import select
 import signal
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.log import Event, log
 from likewise.observe.sandbox.containment import KINDS, Containment, Kind, refusal
 from likewise.observe.sandbox.workspace import Workspace, private_path
-from likewise.workers.worker import ERRNO_BASE, Inbox, Lost, keep, send
+from likewise.workers.worker import BATCH_SECONDS, ERRNO_BASE, Inbox, Later, Lost, Pipes, keep, send
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -38,13 +39,12 @@ def allow_forking() -> None:
     _may_fork = True
 
 
-def _start_keeper(path: str, lifeline: int, tasks: int, replies: int, contain: Kind | None) -> int:
+def _start_keeper(path: str, pipes: Pipes, contain: Kind | None) -> int:
     if _may_fork:
-        return os.fork() or keep(path, lifeline, tasks, replies, contain)
-    pipes = (lifeline, tasks, replies)
+        return os.fork() or keep(path, pipes, contain)
     free = max(pipes) + 1
     actions = [(os.POSIX_SPAWN_DUP2, descriptor, free + at) for at, descriptor in enumerate(pipes)]
-    arguments = json.dumps([list(map(str, sys.path)), [path, free, free + 1, free + 2, contain]])
+    arguments = json.dumps([list(map(str, sys.path)), [path, [moved for *_, moved in actions], contain]])
     command = [sys.executable, "-P", "-c", _KEEPER, arguments]
     return os.posix_spawn(sys.executable, command, os.environ, file_actions=actions)
 
@@ -54,21 +54,44 @@ def _containment_of(workspace: Workspace, _: None) -> Containment:
 
 
 class _Worker:
-    """This end of a worker: its keeper, its pipes, and the items that it is working on."""
+    """This end of a worker: its keeper, its pipes, and the items whose results are still to come from it."""
 
     def __init__(self, project: Path, contain: Kind | None) -> None:
         self.path = private_path(project)
-        (lifeline, self.lifeline), (tasks, self.tasks), (replies, their_replies) = os.pipe(), os.pipe(), os.pipe()
+        (their_lifeline, lifeline), (their_tasks, tasks) = os.pipe(), os.pipe()
+        (replies, their_replies), (tally, their_tally) = os.pipe(), os.pipe()
+        self.pipes = Pipes(lifeline=lifeline, tasks=tasks, replies=replies, tally=tally)
+        theirs = Pipes(lifeline=their_lifeline, tasks=their_tasks, replies=their_replies, tally=their_tally)
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         try:
-            self.keeper = _start_keeper(self.path, lifeline, tasks, their_replies, contain)
+            self.keeper = _start_keeper(self.path, theirs, contain)
         finally:
-            for descriptor in (lifeline, tasks, their_replies):
+            for descriptor in theirs:
                 os.close(descriptor)
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         self.inbox = Inbox(replies)
         self.batch: deque[int] = deque()
-        self.batch_size = 1
+        self._size, self._started, self._fitting = 1, 0.0, 1
+
+    def start_batch(self, waiting: deque[int], most: int) -> None:
+        self._size, self._started = max(1, min(self._fitting, most)), time.monotonic()
+        self.batch = deque(waiting.popleft() for _ in range(self._size))
+
+    def end_batch(self) -> None:
+        """Work out how many items would fill half of the time that a batch may take."""
+        done, seconds = self._count_started(), time.monotonic() - self._started
+        self._fitting = min(int(BATCH_SECONDS / 2 * done / (seconds or 1)), done * 2, _LARGEST_BATCH)
+
+    def last_words(self) -> list[Lost]:
+        """The result of the item at which it died, which is put first. Results that it held back died with it."""
+        reported = self._size - len(self.batch)
+        if (held := self._count_started() - reported - 1) > 0:
+            self.batch.appendleft(self.batch[held])
+            del self.batch[held + 1]
+        return [Lost("its worker died")]
+
+    def _count_started(self) -> int:
+        return len(os.read(self.pipes.tally, _LARGEST_BATCH))
 
 
 class Pool:
@@ -123,7 +146,7 @@ class Pool:
         return result
 
     def map(
-        self, function: Callable[[Workspace, Item], Result], items: Sequence[Item], jobs: int
+        self, function: Callable[[Workspace, Item], Result | Later[Result]], items: Sequence[Item], jobs: int
     ) -> Iterator[tuple[int, Result | Lost]]:
         """Each item's index and result, as they finish. A LikewiseError in a task is raised here."""
         if items:
@@ -131,7 +154,7 @@ class Pool:
         return self._map(function, items, jobs)
 
     def _map(
-        self, function: Callable[[Workspace, Item], Result], items: Sequence[Item], jobs: int
+        self, function: Callable[[Workspace, Item], Result | Later[Result]], items: Sequence[Item], jobs: int
     ) -> Iterator[tuple[int, Result | Lost]]:
         waiting = deque(range(len(items)))
         busy: dict[int, _Worker] = {}
@@ -140,12 +163,11 @@ class Pool:
             while waiting or busy:
                 while waiting and len(busy) < jobs:
                     worker = self._idle_worker(busy)
-                    size = max(1, min(worker.batch_size, len(waiting) // jobs))
-                    worker.batch = deque(waiting.popleft() for _ in range(size))
+                    worker.start_batch(waiting, most=len(waiting) // jobs)
                     busy[worker.inbox.descriptor] = worker
                     poll.register(worker.inbox.descriptor, select.POLLIN)
                     with contextlib.suppress(BrokenPipeError):  # its inbox will tell that it died
-                        send(worker.tasks, (function, [items[index] for index in worker.batch]))
+                        send(worker.pipes.tasks, (function, [items[index] for index in worker.batch]))
                 for descriptor, _ in poll.poll():
                     worker = busy[descriptor]
                     if (yield from self._collect(worker)):
@@ -160,24 +182,23 @@ class Pool:
         try:
             messages = worker.inbox.receive()
         except EOFError:
-            messages = [[Lost("its worker died")]]
+            messages = [worker.last_words()]
         for message in messages:
             if isinstance(message, Event):
                 log(message.message, *message.words)
                 continue
             if not message:
-                fell_behind = len(worker.batch) > worker.batch_size // 2
-                worker.batch_size = 1 if fell_behind else min(worker.batch_size * 2, _LARGEST_BATCH)
+                worker.end_batch()
                 return True
-            (result,) = message
-            if isinstance(result, LikewiseError):
-                raise result
-            if isinstance(result, Lost):
-                self._stop([worker])
-            if worker.batch:
-                yield worker.batch.popleft(), result
-            if isinstance(result, Lost):
-                return True
+            for result in message:
+                if isinstance(result, LikewiseError):
+                    raise result
+                if isinstance(result, Lost):
+                    self._stop([worker])
+                if worker.batch:
+                    yield worker.batch.popleft(), result
+                if isinstance(result, Lost):
+                    return True
         return False
 
     def _idle_worker(self, busy: dict[int, _Worker]) -> _Worker:
@@ -193,7 +214,7 @@ class Pool:
     def _stop(self, workers: list[_Worker]) -> None:
         self._workers = [worker for worker in self._workers if worker not in workers]
         for worker in workers:
-            for descriptor in (worker.lifeline, worker.tasks, worker.inbox.descriptor):
+            for descriptor in worker.pipes:
                 os.close(descriptor)
         for worker in workers:
             with contextlib.suppress(ChildProcessError):  # the caller may be ignoring SIGCHLD

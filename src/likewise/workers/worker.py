@@ -12,9 +12,9 @@ import pickle
 import select
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
 from likewise.core.errors import LikewiseError
 from likewise.core.log import log
@@ -24,12 +24,15 @@ from likewise.observe.sandbox.containment import Kind, prepare_keeper
 from likewise.observe.sandbox.walk import remove_tree
 from likewise.observe.sandbox.workspace import Workspace
 
+Result = TypeVar("Result")
+
 # After this long a worker hands back the rest of its batch, so that slow tasks never queue behind each other.
-BATCH_SECONDS = 0.05
+BATCH_SECONDS = 0.2
 # NumPy and Arrow would start threads when imported, and a process with threads cannot change its mount namespace.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "JE_ARROW_MALLOC_CONF": "background_thread:false"}
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 _LENGTH_BYTES = 8
+_WORTH_HOLDING = 8  # tasks in a batch. A held result waits for the next task, which may be slow
 ERRNO_BASE = 100  # a keeper that cannot clean up exits with this plus errno; Python's own failures exit with less
 
 
@@ -37,6 +40,24 @@ class Lost(NamedTuple):
     """Stands in for the result of a task that gave none."""
 
     reason: str
+
+
+class Later(NamedTuple, Generic[Result]):
+    """The last part of a task, which uses no workspace. A batch's are done together, and so several times as fast.
+
+    The task is run again if its worker dies in between, so only one that has passed may end in this.
+    """
+
+    finish: Callable[[], Result]
+
+
+class Pipes(NamedTuple):
+    """One end of each pipe between likewise and a worker. `tally` gets a byte whenever a task starts."""
+
+    lifeline: int
+    tasks: int
+    replies: int
+    tally: int
 
 
 def send(descriptor: int, message: object) -> None:
@@ -63,12 +84,13 @@ class Inbox:
         return messages
 
 
-def keep(path: str, lifeline: int, tasks: int, replies: int, contain: Kind | None) -> NoReturn:
+def keep(path: str, descriptors: Sequence[int], contain: Kind | None) -> NoReturn:
     """The whole life of a keeper, which starts with all signals blocked. If it cannot clean up, its status says why."""
+    pipes = Pipes(*descriptors)
     try:
         gc.freeze()  # what was inherited is never garbage, and visiting it would copy its pages
         os.setsid()
-        lifeline, tasks, replies = _keep_only(lifeline, tasks, replies)
+        pipes = Pipes(*_keep_only(*pipes))
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGPIPE, signal.SIG_IGN)
         if contain:
@@ -77,14 +99,14 @@ def keep(path: str, lifeline: int, tasks: int, replies: int, contain: Kind | Non
         reaper = Reaper()
         worker = os.fork()
         if not worker:
-            _work(path, tasks, replies, contain)
+            _work(path, pipes, contain)
     except Exception as error:
-        _give_up(replies, error)
+        _give_up(pipes.replies, error)
     try:
-        os.close(tasks)
-        os.close(replies)
+        for descriptor in (pipes.tasks, pipes.replies, pipes.tally):
+            os.close(descriptor)
         _handle_stop_signals(lambda *_: None)
-        select.select([lifeline, reaper.wakeup], [], [])
+        select.select([pipes.lifeline, reaper.wakeup], [], [])
         if not reaper.adopts:  # then only the worker knows what it has started
             os.kill(worker, signal.SIGTERM)
             os.kill(worker, signal.SIGCONT)
@@ -128,8 +150,8 @@ def _exit(*_: object) -> NoReturn:
     raise SystemExit
 
 
-def _work(path: str, tasks: int, replies: int, contain: Kind | None) -> NoReturn:
-    """Answer each batch with a list of one result per task that it ran, and then an empty list."""
+def _work(path: str, pipes: Pipes, contain: Kind | None) -> NoReturn:
+    """The whole life of a worker."""
     workspace = None
     try:
         for name, value in _ONE_THREAD.items():
@@ -137,22 +159,14 @@ def _work(path: str, tasks: int, replies: int, contain: Kind | None) -> NoReturn
         workspace = Workspace(path, contain)
         _handle_stop_signals(_exit)
         gc.enable()
-        log.sink = log.sink and partial(send, replies)
-        inbox = Inbox(tasks)
+        log.sink = log.sink and partial(send, pipes.replies)
+        inbox = Inbox(pipes.tasks)
         while True:
             for function, items in inbox.receive():
-                hand_back_at = time.monotonic() + BATCH_SECONDS
-                for item in items:
-                    result = _attempt(function, workspace, item)
-                    send(replies, [result])
-                    if isinstance(result, Lost):
-                        _exit()  # the sandbox is in an unknown state
-                    if time.monotonic() > hand_back_at:
-                        break
-                send(replies, [])
+                _do_batch([partial(function, workspace, item) for item in items], workspace, pipes)
     except Exception as error:
         if not workspace:
-            _give_up(replies, error)
+            _give_up(pipes.replies, error)
     finally:
         with contextlib.suppress(BaseException):  # in case it is the keeper that died
             if workspace:
@@ -162,9 +176,28 @@ def _work(path: str, tasks: int, replies: int, contain: Kind | None) -> NoReturn
         os._exit(0)
 
 
-def _attempt(function: Callable[[Workspace, Any], object], workspace: Workspace, item: object) -> object:
+def _do_batch(tasks: list[Callable[[], object]], workspace: Workspace, pipes: Pipes) -> None:
+    """Send the results of as many tasks as there is time for, in lists, and then an empty list."""
+    hand_back_at = time.monotonic() + BATCH_SECONDS
+    held: list[object] = []
+    for task in tasks:
+        os.write(pipes.tally, b".")
+        held.append(_attempt(task, workspace))
+        is_last = task is tasks[-1] or time.monotonic() > hand_back_at
+        if is_last or len(tasks) < _WORTH_HOLDING or not isinstance(held[-1], Later):
+            results = [_attempt(each.finish, workspace) if isinstance(each, Later) else each for each in held]
+            held.clear()
+            send(pipes.replies, results)
+            if any(isinstance(result, Lost) for result in results):
+                _exit()  # the sandbox is in an unknown state
+        if is_last:
+            break
+    send(pipes.replies, [])
+
+
+def _attempt(task: Callable[[], object], workspace: Workspace) -> object:
     try:
-        return function(workspace, item)
+        return task()
     except LikewiseError as refusal:
         return refusal
     except Exception as error:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import resource
+import select
 import signal
 from collections.abc import Callable
 
@@ -26,6 +27,9 @@ class Reaper:
         self.spared: set[int] = set()  # the groups of idle servers, which count as gone and are not swept
         self.start: Callable[[Callable[[], int]], int] = lambda start: start()  # containment may use another thread
         self._peak = self._own_peak = 0
+
+    def await_an_exit(self, seconds: float) -> None:
+        select.select([self.wakeup], [], [], seconds)
 
     def reap(self) -> bool:
         """Collect the children that have ended. False if no child is left."""

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # A helper such as the `sort` of `exec > >(sort)` prints after its parent has gone; a daemon never closes the pipe.
 LATE_OUTPUT_SECONDS = 0.5
+_UNSERVED_SECONDS = 0.005
 _READ_SIZE = 65536
 _MEMORY_FOR_OUTPUT = 16 * MB
 # Starts a child on three streams, given its executable, its arguments and its variables, and gives its pid.
@@ -70,11 +71,10 @@ class Supervisor:
         """Run a step on pipes. Raises OSError if it cannot be launched, and EarlyEnd."""
         deadline = time.monotonic() + timeout
         output = self.next_output()
-        their_stdin, our_stdin = os.pipe()
-        os.set_blocking(our_stdin, False)
-        self.send(our_stdin, stdin, then_close=True)
-        pid, streams = self.spawn_on_pipes(launch, their_stdin, partial(self.add, output))
+        pid, streams = self.spawn_on_pipes(launch, self._pipe_with(stdin), partial(self.add, output))
         exits = self.reaper.exits
+        if not (self._writers or self._sockets):  # a quick program is then served at once, and not for each write
+            self.reaper.await_an_exit(min(timeout, _UNSERVED_SECONDS))
         if not self.serve_until(lambda: exits[pid] is not None, deadline):
             raise EarlyEnd(Cutoff(output.step, f"timed out after {timeout:g} s"))
         output.exit = exits[pid]
@@ -202,6 +202,17 @@ class Supervisor:
             for out in self._outputs
         ]
         return tuple(steps), cutoff
+
+    def _pipe_with(self, content: Content) -> int:
+        """The end of a pipe from which the content can be read."""
+        theirs, ours = os.pipe()
+        if isinstance(content, bytes) and len(content) <= select.PIPE_BUF:  # it fits, so needs no serving
+            os.write(ours, content)
+            os.close(ours)
+        else:
+            os.set_blocking(ours, False)
+            self.send(ours, content, then_close=True)
+        return theirs
 
     def _start(self, launch: Launch, start: Callable[[str, list[str], Mapping[str, str]], int]) -> int:
         if log.sink:
