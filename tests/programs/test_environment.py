@@ -1,12 +1,14 @@
+import os
 import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import write_files
+from support import need, write_files
 
 from likewise.core.errors import LikewiseError
+from likewise.programs.cache import DONE, cached_folder, filling
 from likewise.programs.origin import origin_of, program_if_installed
 from likewise.programs.prepare import prepare_programs
 from likewise.programs.requirements import installer_arguments
@@ -18,6 +20,21 @@ from likewise.suite.side_options import SideOptions
 from likewise.workers.pool import Pool
 
 APP = {"app.py": "import rates\ndef rate(): return rates.RATE"}
+BACKEND = """
+import os, zipfile
+def build_editable(folder, *_, **__):
+    name, info = "shop-1-TAG.whl", "shop-1.dist-info"
+    files = {
+        "shop.pth": os.path.abspath("lib"),
+        info + "/METADATA": "Metadata-Version: 2.1\\nName: shop\\nVersion: 1\\n",
+        info + "/WHEEL": "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: TAG\\n",
+    }
+    files[info + "/RECORD"] = "".join(path + ",,\\n" for path in files)
+    with zipfile.ZipFile(os.path.join(folder, name), "w") as archive:
+        for path, text in files.items():
+            archive.writestr(path, text)
+    return name
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +98,53 @@ def test_one_source_under_two_environments(folder, configured, pool, capsys):
             plan_of(same, Options(), pool)
 
 
+def installable(tag="py3-none-any"):
+    return {
+        "pyproject.toml": '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]',
+        "backend.py": BACKEND.replace("TAG", tag),
+        "lib/shop.py": "def rate(): return 1",
+        "requirements.txt": "-e .",
+    }
+
+
+@pytest.mark.slow
+def test_an_editable_project_is_each_sides_own_and_is_not_installed_again(folder, configured, pool, capsys):
+    need("git")
+    write_files(folder, installable())
+    subprocess.run("git init -q && git add -A && git -c user.name=t -c user.email=t@t commit -qm t", shell=True)
+    table = 'python = { module = "shop", requires = ["-r requirements.txt"] }'
+    suite = configured(table + '\ngit = "HEAD"', table, "call: rate")
+    with pytest.raises(LikewiseError, match="in equal environments, at HEAD too"):
+        plan_of(suite, Options(), pool)
+    assert capsys.readouterr().err.count("installing with") == 2
+
+
+def test_an_editable_project_with_compiled_parts_is_refused(folder, configured, pool):
+    write_files(folder, APP | installable(f"py3-none-linux_{os.uname().machine}"))
+    suite = configured(side("-e ."), side("b"), "call: rate")
+    with pytest.raises(LikewiseError, match=r"requires shop-1 with -e, .* compiled parts"):
+        prepare_programs([suite.ref], suite, pool)
+
+
+def test_a_new_build_of_a_wheel_among_the_links_gives_a_new_environment(folder, configured, pool):
+    write_files(folder, APP | {"list.txt": "--find-links dist\nrates==1.0", "dist/README": ""})
+    suite, built = configured(side("-r list.txt"), side("b"), "call: rate"), []
+    for rate in (7, 8):
+        wheel(folder / "dist", "1.0", rate)
+        built += prepare_programs([suite.ref], suite, pool)
+    assert built[0].environment.folder != built[1].environment.folder
+
+
+def test_a_new_cached_folder_clears_out_those_unused_for_a_month(folder):
+    unused, used, held, new = (cached_folder("things", key) for key in range(4))
+    for each in (unused, used, held):
+        write_files(each, {DONE: "", "files/a": ""})
+        os.utime(each, (0, 0))
+    assert cached_folder("things", 1) == used
+    with filling(held), filling(new):
+        assert set(new.parent.iterdir()) == {used, held, new}
+
+
 def test_a_changed_list_contradicts_recordings_with_nothing_built(folder, configured, pool):
     suite, origins = configured(side("-r old.txt"), side("b"), "call: rate"), []
     for text in ("rates==1", "rates==2"):
@@ -110,13 +174,13 @@ def test_two_interpreters_are_a_pair_once_they_hold_different_packages(folder, c
     ("requirement", "cause"),
     [
         ("-r gone.txt", "gone.txt does not exist"),
-        ("-r editable.txt", r"requires the folder \."),
+        ("-r folder.txt", r"requires the folder \..*write -e before it"),
         ("app @ file://{folder}", "requires the folder /"),
         ("./gone-1.0-py3-none-any.whl", "(?s)building the reference's environment exited with.*gone-1.0"),
     ],
 )
 def test_requirements_that_cannot_be_met(folder, configured, pool, requirement, cause):
-    write_files(folder, APP | {"editable.txt": "-e .[test]"})
+    write_files(folder, APP | {"folder.txt": ".[test]"})
     suite = configured(side(requirement.format(folder=folder)), side("b"), "call: rate")
     with pytest.raises(LikewiseError, match=cause):
         prepare_programs([suite.ref], suite, pool)

@@ -157,6 +157,7 @@ class Environment(NamedTuple):
     packages: dict[str, str]
     modules: list[str]
     contents: str
+    has_editable: bool = False  # a package that is imported from the project's own files
 
 
 class Program(NamedTuple):

@@ -3,11 +3,10 @@
 import os
 from pathlib import Path
 
-from likewise.core.atomic import locked
 from likewise.core.errors import LikewiseError, NotInstalled
 from likewise.core.suite import Checkout, Side, Suite
 from likewise.core.text import to_text
-from likewise.programs.cache import cached_folder
+from likewise.programs.cache import DONE, cached_folder, filling
 
 # Settings under which git would write to the repository, run its hooks, or leave files out.
 _SETTINGS = ("core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath=/dev/null", "core.sparseCheckout=false")
@@ -28,15 +27,12 @@ def check_out(project: Path, revision: str, *, purpose: object = (), restore: bo
     folder = cached_folder("checkouts", [str(repository), tree, purpose])
     top = folder / "files" / (repository.name or "root")
     root = top / project.resolve().relative_to(repository)
-    try:
-        top.mkdir(parents=True, exist_ok=True)
-        with locked(folder):
-            if restore or not (folder / "done").exists():
-                _write_files(repository, commit, top, folder / "index")
-                (folder / "done").touch()
-            root.mkdir(parents=True, exist_ok=True)  # a suite may be younger than the code that it tests
-    except OSError as error:
-        raise LikewiseError(f"{error.filename} cannot be written: {error.strerror}; set XDG_CACHE_HOME") from None
+    with filling(folder):
+        if restore or not (folder / DONE).exists():
+            top.mkdir(parents=True, exist_ok=True)
+            _write_files(repository, commit, top, folder / "index")
+            (folder / DONE).touch()
+        root.mkdir(parents=True, exist_ok=True)  # a suite may be younger than the code that it tests
     return Checkout(root=root, top=top, repository=repository, commit=commit, tree=tree)
 
 

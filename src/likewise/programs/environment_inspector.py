@@ -1,4 +1,4 @@
-"""Prints, as JSON in hex, which Python runs it and what that has installed.
+"""Prints, as JSON in hex, which Python runs it and what that has installed. Its arguments are the project's folders.
 
 Any Python can read this file, so that one that is too old can say so.
 """
@@ -17,6 +17,18 @@ _OLDEST = (3, 8)
 _INSTALLERS = ("pip", "wheel")  # whether an environment has them depends on what made it
 
 
+def editable_folder(metadata):  # type: (str) -> str
+    """The folder that a package is imported from if it was installed with `-e`, and otherwise nothing."""
+    try:
+        with open(os.path.join(metadata, "direct_url.json"), encoding="utf-8") as file:
+            source = json.load(file)
+    except (OSError, ValueError):
+        return ""
+    from urllib.parse import unquote, urlsplit
+
+    return unquote(urlsplit(source["url"]).path) if source.get("dir_info", {}).get("editable") else ""
+
+
 def _installed_files(metadata):  # type: (str) -> list[str]
     """The lines of a package's RECORD that are the same wherever it is installed. Each has a file's hash."""
     try:
@@ -29,16 +41,21 @@ def _installed_files(metadata):  # type: (str) -> list[str]
 
 def _inspected():  # type: () -> dict[str, object]
     packages = {}  # type: dict[str, str]
-    contents, modules = {}, set()
+    contents, modules, has_editable = {}, set(), False
     for folder in filter(os.path.isdir, sys.path):
         for entry in sorted(os.listdir(folder)):
             stem, suffix = os.path.splitext(entry)
             name, _, version = stem.partition("-")
             name = name.lower().replace("_", "-").replace(".", "-")
             if suffix in (".dist-info", ".egg-info") and name not in packages:
-                files = _installed_files(os.path.join(folder, entry))
-                packages[name] = version.partition("-py")[0]
-                modules |= {line.partition("/")[0].partition(".")[0] for line in files}
+                metadata, packages[name] = os.path.join(folder, entry), version.partition("-py")[0]
+                source = editable_folder(metadata)
+                if source:  # it has only its place in the project, which is the same in a checkout
+                    files = [min((os.path.relpath(source, root) for root in sys.argv[1:]), key=len)]
+                    has_editable = True
+                else:
+                    files = _installed_files(metadata)
+                    modules |= {line.partition("/")[0].partition(".")[0] for line in files}
                 contents[name] = [packages[name], files]
     compared = sorted(item for item in contents.items() if item[0] not in _INSTALLERS)
     return {
@@ -48,6 +65,7 @@ def _inspected():  # type: () -> dict[str, object]
         "packages": packages,
         "modules": sorted(modules),
         "contents": hashlib.sha256(json.dumps(compared).encode()).hexdigest(),
+        "has_editable": has_editable,
     }
 
 

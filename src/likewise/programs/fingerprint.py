@@ -10,7 +10,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.log import log
 from likewise.core.suite import Program, Side
 from likewise.programs.files import further_files, named_files, source_files
-from likewise.programs.requirements import requirement_files
+from likewise.programs.requirements import local_parts
 
 
 def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}, named: Iterable[Path] = ()) -> Program:
@@ -28,7 +28,7 @@ def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}, name
     try:
         hashes = [_hash_of(path) if os.path.isfile(path) else digest_of(None) for path in executables]
         files = _hashes_of(
-            [*named_files(program, root), *source_files(side, root), *requirement_files(side, root)], root
+            [*named_files(program, root), *source_files(side, root), *local_parts(side, root).files], root
         )
         others = [*further_files(program, root), *named]
         further = _hashes_of((path for path in others if os.path.relpath(path, root) not in files), root)

@@ -16,7 +16,7 @@ from likewise.programs.files import files_under, has_sources_here, named_files, 
 from likewise.programs.fingerprint import later_keys, version_asked
 from likewise.programs.prepare import find_program
 from likewise.programs.query import setup_of
-from likewise.programs.requirements import requirement_files
+from likewise.programs.requirements import local_parts
 from likewise.programs.secrets import secrets_hidden
 from likewise.workers.pool import Pool
 
@@ -87,7 +87,7 @@ def origin_of(suite: Suite, ref: Program) -> Origin:
         paths = source_files(side, suite.root) + [
             path for folder in folders for path in find_files(suite.root / folder, "**/*.py")
         ]
-        files = _contents(paths + requirement_files(side, root), suite)
+        files = _contents(paths + local_parts(side, root).files, suite)
     except (LikewiseError, OSError):
         files = {}
     theirs = [
