@@ -56,6 +56,18 @@ def test_words_of_the_input_do_not_split_a_cause():
     assert one.verdict.group.id == two.verdict.group.id
 
 
+def test_a_new_member_is_one_cause_whichever_call_returned_it():
+    def returned(call, indent, members, stdin=""):
+        ref, port = (f'{{\n{more}{indent}"z": 0\n}}\n' for more in ("", "".join(f"{indent}{x}\n" for x in members)))
+        return result(printed(ref, port, "result")._replace(summary=f"{call}: the value differs"), stdin=stdin).verdict
+
+    (one,) = returned("parse", "  ", ['"safe": 1']).causes
+    two = returned("join", "    ", ['"safe": {', '  "inner": 2', "}", '"wide": 3']).causes
+    assert [cause.text for cause in two] == ["result: member safe added", "result: member wide added"]
+    assert one.id == two[0].id
+    assert returned("parse", "  ", ['"safe": 1'], stdin="safe").causes[0].id != one.id  # there, the name is data
+
+
 def test_a_reworded_message_about_another_thing_has_a_second_cause():
     found = causes(printed("no file fig\n", "plum is absent\n", "stderr"), stdin="fig plum")
     assert found[1:] == ["stderr: other values?"]

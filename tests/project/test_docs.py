@@ -16,7 +16,9 @@ AUTHOR = {f"GIT_{role}_{key}": "docs" for role in ("AUTHOR", "COMMITTER") for ke
 WALK_THROUGHS = {  # each with the programs that it needs
     "README.md": ["busybox", "make"],
     "docs/guide.md": ["busybox"],
-    "docs/review.md": ["busybox", "toybox"],
+    "docs/review.md": [],
+    "docs/reports.md": ["busybox"],
+    "docs/recordings.md": ["busybox"],
     "docs/upgrades.md": ["git"],
     "docs/rules.md": [],
     "docs/layers.md": [],

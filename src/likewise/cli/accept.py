@@ -9,8 +9,8 @@ import click
 from likewise.cli import shared
 from likewise.core.declaration import KNOWN_KINDS
 from likewise.core.errors import LikewiseError
-from likewise.core.text import counted, visible
-from likewise.jobs.past_verdicts import Members, accept, members_of
+from likewise.core.text import counted
+from likewise.jobs.past_verdicts import Members, accept, members_of, newest_verdicts
 from likewise.jobs.suites import open_suite
 from likewise.report.causes import causes_text
 from likewise.report.terminal.printer import Printer
@@ -34,13 +34,16 @@ def command(ids: tuple[str, ...], groups: tuple[str, ...], why: str, kind: str, 
         raise LikewiseError("--why: the reason is empty")
     if not (ids or groups):
         raise click.UsageError("name a case, or a group with --group")
-    suite = open_suite(config)
+    suite, printer = open_suite(config), Printer(sys.stdout)
     members = members_of(suite, groups) if groups else Members([], {})
     ids += tuple(members.ids)
     left = [f"{id}: also {causes_text(causes)}" for id, causes in members.left.items() if id not in ids]
     title = f"left {counted(len(left), 'case')} with other causes; to accept one, name all its groups or its id"
-    Printer(sys.stdout).section(title, left, most=_MOST_LEFT)
+    printer.section(title, left, most=_MOST_LEFT)
     if not ids:
         raise LikewiseError("nothing was accepted, since each case has other causes too")
     path = accept(suite, ids, kind, why)
-    click.echo(f"accepted {counted(len(set(ids)), 'difference')} as {kind} in {visible(os.path.relpath(path))}")
+    notes = [f"{case.id}: {note}" for case, past in newest_verdicts(suite, ids) for note in past.verdict.notes]
+    printer.section("notes (an accepted case fails again if its output varies)", notes, most=10)
+    printer.gap()
+    printer.line(f"accepted {counted(len(set(ids)), 'difference')} as {kind} in {os.path.relpath(path)}")

@@ -64,6 +64,8 @@ def command(
         raise LikewiseError("--call needs --python MODULE")
     if call is not None and (stdin or each or pty):
         raise LikewiseError("--call takes no --stdin, --each or --pty")
+    if "{tcp_port}" in f"{sides.ref} {sides.port}":
+        raise LikewiseError("{tcp_port} is for a server, which `try` cannot start; a suite can, with the key `serve`")
     outputs.refuse_overwriting(_gathered(files, each))  # first, or --file would copy an earlier report in
     suite = adhoc_suite(sides, args, _input(stdin), files, each, timeout, pty=pty, call=call)._replace(contain=contain)
     if rules or masks:

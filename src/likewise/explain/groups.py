@@ -15,7 +15,7 @@ from likewise.core.text import to_bytes, to_text
 from likewise.core.verdict import Cause, Difference, DiffLine, Group, Verdict
 from likewise.explain.diff import changes_between, diff_lines
 from likewise.explain.hints import ONLY_THE_ORDER, is_reordered
-from likewise.explain.shapes import TOKEN, Shape, general, shapes_of, vague_shape
+from likewise.explain.shapes import TOKEN, Shape, general, member_shapes, shapes_of, vague_shape
 from likewise.table import TABLES
 
 _MOST_BYTES = 2 * MB
@@ -41,14 +41,15 @@ def causes_of(difference: Difference, case: Case) -> tuple[Cause, ...]:
         if difference.channel == "exit" or len(re.findall(r"\b\d{3,4}\b", difference.summary)) == 2:
             summary = difference.summary
         return (_cause(head, Shape("summary", summary, (summary,))),)
-    head = f"{head}: {summary}" if summary else head
+    full_head = f"{head}: {summary}" if summary else head
     found: dict[tuple[str, tuple[str, ...]], Cause] = {}
     for shape, ref, port in _shapes(difference, given):
         if len(found) == _MOST_CAUSES and (shape.kind, shape.tokens) not in found:
-            return (*found.values(), _cause(head, vague_shape("unsorted")))
+            return (*found.values(), _cause(full_head, vague_shape("unsorted")))
         if (shape.kind, shape.tokens) not in found:
             hunk = [line for line in diff_lines(ref, port, _EXAMPLE_LINES) if line.kind != "position"]
-            found[shape.kind, shape.tokens] = _cause(head, shape, hunk)
+            # A class's new member is one cause, whichever call returned it and however deep it lies.
+            found[shape.kind, shape.tokens] = _cause(head if shape.is_of_member else full_head, shape, hunk)
     return tuple(found.values())
 
 
@@ -88,7 +89,8 @@ def _shapes(difference: Difference, given: frozenset[str]) -> Iterator[tuple[Sha
         sides, done = (old[i:old_end], new[j:new_end]), old_end
         before, after = (b"".join(above + lines + below) for lines in sides)
         lost, gained = (list(map(to_text, lines)) for lines in sides)
-        for shape in shapes_of(lost, gained, given, is_message=difference.channel == "stderr"):
+        members = member_shapes(lost, gained, given) if difference.channel == "result" else []
+        for shape in members or shapes_of(lost, gained, given, is_message=difference.channel == "stderr"):
             yield shape, before, after
 
 

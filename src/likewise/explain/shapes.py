@@ -36,6 +36,10 @@ class Shape(NamedTuple):
     def vague(self) -> bool:
         return self.kind in _VAGUE
 
+    @property
+    def is_of_member(self) -> bool:
+        return self.kind.startswith("member-")
+
 
 def vague_shape(kind: str) -> Shape:
     return Shape(kind, _VAGUE[kind])
@@ -71,6 +75,20 @@ def shapes_of(old: Sequence[str], new: Sequence[str], given: frozenset[str], *, 
             return [_punctuation(old, new), vague_shape("numbers")]
         return [_punctuation(old, new)]
     return _wording(before, after, given, is_message)
+
+
+def member_shapes(old: Sequence[str], new: Sequence[str], given: frozenset[str]) -> list[Shape]:
+    """A shape for each member of an object that a hunk adds or drops. Empty if the hunk does anything else."""
+    lines = old or new
+    if old and new:
+        return []
+    depth = min(len(line) - len(line.lstrip()) for line in lines)
+    outermost = [line[depth:] for line in lines if line[depth:][:1] not in (" ", "}", "]")]
+    names = [found[1] for line in outermost if (found := re.match(r'"([^\W\d]\w*)": ', line))]
+    if len(names) < len(outermost) or any(name.lower() in given for name in names):
+        return []
+    how = "missing" if old else "added"
+    return [Shape(f"member-{how}", f"member {name} {how}", (name,)) for name in names]
 
 
 def _words(lines: Sequence[str]) -> list[str]:

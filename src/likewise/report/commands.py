@@ -33,7 +33,7 @@ def reproducing_command(
     """
     if suite.config is None:
         return _try_command(case, suite)
-    plain = not replay and _is_plain(case, suite) and _try_command(case, suite)
+    plain = not replay and needs_no_config(case, suite) and _try_command(case, suite)
     options = ["--keep", "--replay"] if replay else ["--keep"]
     return plain or suite_command(suite, "run", "-k", _filter_for(case, suite, nested), *options)
 
@@ -89,7 +89,7 @@ def _filter_for(case: Case, suite: Suite, nested: set[str] | None) -> str:
     return re.sub(r"(\w)(\W*)$", r"[\1]\2", case.id) if is_nested and pattern == case.id else pattern
 
 
-def _is_plain(case: Case, suite: Suite) -> bool:
+def needs_no_config(case: Case, suite: Suite) -> bool:
     """Whether `likewise try`, which knows only commands, arguments and stdin, would come to the same verdict."""
     step = case.steps[0]
     return (

@@ -147,17 +147,19 @@ def test_output_is_no_workflow_command(mixed, args):
     assert "## likewise" in summary.read_text()
 
 
-@pytest.mark.parametrize("command", ["run", "check", "rules", "layers"])
-def test_a_refusal_replaces_earlier_reports_and_nothing_else(project, command):
+@pytest.mark.slow
+def test_a_refusal_replaces_earlier_reports_and_nothing_else(project):
     reports = ["--junit", "out.xml", "--html", "out.html", "--markdown", "out.md"]
     assert project.pair("echo").likewise("run", *reports).returncode == 0
-    project.write({"likewise.toml": "mistake = 1"})
-    assert project.likewise(command, *reports).returncode == 2
-    (suite,) = JUnitXml.fromfile(str(project.root / "out.xml"))
-    assert (suite.name, suite.tests, suite.errors) == (command, 1, 1)
-    assert all("mistake" in (project.root / name).read_text() for name in reports[1::2])
-    assert project.likewise(command, "--junit", "likewise.toml").returncode == 2
-    assert (project.root / "likewise.toml").read_text() == "mistake = 1"
+    passing = {name: (project.root / name).read_text() for name in reports[1::2]}
+    for command in ("run", "check", "rules", "layers"):
+        project.write({"likewise.toml": "mistake = 1", **passing})
+        assert project.likewise(command, *reports).returncode == 2
+        (suite,) = JUnitXml.fromfile(str(project.root / "out.xml"))
+        assert (suite.name, suite.tests, suite.errors) == (command, 1, 1)
+        assert all("mistake" in (project.root / name).read_text() for name in passing)
+        assert project.likewise(command, "--junit", "likewise.toml").returncode == 2
+        assert (project.root / "likewise.toml").read_text() == "mistake = 1"
 
 
 def test_an_interrupted_build_is_reported(project):

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from likewise.core.case import Case, Compare, Step
+from likewise.core.case import Call, Case, Compare, Step
 from likewise.core.content import Blob
 from likewise.core.declaration import Declaration, Mask, Pin
 from likewise.core.errors import Place
@@ -197,3 +197,10 @@ def test_show_prints_the_input_without_its_secret(suite, monkeypatch):
     print_case(failure, results_of(suite, failure), {}, out := io.StringIO())
     assert "input of a\n  arguments: -k '<secret:TOKEN>'\n  stdin:\n    | a⟨tab⟩b\n" in out.getvalue()
     assert "    and 2 more\n  key: ⟨tab⟩ is a tab\n" in out.getvalue()
+
+
+def test_a_call_that_raised_is_put_in_words(suite):
+    reply = '{"error": {"message": "no", "type": "TypeError"}}'
+    raised = result("a", Status.SAME, case={"steps": (Step(call=Call("f", "[]")),)}, ref_failure=reply)
+    text = report(results_of(suite._replace(config=None), raised))
+    assert "raised TypeError: no" in text and "--file" not in text

@@ -12,6 +12,7 @@ from likewise.core.text import counted, ended
 from likewise.harvest.outcome import Harvest
 from likewise.harvest.uses import Cause
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
+from likewise.report.wording import shortened
 
 _LONGEST_EXAMPLE = 200
 _SECONDS_BETWEEN_LINES = 10.0
@@ -20,9 +21,9 @@ _CAUSES = {
     Cause.MOCK: ("depended on a mock", "write a case with real values or a stub, or keep that test as it is"),
     Cause.NO_FORM: (
         "had an argument or a result with no form in a case",
-        "write that case by hand: `$call` builds an argument, and `shell` sets up streams",
+        "write that case by hand: `$call` builds any argument of a function, and `shell` a command's streams",
     ),
-    Cause.TOO_LARGE: ("had too much input or output", "write that case by hand, with `from` for its files"),
+    Cause.TOO_LARGE: ("had too much input or output", "write a smaller case by hand, or raise a limit named above"),
     Cause.NOISY: ("gave two replays that differ", "mask what varies under [defaults], and harvest again"),
     Cause.SECRET: ("held the value of a secret", "write that case by hand, and pass the value with secret_env"),
     Cause.CUT_SHORT: (
@@ -110,4 +111,4 @@ def _told(harvest: Harvest, cause: Cause) -> tuple[str, str]:
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_EXAMPLE else text[:_LONGEST_EXAMPLE] + "…"
+    return shortened(text, _LONGEST_EXAMPLE)

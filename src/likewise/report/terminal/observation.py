@@ -23,6 +23,9 @@ def print_observation(printer: Printer, observation: Observation) -> None:
         if step.response:
             printer.line((f"  response{of_step}: {step.response.status}", "bold"))
             _print_message(printer, step.response.headers, step.response.body)
+            if step.response.surplus:
+                printer.line(("  past the reply's end", "bold"))
+                _print_content(printer, step.response.surplus)
             continue
         if step.result:
             printer.line((f"  result{of_step}", "bold"))

@@ -1,5 +1,7 @@
 """The report that a person reads: failures first, then what deserves a look, and one summary line last."""
 
+import contextlib
+import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TextIO
@@ -232,12 +234,21 @@ def _print_common_failure(printer: Printer, results: Results) -> None:
         stderr = ran[0][1] or None
     if stderr is None:
         return
-    lines = [f"| {line}" for line in stderr.removesuffix("\n").split("\n")] if stderr else ["(nothing on stderr)"]
+    is_call = any(step.call for case, _ in ran for step in case.steps)
+    lines = [_said(line, is_call=is_call) for line in stderr.removesuffix("\n").split("\n")]
     title = "the reference failed alike in every case" if len(results.cases) > 1 else "the reference failed"
-    printer.section(title, lines, "bold yellow")
-    if results.suite.config is None:
-        printer.line("  it runs in an empty sandbox: --file copies a file in, and a suite can set env and pass_env")
-    else:
+    printer.section(title, lines if stderr else ["(nothing on stderr)"], "bold yellow")
+    if results.suite.config:
         printer.line("  it runs in an empty sandbox with a bare environment; the usual cures:")
         for symptom, cure in wording.CURES:
             _field(printer, symptom, cure, indent="    ")
+    elif not is_call:
+        printer.line("  it runs in an empty sandbox: --file copies a file in, and a suite can set env and pass_env")
+
+
+def _said(line: str, *, is_call: bool) -> str:
+    """A line of the reference's complaint. For a call it may be the probe's reply, which is put in words."""
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        if is_call and (error := json.loads(line)["error"]):
+            return f"raised {error['type']}: {error['message']}"
+    return f"| {line}"
