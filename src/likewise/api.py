@@ -30,6 +30,8 @@ _turn = threading.Lock()
 
 @dataclass(frozen=True)
 class Difference:
+    """One place where the sides disagree. `path` names the file, if it is one; `diff` is as a report shows it."""
+
     channel: str
     step: int | None
     path: str | None

@@ -89,19 +89,17 @@ OLD = 'case $1 in put) echo "v1 milk" > $TMPDIR/f; echo $$;; get) sed -n "s/^v1 
 NEW = 'case $1 in put) echo "v2 milk" > $TMPDIR/f; echo $$;; get) sed "s/^v. //" $TMPDIR/f;; *) exit 1;; esac'
 
 
-@pytest.mark.parametrize(
-    ("first", "expected"),
-    [
+def test_each_side_reads_what_one_wrote(project):
+    firsts = [
         ({"argv": ["put"], "by": "ref"}, "same"),
         ({"shell": "subject put", "by": "ref"}, "same"),
         ({"argv": ["put"], "by": "port"}, "differs stdout"),
         ({"argv": ["fail"], "by": "ref"}, "error"),
         ({"argv": ["fail"], "by": "port"}, "differs exit"),
         ({"shell": "sleep 50", "timeout": 0.2, "by": "port"}, "differs exit"),
-    ],
-)
-def test_each_side_reads_what_one_wrote(project, first, expected):
-    assert project.pair(OLD, NEW, [{"steps": [first, {"argv": ["get"]}]}]).outcomes() == [expected]
+    ]
+    cases = [{"steps": [first, {"argv": ["get"]}]} for first, _ in firsts]
+    assert project.pair(OLD, NEW, cases).outcomes() == [expected for _, expected in firsts]
 
 
 def test_a_shared_step_does_not_count_as_starting_a_side(project):
@@ -109,16 +107,15 @@ def test_a_shared_step_does_not_count_as_starting_a_side(project):
     assert project.pair(OLD, NEW, [{"steps": steps}]).outcomes() == ["error"]
 
 
-@pytest.mark.parametrize(
-    ("name", "by", "expected"), [("put", "ref", "same"), ("fail", "ref", "error"), ("fail", "port", "differs exit")]
-)
-def test_a_call_by_one_side(project, name, by, expected):
+def test_a_call_by_one_side(project):
     module = (
         "print('loaded')\ndef put(): open('f', 'w').write('x')\ndef get(): return open('f').read()\ndef fail(): 1 / 0"
     )
     config = "".join(f'[{side}]\npython = {{module = "m", path = ["{side}"]}}\n' for side in ("ref", "port"))
     project.write({"ref/m.py": module, "port/m.py": module, "likewise.toml": config})
-    assert project.cases([{"steps": [{"call": name, "by": by}, {"call": "get"}]}]).outcomes() == [expected]
+    firsts = [{"call": "put", "by": "ref"}, {"call": "fail", "by": "ref"}, {"call": "fail", "by": "port"}]
+    project.cases([{"steps": [first, {"call": "get"}]} for first in firsts])
+    assert project.outcomes() == ["same", "error", "differs exit"]
 
 
 def test_a_check_on_the_reference_alone_shows_nothing_of_the_port(project):

@@ -317,3 +317,8 @@ assert not {"pydantic", "yaml", "regex", "jsonpath"} & set(sys.modules)
 )
 def test_syntax_errors_name_the_usual_slips(refusal, name, text, cause):
     assert cause in refusal(files={f"cases/{name}": text})[0]
+
+
+def test_a_config_of_rules_alone_names_the_command_for_it(refusal):
+    (problem,) = refusal(files={"likewise.toml": '[rules]\nold = "a"\nnew = "b"\ncorpus = "c"'})
+    assert problem.endswith("has [rules] and no sides, so it has no cases; run `likewise rules` or `likewise check`")

@@ -57,3 +57,15 @@ def test_modes_that_root_ignores_are_named(load, monkeypatch, user, count):
 def test_channels_that_no_step_fills_are_not_enough(refusal, keys, unfilled):
     (problem,) = refusal(f"cases: [{{id: a, {keys}}}]")
     assert problem.endswith(f"nothing would be compared (the side's own steps fill no {unfilled})")
+
+
+def test_an_each_that_changes_no_input_is_named(load):
+    files = {"cases/fixtures/a": "1", "cases/fixtures/b": "2"}
+    assert load('cases: [{id: a, each: fixtures/*, stdin: {from: "{each}"}}]', files=files).warnings == ()
+    (warning,) = load('cases: [{id: a, each: fixtures/*, stdin: "{each}"}]', files=files).warnings
+    assert warning.startswith("cases/a.yaml:1: each gives all of its cases the same input")
+
+
+def test_a_number_or_a_flag_in_quotes_is_told_to_lose_them(refusal):
+    problems = refusal("cases:\n- {id: a, timeout: '5'}\n- {id: b, serial: 'true'}\n- {id: c, timeout: 'true'}")
+    assert [problem.endswith("; remove the quotes") for problem in problems] == [True, True, False]

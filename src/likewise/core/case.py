@@ -1,6 +1,6 @@
 """A case, with its defaults merged and its content read: all that observing and judging need."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Sized
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -148,8 +148,18 @@ class Step(NamedTuple):
 
 
 class Tolerance(NamedTuple):
+    """How far apart two numbers may be: by `abs`, or by `rel` times the larger one."""
+
     abs: Decimal = Decimal(0)
     rel: Decimal = Decimal(0)
+
+    def with_bounds(self, bounds: Mapping[str, float]) -> "Tolerance":
+        """This tolerance with `abs` or `rel` as a user wrote them."""
+        return self._replace(**{name: Decimal(repr(bound)) for name, bound in bounds.items()})
+
+    @property
+    def bounds(self) -> dict[str, float]:
+        return {"abs": float(self.abs), "rel": float(self.rel)}
 
 
 class Comparator(NamedTuple):
@@ -210,6 +220,9 @@ class Compare(NamedTuple):
         return [name for name, default in self._field_defaults.items() if default and not getattr(self, name)]
 
 
+_BY_DEFAULT = Compare()
+
+
 class Check(NamedTuple):
     """A condition on one side's run. `step` None is the last one, and `side` None is both."""
 
@@ -225,6 +238,10 @@ class Check(NamedTuple):
 
     def is_for(self, side: str) -> bool:
         return self.side in (None, side)
+
+    def step_among(self, steps: Sized) -> int:
+        """The number of the step that it is about."""
+        return len(steps) - 1 if self.step is None else self.step
 
     @property
     def query(self) -> str:
@@ -245,7 +262,7 @@ class Case(NamedTuple):
     id: str
     place: Place
     steps: tuple[Step, ...]
-    compare: Compare = Compare()
+    compare: Compare = _BY_DEFAULT
     masks: tuple[Mask, ...] = ()
     expected_fail: Declaration | None = None
     pass_env: tuple[str, ...] = ()
@@ -269,6 +286,8 @@ class Case(NamedTuple):
     @property
     def rules(self) -> list[Declaration]:
         """The declarations of its masks, ignores and converters."""
+        if self._compares_by_default():
+            return [mask.declaration for mask in self.masks]
         ignores = (*self.compare.ignore, *(each for step in self.steps for each in step.compare.get("ignore", ())))
         comparators = [each.comparator for each in self.compare.formats]
         comparators += [each for own in map(self.compare_of, self.steps) for each in (own.stdout, own.stderr) if each]
@@ -278,6 +297,8 @@ class Case(NamedTuple):
     @property
     def channels_off(self) -> list[str]:
         """What is compared by default and not here: whole channels, and then such as `stderr of step 0`."""
+        if self._compares_by_default():
+            return []
         off = self.compare.channels_off
         for name in dict.fromkeys(name for step in self.steps for name in step.compare if name not in off):
             steps = [str(at) for at, step in enumerate(self.steps) if name in self.compare_of(step).channels_off]
@@ -293,6 +314,9 @@ class Case(NamedTuple):
             return self.compare
         ignore = (*self.compare.ignore, *step.compare.get("ignore", ()))
         return self.compare._replace(**step.compare)._replace(ignore=ignore)
+
+    def _compares_by_default(self) -> bool:
+        return self.compare == _BY_DEFAULT and not any(step.compare for step in self.steps)
 
 
 def rounds_of(cases: Sequence[Case], jobs: Jobs) -> list[tuple[list[Case], Jobs | int]]:

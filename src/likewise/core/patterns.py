@@ -43,6 +43,11 @@ def refuse_huge(pattern: str) -> None:
             raise ValueError(f"with its repeats written out, it has more than {_MOST_CHARACTERS:,} characters")
 
 
+def escaped(text: str) -> str:
+    """A pattern that matches just this text. It is for users to read, so spaces and dashes get no backslash."""
+    return re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", text)
+
+
 def seconds_allowed(text: str) -> float:
     """The `timeout=` of every search: generous for a linear scan, and short for runaway backtracking."""
     return 3 + len(text) / 1e6

@@ -129,10 +129,11 @@ class Verdict(NamedTuple):
     hidden: tuple[Hidden, ...] = ()
     first_pin: str | None = None
     no_proof: str = ""
-    idle_tolerance: bool = False
+    idle_tolerance: bool = False  # the case has a tolerance, and nothing was read as numbers
     details: tuple[str, ...] = ()
     requests: tuple[str, ...] = ()  # the method and path of each that it speaks for, by which routes are proven
     log: tuple[str, ...] = ()  # a server's last lines. They vary from run to run, so results leave them out
+    silent: bool = False  # of a case that is in no file, as that of `try`: only an exit status of 0 was seen
 
     @property
     def causes(self) -> tuple[Cause, ...]:

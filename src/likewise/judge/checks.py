@@ -79,8 +79,7 @@ def failed_shared_steps(tables: Tables, case: Case, run: Observation) -> list[Fa
 
 
 def _was_reached(check: Check, case: Case, run: Observation) -> bool:
-    at = len(case.steps) - 1 if check.step is None else check.step
-    return not run.cutoff or (check.kind != "sql" and at < run.cutoff.step)
+    return not run.cutoff or (check.kind != "sql" and check.step_among(case.steps) < run.cutoff.step)
 
 
 def _failure(tables: Tables, check: Check, case: Case, run: Observation) -> Failure | None:
@@ -89,12 +88,11 @@ def _failure(tables: Tables, check: Check, case: Case, run: Observation) -> Fail
             raise LikewiseError(f"{check.place}: the query was not run")
         found = _contradiction(check, run.answers[check.query])
         return Failure(None, f"`{check.sql}` should be {check.op} {_shown(check.value)}", found) if found else None
-    at = len(case.steps) - 1 if check.step is None else check.step
+    at = check.step_among(case.steps)
     output = run.steps[at]
     if check.kind == "exit":
-        status = output.exit or int(
-            bool(tables.kind_of(case.steps[at]).failure(output))
-        )  # a call that raised has failed
+        has_failed = tables.kind_of(case.steps[at]).failure(output)  # such as a call that raised
+        status = output.exit or (1 if has_failed else 0)
         failure = Failure(at, f"the exit status should be {check.value}", f"it is {exit_text(status)}")
         return None if status == check.value else failure
     response = output.response or Response(0)
@@ -105,7 +103,7 @@ def _failure(tables: Tables, check: Check, case: Case, run: Observation) -> Fail
     text = to_text(read_content(response.body if stream == "response" else getattr(output, stream)))
     texts = [text, text.replace("\r\n", "\n")] if case.steps[at].mode == "pty" else [text]
     try:
-        if any(compile_pattern(check.pattern).search(it, timeout=seconds_allowed(it)) for it in texts):
+        if any(compile_pattern(check.pattern).search(each, timeout=seconds_allowed(each)) for each in texts):
             return None
     except TimeoutError:
         raise LikewiseError(f"{check.place}: the pattern timed out; simplify it") from None

@@ -1,6 +1,6 @@
-"""Telling which rules would steady a reference that disagrees with itself. They are offered only once they have."""
+"""Proposing rules for a reference that disagrees with itself. A rule is tried on both runs before it is proposed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from likewise.core.case import Case
 from likewise.core.declaration import Ignore, Mask
@@ -17,26 +17,36 @@ def steadying_notes(tables: Tables, case: Case, first: Observation, second: Obse
     if not any(step.request for step in case.steps):
         return
     old, new = views(Comparison(case))
+    masks: list[Mask] = []
+    ignores: list[Ignore] = []
     for channel in old.items:
-        rules = list(dict.fromkeys(channel.steadying_rules(old.items[channel], new.items[channel])))
-        masks = [rule for rule in rules if isinstance(rule, Mask)]
-        ignores = [rule for rule in rules if isinstance(rule, Ignore)]
+        rules = list(channel.steadying_rules(old.items[channel], new.items[channel]))
         if not rules:
             continue
-        compare = case.compare._replace(ignore=(*case.compare.ignore, *ignores))
-        steadied = Comparison(case._replace(masks=(*case.masks, *masks), compare=compare))
+        more_masks = list(dict.fromkeys([*masks, *(rule for rule in rules if isinstance(rule, Mask))]))
+        more_ignores = list(dict.fromkeys([*ignores, *(rule for rule in rules if isinstance(rule, Ignore))]))
+        compare = case.compare._replace(ignore=(*case.compare.ignore, *more_ignores))
+        steadied = Comparison(case._replace(masks=(*case.masks, *more_masks), compare=compare))
         ours, theirs = views(steadied)
         if any(channel.differences(steadied, ours.items[channel], theirs.items[channel])):
             yield f"no narrow rule was found that steadies {channel.name}"
-            continue
-        if masks:
-            yield f"to steady it, add normalize: [{', '.join(map(_mask_as_yaml, masks))}]"
-        if ignores:
-            yield f"to steady it, add compare: {{ignore: [{', '.join(map(_ignore_as_yaml, ignores))}]}}"
+        else:
+            masks, ignores = more_masks, more_ignores
+    yield from (f"to steady it, add {line}" for line in rules_as_yaml(masks, ignores))
+
+
+def rules_as_yaml(masks: Sequence[Mask], ignores: Sequence[Ignore], compare: Sequence[str] = ()) -> Iterator[str]:
+    """A line for `normalize` and one for `compare`, to paste into a case. `compare` has more `key: value` for it."""
+    if masks:
+        yield f"normalize: [{', '.join(map(_mask_as_yaml, masks))}]"
+    if ignores:
+        compare = [*compare, f"ignore: [{', '.join(map(_ignore_as_yaml, ignores))}]"]
+    if compare:
+        yield f"compare: {{{', '.join(compare)}}}"
 
 
 def _mask_as_yaml(mask: Mask) -> str:
-    keys = f"on: [{', '.join(mask.on)}], pattern: {_quoted(mask.pattern)}, replace: {mask.replace}"
+    keys = f"on: [{', '.join(sorted(mask.on))}], pattern: {_quoted(mask.pattern)}, replace: {_quoted(mask.replace)}"
     return f"{{{keys}{', numbered: true' if mask.numbered else ''}, why: {mask.declaration.why}}}"
 
 

@@ -8,7 +8,7 @@ from likewise.core.observation import Observation
 from likewise.core.patterns import find_all
 from likewise.core.text import to_text, visible
 from likewise.core.verdict import Status, Verdict
-from likewise.judge.masks.masker import Masker
+from likewise.judge.masks.masker import unnumbered_masker
 
 
 def with_found_symbols(
@@ -34,7 +34,7 @@ def _undecided(verdict: Verdict, wanted: SymbolPattern, cause: str) -> Verdict:
 
 
 def _names(wanted: SymbolPattern, case: Case, runs: Sequence[Observation]) -> set[str]:
-    masker = Masker(tuple(mask._replace(numbered=False) for mask in case.masks), set())
+    masker = unnumbered_masker(case.masks)
     return {
         name
         for run in runs

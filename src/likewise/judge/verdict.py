@@ -4,27 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from likewise.core.case import Case
-from likewise.core.content import MB, read_content
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.core.observation import Observation, StepOutput
 from likewise.core.step_kind import Tables
-from likewise.core.text import counted, exit_text, to_text, visible
+from likewise.core.text import counted, exit_text, visible
 from likewise.core.verdict import Difference, Hidden, Status, Verdict
 from likewise.judge.checks import Failure, failed_checks, failed_shared_steps
 from likewise.judge.comparators.table import Comparison
-from likewise.judge.masks.masker import Masker
 from likewise.judge.messages import with_logs, with_requests
-from likewise.judge.sampled import judge_sampled
-from likewise.judge.steadying import steadying_notes
 from likewise.judge.views import differences_between, pin_of, view_of
+from likewise.judge.warning_signs import failure_message, has_idle_tolerance, is_silent
 
-_REFUSALS = "every reply was 401, 404 or 5xx"
 _SAME = Verdict(Status.SAME)
 _RUN_OF = {"ref": "the reference's", "port": "the port's"}
 _STREAMS = ("stdout", "stderr")
-_MESSAGE_KEPT = 2000
-_TRACEBACK = "Traceback (most recent call last):"
 
 
 def judge(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs: Sequence[Observation]) -> Verdict:
@@ -33,6 +27,8 @@ def judge(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_runs
     Later runs of the reference tell if it is stable; for a sampled case, all runs are attempts.
     """
     verdict = _judged(tables, case, ref_runs, port_runs)
+    if not case.place.file and verdict.status is Status.SAME and is_silent(case, ref_runs[0]):
+        verdict = verdict._replace(silent=True)
     if ref_runs and any(step.request for step in case.steps):
         verdict = with_requests(verdict, case, ref_runs[0])
     return with_logs(verdict, ref_runs, port_runs) if verdict.status.exit_status else verdict
@@ -43,11 +39,13 @@ def _judged(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_ru
         if _is_plainly_same(tables, case, ref_runs, port_runs):
             return _SAME
         if case.sampled:
+            from likewise.judge.sampled import judge_sampled
+
             return judge_sampled(tables, case, ref_runs, port_runs)
         verdict = _decide(tables, case, ref_runs, port_runs)
-        if _has_idle_tolerance(tables, case, ref_runs[0]):
+        if has_idle_tolerance(tables, case, ref_runs[0]):
             verdict = verdict._replace(idle_tolerance=True)
-        failure = _failure(tables, case, ref_runs[0])
+        failure = failure_message(tables, case, ref_runs[0])
         return verdict if failure is None else verdict._replace(ref_failure=failure)
     except LikewiseError as error:
         reason = str(error)
@@ -88,19 +86,13 @@ def _decide(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_ru
     ref, reruns = ref_runs[0], ref_runs[1:]
     has_shared_steps = any(step.by for step in case.steps)
     shared = _shared_failures(tables, case, [ref, *port_runs[:1]]) if has_shared_steps else []
-    if ref.fault is not None or not any(
-        side == "ref" for side, _ in shared
-    ):  # or its run lacks what that step was to leave
-        _require_whole(case, ref, "the reference")
-        if case.checks and (failures := failed_checks(tables, case, ref, "ref")):
-            raise LikewiseError(f"the reference fails a check: {failures[0]}")
-        for rerun in reruns:
-            _require_whole(case, rerun, "on its second run, the reference")
+    # If a step by the port failed in the reference's run, the reference lacked its input, and is not to blame.
+    if ref.fault is not None or not port_runs or all(side != "ref" for side, _ in shared):
+        _require_sound_reference(tables, case, ref, reruns)
     if not port_runs:
-        _require_whole(case, ref, "the reference")
         raise LikewiseError("the port did not run")
     port = port_runs[0]
-    if port.fault is not None or not port.cutoff:
+    if port.fault is not None or not port.cutoff:  # a port that was cut off differs
         _require_whole(case, port, "the port")
     failures = failed_checks(tables, case, port, "port") if case.checks else []
     if has_shared_steps:
@@ -113,12 +105,21 @@ def _decide(tables: Tables, case: Case, ref_runs: Sequence[Observation], port_ru
         verdict = _SAME if is_plain else _compare(tables, case, ref, port, () if shared else reruns)
     if failures:
         verdict = _with_failed_checks(verdict, failures)
-    for channel in tables.channels if verdict.status is Status.SAME and not shared else ():
-        channel.require_used(case, ref, "the reference")
-        channel.require_used(case, port, "the port")
-    return (
-        _with_shared_failures(verdict, case, shared, {"ref": ref_runs[0], "port": port_runs[0]}) if shared else verdict
-    )
+    if shared:
+        return _with_shared_failures(verdict, case, shared, {"ref": ref_runs[0], "port": port_runs[0]})
+    if verdict.status is Status.SAME:
+        for channel in tables.channels:
+            channel.require_used(case, ref, "the reference")
+            channel.require_used(case, port, "the port")
+    return verdict
+
+
+def _require_sound_reference(tables: Tables, case: Case, ref: Observation, reruns: Sequence[Observation]) -> None:
+    _require_whole(case, ref, "the reference")
+    if case.checks and (failures := failed_checks(tables, case, ref, "ref")):
+        raise LikewiseError(f"the reference fails a check: {failures[0]}")
+    for rerun in reruns:
+        _require_whole(case, rerun, "on its second run, the reference")
 
 
 def _shared_failures(tables: Tables, case: Case, runs: Sequence[Observation]) -> list[tuple[str, Failure]]:
@@ -150,7 +151,7 @@ def _with_shared_failures(
 def _cut_off(tables: Tables, case: Case, ref: Observation, port: Observation) -> Verdict:
     """The verdict on runs that ended early: how the port's did, and every difference up to there."""
     view_of(tables, Comparison(case), ref, ref, "the reference")  # what is unreadable there is still an error
-    verdict = _compare(tables, case, *_common_part(ref, port), (), whole=False)
+    verdict = _compare(tables, case, *_common_part(ref, port))
     verdict = verdict._replace(used=frozenset(case.rules))  # not every rule had its chance, so none is suspect
     cutoff = port.cutoff
     if not cutoff or case.steps[cutoff.step].by or ref.cutoff:  # a step with `by` is reported as such
@@ -161,8 +162,8 @@ def _cut_off(tables: Tables, case: Case, ref: Observation, port: Observation) ->
     summary = f"{reference}, but the port {cutoff.reason}"
     if unrun := len(case.steps) - len(port.steps):
         summary += f"; {counted(unrun, 'later step')} did not run"
-    earlier = [Observation(run.steps[: cutoff.step]) for run in (ref, port)]
-    before = _compare(tables, case._replace(compare=case.compare._replace(files=False)), earlier[0], earlier[1], ()).pin
+    ref_before, port_before = (Observation(run.steps[: cutoff.step]) for run in (ref, port))
+    before = _compare(tables, case._replace(compare=case.compare._replace(files=False)), ref_before, port_before).pin
     return verdict._replace(
         status=Status.DIFFERS,
         differences=(Difference(cutoff.channel, cutoff.step, summary=summary, kind=cutoff.kind), *verdict.differences),
@@ -188,6 +189,7 @@ def _common_part(ref: Observation, port: Observation) -> tuple[Observation, Obse
 
 
 def _without_shared_output(case: Case, run: Observation) -> Observation:
+    """The run without what its steps with `by` printed, which is not compared."""
     steps = zip(case.steps, run.steps, strict=False)
     return run._replace(steps=tuple(StepOutput() if step.by else output for step, output in steps))
 
@@ -205,6 +207,7 @@ def _with_failed_checks(verdict: Verdict, failures: list[Failure]) -> Verdict:
 
 
 def _require_whole(case: Case, run: Observation, side: str) -> None:
+    """Refuse a run that did not get through all of the case's steps."""
     if run.fault is not None:
         raise LikewiseError(f"{side} {run.fault}")
     if run.cutoff:
@@ -220,20 +223,15 @@ def _require_something_compared(tables: Tables, case: Case, ref: Observation, po
     if not (case.checks_port or any(channel.has_evidence(case, ref, port) for channel in channels)):
         names = " and ".join(channel.name for channel in channels)
         raise LikewiseError(f"nothing was compared: only {names} are, and neither side left one")
+    for channel in tables.channels:
+        channel.require_comparable(case, ref, port)
 
 
 def _compare(
-    tables: Tables,
-    case: Case,
-    ref: Observation,
-    port: Observation,
-    reruns: Sequence[Observation],
-    *,
-    whole: bool = True,
+    tables: Tables, case: Case, ref: Observation, port: Observation, reruns: Sequence[Observation] = ()
 ) -> Verdict:
-    for channel in tables.channels if whole else ():
-        channel.require_comparable(case, ref, port)
-    comparison = Comparison(case)
+    """The verdict on the channels. It is `unstable` if the reference's `reruns` vary on all that differ."""
+    comparison = Comparison(case, sides_are_equal=ref == port)
     ref_view = view_of(tables, comparison, ref, port, "the reference")
     port_view = view_of(tables, comparison, port, ref, "the port")
     differences = tuple(differences_between(comparison, ref_view, port_view))
@@ -252,6 +250,8 @@ def _compare(
     again = (view_of(tables, comparison, rerun, port, "on its second run, the reference") for rerun in reruns)
     noisy = {difference.channel for view in again for difference in differences_between(comparison, ref_view, view)}
     if channels & noisy:
+        from likewise.judge.steadying import steadying_notes
+
         verdict = verdict._replace(details=(*verdict.details, *steadying_notes(tables, case, ref, reruns[0])))
     if channels <= noisy:
         reason = f"the reference disagrees with itself on {', '.join(sorted(channels))}"
@@ -260,45 +260,3 @@ def _compare(
         note = f"the reference also disagrees with itself on {', '.join(sorted(also))}"
         return verdict._replace(notes=(*verdict.notes, note))
     return verdict
-
-
-def _has_idle_tolerance(tables: Tables, case: Case, ref: Observation) -> bool:
-    """Whether the case's tolerance, or a step's own, meets nothing that is read as numbers."""
-    for step, output in zip(case.steps, ref.steps, strict=False):
-        if step.compare and step.compare.get("tolerance"):
-            alone, seen = case._replace(steps=(step,)), ref._replace(steps=(output,))
-            if not any(each.by_step and each.reads_numbers(alone, seen) for each in tables.channels_compared(alone)):
-                return True
-    if not case.compare.tolerance:
-        return False
-    return not any(channel.reads_numbers(case, ref) for channel in tables.channels_compared(case))
-
-
-def _failure(tables: Tables, case: Case, ref: Observation) -> str | None:
-    """The start of what the reference said, after masks, if it failed at every step of its own."""
-    own = [(step, output) for step, output in zip(case.steps, ref.steps, strict=False) if not step.by]
-    if responses := [output.response for _, output in own if output.response]:
-        return _REFUSALS if all(response.is_refusal for response in responses) else None
-    for at, (step, output) in enumerate(zip(case.steps, ref.steps, strict=False)):
-        failed = output.exit or (output.result and tables.kind_of(step).failure(output))
-        if not (step.by or failed or (output.stderr and _failed_behind_a_pipe(ref, at))):
-            return None
-    if not own:
-        return None
-    output = next((output for _, output in own if output.stderr or output.result), own[0][1])
-    masker = Masker(tuple(mask._replace(numbered=False) for mask in case.masks), set())
-    stderr = masker.text(to_text(read_content(output.stderr, MB)), ("stderr",))
-    if _TRACEBACK in stderr:  # the way to an error differs from case to case, and the error does not
-        stderr = stderr.rstrip().rpartition("\n")[2] + "\n"
-    others = (
-        masker.text(to_text(read_content(getattr(output, name), _MESSAGE_KEPT)), (name,))
-        for name in ("result", "stdout")
-    )
-    return "".join([stderr, *others])[:_MESSAGE_KEPT]
-
-
-def _failed_behind_a_pipe(ref: Observation, step: int) -> bool:
-    """Whether every run of `subject` in a script failed, though the script did not."""
-    found = ref.effects.found if ref.effects else ()
-    statuses = [word for each in found if (each.name, each.step) == ("status", step) for word in each.text.split()]
-    return bool(statuses) and all(word.isdigit() and word != "0" for word in statuses)

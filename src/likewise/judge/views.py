@@ -21,7 +21,8 @@ class View(NamedTuple):
 
 
 def view_of(tables: Tables, comparison: Comparison, seen: Observation, other: Observation, side: str) -> View:
-    masker, items = Masker(comparison.case.masks, comparison.used, comparison.masked), {}
+    masker = Masker(comparison.case.masks, comparison.used, comparison.masked, skims=comparison.skims)
+    items = {}
     for channel in tables.channels:
         if channel.notes_when_off or getattr(comparison.compare, channel.name):
             items[channel] = channel.compared(comparison, seen, other, side)

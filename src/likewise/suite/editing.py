@@ -8,7 +8,6 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from importlib import import_module
 from itertools import islice
 from typing import Any
 
@@ -18,7 +17,7 @@ from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Limits
 from likewise.suite.formats.document import KeyPath, Mistakes, Parsed
-from likewise.suite.formats.reading import PARSERS
+from likewise.suite.formats.reading import parse_as
 
 _MOST_TRIES, _MOST_LINES = 400, 60
 
@@ -27,10 +26,8 @@ def with_keys(text: str, suffix: str, case: Case, keys: dict[str, Any], limits: 
     """The text of the case's file with `keys` laid into the case. A list gains items, and no value is replaced."""
 
     def parse(text: str) -> Parsed:
-        module, function = PARSERS[suffix]
         mistakes = Mistakes()
-        parser = getattr(import_module(f"likewise.suite.formats.{module}"), function)
-        parsed: Parsed = parser(text.removeprefix("\ufeff").replace("\r\n", "\n"), case.place.file, limits, mistakes)
+        parsed = parse_as(suffix, text.removeprefix("\ufeff").replace("\r\n", "\n"), case.place.file, limits, mistakes)
         mistakes.raise_any()
         return parsed
 

@@ -2,13 +2,13 @@
 
 import contextlib
 import gc
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 from typing import Any
 
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
-from likewise.core.step_kind import Tables
+from likewise.core.step_kind import StepKind, Tables
 from likewise.core.suite import Limits, NodeModule, PythonModule, Side, Suite, VersionCheck
 from likewise.core.text import visible
 from likewise.suite.cases.build import build_cases
@@ -22,7 +22,7 @@ from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.schema.config_keys import config_shape
 from likewise.suite.schema.shapes import ANYTHING, spellings
 from likewise.suite.schema.validate import Validator
-from likewise.suite.schema.values import words_of
+from likewise.suite.schema.values import script_words, words_of
 from likewise.suite.sections.coverage import with_instrument_off
 from likewise.suite.sections.layers import layers_settings
 from likewise.suite.sections.ledger import generate_settings, ledger_settings
@@ -31,18 +31,25 @@ from likewise.suite.sections.rules import rules_settings
 from likewise.suite.sections.serve import serve_of
 from likewise.suite.warnings import with_warnings
 
+_STANDING_ALONE = {"rules", "layers"}  # the tables that need no sides
+_IDLE_EACH = 'each gives all of its cases the same input; pass the file on, as in stdin: {from: "{each}"}'
+
 
 def load_config(config: Path, case_keys: CaseKeys) -> Config:
+    """A config that may hold only `[rules]` or `[layers]`. No case file is read."""
     config = config.parent.resolve() / config.name
     top, keys = _read_config(config, case_keys, needs_sides=False)
     top.document.mistakes.raise_any()
     rules = rules_settings(keys["rules"], top.at("rules")) if "rules" in keys else None
     layers = layers_settings(keys["layers"], top.at("layers")) if "layers" in keys else None
     top.document.mistakes.raise_any()
-    has_sides = not (rules or layers) or bool(keys.keys() - {"rules", "layers", "jobs", "limits"})
-    return Config(
-        config, has_sides, rules=rules, layers=layers, read=(top, keys) if {"ref", "port"} <= keys.keys() else None
-    )
+    read = (top, keys) if {"ref", "port"} <= keys.keys() else None
+    return Config(config, _has_sides(keys.keys()), rules=rules, layers=layers, read=read)
+
+
+def _has_sides(keys: Set[str]) -> bool:
+    """Whether a config with these keys is meant to compare two programs."""
+    return keys.isdisjoint(_STANDING_ALONE) or not keys <= {*_STANDING_ALONE, "jobs", "limits"}
 
 
 def _read_config(config: Path, case_keys: CaseKeys, *, needs_sides: bool) -> tuple[Spot, dict[str, Any]]:
@@ -50,6 +57,11 @@ def _read_config(config: Path, case_keys: CaseKeys, *, needs_sides: bool) -> tup
     top = read_document(config, ".toml", Limits(), mistakes)
     if top is None:
         raise mistakes.as_error()
+    written = top.document.parsed.data.keys()
+    if needs_sides and not _has_sides(written):
+        table = min(written & _STANDING_ALONE)
+        advice = f"run `likewise {table}` or `likewise check`"
+        raise LikewiseError(f"{shown(config)} has [{table}] and no sides, so it has no cases; {advice}")
     shape = config_shape(case_keys.defaults, needs_sides=needs_sides)
     return top, Validator(shape, "the config").sound_keys(top.document.parsed.data, top)
 
@@ -61,15 +73,12 @@ def load_suite(config: Path | Config, case_keys: CaseKeys, *, with_cases: bool =
     top, keys = read or _read_config(config, case_keys, needs_sides=True)
     mistakes = top.document.mistakes
     reader = _CaseReader(top, keys, case_keys)
-    limits, empty = reader.loading.limits, []
+    limits = reader.loading.limits
     entries = keys.get("cases", [] if "cases" in top.document.parsed.data else ["cases"])
     with _collector_paused():
         for path in find_case_files(entries, top.at("cases"), config) if with_cases else ():
-            before = len(reader.cases)
             if file := read_document(path, path.suffix.lower(), limits, mistakes):
                 reader.read(file)
-            if len(reader.cases) == before:
-                empty.append(path)
         pins = load_pins(config.parent, limits, mistakes)
     ledger = ledger_settings(keys, top.at("ledger"))
     mistakes.raise_any()
@@ -77,8 +86,7 @@ def load_suite(config: Path | Config, case_keys: CaseKeys, *, with_cases: bool =
     if with_cases and not reader.cases:
         raise LikewiseError(f"{shown(config)}: no cases were found (looked in: {', '.join(entries) or 'nothing'})")
     ref, port = (_side(name, keys[name], top) for name in ("ref", "port"))
-    for side in (ref, port):
-        _require_what_cases_use(case_keys.tables, side, reader.cases.values(), mistakes)
+    _require_what_cases_use(case_keys.tables, (ref, port), reader.cases.values(), mistakes)
     if ref.independent:
         mistakes.add(ref.place, "only the port can be independent; move the key to [port]")
     if port.independent and keys.get("contain") is False:
@@ -98,7 +106,7 @@ def load_suite(config: Path | Config, case_keys: CaseKeys, *, with_cases: bool =
         contain=keys.get("contain", port.independent),
     )
     suite = with_instrument_off(suite)
-    suite = with_warnings(suite, *(f"{visible(shown(path))}: this case file holds no cases" for path in empty))
+    suite = with_warnings(suite, *map(visible, reader.warnings))
     return with_postgres(suite, keys.get("postgres"), top.at("postgres"))
 
 
@@ -107,6 +115,7 @@ class _CaseReader:
 
     def __init__(self, config: Spot, keys: dict[str, Any], case_keys: CaseKeys) -> None:
         self.cases: dict[str, Case] = {}
+        self.warnings: list[str] = []
         limits = Limits(**keys.get("limits", {}))
         self.loading = Loading(case_keys, limits, Sources(limits.max_files, config.document.folder))
         self.defaults = merge(Settings(), keys.get("defaults", {}), config.at("defaults"), self.loading, shared=True)
@@ -116,17 +125,20 @@ class _CaseReader:
 
     def read(self, top: Spot) -> None:
         data = top.document.parsed.data
-        if data is None or data == {}:
-            return
         if isinstance(data, list):
             top.refuse("a case file holds its list under the key cases")
             return
-        file = self._file.sound_keys(data, top)
+        file = {} if data in (None, {}) else self._file.sound_keys(data, top)
+        if not file.get("cases"):
+            self.warnings.append(f"{top.document.file}: this case file holds no cases")
         defaults = merge(self.defaults, file.get("defaults") or {}, top.at("defaults"), self.loading, shared=True)
         for index, entry in enumerate(file.get("cases") or ()):
             spot = top.at("cases", index)
             settings = merge(defaults, self._case.sound_keys(entry, spot), spot, self.loading)
-            for case in build_cases(settings, spot, self.loading):
+            cases = build_cases(settings, spot, self.loading)
+            if cases[1:] and all(case.steps == cases[0].steps for case in cases):
+                self.warnings.append(f"{spot.place}: {_IDLE_EACH}")
+            for case in cases:
                 first = self.cases.setdefault(case.id, case)
                 if first is not case:
                     spot.at("id").refuse(f"repeated id {case.id} (first at {first.place})")
@@ -134,13 +146,13 @@ class _CaseReader:
 
 def _side(name: str, keys: dict[str, Any], top: Spot) -> Side:
     written = next(word for word in spellings(name) if word in top.document.parsed.data)
-    build, version, python = keys.get("build", ()), keys.get("version"), keys.get("python")
+    version, python = keys.get("version"), keys.get("python")
     return Side(
         name,
         top.at(written, next(key for key in ("command", "probe", "python", "node", "serve") if key in keys)).place,
         command=words_of(keys.get("command", ())),
         env=keys.get("env", {}),
-        build=("/bin/sh", "-c", build) if isinstance(build, str) else tuple(build),
+        build=script_words(keys.get("build", ())),
         sources=tuple(keys.get("sources", ())),
         version=VersionCheck(tuple(version.get("argv", ["--version"])), version["matches"]) if version else None,
         probe=words_of(keys.get("probe", ())),
@@ -165,13 +177,19 @@ def _python(keys: dict[str, Any]) -> PythonModule:
     )
 
 
-def _require_what_cases_use(tables: Tables, side: Side, cases: Collection[Case], mistakes: Mistakes) -> None:
-    # A built-in probe is a probe, and a `python` without a module is only an environment.
-    offered = side._replace(probe=(side.module,) if side.module else side.probe, python=None)
-    for kind in tables.kinds:
-        if keys := kind.missing_keys(offered):
-            steps = ((case, step) for case in cases for step in case.steps if step.by in (None, side.name))
-            if user := next((case for case, step in steps if tables.kind_of(step) is kind), None):
+def _require_what_cases_use(tables: Tables, sides: Iterable[Side], cases: Iterable[Case], mistakes: Mistakes) -> None:
+    first_users: dict[tuple[StepKind, str | None], Case] = {}  # by the kind of a step, and its `by`
+    for case in cases:
+        for step in case.steps:
+            # A service's case may have scripts that only seed its data or call it.
+            if not (step.shell and any(other.request for other in case.steps)):
+                first_users.setdefault((tables.kind_of(step), step.by), case)
+    for side in sides:
+        # A built-in probe is a probe, and a `python` without a module is only an environment.
+        offered = side._replace(probe=(side.module,) if side.module else side.probe, python=None)
+        for kind in tables.kinds:
+            user = first_users.get((kind, None)) or first_users.get((kind, side.name))
+            if user and (keys := kind.missing_keys(offered)):
                 mistakes.add(side.place, f"{side.name} needs the key {keys}, for the case {user.id} ({user.place})")
 
 
@@ -196,6 +214,5 @@ def blank_case(suite: Suite, case_keys: CaseKeys) -> tuple[Case, bool]:
     blanks = build_cases(blank, top.at("defaults"), reader.loading)
     top.document.mistakes.raise_any()
     setup = suite.postgres.digest if suite.postgres else ""
-    return blanks[0]._replace(postgres_setup=setup), bool(
-        "cases" in keys or find_case_files(["cases"], top, suite.config)
-    )
+    has_case_files = "cases" in keys or bool(find_case_files(["cases"], top, suite.config))
+    return blanks[0]._replace(postgres_setup=setup), has_case_files

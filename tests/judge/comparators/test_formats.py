@@ -8,10 +8,12 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-from judging import blob, ignore, run, status, tolerance, verdict
+from judging import ignore, run, status, tolerance, verdict
 
 from likewise.core.case import Comparator
+from likewise.core.content import MB, Blob
 from likewise.core.digest import digest_of
+from likewise.core.verdict import Status, Verdict
 from likewise.judge.comparators import json_text
 
 NUMBERS = Comparator("numbers", {"tolerance": tolerance(rel="1e-3")})
@@ -186,9 +188,11 @@ def test_an_ignore_reaches_one_use_of_an_anchor():
     assert status(ref, port, stdout=YAML, ignore=ignore("json", "$..t")) == "same"
 
 
-def test_large_equal_output_keeps_its_note(tmp_path):
-    side = run(blob(tmp_path, b"{"))
-    assert "did not parse" in verdict(side, side, stdout=Comparator("json")).notes[0]
+@pytest.mark.parametrize("name", ["json", "jsonl", "csv", "numbers"])
+def test_equal_output_is_read_for_a_note_only_if_it_is_small(name):
+    small, large = run(b"\0"), run(Blob("0" * 64, 3 * MB, "/no/such/file"))
+    assert "did not parse" in verdict(small, small, stdout=Comparator(name)).notes[0]
+    assert verdict(large, large, stdout=Comparator(name)) == Verdict(Status.SAME)
 
 
 def as_csv(rows):

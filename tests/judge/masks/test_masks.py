@@ -95,3 +95,16 @@ def test_content_that_both_sides_have_is_masked_once(monkeypatch):
     result = verdict(b"1 2 2 3", b"1 2 2 3", rule)
     assert (reads, result.used) == ([b"1 2 2 3"], {rule.declaration})
     assert result.hidden[0][1:] == (("1", "2"), ("1", "2"))
+
+
+def test_large_equal_output_is_searched_only_until_each_mask_has_matched(tmp_path, monkeypatch):
+    searched = []
+    monkeypatch.setattr("likewise.judge.masks.masker.seconds_allowed", lambda text: searched.append(len(text)) or 9)
+    content = blob(tmp_path, b"a1\n" + (b"." * 999 + b"\n") * 3000 + b"z\n")
+    first, chained, last, idle = mask(r"a\d", "b"), mask("b", "c"), mask("z", ""), mask("y", "")
+    result = verdict(content, content, first, chained)
+    assert (result.status, result.used) == ("same", {first.declaration, chained.declaration})
+    assert sum(searched) < 5_000_000  # the first megabyte, for each mask and its samples
+    assert verdict(content, content, last, idle).used == {last.declaration}
+    assert max(searched) < 2_000_000
+    assert status(run(content, exit=1), run(content), first) == "differs"

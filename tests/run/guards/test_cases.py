@@ -1,6 +1,8 @@
 import pytest
 from support import containment_here, lacking
 
+from likewise.core.errors import Place
+from likewise.run.guards.cases import with_findings
 from likewise.run.plan import Options
 from likewise.run.runner import run_cases
 
@@ -31,6 +33,21 @@ def results_of(suite, cases=None):
 def test_a_reference_that_fails_alike_everywhere_decides_nothing(suite_of, script, keys, undecided):
     results = results_of(suite_of(script, cases=[{"argv": [str(at)], **own} for at, own in enumerate(keys)]))
     assert (bool(results.undecided), results.exit_status) == (undecided, 2 if undecided else 0)
+    failed_in_two_ways = "found a fault" in script
+    assert ["in no case; in c0 it said: found a fault | 0" in each for each in results.warnings] == (
+        [True] if failed_in_two_ways else []
+    )
+
+
+def test_without_a_config_a_run_that_saw_only_the_exit_status_says_so(suite_of):
+    scripts = ["true", "echo", "exit 1", "echo >>d/f", "chmod +x d/f", "rm d/f", "mkdir e", "touch ~/g"]
+    suite = suite_of('eval "$1"', cases=[{"argv": [script], "files": {"d/f": ""}} for script in scripts])
+    suite = suite._replace(config=None, cases=tuple(case._replace(place=Place("")) for case in suite.cases))
+    results = results_of(suite)
+    assert ([each.verdict.silent for each in results.cases], results.warnings) == ([True] + [False] * 7, ())
+    alone = results._replace(suite=suite._replace(cases=suite.cases[:1]), cases=results.cases[:1])
+    (warning,) = with_findings(alone).warnings
+    assert "only that both exit with 0" in warning
 
 
 def test_a_filtered_run_may_fail_alike(suite_of):

@@ -1,6 +1,6 @@
 import pytest
 
-from likewise.steps.command.complaints import helpers_of
+from likewise.steps.command.helpers import helpers_of
 
 COMPLAINTS = {
     "subject | not-installed | sort": "not-installed",
@@ -17,6 +17,10 @@ COMPLAINTS = {
     "subject | ./not-installed 2>&1 | wc -l": "not-installed",
     "subject | /bin/not-installed 2>/dev/null": "not-installed",
     "not-installed && subject": "not-installed",
+    "subject | xargs -n 1 not-installed": "not-installed",
+    "subject | timeout 9 not-installed | cat": "not-installed",
+    "subject | sh -c 'not-installed | cat'": "not-installed",
+    "subject | env A=b xargs not-installed 2>/dev/null": "not-installed",
     "head -c 3145720 /dev/zero >&2; subject | not-installed": "shell complains",
 }
 
@@ -40,6 +44,8 @@ def test_a_script_of_which_the_shell_complains_is_no_evidence(project):
 def test_what_a_side_says_is_not_the_shells_complaint(project):
     scripts = [
         "subject -c not-installed",
+        "subject -c 'xargs not-installed'; false && xargs other",
+        "subject -c 'echo xargs: cat: not found' | xargs cat",
         "subject -c 'if then' 2>&1 | cat",
         "subject <<EOF 2>&1\nnot-installed\nEOF",
         "subject -c 'echo /bin/sh: 1: x: not found >&2'",
@@ -73,6 +79,13 @@ def test_a_complaint_that_only_the_port_causes_is_a_difference(project):
         ("f() { a; }; f; ./b; $c; 7z", "a ./b 7z"),
         ('x="$(a "p|q|r" "$(b ")")" | c) y; z"; d', "a b c d"),
         ("a hash . type 'b\\' | \\\n c", "a c"),
+        ("xargs -0 -n 1 -I{} a b | xargs -rI @ c; xargs; xargs -n1 | d", "xargs a c d"),
+        ("timeout -s KILL 1.5 nice -n 5 env -i X=1 -u Y a b; exec >out; env >c", "timeout nice env a exec"),
+        ("timeout --signal KILL 1 a; xargs -n two; xargs 'b' c; subject xargs d", "timeout xargs subject"),
+        ("find . -name x -exec a {} \\; | /usr/bin/xargs b", "find a /usr/bin/xargs b"),
+        ("x=`a`; sh -ec 'b | c' d; xargs bash -c \"declare e; sh -c 'f'\"", "a sh b c xargs bash f"),
+        ("subject sh -c 'a'; echo \"sh -c 'b'\"; sh -c 'command -v c && c'; sh d", "subject echo sh"),
+        ("x=`a b` c; ./`d`/e; env Y=`f g` h", "a d env f"),
         ("PYTHONPATH=x a", "a"),
         ("PATH=bin:$PATH; a", ""),
         (". ./functions; a", ""),

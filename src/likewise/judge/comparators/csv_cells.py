@@ -35,7 +35,7 @@ def check(content: Content, options: Options, ignores: Ignores) -> Compared:
     def header(data: bytes) -> list[Row]:
         rows = rows_of(data, options.get("separator", ","))
         first = next(rows, None)
-        deque(rows, maxlen=0)
+        deque(rows, maxlen=0)  # the rest is read only to see whether it parses
         return [first] if first else []
 
     sides, causes = parse_sides(content, content, header)
@@ -102,10 +102,7 @@ def key_columns(options: Options) -> list[str]:
 
 
 def column_tolerances(options: Options) -> dict[str, Tolerance]:
-    return {
-        column: Tolerance(**{name: Decimal(repr(bound)) for name, bound in bounds.items()})
-        for column, bounds in options.get("columns", {}).items()
-    }
+    return {column: Tolerance().with_bounds(bounds) for column, bounds in options.get("columns", {}).items()}
 
 
 def _blank_ignored(rows: list[Row], ignores: Ignores) -> set[Declaration]:

@@ -12,8 +12,7 @@ from likewise.core.content import Content
 from likewise.core.declaration import Declaration
 from likewise.core.text import visible
 from likewise.judge.comparators.compared import Compared, Ignores, Options, parse_sides, unparsed
-from likewise.judge.comparators.json_paths import Multiset, selected
-from likewise.judge.comparators.json_paths import without_ignored as without_ignored
+from likewise.judge.comparators.json_paths import Multiset, selected, without_ignored
 from likewise.judge.comparators.json_text import key_text, parse, parse_spelt, scalar_text, spelt
 from likewise.judge.comparators.tolerance import within
 
@@ -170,9 +169,7 @@ class _Walk:
         if isinstance(ref, dict) and isinstance(port, dict):
             return ref.keys() == port.keys() and all(self._agree(ref[key], port[key]) for key in ref)
         if isinstance(ref, list) and isinstance(port, list):
-            if len(ref) != len(port):
-                return False
-            return all(map(self._agree, ref, port))
+            return len(ref) == len(port) and all(map(self._agree, ref, port))
         return bool(ref == port) or self._are_close(ref, port)
 
     def _paired(self, ref: list[Any], port: list[Any]) -> list[Any]:

@@ -56,7 +56,7 @@ def compare(name: str, ref: Content, port: Content, options: dict[str, Any], ign
 
 def _json_like(value: object) -> object:
     """An option as plain data. It is a copy, since many cases share one value."""
-    return {"abs": float(value.abs), "rel": float(value.rel)} if isinstance(value, Tolerance) else deepcopy(value)
+    return value.bounds if isinstance(value, Tolerance) else deepcopy(value)
 
 
 def _cause(error: BaseException) -> str:

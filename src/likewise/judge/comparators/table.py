@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from likewise.core.case import Case, Comparator, Option
-from likewise.core.content import MB, Blob, Content, read_content, sha256_of
+from likewise.core.content import MEMORY_LIMIT, Content, read_content, sha256_of
 from likewise.core.declaration import Declaration
 from likewise.core.text import to_text, visible
 from likewise.judge.comparators.compared import Compared, Ignores, Options
@@ -38,7 +38,7 @@ _CELLS = _TOLERANCE | {
 }
 _SEPARATOR = {"separator": Option("separator", "The character between cells; a comma if left out.")}
 _INDENTATION = {"ignore_indentation": Option("flag", "Leaves out line breaks and indentation between elements.")}
-_MOST_CHECKED = 32 * MB  # larger content that both sides have is not parsed just for a note
+_CONTAINER = {"ignore_container": Option("flag", "Lets a zip file agree with a tar file that has the same members.")}
 _BUILT_IN = {
     "bytes": Method("plain:compare_bytes"),
     "json": Method("json_values:compare_document", _VALUES, check="check_document", spells_alone=True),
@@ -50,7 +50,7 @@ _BUILT_IN = {
     "numbers": Method("numbers:compare", _TOLERANCE, check="check"),
     "xml": Method("xml_tree:compare", _INDENTATION, spells_alone=True),
     "yaml": Method("yaml_values:compare", _VALUES, spells_alone=True),
-    "archive": Method("packed.archive:compare"),
+    "archive": Method("packed.archive:compare", _CONTAINER),
     "npy": Method("packed.npy:compare", _TOLERANCE),
     "parquet": Method("packed.parquet:compare", _CELLS),
     "image": Method("packed.image:compare", _TOLERANCE),
@@ -110,7 +110,7 @@ def takes_tolerance(comparator: Comparator) -> bool:
 class Comparison:
     """A case's `compare` at work. It collects the rules that matched and the notes for the reader."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, *, sides_are_equal: bool = False) -> None:
         self.case, self.compare = case, case.compare
         self.used: set[Declaration] = set()
         self.notes: list[str] = []
@@ -119,6 +119,8 @@ class Comparison:
         self._spelt: dict[object, Content] = {}  # the texts of contents that differ, which the pin needs again
         self.json_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what == "json")
         self.inner_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what in ("json", "column"))
+        # Equal sides agree under any mask, so their large contents need masking only for an ignore to look into them.
+        self.skims = sides_are_equal and not self.inner_ignores
 
     def of_step(self, at: int) -> "Comparison":
         """The comparison under a step's own `compare`. Its used rules and its notes are this one's."""
@@ -131,6 +133,7 @@ class Comparison:
         return own
 
     def mismatch(self, comparator: Comparator, ref: Content, port: Content, name: str) -> Compared | None:
+        """Both texts, unless the contents agree. `name` is what a note calls them."""
         compared = self._checked(comparator, ref) if ref == port else self._run(comparator, ref, port)
         if compared.note:
             self.notes.append(f"{visible(name)} {compared.note}")
@@ -149,7 +152,7 @@ class Comparison:
         return self._known(comparator, content) or self._run(comparator, content, content).ref
 
     def tagged_texts(self, comparator: Comparator, content: Content) -> list[str]:
-        """The parts of content with tags that count, as its comparator sees them: JSON has its keys sorted, for one."""
+        """The texts in which numbered masks count their matches, as the comparator sees them: JSON has sorted keys."""
         if not isinstance(content, Tagged):
             return []
         if comparator.name == "bytes":
@@ -177,12 +180,13 @@ class Comparison:
         return self._spelt.get(self._key(comparator, content)) if self._spelt else None
 
     def _checked(self, comparator: Comparator, content: Content) -> Compared:
-        """What there is to say of content that both sides have: a note, and which ignores match."""
-        method = _BUILT_IN.get(comparator.name)
-        parses = method is not None and (method.check or method.spells_alone)
-        is_large = len(content) > _MOST_CHECKED if parses else isinstance(content, Blob)
-        if (is_large and not self.inner_ignores) or self._known(comparator, content):
+        """What there is to say of content that both sides have: a note, and which ignores match.
+
+        Large content is not read just for a note.
+        """
+        if (len(content) > MEMORY_LIMIT and not self.inner_ignores) or self._known(comparator, content):
             return Compared(b"", b"")
+        method = _BUILT_IN.get(comparator.name)
         if not (method and method.check):
             return self._run(comparator, content, content)
         check = getattr(import_module(_function(comparator.name).__module__), method.check)

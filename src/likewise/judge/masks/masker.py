@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from likewise.core.content import Content, read_content, sha256_of
+from likewise.core.content import MB, MEMORY_LIMIT, Content, open_content, read_content, sha256_of
 from likewise.core.declaration import Declaration, Mask
 from likewise.core.errors import LikewiseError
 from likewise.core.patterns import compile_pattern, seconds_allowed
@@ -52,11 +52,12 @@ class Masker:
     """The text map that applies masks. `hidden` has the first few texts that each one replaced.
 
     `series` has each tag that was handed out, and the `replace` of the rules that it is counted among. The maskers of
-    one comparison share `done`, so that content which both sides have is masked once.
+    one comparison share `done`, so that content which both sides have is masked once. One that `skims` leaves large
+    content as it is, and only finds out which masks match there.
     """
 
-    def __init__(self, masks: tuple[Mask, ...], used: set[Declaration], done: Masked | None = None) -> None:
-        self._masks, self._used, self._done = masks, used, {} if done is None else done
+    def __init__(self, masks: tuple[Mask, ...], used: set[Declaration], done: Masked, *, skims: bool = False) -> None:
+        self._masks, self._used, self._done, self._skims = masks, used, done, skims
         self._samples: list[tuple[Declaration, list[str]]] | None = None  # of the content that is being masked
         self._tags: dict[tuple[str, str], str] = {}
         self.series: dict[str, str] = {}
@@ -73,18 +74,21 @@ class Masker:
         if not reaching:
             return content
         if any(mask.numbered for mask in reaching):  # its tags are this side's own
-            return self._masked(content, on)
+            return self._masked(content, on, reaching)
         key = sha256_of(content), on
         if key not in self._done:
             self._samples = []
-            self._done[key] = self._masked(content, on), self._samples
+            self._done[key] = self._masked(content, on, reaching), self._samples
             self._samples = None
         masked, samples = self._done[key]
         for rule, texts in samples:
             self._keep(rule, texts)
         return masked
 
-    def _masked(self, content: Content, on: tuple[str, ...]) -> Content:
+    def _masked(self, content: Content, on: tuple[str, ...], reaching: list[Mask]) -> Content:
+        if self._skims and len(content) > MEMORY_LIMIT and not any(mask.dotall for mask in reaching):
+            self._skim(content, on, {mask.declaration for mask in reaching})
+            return content
         text = to_text(read_content(content))
         masked = self.text(text, on)
         try:
@@ -93,6 +97,14 @@ class Masker:
             tagged = Tagged(to_bytes(masked.translate(SPELL)))
             tagged.text = masked
             return tagged
+
+    def _skim(self, content: Content, on: tuple[str, ...], rules: set[Declaration]) -> None:
+        """Apply the masks to some lines at a time, until each of them has matched."""
+        with open_content(content) as file:
+            while lines := file.read(MB) + file.readline(MB):
+                self.text(to_text(lines), on)
+                if rules <= self._used:
+                    return
 
     def _apply(self, mask: Mask, text: str) -> str:
         import regex
@@ -133,6 +145,11 @@ class Masker:
         if bracket:
             return f"{head}:{tag}>{tail}"
         return f'{text[:-1]}<{tag}>"' if text.endswith('"') else f"{text}<{tag}>"
+
+
+def unnumbered_masker(masks: tuple[Mask, ...]) -> Masker:
+    """A masker for one text at a time, outside of any comparison."""
+    return Masker(tuple(mask._replace(numbered=False) for mask in masks), used=set(), done={})
 
 
 def _first_matches(mask: Mask, text: str) -> list[str]:

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from likewise.core.case import Case, Step
+from likewise.core.case import Case, Step, Tolerance
 from likewise.core.observation import Observation
-from likewise.core.results import Results
+from likewise.core.results import CaseResult, Results
 from likewise.core.text import ended, some_of
 from likewise.core.verdict import Status
 
 IDLE_TOLERANCE = "the tolerance applied to nothing: it needs a comparator that reads numbers, such as json or csv"
+_IF_FAILING_IS_MEANT = "if failing is a case's point, say so with checks: [{kind: exit, value: N}]"
+_ONLY_THE_STATUS = (
+    "the reference printed nothing and changed no file, so this shows only that both exit with 0;"
+    " give them input with arguments after --, or with --stdin or --file"
+)
 _NOT_RUN = (126, 127)  # a shell's statuses for a program that cannot be run, and one that is not found
 _KILLED_IN_A_SHELL = set(range(129, 160)) - {141}  # SIGPIPE is how a pipe ends
 
-
-def _tolerances(case: Case) -> set[object]:
-    return {each.tolerance for each in (case.compare, *map(case.compare_of, case.steps)) if each.tolerance}
+Failures = Sequence[tuple[Case, str | None]]  # each case, and what the reference said if it failed at every step
 
 
 def expects_failure(case: Case) -> bool:
@@ -22,14 +25,18 @@ def expects_failure(case: Case) -> bool:
     return any(check.kind in ("exit", "status") and check.value and check.is_for("ref") for check in case.checks)
 
 
-def common_failure(failures: Sequence[tuple[Case, str | None]]) -> str | None:
+def common_failure(failures: Failures) -> str | None:
     """The one message with which the reference failed in all of a whole run's cases, a sign of its set-up."""
     unexpected = [message for case, message in failures if not expects_failure(case)]
-    messages = set(unexpected) if unexpected[1:] else {message for _, message in failures}
-    return messages.pop() if unexpected and failures[1:] and len(messages) == 1 else None
+    if len(failures) < 2 or not unexpected:
+        return None
+    # One failure alone is no pattern, so it must then be alike to those that were expected.
+    messages = set(unexpected) if len(unexpected) > 1 else {message for _, message in failures}
+    return messages.pop() if len(messages) == 1 else None
 
 
-def broken_alike(failures: Sequence[tuple[Case, str | None]]) -> Iterator[str]:
+def broken_alike(failures: Failures) -> Iterator[str]:
+    """The reasons why a whole run shows nothing, since both sides may have been set up wrongly."""
     served = [(case, message) for case, message in failures if _makes_requests(case)]
     unexpected = [message for case, message in served if message is None or not expects_failure(case)]
     if unexpected and None not in unexpected:
@@ -38,10 +45,18 @@ def broken_alike(failures: Sequence[tuple[Case, str | None]]) -> Iterator[str]:
             " point, say so with checks: [{kind: status, value: N}]"
         )
     elif (message := common_failure(failures)) is not None:
-        yield (
-            f"the reference failed alike in every case: {_said(message)}; if failing is a case's point,"
-            " say so with checks: [{kind: exit, value: N}]"
-        )
+        yield f"the reference failed alike in every case: {_said(message)}; {_IF_FAILING_IS_MEANT}"
+
+
+def _hardly_worked(failures: Failures) -> Iterator[str]:
+    """Warnings of a reference that failed in every case but those that ask for its help or version."""
+    working = [(case, message) for case, message in failures if not _only_informs(case)]
+    unexpected = [(case, message) for case, message in working if message and not expects_failure(case)]
+    if (common := common_failure(working)) is not None:
+        yield f"but for its help and version, the reference failed alike in every case: {_said(common)}"
+    elif len(unexpected) > 1 and all(message is not None for _, message in working):
+        case, message = unexpected[0]
+        yield f"the reference did its work in no case; in {case.id} it said: {_said(message)}; {_IF_FAILING_IS_MEANT}"
 
 
 def _makes_requests(case: Case) -> bool:
@@ -56,19 +71,30 @@ def _only_informs(case: Case) -> bool:
     return all(step.argv and step.argv[-1] in ("-h", "--help", "--version") for step in case.steps)
 
 
+def _idle_tolerances(ran: Sequence[CaseResult]) -> Iterator[str]:
+    """A warning of the cases with a tolerance that applied to nothing, there or in any other case."""
+
+    def tolerances(case: Case) -> set[Tolerance]:
+        return {each.tolerance for each in (case.compare, *map(case.compare_of, case.steps)) if each.tolerance}
+
+    if suspects := [result.case for result in ran if result.verdict.idle_tolerance]:
+        applied = {each for result in ran if not result.verdict.idle_tolerance for each in tolerances(result.case)}
+        if idle := [case.id for case in suspects if not tolerances(case) <= applied]:
+            yield f"{IDLE_TOLERANCE} ({some_of(idle)})"
+
+
 def with_findings(results: Results) -> Results:
     """The results with what only a whole run can show."""
-    ran = [result for result in results.cases if result.verdict.status is not Status.SKIPPED]
     if not results.complete:
         return results
-    applied = {each for result in ran if not result.verdict.idle_tolerance for each in _tolerances(result.case)}
-    idle = [result.case.id for result in ran if not _tolerances(result.case) <= applied]
-    warnings = [f"{IDLE_TOLERANCE} ({some_of(idle)})"] if idle else []
-    failures = [(result.case, result.verdict.ref_failure) for result in ran]
-    undecided = list(broken_alike(failures))
-    working = [(case, message) for case, message in failures if not _only_informs(case)]
-    if not undecided and (message := common_failure(working)) is not None:
-        warnings.append(f"but for its help and version, the reference failed alike in every case: {_said(message)}")
+    ran = [result for result in results.cases if result.verdict.status is not Status.SKIPPED]
+    warnings, undecided = list(_idle_tolerances(ran)), []
+    if any(result.verdict.ref_failure is not None for result in ran):
+        failures = [(result.case, result.verdict.ref_failure) for result in ran]
+        if not (undecided := list(broken_alike(failures))):
+            warnings += _hardly_worked(failures)
+    if ran and all(result.verdict.silent for result in ran):
+        warnings.append(_ONLY_THE_STATUS)
     return results._replace(undecided=(*results.undecided, *undecided), warnings=(*results.warnings, *warnings))
 
 
@@ -77,7 +103,7 @@ def why_no_proof(case: Case, ref_runs: Sequence[Observation], inherited: Mapping
     if unset := [name for name in case.secret_env if not inherited.get(name)]:
         return f"{some_of(unset)} of secret_env is not set"
     checks = (check for check in case.checks if check.kind == "exit" and check.is_for("ref"))
-    expected = {len(case.steps) - 1 if check.step is None else check.step for check in checks}
+    expected = {check.step_among(case.steps) for check in checks}
     mishaps = [_mishap_in(run, case, expected) for run in (ref_runs if case.sampled else ref_runs[:1])]
     return mishaps[0] if all(mishaps) else ""
 

@@ -69,17 +69,22 @@ def _case_of_one_side(ref: Program, port: Program, suite: Suite) -> Case | None:
         is_one = file == port.named_modules.get(new[0]) and old[2] == new[2]
         return is_one and any(map(Path(file).is_relative_to, own))
 
-    def reaches_no_other_code(step: Step, case: Case) -> bool:
-        if not step.call or '"$call"' in step.call.args + step.call.kwargs:
-            return False
-        kept = {each.call.keep for each in case.steps if each.call}
-        return is_shared(step, case) or (":" not in step.call.name and step.call.name.partition(".")[0] in kept)
+    def reaches_no_other_code(case: Case) -> bool:
+        kept = {step.call.keep for step in case.steps if step.call}
+        for step in case.steps:
+            if not step.call or '"$call"' in step.call.args + step.call.kwargs:
+                return False
+            is_on_a_kept_value = ":" not in step.call.name and step.call.name.partition(".")[0] in kept
+            if not (is_on_a_kept_value or is_shared(step, case)):
+                return False
+        return True
 
     starting_there = (case for case in suite.cases if case.steps[0].call and is_shared(case.steps[0], case))
-    return next((case for case in starting_there if all(reaches_no_other_code(s, case) for s in case.steps)), None)
+    return next((case for case in starting_there if reaches_no_other_code(case)), None)
 
 
 def program_warnings(ref: Program, port: Program, suite: Suite) -> Iterator[str]:
+    """Warnings of two sides that are, or may be, one program."""
     old, new = ref.server or ref.command, port.server or port.command
     words, port_words = (each.side.server or each.side.command for each in (ref, port))
     if shared := what_is_shared(ref, port, suite):

@@ -9,8 +9,9 @@ from likewise.core.content import Content, read_content
 from likewise.core.errors import LikewiseError
 from likewise.core.text import counted
 from likewise.core.verdict import Difference
+from likewise.judge.comparators.json_paths import without_ignored
 from likewise.judge.comparators.json_text import parse, parse_spelt, scalar_text, spelt
-from likewise.judge.comparators.json_values import FIRST_DIFFERS, compare_json, without_ignored
+from likewise.judge.comparators.json_values import FIRST_DIFFERS, compare_json
 from likewise.judge.comparators.table import Comparison
 from likewise.steps.call.cells import TAGS, Narrowing, drop_ignored_columns, without_types
 

@@ -4,12 +4,16 @@ import contextlib
 import os
 
 from likewise.core.case import Fixture, Step
+from likewise.core.suite import Command
 from likewise.core.text import to_bytes, visible
 from likewise.observe.processes.supervisor import Launch
 from likewise.observe.sandbox.fixtures import write_fixtures
 from likewise.observe.sandbox.workspace import SHELL
 from likewise.observe.side import SideRun
 from likewise.steps.command.subject import statuses, subject_script
+
+# The `subject` of a side that is only a server. It cannot start, so a script that runs it makes the case an error.
+_NO_COMMAND = Command("/dev/null/no-command", ("subject",))
 
 
 class Commands:
@@ -23,7 +27,7 @@ class Commands:
         self._shell_pids: dict[int, int] = {}  # by step
 
     def run(self, step: Step) -> None:
-        launch = self._run.launch(step, self._run.doer(step).command)
+        launch = self._run.launch(step, self._run.doer(step).command or _NO_COMMAND)
         if step.shell is not None:
             launch = self._through_shell(launch, step)
             self._shells.append(launch)

@@ -39,8 +39,8 @@ class CommandKind(StepKind):
 
         values = settings.values
         argv, shell = values.get("argv", ()), values.get("shell")
-        if each:
-            shell = shell and each.fill_script(shell)
+        if each and shell:
+            shell = each.fill_script(shell)
         fields = {
             "argv": tuple(word_of(word, each) for word in argv),
             "shell": shell,

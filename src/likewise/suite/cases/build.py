@@ -126,7 +126,7 @@ def _check(given: dict[str, Any], spot: Spot, step_count: int) -> Check:
 
 def _require_requests(checks: tuple[Check, ...], steps: list[Settings], settings: Settings) -> None:
     for index, check in enumerate(checks):
-        at = len(steps) - 1 if check.step is None else check.step
+        at = check.step_among(steps)
         if check.kind in ("status", "response_regex") and 0 <= at < len(steps) and "http" not in steps[at].values:
             settings.spot_of("checks").at(index).refuse(f"a check of kind {check.kind} needs step {at} to be http")
 

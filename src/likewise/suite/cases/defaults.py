@@ -2,13 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from likewise.core.case import Comparator, Compare
+from likewise.core.case import Comparator, Compare, Tolerance
 from likewise.core.declaration import Declaration, Ignore, Mask
 from likewise.core.suite import Limits
 from likewise.suite.cases.fixtures import ROOTS, Sources
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema.case_keys import CaseKeys
-from likewise.suite.schema.comparators import tolerance_of
 from likewise.suite.schema.shapes import IGNORED_TABLES, IGNORED_TABLES_WHY, read_fields
 
 _MERGED_TABLES = ("env", "stubs", "http_stubs", *ROOTS)
@@ -82,7 +81,8 @@ def _compare(
             for at, each in enumerate(changes["formats"])
         )
     if "tolerance" in keys:
-        changes["tolerance"] = None if keys["tolerance"] is None else tolerance_of(keys["tolerance"], base.tolerance)
+        bounds = keys["tolerance"]
+        changes["tolerance"] = None if bounds is None else (base.tolerance or Tolerance()).with_bounds(bounds)
     ignores = [_ignore(rule, spot.at("ignore", index), shared) for index, rule in enumerate(keys.get("ignore", ()))]
     for index, name in enumerate(keys.get(IGNORED_TABLES, ())):
         if why is None:

@@ -7,7 +7,7 @@ from likewise.core.content import MB
 from likewise.core.errors import LikewiseError, Place
 from likewise.core.suite import Limits
 from likewise.core.text import read_user_text
-from likewise.suite.formats.document import Document, Mistakes, Spot, shown, too_large
+from likewise.suite.formats.document import Document, Mistakes, Parsed, Spot, shown, too_large
 
 PARSERS = {
     ".yaml": ("yaml_text", "parse_yaml"),
@@ -21,14 +21,18 @@ PARSERS = {
 def read_document(path: Path, suffix: str, limits: Limits, mistakes: Mistakes) -> Spot | None:
     """The top of the file, or None if it could not be parsed."""
     file = shown(path)
-    module, function = PARSERS[suffix]
-    parse = getattr(import_module(f"likewise.suite.formats.{module}"), function)
     try:
-        parsed = parse(_read(path, file, limits), file, limits, mistakes)
+        parsed = parse_as(suffix, _read(path, file, limits), file, limits, mistakes)
     except LikewiseError as error:
         mistakes.absorb(file, error)
         return None
     return Spot(Document(file=file, folder=path.parent, parsed=parsed, mistakes=mistakes))
+
+
+def parse_as(suffix: str, text: str, file: str, limits: Limits, mistakes: Mistakes) -> Parsed:
+    module, function = PARSERS[suffix]
+    parsed: Parsed = getattr(import_module(f"{__package__}.{module}"), function)(text, file, limits, mistakes)
+    return parsed
 
 
 def _read(path: Path, file: str, limits: Limits) -> str:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
-from decimal import Decimal
 from functools import cache
 from typing import Any
 
@@ -37,12 +36,10 @@ TOLERANCE = table(
         "rel": (number(ge=0), "The largest relative difference that counts as equal."),
     }
 )
-_NAME = text(constraints.not_blank)
 # The shapes that an Option may name.
 OPTION_SHAPES: dict[str, Shape] = {
     "tolerance": TOLERANCE,
     "flag": FLAG,
-    "text": _NAME,
     "separator": text(constraints.separator),
     "names": or_null(either("a name or a list of names", text=text(), list=list_of(text(), least=1))),
     "tolerances": mapping(text(), TOLERANCE),
@@ -106,8 +103,8 @@ def with_options(comparators: Comparators, required: Rows) -> Shape:
             if options and isinstance(options, Mapping):
                 rows = {key: (OPTION_SHAPES[option.shape], option.description) for key, option in options.items()}
                 shaped = GenerateJsonSchema().generate(table(rows))["properties"]
-                is_it = {"properties": {"as": {"const": comparator}}, "required": ["as"]}
-                described.setdefault("allOf", []).append({"if": is_it, "then": {"properties": shaped}})
+                names_it = {"properties": {"as": {"const": comparator}}, "required": ["as"]}
+                described.setdefault("allOf", []).append({"if": names_it, "then": {"properties": shaped}})
         return described
 
     keys = table({**own, "tolerance": (TOLERANCE, "How far numbers may differ.")}, required=required)
@@ -136,6 +133,7 @@ def _plain(value: Any) -> Any:
 
 
 def _value(value: Any, option: str) -> Any:
+    """The value of a plugin's option, which has no shape: unquoted YAML numbers, flags and nulls get their types."""
     value = typed(value)
     if isinstance(value, list):
         return [_value(item, option) for item in value]
@@ -176,7 +174,7 @@ def _write(comparator: Comparator | None) -> object:
 def comparator_of(keys: dict[str, Any]) -> Comparator:
     options = {option: value for option, value in keys.items() if option not in ("as", "glob", *_THROUGH)}
     if "tolerance" in options:
-        options["tolerance"] = tolerance_of(options["tolerance"])
+        options["tolerance"] = Tolerance().with_bounds(options["tolerance"])
     if "through" not in keys:
         return Comparator(keys["as"], options)
     through = Declaration("converter", str(keys["why"]), Place(""), subject=str(keys["through"]))
@@ -189,9 +187,5 @@ def comparator_as_data(comparator: Comparator) -> dict[str, Any]:
     return {"as": comparator.name, **through} | {option: option_as_data(value) for option, value in options.items()}
 
 
-def tolerance_of(bounds: dict[str, float], base: Tolerance | None = None) -> Tolerance:
-    return (base or Tolerance())._replace(**{key: Decimal(repr(bound)) for key, bound in bounds.items()})
-
-
 def option_as_data(value: object) -> object:
-    return {"abs": float(value.abs), "rel": float(value.rel)} if isinstance(value, Tolerance) else value
+    return value.bounds if isinstance(value, Tolerance) else value

@@ -8,14 +8,13 @@ from likewise.suite.schema.shapes import (
     Shape,
     checked,
     choice,
-    either,
     list_of,
     mapping,
     number,
     table,
     whole_number,
 )
-from likewise.suite.schema.values import COMMAND, ENV, NAME, PATH, PATTERN, WORD, WORDS
+from likewise.suite.schema.values import COMMAND, ENV, NAME, PATH, PATTERN, SCRIPT, WORD
 from likewise.suite.sections.coverage import COVERAGE
 from likewise.suite.sections.layers import LAYERS_ROWS
 from likewise.suite.sections.ledger import ledger_rows
@@ -57,7 +56,7 @@ _SIDE = table(
         "serve": (SERVE, "A server that answers http steps."),
         "rename": (mapping(NAME, NAME), "This side's names for those that cases call."),
         "git": (NAME, "The revision of the project that the side's files are taken from."),
-        "build": (either("text or a list of words", text=PATH, list=WORDS), "Runs once first, in this folder."),
+        "build": (SCRIPT, "Runs once first, in this folder."),
         "sources": (list_of(PATH), "Globs of the files that the program is made from."),
         "env": (ENV, "Environment variables for this side alone."),
         "version": (_VERSION, "Refuses a program whose version text does not match."),

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic_core import ErrorDetails, SchemaValidator, ValidationError
 
 from likewise.core.errors import did_you_mean
-from likewise.suite.formats.document import KeyPath, Spot
-from likewise.suite.schema.shapes import TODAYS_WORD, Shape
+from likewise.suite.formats.document import KeyPath, Plain, Spot
+from likewise.suite.schema.shapes import TODAYS_WORD, Shape, typed
 
 _CAUSES = {
     "string_type": "should be text",
@@ -22,17 +22,18 @@ _CAUSES = {
     "greater_than_equal": "should be at least {ge:g}",
     "value_error": "{error}",
 }
+_READ_AS: dict[str, list[type]] = {"bool_type": [bool], "int_type": [int], "float_type": [int, float]}
 
 
 class Validator:
-    """For one table of keys. `noun` names that table in messages."""
+    """Validates one table of keys. `noun` names that table in messages."""
 
     def __init__(self, shape: Shape, noun: str) -> None:
         self.shape, self.noun = shape, noun
         self._validate = SchemaValidator(shape).validate_python
 
     def sound_keys(self, data: Any, spot: Spot) -> dict[str, Any]:
-        """Reports every fault, and returns what is left without the faulty parts, so that checking can go on."""
+        """Report every fault, and return what is left without the faulty parts, so that checking can go on."""
         try:
             return self._validate(data)  # type: ignore[no-any-return]
         except ValidationError as failure:
@@ -66,6 +67,8 @@ class Validator:
             cause += "; put it in quotes"
         elif kind == "string_type" and isinstance(error["input"], dict):
             cause += "; quote text that starts with { or holds a colon"
+        elif kind in _READ_AS and type(error["input"]) is str and type(typed(Plain(error["input"]))) in _READ_AS[kind]:
+            cause += "; remove the quotes"
         return f"{_dotted(path)}: {cause}" if path else f"{self.noun} {cause}"
 
 

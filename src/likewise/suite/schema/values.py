@@ -17,6 +17,7 @@ PATTERN = text(constraints.pattern)
 VARIABLE = text(constraints.no_nul, constraints.variable_name)
 WORDS = checked(list_of(WORD), constraints.command_words)
 COMMAND = either("text or a list of words", text=text(constraints.no_nul, constraints.command_line), list=WORDS)
+SCRIPT = either("text or a list of words", text=PATH, list=WORDS)  # text is for a shell to run
 SIDE = choice(["ref", "port"])
 ENV = mapping(VARIABLE, or_null(ARGUMENT))
 SOURCE: Rows = {
@@ -61,4 +62,10 @@ HTTP_STUBS = mapping(text(constraints.http_stub_name), list_of(checked(table(_HT
 
 
 def words_of(command: str | Sequence[str]) -> tuple[str, ...]:
+    """The words that start a COMMAND."""
     return tuple(shlex.split(command) if isinstance(command, str) else command)
+
+
+def script_words(script: str | Sequence[str]) -> tuple[str, ...]:
+    """The words that start a SCRIPT."""
+    return ("/bin/sh", "-c", script) if isinstance(script, str) else tuple(script)

@@ -6,7 +6,7 @@ from likewise.core.settings import CheckSettings, CoverageSettings
 from likewise.core.suite import Suite
 from likewise.suite.formats.document import Spot
 from likewise.suite.schema.shapes import FLAG, Rows, checked, choice, either, number, table
-from likewise.suite.schema.values import ENV, PATH, WORDS
+from likewise.suite.schema.values import ENV, SCRIPT, script_words
 
 
 def _names_the_folder(keys: dict[str, Any]) -> None:
@@ -17,7 +17,7 @@ def _names_the_folder(keys: dict[str, Any]) -> None:
 _OWN_TOOL = table(
     {
         "env": (ENV, "Variables that turn the tool on; {coverage} is a fresh folder for its data."),
-        "report": (either("text or a list of words", text=PATH, list=WORDS), "Prints lcov from {coverage}."),
+        "report": (SCRIPT, "Prints lcov from {coverage}."),
     },
     required=["env", "report"],
 )
@@ -39,8 +39,7 @@ def coverage_settings(config: dict[str, Any], top: Spot) -> CoverageSettings | N
     given, place = config.get("ref", {}).get("coverage"), top.at("ref", "coverage").place
     if not isinstance(given, dict):
         return CoverageSettings(place, given) if given else None
-    report = ("/bin/sh", "-c", given["report"]) if isinstance(given["report"], str) else tuple(given["report"])
-    return CoverageSettings(place=place, tool="lcov", env=given["env"], report=report)
+    return CoverageSettings(place=place, tool="lcov", env=given["env"], report=script_words(given["report"]))
 
 
 def with_instrument_off(suite: Suite) -> Suite:

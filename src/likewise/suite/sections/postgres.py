@@ -13,11 +13,11 @@ from likewise.core.errors import LikewiseError
 from likewise.core.settings import PostgresSettings
 from likewise.core.suite import Suite
 from likewise.suite.formats.document import Spot
-from likewise.suite.schema.shapes import Rows, either, list_of, mapping, table
-from likewise.suite.schema.values import ARGUMENT, PATH, VARIABLE, WORDS
+from likewise.suite.schema.shapes import Rows, list_of, mapping, table
+from likewise.suite.schema.values import ARGUMENT, PATH, SCRIPT, VARIABLE, script_words
 
 _POSTGRES: Rows = {
-    "setup": (either("text or a list of words", text=PATH, list=WORDS), "A .sql file or a command that fills it."),
+    "setup": (SCRIPT, "A .sql file or a command that fills it."),
     "env": (mapping(VARIABLE, ARGUMENT), "Environment variables for the setup."),
     "sources": (list_of(PATH), "Globs of the files that the setup reads, beside those that it names."),
     "url": (PATH, "A server to use, in place of a private one. {env.NAME} is that variable's value."),
@@ -39,7 +39,7 @@ def with_postgres(suite: Suite, keys: dict[str, Any] | None, spot: Spot) -> Suit
         isinstance(setup, str) and setup.lower().endswith(".sql") and (" " not in setup or os.path.isfile(root / setup))
     )
     file = setup if is_file else ""
-    command = () if is_file else ("/bin/sh", "-c", setup) if isinstance(setup, str) else tuple(setup)
+    command = () if is_file else script_words(setup)
     try:
         files = set(_included(root / file, root, set()) if file else _named(setup, root))
         for glob in keys.get("sources", ()):

@@ -132,3 +132,10 @@ def test_a_bomb_is_stopped_while_it_unpacks(pack):
 def test_another_compression_is_only_noted(ref, port, forms):
     verdict = verdict_on("archive", ref, port)
     assert (verdict.status, verdict.notes) == ("same", (f"cwd/f is {forms} in the port, which does not count",))
+
+
+def test_the_container_counts_unless_it_is_ignored():
+    (difference,) = verdict_on("archive", tar_of(A), zip_of(A)).differences
+    assert difference.summary.startswith("tar in the reference and zip in the port; with ignore_container")
+    assert status_of("archive", tar_of(A), zip_of(A), ignore_container=True) == "same"
+    assert status_of("archive", tar_of(A), zip_of(B), ignore_container=True) == "differs"

@@ -46,18 +46,22 @@ def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> 
     """Compare two labels, but for the compression, which is only noted. The members are in the file tree."""
     if not all(read_content(label, len(_LABEL)) == _LABEL for label in (ref, port)):
         return as_bytes(ref, port, "an archive")
-    (old_form, old), (new_form, new) = _without_compression(ref), _without_compression(port)
-    if old != new or old_form == new_form:
+    any_container = options.get("ignore_container", False)
+    (old_form, old), (new_form, new) = _as_compared(ref, any_container), _as_compared(port, any_container)
+    forms = f"{old_form} in the reference and {new_form} in the port"
+    if old == new:
+        return Compared(old, new, note="" if old_form == new_form else f"is {forms}, which does not count")
+    if old.partition(b"\n")[0] == new.partition(b"\n")[0]:
         return Compared(old, new)
-    return Compared(old, new, note=f"is {old_form} in the reference and {new_form} in the port, which does not count")
+    return Compared(old, new, summary=f"{forms}; with ignore_container: true, only the members would count")
 
 
-def _without_compression(label: Content) -> tuple[str, bytes]:
+def _as_compared(label: Content, any_container: bool) -> tuple[str, bytes]:
     """The format that a label names, and the label as it is compared."""
     first, _, rest = read_content(label).removeprefix(_LABEL).partition(b"\n")
     form = to_text(first)
     container = "one compressed file" if form in _DECOMPRESSORS else form.partition(" in ")[0]
-    return visible(form), _LABEL + to_bytes(container) + b"\n" + rest
+    return visible(form), _LABEL + to_bytes("any" if any_container else container) + b"\n" + rest
 
 
 def unpacked(content: Content, name: str, room: Room) -> Archive:
