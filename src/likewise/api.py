@@ -18,9 +18,9 @@ from likewise.programs.query import setup_of
 from likewise.programs.resolve import resolve_command
 from likewise.report.terminal.results import print_failure, print_results
 from likewise.run.guards.programs import NamedFiles, program_warnings
+from likewise.run.outcome import run_case
 from likewise.run.plan import Options, plan_for
 from likewise.run.runner import run_cases
-from likewise.run.trial import run_case
 from likewise.suite.adhoc import CommandLine, Data, suite_of_values
 from likewise.workers.pool import Pool
 

@@ -11,10 +11,10 @@ from likewise.core.errors import LikewiseError
 from likewise.ledger.evidence import read_evidence
 from likewise.observe.sandbox.containment import Containment
 from likewise.report.wording import summary
+from likewise.run.outcome import run_case
 from likewise.run.plan import Options, plan_of
 from likewise.run.reference import CachedReference
 from likewise.run.runner import outcomes_of, run_cases
-from likewise.run.trial import run_case
 from likewise.storage import cache
 from likewise.storage.cache import Cache
 from likewise.storage.results import results_json

@@ -4,8 +4,8 @@ from functools import partial
 import pytest
 
 from likewise.jobs.record import record
+from likewise.run.outcome import run_case
 from likewise.run.plan import Options, plan_of
-from likewise.run.trial import run_case
 
 
 def verdict_of(plan, case, pool):

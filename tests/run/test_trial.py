@@ -6,8 +6,9 @@ import pytest
 from likewise.core.case import Check
 from likewise.core.declaration import Declaration, Pin
 from likewise.core.verdict import Status, Verdict
+from likewise.run.outcome import run_case
 from likewise.run.plan import Options, plan_of
-from likewise.run.trial import against_itself, redacted_verdict, run_case
+from likewise.run.trial import against_itself, redacted_verdict
 from likewise.storage.verdicts import Store
 
 

@@ -16,9 +16,9 @@ from likewise.core.verdict import Status, Verdict
 from likewise.observe.sandbox.walk import remove_tree
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.programs.fingerprint import project_files
+from likewise.run.outcome import Outcome, outcome_without_running, run_case, run_in_batch
 from likewise.run.plan import Options, Plan, RunGuard, plan_of
 from likewise.run.selection import cases_in_shard
-from likewise.run.trial import Outcome, outcome_without_running, run_case, run_in_batch
 from likewise.storage.cache import Cache
 from likewise.storage.results import last_seconds, save_results
 from likewise.storage.verdicts import Store

@@ -1,6 +1,5 @@
-"""One case from start to finish, as a worker does it: observe both sides, judge, explain and encode."""
+"""One case's trial, as a worker does it: observe both sides, judge them, and hide the secrets."""
 
-import re
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -8,24 +7,17 @@ from functools import partial
 from typing import NamedTuple
 
 from likewise.core.case import Case
-from likewise.core.declaration import Pin
 from likewise.core.digest import digest_of
-from likewise.core.errors import LikewiseError
 from likewise.core.observation import Observation
-from likewise.core.results import CaseResult, Cost
+from likewise.core.results import Cost
 from likewise.core.suite import Program
 from likewise.core.verdict import Difference, Status, Verdict
 from likewise.judge.checks import fit_for_redacted
-from likewise.judge.known import apply_declarations
-from likewise.judge.symbols import with_found_symbols
 from likewise.judge.verdict import judge
 from likewise.observe.sandbox.workspace import Workspace
-from likewise.run.guards.cases import IDLE_TOLERANCE, why_no_proof
 from likewise.run.plan import Plan
 from likewise.run.reference import attempts_of
-from likewise.storage.verdicts import PastVerdict
 from likewise.table import TABLES
-from likewise.workers.worker import Later
 
 _ONLY_WHEN_REUSED = "it failed on reused servers and not on fresh ones, so serve.reset misses something"
 _OUTDATED = (
@@ -47,23 +39,6 @@ class Trial(NamedTuple):
     costs: tuple[Cost, Cost]
     reused: bool = False
     unsteady: bool = False
-
-
-class Outcome(NamedTuple):
-    """What a worker sends back of a case. `line` is its entry for the store."""
-
-    digest: str
-    verdict: Verdict
-    costs: tuple[Cost, Cost] = (Cost(), Cost())
-    kept: str | None = None
-    line: bytes = b""
-    contained: str = ""
-    reused: bool = False
-    unsteady: bool = False
-
-    def result(self, case: Case, plan: Plan) -> CaseResult:
-        result = CaseResult(case, self.digest, self.verdict, costs=self.costs, kept=self.kept)
-        return result._replace(replayed=not plan.reference.is_live, contained=self.contained, reused=self.reused)
 
 
 def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = None) -> Trial:
@@ -112,17 +87,21 @@ def _try_once(plan: Plan, workspace: Workspace, case: Case, kept: str | None = N
             reference.forget_all(workspace)  # whatever changed may bear on other cases too
             unsteady, verdict = True, verdict._replace(notes=(*verdict.notes, _OUTDATED))
         reference.remember(workspace, setup, case, ref_runs[0] if is_sound and not unsteady else None)
-    if plan.redaction:
-        real = {"ref": ref_runs, "port": port_runs}
-        ref_runs, port_runs = ([plan.redacted(seen, workspace) for seen in runs] for runs in (ref_runs, port_runs))
-        case = fit_for_redacted(setup.tables, case, real, {"ref": ref_runs, "port": port_runs})
-        verdict = plan.redaction.scrubbed(
-            redacted_verdict(verdict, judge(setup.tables, case, ref_runs, port_runs)), workspace.blobs
-        )
-        scrub = plan.redaction.scrub.in_text
-        verdict = verdict._replace(details=tuple(map(scrub, verdict.details)), log=tuple(map(scrub, verdict.log)))
     costs = ref_cost if reference.is_live else Cost(), port_cost
-    return Trial(verdict, ref_runs=ref_runs, port_runs=port_runs, costs=costs, reused=reused, unsteady=unsteady)
+    trial = Trial(verdict, ref_runs=ref_runs, port_runs=port_runs, costs=costs, reused=reused, unsteady=unsteady)
+    return _without_secrets(plan, workspace, case, trial)
+
+
+def _without_secrets(plan: Plan, workspace: Workspace, case: Case, trial: Trial) -> Trial:
+    if not plan.redaction:
+        return trial
+    tables, real = plan.setup.tables, {"ref": trial.ref_runs, "port": trial.port_runs}
+    redacted = {side: [plan.redacted(seen, workspace) for seen in runs] for side, runs in real.items()}
+    shown = judge(tables, fit_for_redacted(tables, case, real, redacted), redacted["ref"], redacted["port"])
+    verdict = plan.redaction.scrubbed(redacted_verdict(trial.verdict, shown), workspace.blobs)
+    scrub = plan.redaction.scrub.in_text
+    verdict = verdict._replace(details=tuple(map(scrub, verdict.details)), log=tuple(map(scrub, verdict.log)))
+    return trial._replace(verdict=verdict, ref_runs=redacted["ref"], port_runs=redacted["port"])
 
 
 def _with_cost(workspace: Workspace, runs_of: Callable[[], list[Observation]]) -> tuple[list[Observation], Cost]:
@@ -176,73 +155,9 @@ def redacted_verdict(verdict: Verdict, shown: Verdict) -> Verdict:
     )
 
 
-def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
-    outcome = run_in_batch(plan, workspace, task)
-    return outcome.finish() if isinstance(outcome, Later) else outcome
-
-
-def run_in_batch(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome | Later[Outcome]:
-    """Run a case. Where it passes and has no large content, which would be dropped, its outcome can wait."""
-    case, pin = task
-    kept = plan.keep_in and f"{plan.keep_in}/{_folder_name(case)}"
-    try:
-        trial = try_case(plan, workspace, case, kept)
-    except LikewiseError as error:
-        return outcome_without_running(plan, case, Verdict(Status.ERROR, reason=str(error)))
-    finish = partial(_outcome_of, plan, case, pin, trial, kept)
-    is_plain = trial.verdict.status is Status.SAME and not (pin or case.expected_fail or kept)
-    if is_plain and not workspace.has_blobs():
-        return Later(finish)
-    outcome = finish()
-    workspace.drop_blobs()
-    return outcome
-
-
-def _outcome_of(plan: Plan, case: Case, pin: Pin | None, trial: Trial, kept: str | None) -> Outcome:
-    digest, verdict, ref_runs, port_runs = digest_of(case), trial.verdict, trial.ref_runs, trial.port_runs
-    if case.symbols_from_stdout:
-        verdict = with_found_symbols(verdict, case, ref_runs, port_runs)
-    if no_proof := why_no_proof(case, ref_runs, plan.setup.inherited):
-        notes = (*verdict.notes, f"it verifies no symbol, since {no_proof}")
-        says_so = case.symbols or case.symbols_from_stdout or case.tests or case.secret_env
-        verdict = verdict._replace(no_proof=no_proof, notes=notes if says_so else verdict.notes)
-    if verdict.idle_tolerance and verdict.differences:
-        verdict = verdict._replace(notes=(*verdict.notes, IDLE_TOLERANCE))
-    verdict = apply_declarations(verdict, case, pin)
-    shown = explained(verdict, case, plan.ref, plan.port, plan.diff_lines) if verdict.differences else verdict
-    if verdict.differences or verdict.status is Status.ERROR:
-        from likewise.explain.groups import group_of
-
-        group = group_of(shown, case)
-        verdict, shown = verdict._replace(group=group), shown._replace(group=group)
-    line = b""
-    if plan.store:
-        observations = {"ref": ref_runs[0]}
-        if port_runs and port_runs[0] != ref_runs[0]:
-            observations["port"] = port_runs[0]
-        line = plan.store.line_for(
-            PastVerdict(case.id, digest, plan.stamps, verdict=verdict, observations=observations)
-        )
-    return Outcome(digest, shown, costs=trial.costs, kept=kept, line=line, reused=trial.reused, unsteady=trial.unsteady)
-
-
-def outcome_without_running(plan: Plan, case: Case, verdict: Verdict) -> Outcome:
-    digest = digest_of(case)
-    line = (
-        plan.store.line_for(PastVerdict(case.id, digest, plan.stamps, verdict=verdict, observations={}))
-        if plan.store
-        else b""
-    )
-    return Outcome(digest, verdict, line=line)
-
-
 def explained(verdict: Verdict, case: Case, ref: Program, port: Program, limit: int | None) -> Verdict:
     """Each difference with its diff and hint, in place of the two values, which may be huge."""
     from likewise.explain.differences import explain
 
     differences = (explain(each, case, ref, port, limit)._replace(ref=b"", port=b"") for each in verdict.differences)
     return verdict._replace(differences=tuple(differences))
-
-
-def _folder_name(case: Case) -> str:
-    return re.sub(r"[^\w.-]+", "_", case.id, flags=re.ASCII).lstrip(".")[:80] + "-" + digest_of(case)[-8:]

@@ -9,7 +9,6 @@ from likewise.core.atomic import write_atomically
 from likewise.core.content import Blob, Content, chunks_of, content_of_file, sha256_of
 
 _MENTION = re.compile(rb'"sha256": ?"([0-9a-f]{64})"')
-_HASH_LENGTH = 64  # a draft's name is shorter
 
 
 def blobs_named_in(stored: bytes) -> set[str]:
@@ -42,7 +41,7 @@ class BlobFolder(NamedTuple):
         return (self.path / name).is_file() and sha256_of(content_of_file(self.path / name)) == name
 
     def files(self) -> list[Path]:
-        return [file for file in self.path.glob("*") if len(file.name) == _HASH_LENGTH]
+        return [file for file in self.path.glob("*") if re.fullmatch("[0-9a-f]{64}", file.name)]
 
     def keep_only_named_in(self, stored: Iterable[bytes]) -> None:
         if files := self.files():

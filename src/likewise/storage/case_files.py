@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -62,12 +63,8 @@ def write_cases(path: Path, cases: Sequence[Case], *, append: bool) -> None:
     if path.exists() and not append:
         raise LikewiseError(f"{name}: exists already")
     document: Data = _read(path, suffix) if path.exists() else {**CASES_HEADER, "cases": []}
-    old, new = document["cases"], list[Data]()
-    for data in map(case_as_data, cases):
-        if not any(json_text(json.loads(json.dumps(data)) | {"id": one.get("id")}) == json_text(one) for one in old):
-            taken = {one.get("id") for one in old + new}
-            ids = [data["id"], *(f"{data['id']}.{number}" for number in range(2, len(taken) + 2))]
-            new.append(data | {"id": next(id for id in ids if id not in taken)})
+    old = document["cases"]
+    new = _lacking(old, cases)
     if suffix == ".json":
         head = CASES_HEADER | {key: value for key, value in document.items() if key != "cases"}
         write_atomically(path, json_by_line(head, cases=old + new))
@@ -79,6 +76,17 @@ def write_cases(path: Path, cases: Sequence[Case], *, append: bool) -> None:
             f"{name}: does not end with an indented list of cases, so cannot take more; name a new file"
         )
     write_atomically(path, [(text + "".join(map(case_as_yaml, new))).encode()])
+
+
+def _lacking(old: list[Data], cases: Sequence[Case]) -> list[Data]:
+    """Those of the cases that are not among the old ones, whatever their ids, each under an id that is free."""
+    known, taken, new = {json_text(one | {"id": ""}) for one in old}, {str(one.get("id")) for one in old}, []
+    for data in map(case_as_data, cases):
+        if json_text(json.loads(json.dumps(data)) | {"id": ""}) not in known:
+            ids = chain([data["id"]], (f"{data['id']}.{number}" for number in count(2)))
+            new.append(data | {"id": next(id for id in ids if id not in taken)})
+            taken.add(new[-1]["id"])
+    return new
 
 
 def _read(path: Path, suffix: str) -> Data:

@@ -13,8 +13,8 @@ from support import need, why_uncontained
 
 from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
+from likewise.run.outcome import run_case
 from likewise.run.plan import Options, plan_of
-from likewise.run.trial import run_case
 from likewise.storage.case_files import case_as_data
 
 TGZ = {"glob": "*.tgz", "as": "archive"}

@@ -15,8 +15,8 @@ from likewise.programs.secrets import secrets_hidden
 from likewise.run.cluster import worker
 from likewise.run.cluster.connection import Connection, connected
 from likewise.run.cluster.messages import Batch, Delivery, RunCase, packed, packed_order
+from likewise.run.outcome import Outcome, outcome_without_running
 from likewise.run.plan import Plan
-from likewise.run.trial import Outcome, outcome_without_running
 from likewise.workers.worker import Lost
 
 # Long enough that a batch's own cost is small, and short enough that little is lost with a worker.

@@ -11,8 +11,8 @@ from likewise.core.content import Blob, Content, read_content
 from likewise.core.declaration import Pin
 from likewise.core.suite import Suite
 from likewise.observe.sandbox.workspace import Workspace
+from likewise.run.outcome import Outcome
 from likewise.run.plan import Plan
-from likewise.run.trial import Outcome
 from likewise.steps.call.renaming import modules_named
 from likewise.workers.worker import Lost
 
