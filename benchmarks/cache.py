@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from core import sort_cases
-from measure import Figure, Job, Unmeasurable, main, need, ratio, suite_job
+from measure import Figure, Job, Unmeasurable, growth_of, main, need, ratio, suite_job
 
 SORT = "import sys\nsys.stdout.writelines(sorted(sys.stdin, key=int))\n"
 TOTALS = {
@@ -37,7 +37,7 @@ def cached(folder: Path) -> Iterator[Figure]:
 
 def cached_growth(folder: Path) -> Iterator[Figure]:
     jobs = (python_sort_suite(folder / str(count), count, cached=True) for count in (1000, 100))
-    yield ratio("1,000 cached cases against 100", *jobs, most=11, rounds=3)
+    yield from growth_of("1,000 cached cases against 100", *jobs)
 
 
 def pandas_suite(folder: Path, count: int, preloaded: list[str]) -> Job:
@@ -62,7 +62,7 @@ def preload(folder: Path) -> Iterator[Figure]:
 
 def preload_growth(folder: Path) -> Iterator[Figure]:
     jobs = (pandas_suite(folder / str(count), count, ["pandas"]) for count in (600, 60))
-    yield ratio("600 preloaded cases against 60", *jobs, most=11, rounds=1)
+    yield from growth_of("600 preloaded cases against 60", *jobs, rounds=1)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import LIKEWISE, Figure, Job, main, median_seconds, need, peak_megabytes, ratio, suite_job
+from measure import LIKEWISE, Figure, Job, growth_of, main, median_seconds, need, peak_megabytes, ratio, suite_job
 
 ONE_CASE = "cases:\n  - {id: only, argv: []}\n"
 ON_STDIN = "    argv: [-n]\n    stdin: "
@@ -49,12 +49,12 @@ def files(folder: Path) -> Iterator[Figure]:
 
 def scaling(folder: Path) -> Iterator[Figure]:
     large, small = sort_suite(folder / "large", 10_000), sort_suite(folder / "small", 1000)
-    yield ratio("10,000 cases against 1,000", large, small, most=11, rounds=3)
+    yield from growth_of("10,000 cases against 1,000", large, small)
 
 
 def files_scaling(folder: Path) -> Iterator[Figure]:
     large, small = sort_suite(folder / "large", 10_000, IN_FILES), sort_suite(folder / "small", 1000, IN_FILES)
-    yield ratio("10,000 cases with files against 1,000", large, small, most=11, rounds=3)
+    yield from growth_of("10,000 cases with files against 1,000", large, small)
 
 
 def startup(folder: Path) -> Iterator[Figure]:

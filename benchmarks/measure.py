@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -99,6 +99,13 @@ def peak_megabytes(job: Job) -> float:
         output.seek(0)
         _check(job, subprocess.CompletedProcess(job.argv, process.returncode, output.read(), ""))
     return max(kilobytes, ended[2].ru_maxrss) * 1024 / 1e6
+
+
+def growth_of(what: str, large: Job, small: Job, rounds: int = 3) -> Iterator[Figure]:
+    """How time and memory grow from one job to another of ten times its size."""
+    yield ratio(f"time, {what}", large, small, most=11, rounds=rounds)
+    much, little = peak_megabytes(large), peak_megabytes(small)
+    yield Figure(f"memory, {what}", much / little, 11, "x", f"{much:.0f} MB against {little:.0f} MB")
 
 
 def main(*benchmarks: Callable[[Path], Iterable[Figure]]) -> None:

@@ -4,7 +4,9 @@ import gc
 import shutil
 import statistics
 import time
-from collections.abc import Iterator
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from measure import Figure, Unmeasurable, main, need, suite_job
@@ -107,6 +109,17 @@ def junit(folder: Path) -> Iterator[Figure]:
     runs = [repeated(one, 20_000), repeated(one, 2000)]
     gc.set_threshold(100_000)  # as the command does
     yield compared("20,000 failures against 2,000", [list(map(write, runs)) for _ in range(1 + ROUNDS)], 12)
+    large, small = (allocated(partial(write, results)) for results in runs)
+    yield Figure("memory, 20,000 failures against 2,000", large / small, 12, "x", f"{large:.0f} against {small:.0f} MB")
+
+
+def allocated(work: Callable[[], object]) -> float:
+    """The most megabytes that the work holds at once."""
+    tracemalloc.start()
+    work()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ import contextlib
 import os
 import stat
 import time
-from collections.abc import Iterator
 
 from likewise.core.observation import Effect
 from likewise.core.text import to_text
@@ -40,22 +39,23 @@ class FileEffects:
         self._user = os.geteuid()
         self._groups = {os.getegid(), os.fstat(run.workspace.watch.descriptor).st_gid}  # a folder may pass its own on
 
-    def of(self, visit: Visit) -> Iterator[Effect]:
+    def of(self, visit: Visit) -> list[Effect]:
         texts = {
             "times": self._time(visit),
             "owners": self._owner(visit.info),
             "xattrs": _attributes(visit),
             "holes": "sparse" if _is_sparse(visit) else "",
         }
-        return (Effect(name, text, path=visit.path) for name, text in texts.items() if text)
+        return [Effect(name, text, path=visit.path) for name, text in texts.items() if text]
 
     def _time(self, visit: Visit) -> str:
         changed = visit.info.st_mtime_ns
         slack = _CLOCK_LAG if changed % _SECOND else _CLOCK_LAG + _ROUNDING
         if self._started - slack <= changed <= self._ended + slack:
             return ""
-        text = time_text(changed)
-        return "" if text == FIXTURE_TIME and not visit.parents else text  # any passing file moves cwd's and home's
+        if changed == FIXED_TIMES[1] * _SECOND:
+            return FIXTURE_TIME if visit.parents else ""  # any passing file moves cwd's and home's
+        return time_text(changed)
 
     def _owner(self, info: os.stat_result) -> str:
         user = [f"uid {info.st_uid}"] if info.st_uid != self._user else []
@@ -71,7 +71,7 @@ def _attributes(visit: Visit) -> str:
         names = os.listxattr(path, follow_symlinks=False)
     except OSError:  # not every file system has them
         return ""
-    if not (names := sorted(set(names) - _SET_BY_THE_SYSTEM)):
+    if not (names := names and sorted(set(names) - _SET_BY_THE_SYSTEM)):
         return ""
     with readable(visit.folder, visit.name):
         return "\n".join(_attribute(path, name) for name in names)

@@ -28,6 +28,7 @@ UNTOUCHED = dict.fromkeys(("cwd", "home"), Entry("dir", FOLDER_MODE))
 _MEMORY_FOR_FILES = 16 * MB
 _ALWAYS_IN_MEMORY = 256
 _FEW_FILES = 32
+_READ_SIZE = 65536
 
 
 class Extent(IntEnum):
@@ -93,7 +94,11 @@ def _entry(visit: Visit, kind: EntryKind, blobs: str, memory_limit: int) -> Entr
         return Entry(kind, mode)
     descriptor = visit.open()
     try:
-        return Entry(kind, mode, spooled(iter(lambda: os.read(descriptor, 65536), b""), blobs, memory_limit))
+        chunk = os.read(descriptor, _READ_SIZE)
+        if len(chunk) == visit.info.st_size <= memory_limit:
+            return Entry(kind, mode, chunk)
+        chunks = chain([chunk], iter(lambda: os.read(descriptor, _READ_SIZE), b""))
+        return Entry(kind, mode, spooled(chunks, blobs, memory_limit))
     finally:
         os.close(descriptor)
 
