@@ -59,11 +59,13 @@ def identical(folder: Path) -> Iterator[Figure]:
 
 
 def growth(folder: Path) -> Iterator[Figure]:
-    jobs = []
-    for rows in (ROWS, ROWS // 10):
-        make_files(folder / str(rows), rows)
-        jobs.append(copying_job(folder / str(rows), "new.db", "differs"))
-    yield ratio("1,000,000 rows with one changed, against 100,000", jobs[0], jobs[1], most=11, rounds=3)
+    make_files(folder / "large", ROWS)
+    make_files(folder / "small", ROWS // 10)
+    for what, ported, status in (("with one changed", "new.db", "differs"), ("in identical files", "old.db", "same")):
+        large, small = (copying_job(folder / size, ported, status) for size in ("large", "small"))
+        yield ratio(f"1,000,000 rows {what}, against 100,000", large, small, most=11, rounds=3)
+        more, less = peak_megabytes(large), peak_megabytes(small)
+        yield Figure("its memory", more / less, 10, "x", f"{more:.0f} MB against {less:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""The effects that there are, and which of them a case judges."""
+"""The effects that there are, and which of them a case judges.
+
+A step kind reports one with `SideRun.report_effect`. Pins digest its text, so that must be a value and never a message.
+"""
 
 from typing import Literal, NamedTuple
 
