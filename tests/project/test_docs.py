@@ -20,6 +20,7 @@ WALK_THROUGHS = {  # each with the programs that it needs
     "docs/reports.md": ["busybox"],
     "docs/recordings.md": ["busybox"],
     "docs/upgrades.md": ["git"],
+    "docs/services.md": ["busybox"],
     "docs/rules.md": [],
     "docs/layers.md": [],
 }
@@ -40,10 +41,16 @@ def shell(project, command):
 
 @pytest.mark.parametrize("page", WALK_THROUGHS)
 def test_every_command_works(project, page):
-    """A command succeeds unless its comment says how it exits, and a transcript is what is really printed."""
+    """A command succeeds unless its comment says how it exits, and a transcript is what is really printed.
+
+    An `output` block is a part of what the command before it printed.
+    """
     need(*WALK_THROUGHS[page])
-    ran = 0
-    for language, text in blocks(page, "sh", "console"):
+    ran, done = 0, None
+    for language, text in blocks(page, "sh", "console", "output"):
+        if language == "output":
+            assert text in done.stdout
+            continue
         if language == "console":
             command, _, printed = text.removeprefix("$ ").partition("\n")
             assert shell(project, command).stdout == printed
@@ -55,15 +62,6 @@ def test_every_command_works(project, page):
             expected = re.search(r"# exits (\d)$", command)
             assert done.returncode == (int(expected[1]) if expected else 0), (command, done.stdout, done.stderr)
     assert ran >= 2
-
-
-def test_the_first_service_example_prints_what_its_page_shows(project):
-    need("busybox")
-    config, cases, report = (blocks("docs/services.md", language)[0][1] for language in ("toml", "yaml", "text"))
-    project.write({"likewise.toml": config, "cases/pages.yaml": cases})
-    done = shell(project, "likewise run")
-    assert done.returncode == 1
-    assert report in done.stdout
 
 
 @pytest.mark.parametrize("page", ["docs/python.md", "docs/rules.md"])

@@ -89,8 +89,8 @@ class LargeRows:
         """The literals of a column. One of numbers alone or of texts alone takes no Python call for each cell."""
         kinds = set(map(type, column))
         if type(None) in kinds:
-            others = iter(self._literals([value for value in column if value is not None]))
-            return [literal(None) if value is None else next(others) for value in column]
+            null, others = literal(None), iter(self._literals([value for value in column if value is not None]))
+            return [null if value is None else next(others) for value in column]
         if kinds <= {int, float}:
             numbers = list(map(repr, column))
             if self._is_untouched("\0".join(numbers)):

@@ -60,13 +60,13 @@ class SideEffects(Channel[Effect]):
         """Here a path is only a file's key. The audit finds the name itself, once, in the channel `files`."""
         if not (seen.effects and seen.effects.found):
             return seen
-        found = [
+        found = tuple(
             effect._replace(text=self._mapped_text(effect, texts), path=_mapped_key(effect.path, texts))
             if effect.text or effect.path
             else effect  # every call has one that is empty
             for effect in seen.effects.found
-        ]
-        return seen._replace(effects=seen.effects._replace(found=tuple(found)))
+        )
+        return seen if found == seen.effects.found else seen._replace(effects=seen.effects._replace(found=found))
 
     def _mapped_text(self, effect: Effect, texts: TextMap) -> str:
         return effect.text and texts.text(effect.text, self.masks, f"{effect.name} {effect.path}".strip())

@@ -36,7 +36,8 @@ class Opened(Channel[File]):
         return bool(opened_streams(case))
 
     def collect(self, run: SideRun, seen: Observation) -> Observation:
-        if not (opened_streams(run.case) or any(opens(each.comparator) for each in run.case.compare.formats)):
+        formats = run.case.compare.formats
+        if not (opened_streams(run.case) or (formats and any(opens(each.comparator) for each in formats))):
             return seen
         from likewise.channels.opened.collecting import with_outputs_opened
 

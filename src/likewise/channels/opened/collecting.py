@@ -30,9 +30,8 @@ def with_outputs_opened(run: SideRun, seen: Observation) -> Observation:
     opener = Opener(formats, Room(run.setup.limits, store), partial(converted, run), has_secrets=has_secrets)
     files, opened, steps = dict[str, Entry](), dict[str, Entry](), list(seen.steps)
     for path, entry in seen.files.items():
-        comparator = (
-            None if path in seen.databases and extent_of(case) < Extent.DATABASE_BYTES else comparator_at(formats, path)
-        )
+        is_only_rows = path in seen.databases and extent_of(case) < Extent.DATABASE_BYTES
+        comparator = None if is_only_rows else comparator_at(formats, path)
         files |= opener.opened(path, entry, comparator) if comparator else {path: entry}
     for name, stream in opened_streams(case).items():
         if stream.step < len(steps):

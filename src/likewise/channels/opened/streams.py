@@ -18,9 +18,11 @@ def opens(comparator: Comparator) -> bool:
 
 def opened_streams(case: Case) -> dict[str, OpenedStream]:
     """Each by the name under which its members lie."""
-    return {
-        f"{channel} of step {at}" if len(case.steps) > 1 else channel: OpenedStream(channel, at, comparator)
-        for at, step in enumerate(case.steps)
-        for channel in ("stdout", "stderr")
-        if (comparator := getattr(case.compare_of(step), channel)) and opens(comparator) and not step.by
-    }
+    streams = {}
+    for at, step in enumerate(case.steps):
+        compare = case.compare_of(step)
+        for channel, comparator in (("stdout", compare.stdout), ("stderr", compare.stderr)):
+            if comparator and opens(comparator) and not step.by:
+                name = f"{channel} of step {at}" if len(case.steps) > 1 else channel
+                streams[name] = OpenedStream(channel, at, comparator)
+    return streams

@@ -82,10 +82,11 @@ class Outgoing(Channel[Sent]):
             headers=tuple(texts.text(line, self.masks, where) for line in item.headers),
         )
 
+    def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
+        return super().rewritten(seen, texts) if seen.outgoing else seen
+
     def is_plain(self, case: Case, seen: Observation) -> bool:
-        return not (
-            _never_called(case, self.items(seen)) or any(item.input_unread or item.unexpected for item in seen.outgoing)
-        )
+        return not self.is_set_up(case)
 
     def reads_numbers(self, case: Case, seen: Observation) -> bool:
         return any(takes_tolerance(implied_comparator(item.headers)) for item in seen.outgoing)

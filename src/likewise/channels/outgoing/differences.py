@@ -41,12 +41,10 @@ def _input_differences(comparison: Comparison, ref: list[Sent], port: list[Sent]
         if old.headers != new.headers:
             ours, theirs = (to_bytes("".join(f"{header}\n" for header in each.headers)) for each in (old, new))
             yield Difference("outgoing", old.step, summary=f"the headers of {name} differ", ref=ours, port=theirs)
-        name, comparator = (
-            f"the {'body' if old.kind == 'http' else 'input'} of {name}",
-            implied_comparator(old.headers, new.headers),
-        )
-        if (old.input or new.input) and (found := comparison.mismatch(comparator, old.input, new.input, name)):
-            summary = f"{name} differs" + (f": {found.summary}" if found.summary else "")
+        what = f"the {'body' if old.kind == 'http' else 'input'} of {name}"
+        comparator = implied_comparator(old.headers, new.headers)
+        if (old.input or new.input) and (found := comparison.mismatch(comparator, old.input, new.input, what)):
+            summary = f"{what} differs" + (f": {found.summary}" if found.summary else "")
             yield Difference("outgoing", old.step, summary=summary, ref=found.ref, port=found.port)
 
 

@@ -6,7 +6,7 @@ from likewise.steps.http.cookies import Jar
 
 
 class Jars:
-    """Is told of each entry in turn. A capture without its cookies has one user."""
+    """A cookie jar for each user, which `place` fills entry by entry. A capture without its cookies has one user."""
 
     def __init__(self, has_cookies: bool) -> None:
         self._has_cookies = has_cookies

@@ -31,7 +31,7 @@ class _Offer(NamedTuple):
 
 
 class Links:
-    """Is told of each request and reply in turn. `captures` has, by an entry's number, what later ones need of it."""
+    """The values that replies have given so far. `captures` has, by an entry's number, what later ones need of it."""
 
     def __init__(self) -> None:
         self.captures: dict[int, dict[str, Capture]] = defaultdict(dict)

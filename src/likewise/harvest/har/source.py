@@ -28,7 +28,7 @@ _READS = ("GET", "HEAD", "OPTIONS")
 _MOST_HOSTS_SHOWN = 5
 
 
-class Answered(NamedTuple):
+class CapturedStatus(NamedTuple):
     """The witness of a request. Only its status counts, since the captured server had other data and another clock."""
 
     status: int
@@ -79,12 +79,13 @@ class Captured:
         written = []
         for entry in self._entries:
             writer, (jar, older) = Writer(entry, links, self._credentials), jars.place(entry)
-            written.append((entry, writer, writer.request()._replace(jar=jar), older))
-            if not _flaw_of(entry, written[-1][2]):
+            request = writer.request()._replace(jar=jar)
+            written.append((entry, writer, request, older))
+            if not _flaw_of(entry, request):
                 links.take(entry)
         # Cookies from before the capture cost a variable each, so they are sent only if that helps.
-        forms: list[list[Use]] = [[], [], []]
-        state, met = "", set[str]()
+        forms: list[list[Use]] = [[], [], []]  # with none of them, with those that are credentials, and with all
+        state, met = "", set[str]()  # `state` is the key of the last request that may have changed the server's
         for entry, writer, request, older in written:
             request = request._replace(capture=links.captures.get(entry.number, {}))
             key = key_of(state, request, entry.status)
@@ -92,9 +93,8 @@ class Captured:
                 state = key
             if key not in met:
                 met.add(key)
-                for form, cookies in zip(
-                    forms, ([], [pair for pair in older if is_credential(*pair)], older), strict=True
-                ):
+                likely = [pair for pair in older if is_credential(*pair)]
+                for form, cookies in zip(forms, ([], likely, older), strict=True):
                     line = "; ".join(writer.cookie(*pair) for pair in cookies)
                     headers = request.headers | ({"cookie": line} if line else {})
                     form.append(self._use(entry, request._replace(headers=headers), key, len(form)))
@@ -117,7 +117,7 @@ class Captured:
             shown=f"{line} (entry {entry.number})",
             step=Step(request=request),
             family=line,
-            witness=Answered(entry.status),
+            witness=CapturedStatus(entry.status),
             needs=frozenset(name for name in names if not name.startswith(VARIABLE)),
             turn=turn,
             unfit=unfit,

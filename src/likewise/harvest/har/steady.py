@@ -23,6 +23,8 @@ _SHORTEST_HIDDEN = 4
 
 
 class SessionReplayer(NamedTuple):
+    """Replays a captured session, and gives it the rules that its random cookies and ids need."""
+
     replayer: Replayer
 
     def sift(self, workspace: Workspace, draft: Draft) -> Sifted:
@@ -54,12 +56,10 @@ class SessionReplayer(NamedTuple):
         old, new = (
             secrets.hide.in_observation(tables, each, workspace.blobs) if secrets else each for each in (first, second)
         )
-        rules: dict[Rule, bool] = {}
-        for at in differing(case := self.replayer.case(draft), draft.uses, first, second, Cause.NOISY):
+        case, rules = self.replayer.case(draft), dict[Rule, bool]()  # each with whether the case takes it
+        for at in differing(case, draft.uses, first, second, Cause.NOISY):
             if (one := _reply(old, at)) and (other := _reply(new, at)):
-                for rule in rules_for(
-                    one, other, is_json=implied_comparator(one.headers, other.headers).name == "json"
-                ):
+                for rule in rules_for(one, other, implied_comparator(one.headers, other.headers)):
                     rules[rule] = rules.get(rule, False) or _is_for_a_handle(rule, case, at, one)
         draft = draft._replace(rules=tuple(rule for rule, is_taken in rules.items() if is_taken))
         noisy = differing(self.replayer.case(draft), draft.uses, first, second, Cause.NOISY)

@@ -12,6 +12,8 @@ from likewise.observe.sandbox.landlock import allow_only_ports
 
 
 class Fence:
+    """Starts programs from a thread that may use only the ports in use, and gets a new one when those change."""
+
     def __init__(self, ports: Ports) -> None:
         self._ports = ports
         self._allowed: tuple[int, ...] = ()

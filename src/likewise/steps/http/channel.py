@@ -139,7 +139,7 @@ class Responses(Channel[Answered]):
         from likewise.steps.http.steadying import rules_for
 
         for old, new in zip(first, second, strict=True):
-            yield from rules_for(old.response, new.response, is_json=old.comparator.name == "json")
+            yield from rules_for(old.response, new.response, old.comparator)
 
     def pinned(self, comparison: Comparison, items: list[Answered]) -> object:
         return [

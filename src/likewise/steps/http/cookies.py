@@ -8,6 +8,8 @@ from likewise.observe.network.messages import Headers
 
 
 class Jar:
+    """The cookies of one user."""
+
     def __init__(self) -> None:
         self._cookies: dict[tuple[str, str], tuple[str, float | None]] = {}  # by path and name: pair and end
 

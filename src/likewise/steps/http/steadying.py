@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from likewise.core.case import Comparator
 from likewise.core.content import MB, read_content
 from likewise.core.declaration import Declaration, Ignore, Mask
 from likewise.core.errors import Place
@@ -24,7 +25,8 @@ _TOKEN = r"[\w.+/%-]+"
 _MOST_FOR_A_BODY, _LONGEST_LABEL = 8, 24
 
 
-def rules_for(old: Response, new: Response, *, is_json: bool) -> Iterator[Rule]:
+def rules_for(old: Response, new: Response, comparator: Comparator) -> Iterator[Rule]:
+    """The rules for their headers, and for their bodies as this comparator reads them."""
     for first, second in zip(old.headers, new.headers, strict=False):
         if first != second:
             yield from _for_a_header(first, second)
@@ -32,7 +34,7 @@ def rules_for(old: Response, new: Response, *, is_json: bool) -> Iterator[Rule]:
         first, second = (to_text(read_content(each.body)) for each in (old, new))
         rules, first, second = _by_look(first, second)
         yield from rules
-        found = _for_json(first, second) if is_json else _for_text(first, second)
+        found = _for_json(first, second) if comparator.name == "json" else _for_text(first, second)
         yield from list(dict.fromkeys(found))[:_MOST_FOR_A_BODY]
 
 
