@@ -44,7 +44,8 @@ class Address(NamedTuple):
 class Server:
     """A server that is ready for a run. The name of each database that the run makes starts with `prefix`.
 
-    likewise logs in as `clerk` to clone and read databases, and the sides as `side`. Only a private server has a `folder`.
+    likewise logs in as `clerk` to clone and read databases, and the sides log in as `side`. Only a private
+    server has a `folder`.
     """
 
     clerk: Address
