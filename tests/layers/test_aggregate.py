@@ -11,20 +11,22 @@ from likewise.layers.aggregate import aggregate
 from likewise.layers.bootstrap import Sample, gap_text, intervals
 from likewise.layers.rows import read_rows
 from likewise.suite.sections.layer_settings import AggregateSettings, LayersSettings, Measure
-from likewise.workers.pool import Pool
 
 ROWS = "id;cell;size;ok\n1;base;1,5;TRUE\n2;base;1,5;TRUE\n3;big;2 001,5;TRUE\n4;big;;FALSE\n5;lost;3;FALSE\n"
 
 
-def check(folder, published, rows=ROWS, **options):
-    name = "table.csv" if isinstance(published, str) else "table.json"
-    (folder / name).write_text(published if isinstance(published, str) else json.dumps(published))
-    (folder / "rows.csv").write_text(rows)
-    place = Place("likewise.toml", 3)
-    layer = AggregateSettings(place, name, "base", (("ok", True),), 1, 50, {"size": Measure("median", "size")})
-    settings = LayersSettings(folder, place, "rows.csv", aggregate=layer._replace(**options))
-    with Pool(folder) as pool:
+@pytest.fixture
+def check(tmp_path, pool):
+    def run(published, rows=ROWS, **options):
+        name = "table.csv" if isinstance(published, str) else "table.json"
+        (tmp_path / name).write_text(published if isinstance(published, str) else json.dumps(published))
+        (tmp_path / "rows.csv").write_text(rows)
+        place = Place("likewise.toml", 3)
+        layer = AggregateSettings(place, name, "base", (("ok", True),), 1, 50, {"size": Measure("median", "size")})
+        settings = LayersSettings(tmp_path, place, "rows.csv", aggregate=layer._replace(**options))
         return aggregate(settings, read_rows(settings), pool)
+
+    return run
 
 
 def printing(value):
@@ -62,14 +64,14 @@ def test_a_bound_of_zero_is_inconclusive():
 
 
 @pytest.mark.parametrize("published", [{"big": {"size": "+2 000 *"}}, "Results;\n;size\nbig;+2 000 *\n"])
-def test_invalid_rows_are_left_out_and_noted(tmp_path, published):
-    layer = check(tmp_path, published)
+def test_invalid_rows_are_left_out_and_noted(check, published):
+    layer = check(published)
     assert (layer.compared, layer.matched, layer.gaps) == (1, 1, ())
     assert layer.notes == ("2 rows left out as not valid: 4, 5", "the cell lost has no valid row")
 
 
-def test_wrong_missing_and_extra_cells_are_gaps(tmp_path):
-    layer = check(tmp_path, {"big": {"size": "+2 000 o"}, "lost": {"size": "+2 *"}}, ROWS + "6;new;1;TRUE\n")
+def test_wrong_missing_and_extra_cells_are_gaps(check):
+    layer = check({"big": {"size": "+2 000 o"}, "lost": {"size": "+2 *"}}, ROWS + "6;new;1;TRUE\n")
     assert (layer.compared, layer.matched) == (3, 0)
     assert [gap[:4] for gap in layer.gaps] == [
         ("big", "size", "+2 000 o", "+2 000 *"),
@@ -78,16 +80,31 @@ def test_wrong_missing_and_extra_cells_are_gaps(tmp_path):
     ]
 
 
-def test_published_bounds_are_compared(tmp_path):
-    (gap,) = check(tmp_path, {"big": {"size": {"text": "+2 000 *", "low": 1999}}}).gaps
+def test_published_bounds_are_compared(check):
+    (gap,) = check({"big": {"size": {"text": "+2 000 *", "low": 1999}}}).gaps
     assert (gap.published["low"], gap.recomputed["low"]) == (1999, 2000)
 
 
-def test_a_command_replaces_the_computation(tmp_path):
+def test_a_command_replaces_the_computation(check):
     command = printing({"a": {"n": 1.5, "m": 3, "t": {"text": "up", "gap": 2}}})
-    layer = check(tmp_path, "cell;n;m;t\na;1,50;4;up\n", command=command)
+    layer = check("cell;n;m;t\na;1,50;4;up\n", command=command)
     assert (layer.matched, [gap[:4] for gap in layer.gaps]) == (2, [("a", "m", 4, 3)])
     assert layer.table["a"]["t"] == ("up", 2, None, None)
+
+
+def test_a_command_may_print_csv_and_is_rounded_only_on_request(check):
+    published = "cell,max,mean,sd,share,rate,name\na,5.0,4.2 cm,1.5,67%,1,x\n"
+    command = ("sh", "-c", "echo cell,max,mean,sd,share,rate,name; echo a,5,4.2333,1.44,0.6667,0.6667,x")
+    exact = check(published, command=command)
+    hinted = {gap.measure: "rounded = true" in gap.note for gap in exact.gaps}
+    assert hinted == {"mean": True, "sd": False, "share": True, "rate": False}
+    rounded = check(published, command=command, rounded=True)
+    assert [gap[1:4] for gap in rounded.gaps] == [("sd", "1.5", "1.4"), ("rate", "1", "0.6667")]
+
+
+def test_a_missing_value_is_left_out_of_an_interval(check):
+    layer = check({"big": {"size": "+2 000 *"}}, ROWS + "6;big;NA;TRUE\n7;new;NA;TRUE\n", missing=("NA",))
+    assert (layer.compared, layer.gaps, layer.notes[-1]) == (1, (), "size is missing in 2 rows: 6, 7")
 
 
 @pytest.mark.parametrize(
@@ -97,11 +114,12 @@ def test_a_command_replaces_the_computation(tmp_path):
         ({}, {"baseline": "lost"}, "lost has no valid row"),
         ({}, {"valid": (("ok", True), ("okay", True))}, "rows.csv:2: the row has no field okay"),
         ({}, {"command": ("false",)}, "command exited with 1"),
+        ({}, {"command": ("echo", "done")}, "did not print JSON or CSV"),
         ({}, {"command": printing({"a": 1})}, "did not print a table"),
         ({"a": {"n": True}}, {}, "table.json: a, n: must be a text"),
         ("cell,n\na,1\na,2\n", {}, "table.csv:3: the cell a is already on line 2"),
     ],
 )
-def test_bad_input(tmp_path, published, options, message):
+def test_bad_input(check, published, options, message):
     with pytest.raises(LikewiseError, match=message):
-        check(tmp_path, published, **options)
+        check(published, **options)

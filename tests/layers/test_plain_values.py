@@ -5,9 +5,12 @@ import random
 from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 
 import pytest
+from support import write_files
 
-from likewise.core.errors import Place
+from likewise.core.errors import LikewiseError, Place
+from likewise.jobs.suites import open_config
 from likewise.layers.bootstrap import Sample
+from likewise.layers.job import judge_layers, layers_json
 from likewise.layers.plain_values import restated
 
 THIRDS = (True, True, False)
@@ -77,32 +80,46 @@ def test_a_usual_rounding_passes_and_a_slip_in_the_last_digit_does_not():
             assert spelt("mean", tuple(map(float, values)), f"{wrong:f}") != f"{wrong:f}"
 
 
-def check(project, suffix, table, config=CONFIG):
-    project.write({"likewise.toml": config.format(suffix), "rows.csv": ROWS, f"table.{suffix}": table})
-    return project.likewise("layers", "--json", "-")
+@pytest.fixture
+def check(tmp_path):
+    """Gives the exit status, the layer as its JSON has it, and what was refused."""
+
+    def run(suffix, table, config=CONFIG, rows=ROWS):
+        write_files(tmp_path, {"likewise.toml": config.format(suffix), "rows.csv": rows, f"table.{suffix}": table})
+        try:
+            verdict = judge_layers(open_config(tmp_path / "likewise.toml").layers)
+        except LikewiseError as error:
+            return 2, None, str(error)
+        (layer,) = json.loads(b"".join(layers_json(verdict)))["layers"]
+        return verdict.exit_status, layer, "\n".join(verdict.problems)
+
+    return run
 
 
-def test_a_spreadsheet_of_plain_values_agrees(project):
-    done = check(project, "csv", "soil;n;flowers;mean;total;share\nsand;3;2;334,57 cm;1 004;67 %\nclay;0;;;;\n")
-    (layer,) = json.loads(done.stdout)["layers"]
-    assert (done.returncode, layer["compared"], layer["matched"]) == (0, 6, 6)
+def gaps_of(layer):
+    return [(gap["measure"], gap["published"], gap["recomputed"]) for gap in layer["gaps"]]
 
 
-def test_an_ambiguous_number_is_refused(project):
-    done = check(project, "csv", "soil,total\nsand,1.004\n")
-    assert (done.returncode, "table.csv:2: 1.004 may have thousands or three decimals" in done.stderr) == (2, True)
+def test_a_spreadsheet_of_plain_values_agrees(check):
+    status, layer, _ = check("csv", "soil;n;flowers;mean;total;share\nsand;3;2;334,57 cm;1 004;67 %\nclay;0;;;;\n")
+    assert (status, layer["compared"], layer["matched"]) == (0, 6, 6)
 
 
-def test_other_rows_may_call_a_state_empty(project):
+def test_an_ambiguous_number_is_refused(check):
+    status, _, refusal = check("csv", "soil,total\nsand,1.004\n")
+    assert (status, "table.csv:2: 1.004 may have thousands or three decimals" in refusal) == (2, True)
+
+
+def test_other_rows_may_call_a_state_empty(check):
     config = CONFIG.replace('state = "done", lab.spoilt = false', 'state = "empty"').partition("flowers =")[0]
-    assert check(project, "json", '{"sand": {"n": 1}}', config).returncode == 0
+    assert check("json", '{"sand": {"n": 1}}', config)[0] == 0
 
 
-def test_the_trailing_zero_of_a_json_number_counts(project):
-    done = check(project, "json", '{"sand": {"n": 3, "flowers": 2, "mean": 334.60, "share": {"text": 0.7, "low": 0}}}')
-    (layer,) = json.loads(done.stdout)["layers"]
-    assert (done.returncode, layer["matched"]) == (1, 2)
-    assert [(gap["measure"], gap["published"], gap["recomputed"]) for gap in layer["gaps"]] == [
+def test_the_trailing_zero_of_a_json_number_counts(check):
+    table = '{"sand": {"n": 3, "flowers": 2, "mean": 334.60, "share": {"text": 0.7, "low": 0}}}'
+    status, layer, _ = check("json", table)
+    assert (status, layer["matched"]) == (1, 2)
+    assert gaps_of(layer) == [
         ("mean", 334.6, "334.57"),
         ("share", {"text": 0.7, "low": 0}, {"text": 0.7, "low": None}),
         ("total", None, "1003.7"),
@@ -118,6 +135,42 @@ def test_the_trailing_zero_of_a_json_number_counts(project):
         ('count = "flower"', 'count = "flowr"', "no field flowr (did you mean flower?)"),
     ],
 )
-def test_mistakes_in_the_config_are_named(project, old, new, message):
-    done = check(project, "json", "{}", CONFIG.replace(old, new))
-    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+def test_mistakes_in_the_config_are_named(check, old, new, message):
+    status, _, refusal = check("json", "{}", CONFIG.replace(old, new))
+    assert (status, message in refusal) == (2, True), refusal
+
+
+SURVEY = """
+[layers]
+rows = "rows.csv"
+cell = ["soil", "year"]
+[layers.aggregate]
+published = "table.{}"
+missing = ["NA", ""]
+measures.n.count = "cm"
+measures.sd.sd = "cm"
+measures.low.min = "cm"
+measures.high.max = "cm"
+"""
+READINGS = "soil,year,cm\nsand,1,1\nsand,1,NA\nsand,1,3\nsand,1,5\nsand,2,7\nsand,2,\n"
+SUMMARY = "year,n,soil,sd,low,high\n1,3,sand,2.00,1,5\n2,1,sand,,7,7\n"
+
+
+def test_rows_with_no_ids_two_conditions_and_missing_values(check):
+    status, layer, _ = check("csv", SUMMARY, SURVEY, READINGS)
+    assert (status, layer["matched"], list(layer["table"])) == (0, 7, ["sand / 1", "sand / 2"])
+    assert layer["notes"] == ["cm is missing in 2 rows: row 2, row 6"]
+    assert gaps_of(check("csv", SUMMARY.replace("2.00", "1.63"), SURVEY, READINGS)[1]) == [("sd", "1.63", "2.00")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"NA", ', "", 'rows.csv:3: cm must be a number, but is "NA"; if that means "not measured"'),
+        ('max = "cm"', 'max = "mm"', "no field mm"),
+        ("missing =", 'baseline = "sand / 1"\nseed = 1\nmissing =', "cannot take sd as a gap to a baseline"),
+    ],
+)
+def test_no_value_is_left_out_unasked(check, old, new, message):
+    status, _, refusal = check("csv", SUMMARY, SURVEY.replace(old, new), READINGS)
+    assert (status, message in refusal) == (2, True), refusal

@@ -3,6 +3,7 @@
 import math
 import re
 import statistics
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -17,6 +18,16 @@ _QUANTITY = re.compile(
     r"[$€£¥]?\s?(?P<number>(?P<digits>[-+\u2212]?[\d\s'\u2019.,]{0,60}\d)(?:[eE](?P<exponent>[-+]?\d{1,3}))?)"
     r"\s?(?:(?P<percent>%)|[$€£¥]|°?(?P<unit>[^\W\d_]+)(?:/[^\W\d_]+)?)?"
 )
+_MEASURES: dict[str, Callable[[list[Fraction]], float | Fraction]] = {
+    "median": statistics.median,
+    "mean": statistics.mean,
+    "rate": statistics.mean,
+    "sum": sum,
+    "count": sum,
+    "sd": statistics.stdev,
+    "min": min,
+    "max": max,
+}
 _DIGITS_OF_A_FLOAT = 15
 _UNPUBLISHED_DIGITS = 12
 
@@ -31,15 +42,23 @@ class _Printed(NamedTuple):
 
 def restated(sample: Sample, published: Any, table: Place) -> Any:
     """The sample's value as the published entry would spell it: that very entry, if it is right."""
-    text = str(published).strip()
-    if sample.kind == "rate" and (share := _SHARE.fullmatch(text)):
+    if sample.kind == "rate" and (share := _SHARE.fullmatch(str(published).strip())):
         counts = (str(sum(sample.values)), str(len(sample.values)))
         return published if share.groups() == counts else "/".join(counts)
-    value = _exact(sample)
-    printed = _printed(text, published, table)
+    return _spelt(_measured(sample), published, table, is_rate=sample.kind == "rate")
+
+
+def rounded_like(number: float, published: Any, table: Place) -> Any:
+    """A tool's number as the published entry would spell it. One from 0 to 1 may be a rate, and is taken for one."""
+    return _spelt(_exact(number), published, table, is_rate=0 <= number <= 1)
+
+
+def _spelt(value: Fraction, published: Any, table: Place, *, is_rate: bool) -> Any:
+    """Every rate rounds to 0 or 1, so a rate that was published without decimals must be exact."""
+    printed = _printed(published, table)
     if printed and printed.percent:
         value *= 100
-    elif not printed or (sample.kind == "rate" and printed.decimals <= 0 and printed.value != value):
+    elif not printed or (is_rate and printed.decimals <= 0 and printed.value != value):
         return str(value) if value.denominator == 1 else f"{float(value):.{_UNPUBLISHED_DIGITS}g}"
     if _rounds_to(value, printed):
         return published
@@ -48,17 +67,22 @@ def restated(sample: Sample, published: Any, table: Place) -> Any:
     return f"{rounded:f}%" if printed.percent else f"{rounded:f}"
 
 
-def _exact(sample: Sample) -> Fraction:
-    """The measure of the rows' decimal digits, so that no error of binary arithmetic decides a rounding."""
-    values = [Fraction(str(value)) if isinstance(value, float) else Fraction(value) for value in sample.values]
-    if sample.kind == "median":
-        return statistics.median(values)
-    total = sum(values, Fraction())
-    return total if sample.kind in ("sum", "count") else total / len(values)
+def _exact(number: float | Fraction) -> Fraction:
+    """The value of a number's decimal digits, so that no error of binary arithmetic decides a rounding."""
+    return Fraction(str(number)) if isinstance(number, float) else Fraction(number)
 
 
-def _printed(text: str, published: Any, table: Place) -> _Printed | None:
-    """None for anything but one number with its unit: no part of `4.2 ± 0.3` or `<5` may pass for the whole."""
+def has_value(sample: Sample) -> bool:
+    return len(sample.values) >= {"sum": 0, "count": 0, "sd": 2}.get(sample.kind, 1)
+
+
+def _measured(sample: Sample) -> Fraction:
+    return _exact(_MEASURES[sample.kind](list(map(_exact, sample.values))))
+
+
+def _printed(published: Any, table: Place) -> _Printed | None:
+    """The number of an entry that is one number with its unit. No part of `4.2 ± 0.3` may pass for the whole."""
+    text = str(published).strip()
     match = _QUANTITY.fullmatch(text)
     if not match or (match["unit"] and match["unit"][0].isnumeric()):  # the pattern takes ½ and ² for letters
         return None

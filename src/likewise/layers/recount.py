@@ -17,7 +17,7 @@ from likewise.workers.pool import Pool
 
 
 class _Count(NamedTuple):
-    """A run's figures, in one order on both sides. None is an absent figure."""
+    """A run's figures as they were `published`, and as its transcript has `held` them. None is an absent figure."""
 
     row: Row
     published: tuple[Hashable, ...]
@@ -26,9 +26,9 @@ class _Count(NamedTuple):
 
 
 def recount(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
-    own = settings.recount
-    assert own is not None
-    archive = runs_of(settings.folder / own.archive)
+    section = settings.recount
+    assert section
+    archive = runs_of(settings.folder / section.archive)
     for row in rows:
         if not stays_inside(row.id):
             raise LikewiseError(f"{row.place}: the id {row.id!r} does not name a folder inside the archive")
@@ -36,18 +36,22 @@ def recount(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
     try:
         strays = other_folders(archive, folders.values())
     except OSError as error:
-        raise LikewiseError(f"{own.place}: the archive {own.archive} cannot be read: {error.strerror}") from None
+        raise LikewiseError(
+            f"{section.place}: the archive {section.archive} cannot be read: {error.strerror}"
+        ) from None
     rows, empty = without_empty_runs(rows)
     disowned = [gap for row in empty if (gap := _disowned_result(row, folders.pop(row.id)))]
-    if own.command:
-        answers = ask_about_each(folders, own.command, settings.folder, own.timeout, pool)
+    if section.command:
+        answers = ask_about_each(folders, section.command, settings.folder, section.timeout, pool)
     else:
         answers = {run: _sums(folder) for run, folder in folders.items()}
     read = [(row, answer) for row in rows if isinstance(answer := answers[row.id], dict)]
-    fields = {name: field for name, field in own.figures.items() if any(got.get(name) is not None for _, got in read)}
+    fields = {
+        name: field for name, field in section.figures.items() if any(got.get(name) is not None for _, got in read)
+    }
     for field in fields.values():
         require_field(rows, field)
-    absent = None if own.command else 0  # a key that other transcripts have is, in this one, a sum of nothing
+    absent = None if section.command else 0  # a key that other transcripts have is, in this one, a sum of nothing
     counts = [_count(row, fields, dict.fromkeys(fields, absent) | got) for row, got in read if fields]
     differing = [count for count in counts if count.gaps]
     rings = _harmless_rings(differing, settings.aggregate.valid if settings.aggregate else ())
@@ -61,7 +65,7 @@ def recount(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
         compared=len(counts) + len(disowned),
         matched=len(counts) - len(differing),
         gaps=(*_gaps_with_owners(blocking, rows, fields), *disowned),
-        out_of_scope=tuple(name for name in own.figures if read and name not in fields),
+        out_of_scope=tuple(name for name in section.figures if read and name not in fields),
         unchecked=unanswered(answers),
         notes=tuple(notes),
     )

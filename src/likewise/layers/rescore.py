@@ -26,16 +26,16 @@ _GIT = ("git", "-c", "core.autocrlf=false", "-c", f"core.hooksPath={os.devnull}"
 
 
 def rescore(settings: LayersSettings, rows: list[Row], pool: Pool) -> Layer:
-    layer = settings.rescore
-    assert layer
-    if not (settings.folder / layer.archive).is_dir():
-        raise LikewiseError(f"{layer.place}: archive: {layer.archive} is not a folder")
+    section = settings.rescore
+    assert section
+    if not (settings.folder / section.archive).is_dir():
+        raise LikewiseError(f"{section.place}: archive: {section.archive} is not a folder")
     rows, empty = without_empty_runs(rows)
-    filled = {row.id for row in rows if row.get(layer.metrics) is not None}
+    filled = {row.id for row in rows if row.get(section.metrics) is not None}
     # A run may never have been scored. If none was, the field is wrong, and `under` refuses it.
-    published = {row.id: row.under(layer.metrics) if row.id in filled or not filled else {} for row in rows}
-    pool.call(partial(_try_cloning, settings.folder), layer)
-    scores = pool.map(partial(_score, settings.folder, layer), [(row.id, row.cell) for row in rows], usable_cores())
+    published = {row.id: row.under(section.metrics) if row.id in filled or not filled else {} for row in rows}
+    pool.call(partial(_try_cloning, settings.folder), section)
+    scores = pool.map(partial(_score, settings.folder, section), [(row.id, row.cell) for row in rows], usable_cores())
     answers = {rows[at].id: score.reason if isinstance(score, Lost) else score for at, score in sorted(scores)}
     scored = {id: answer for id, answer in answers.items() if isinstance(answer, dict)}
     names = {name for metrics in (*published.values(), *scored.values()) for name in metrics}
@@ -66,7 +66,7 @@ def _compared(published: dict[str, Metrics], scored: dict[str, Metrics]) -> Laye
             gaps.append(gap._replace(note="returned for other runs only"))
         elif not same_value(gap.published, gap.recomputed):
             gaps.append(gap)
-    # Where both sides are null throughout, nothing was shown.
+    # Metrics that are null on both sides for every run prove nothing.
     shown = any(side[id].get(name) is not None for side in (published, scored) for id in scored for name in in_scope)
     compared = len(scored) if shown else 0
     unpublished = [name for name in returned if name not in named]
@@ -80,59 +80,62 @@ def _compared(published: dict[str, Metrics], scored: dict[str, Metrics]) -> Laye
     )
 
 
-def _try_cloning(folder: Path, workspace: Workspace, layer: RescoreSettings) -> None:
+def _try_cloning(folder: Path, workspace: Workspace, section: RescoreSettings) -> None:
     """Refuses a wrong repository or tag as one mistake, not one for each run."""
     try:
-        _clone(workspace, folder, layer)
+        _clone(workspace, folder, section)
     except ValueError as error:
-        raise LikewiseError(f"{layer.place}: {layer.repo} cannot be cloned at {layer.tag}: {error}") from None
+        raise LikewiseError(f"{section.place}: {section.repo} cannot be cloned at {section.tag}: {error}") from None
     finally:
         workspace.renew(workspace.touched())
 
 
-def _score(folder: Path, layer: RescoreSettings, workspace: Workspace, run: tuple[str, str]) -> Answer:
+def _score(folder: Path, section: RescoreSettings, workspace: Workspace, run: tuple[str, str]) -> Answer:
     id, cell = run
-    archived = folder_of(runs_of(folder / layer.archive), id, cell) if stays_inside(id) else None
+    archived = folder_of(runs_of(folder / section.archive), id, cell) if stays_inside(id) else None
     if not archived or not os.path.isfile(archived / "diff.patch"):
         return "the archive has no diff.patch for it"
     try:
-        _clone(workspace, folder, layer)
-        context = archived_context(archived, Path(workspace.tmp)) | layer.context | _starting_point(workspace, layer)
-        touched = _apply(workspace, layer, archived / "diff.patch")
+        _clone(workspace, folder, section)
+        context = (
+            archived_context(archived, Path(workspace.tmp)) | section.context | _starting_point(workspace, section)
+        )
+        touched = _apply(workspace, section, archived / "diff.patch")
         context |= {"repo": workspace.cwd, "id": id, "cell": cell, "touched": touched}
         Path(workspace.tmp, "context.json").write_text(json.dumps(context))
-        return _validate(workspace, folder, layer)
+        return _validate(workspace, folder, section)
     except (ValueError, LikewiseError, OSError) as error:
         return str(error).replace(workspace.sandbox, "<sandbox>")
     finally:
         workspace.renew(workspace.touched())
 
 
-def _clone(workspace: Workspace, folder: Path, layer: RescoreSettings) -> None:
+def _clone(workspace: Workspace, folder: Path, section: RescoreSettings) -> None:
     """Makes a clone that shares no file with the user's repository, and has no remote to push to."""
-    _git(workspace, layer, "clone", "-q", "--no-hardlinks", "--no-checkout", "-oorigin", str(folder / layer.repo), ".")
-    _git(workspace, layer, "checkout", "-q", "--detach", layer.tag, "--")
-    _git(workspace, layer, "remote", "remove", "origin")
+    repository = str(folder / section.repo)
+    _git(workspace, section, "clone", "-q", "--no-hardlinks", "--no-checkout", "-oorigin", repository, ".")
+    _git(workspace, section, "checkout", "-q", "--detach", section.tag, "--")
+    _git(workspace, section, "remote", "remove", "origin")
 
 
-def _starting_point(workspace: Workspace, layer: RescoreSettings) -> dict[str, Any]:
+def _starting_point(workspace: Workspace, section: RescoreSettings) -> dict[str, Any]:
     """The context's keys about the tag: its files, and a checkout of it that the patch does not touch."""
     checkout = f"{workspace.tmp}/etalon"
-    _git(workspace, layer, "worktree", "add", "-q", "--detach", checkout)
-    files = _paths(_git(workspace, layer, "ls-tree", "-r", "--name-only", "-z", "HEAD"))
-    return {"etalon": {"tag": layer.tag, "checkout": checkout}, "files": files}
+    _git(workspace, section, "worktree", "add", "-q", "--detach", checkout)
+    files = _paths(_git(workspace, section, "ls-tree", "-r", "--name-only", "-z", "HEAD"))
+    return {"etalon": {"tag": section.tag, "checkout": checkout}, "files": files}
 
 
-def _apply(workspace: Workspace, layer: RescoreSettings, patch: Path) -> list[str]:
+def _apply(workspace: Workspace, section: RescoreSettings, patch: Path) -> list[str]:
     """Applies a patch, and returns the paths that it touches."""
     if not patch.read_bytes().strip():
         return []
     try:
-        _git(workspace, layer, "apply", "--index", "--whitespace=nowarn", str(patch))
+        _git(workspace, section, "apply", "--index", "--whitespace=nowarn", str(patch))
     except ValueError as error:
         raise ValueError(f"its patch does not apply: {error}") from None
-    names = _git(workspace, layer, "diff", "--cached", "--name-only", "--no-renames", "-z")
-    _git(workspace, layer, "reset", "-q")
+    names = _git(workspace, section, "diff", "--cached", "--name-only", "--no-renames", "-z")
+    _git(workspace, section, "reset", "-q")
     return _paths(names)
 
 
@@ -140,12 +143,12 @@ def _paths(listing: bytes) -> list[str]:
     return [os.fsdecode(name) for name in listing.split(b"\0") if name]
 
 
-def _validate(workspace: Workspace, folder: Path, layer: RescoreSettings) -> Metrics:
+def _validate(workspace: Workspace, folder: Path, section: RescoreSettings) -> Metrics:
     """What all the validators return. A metric that one names as `unjudged` is null, unless another judges it."""
     metrics: Metrics = {}
     unjudged: Metrics = {}
-    for words in layer.validators:
-        helper = tool(words, folder, layer.timeout, f"{workspace.tmp}/context.json")
+    for words in section.validators:
+        helper = tool(words, folder, section.timeout, f"{workspace.tmp}/context.json")
         try:
             returned = printed_object(run_helper(workspace, helper._replace(cwd=workspace.cwd, env=_environment())))
             if not isinstance(returned.get("metrics"), dict):
@@ -160,8 +163,8 @@ def _validate(workspace: Workspace, folder: Path, layer: RescoreSettings) -> Met
     return unjudged | metrics
 
 
-def _git(workspace: Workspace, layer: RescoreSettings, *arguments: str) -> bytes:
-    git = Helper(argv=(*_GIT, *arguments), cwd=workspace.cwd, env=_environment(), timeout=max(layer.timeout, 300))
+def _git(workspace: Workspace, section: RescoreSettings, *arguments: str) -> bytes:
+    git = Helper(argv=(*_GIT, *arguments), cwd=workspace.cwd, env=_environment(), timeout=max(section.timeout, 300))
     return stdout_of(run_helper(workspace, git), prefix=f"git {arguments[0]} ")
 
 

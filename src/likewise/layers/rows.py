@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, NoReturn, TypeGuard
 from likewise.core.errors import LikewiseError, Place, did_you_mean
 from likewise.datasets.csv_records import CsvText
 from likewise.datasets.records import Record, read_records
-from likewise.suite.sections.layer_settings import Conditions, LayersSettings
+from likewise.suite.sections.layer_settings import Conditions, LayersSettings, Words
 
 _ABSENT = object()
 _LARGEST = 1e300  # sums and differences stay finite
 _LONGEST_QUOTE = 60
+_IF_MISSING = '; if that means "not measured", list it under missing, as in missing = ["NA", ""]'
+CELL_JOINER = " / "  # between the parts of a cell that several fields name
 
 
 class Row(NamedTuple):
@@ -37,7 +39,7 @@ class Row(NamedTuple):
     def number(self, field: str) -> float:
         value = self.value(field)
         if not is_number(value) or not abs(value) < _LARGEST:
-            self._refuse(field, "a number")
+            self._refuse(field, "a number", advice=_IF_MISSING)
         return value
 
     def flag(self, field: str) -> bool:
@@ -53,8 +55,15 @@ class Row(NamedTuple):
         value = self.get(field)
         return value is not None and value is not False and value != ""
 
+    def is_missing(self, field: str, missing: Words) -> bool:
+        """Whether the field holds one of the texts that stand for no value. The empty one is also null or no field."""
+        if not missing:
+            return False
+        found = self._held(field) if self.has(field) else None
+        return ("" if found is None else str(found).strip()) in missing
+
     def is_valid(self, conditions: Conditions) -> bool:
-        """Whether every field has its value. One that has not settles it: a failed run often leaves others blank."""
+        """Whether every field has its wanted value. The filled ones go first: a failed run may leave others blank."""
         filled = [(field, wanted) for field, wanted in conditions if self.get(field) is not None]
         return False not in list(starmap(self._holds, filled)) and all(starmap(self._holds, conditions))
 
@@ -98,17 +107,20 @@ class Row(NamedTuple):
             self._refuse(field, "a name or a whole number")
         return found.strip() if isinstance(found, CsvText) else found
 
-    def _refuse(self, field: str, wanted: str) -> NoReturn:
+    def _refuse(self, field: str, wanted: str, advice: str = "") -> NoReturn:
         found = _find(self.record, field)
         shown = "an object" if found is _ABSENT else "empty" if found == "" else json.dumps(found, ensure_ascii=False)
-        raise LikewiseError(f"{self.place}: {field} must be {wanted}, but is {shown[:_LONGEST_QUOTE]}")
+        raise LikewiseError(f"{self.place}: {field} must be {wanted}, but is {shown[:_LONGEST_QUOTE]}{advice}")
 
 
 def read_rows(settings: LayersSettings) -> list[Row]:
     rows: dict[str, Row] = {}
+    # The other layers find a run's folder by its id. For aggregate alone, its position will do.
+    may_lack_ids = settings.id == "id" and settings.aggregate and not (settings.recount or settings.rescore)
     for line, record in read_records(settings.folder / settings.rows, settings.rows, keep_text=True):
         row = Row(id="", cell="", place=Place(settings.rows, line), record=record)
-        row = row._replace(id=row._name(settings.id), cell=row._name(settings.cell))
+        id = f"row {len(rows) + 1}" if may_lack_ids and "id" not in record else row._name(settings.id)
+        row = row._replace(id=id, cell=CELL_JOINER.join(map(row._name, settings.cell_fields)))
         if (first := rows.setdefault(row.id, row)) is not row:
             raise LikewiseError(f"{row.place}: the id {row.id} is already used on line {first.place.line}")
     if not rows:

@@ -28,25 +28,25 @@ class _Run(NamedTuple):
 
 
 def smoke(settings: LayersSettings, pool: Pool) -> Layer:
-    own = settings.smoke
-    assert own is not None
-    matrix = settings.folder / own.matrix
+    section = settings.smoke
+    assert section
+    matrix = settings.folder / section.matrix
     try:
-        if own.launch:
-            _launch(own, settings.folder, pool)
-        complete, runs = _read_matrix(own, matrix)
-        if own.command:
+        if section.launch:
+            _launch(section, settings.folder, pool)
+        complete, runs = _read_matrix(section, matrix)
+        if section.command:
             folders = {run.id: run.folder for run in runs}
-            answers = ask_about_each(folders, own.command, settings.folder, own.timeout, pool)
+            answers = ask_about_each(folders, section.command, settings.folder, section.timeout, pool)
             found = {run: list(_judge_criteria(run, answer)) for run, answer in answers.items()}
             gaps, compared = [], sum(map(_has_a_criterion, answers.values()))
         else:
-            gaps, compared = _missing(matrix, own.outputs, "matrix", "output"), len(runs)
+            gaps, compared = _missing(matrix, section.outputs, "matrix", "output"), len(runs)
             if complete is not True:
                 gaps.append(Gap("matrix", "complete", published=True, recomputed=complete))
-            found = {run.id: list(_inspect(run, own)) for run in runs}
+            found = {run.id: list(_inspect(run, section)) for run in runs}
     except OSError as error:
-        raise LikewiseError(f"{own.place}: {error.filename} cannot be read: {error.strerror}") from None
+        raise LikewiseError(f"{section.place}: {error.filename} cannot be read: {error.strerror}") from None
     doubts = {run: [finding for finding in found[run] if isinstance(finding, str)] for run in found}
     return Layer(
         "smoke",
@@ -58,23 +58,25 @@ def smoke(settings: LayersSettings, pool: Pool) -> Layer:
     )
 
 
-def _launch(own: SmokeSettings, root: Path, pool: Pool) -> None:
-    matrix = root / own.matrix
+def _launch(section: SmokeSettings, root: Path, pool: Pool) -> None:
+    matrix = root / section.matrix
     if os.path.lexists(matrix) and (not matrix.is_dir() or os.listdir(matrix)):
-        raise LikewiseError(f"{own.place}: launch is refused: {own.matrix} is not empty; move it away, or drop launch")
+        raise LikewiseError(
+            f"{section.place}: launch is refused: {section.matrix} is not empty; move it away, or drop launch"
+        )
     try:
-        stdout_of(pool.call(run_helper, tool(own.launch, root, own.launch_timeout)))
+        stdout_of(pool.call(run_helper, tool(section.launch, root, section.launch_timeout)))
     except ValueError as error:
-        raise LikewiseError(f"{own.place}: launch {error}") from None
+        raise LikewiseError(f"{section.place}: launch {error}") from None
 
 
-def _read_matrix(own: SmokeSettings, matrix: Path) -> tuple[Any, list[_Run]]:
+def _read_matrix(section: SmokeSettings, matrix: Path) -> tuple[Any, list[_Run]]:
     """Whether the matrix says that it is complete, and its runs."""
     if not matrix.is_dir():
-        raise LikewiseError(f"{own.place}: the matrix {own.matrix} is not a folder")
-    if own.command and not os.path.lexists(matrix / "state.json"):
+        raise LikewiseError(f"{section.place}: the matrix {section.matrix} is not a folder")
+    if section.command and not os.path.lexists(matrix / "state.json"):
         return None, [_Run(name, matrix / name) for name in subfolders(matrix)]
-    shown = os.path.join(own.matrix, "state.json")
+    shown = os.path.join(section.matrix, "state.json")
     state = read_object(matrix / "state.json", shown)
     if not isinstance(entries := state.get("runs"), dict):
         raise LikewiseError(f"{shown}: runs must be an object that maps each run's id to its entry")
@@ -82,7 +84,7 @@ def _read_matrix(own: SmokeSettings, matrix: Path) -> tuple[Any, list[_Run]]:
     for name, entry in entries.items():
         if not stays_inside(name):
             raise LikewiseError(f"{shown}: the id {name!r} does not name a folder inside the matrix")
-        cell = entry.get("cell", "" if own.command else None) if isinstance(entry, dict) else None
+        cell = entry.get("cell", "" if section.command else None) if isinstance(entry, dict) else None
         if not isinstance(cell, str):
             raise LikewiseError(f"{shown}: run {name} has no cell")
         levels = [part for part in cell.split(" / ") if part in _LEVELS]
@@ -97,12 +99,12 @@ def _missing(folder: Path, globs: tuple[str, ...], subject: str, kind: str) -> l
     return [Gap(subject, f"{kind}:{glob}", published="present", recomputed="missing") for glob in absent]
 
 
-def _inspect(run: _Run, own: SmokeSettings) -> Iterator[_Finding]:
+def _inspect(run: _Run, section: SmokeSettings) -> Iterator[_Finding]:
     if run.state != "valid":
         yield Gap(run.id, "state", published="valid", recomputed=run.state)
     if run.state in WITHOUT_RESULT:
         return
-    yield from _missing(run.folder, own.run_files, run.id, "file")
+    yield from _missing(run.folder, section.run_files, run.id, "file")
     for check in (_check_transcript, _check_model):
         try:
             yield from check(run)

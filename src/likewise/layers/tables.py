@@ -2,15 +2,16 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from likewise.core.errors import LikewiseError, did_you_mean
 from likewise.core.text import read_user_text
 from likewise.datasets.csv_records import is_csv
-from likewise.datasets.records import read_records
+from likewise.datasets.records import Record, read_records
 from likewise.layers.findings import Interval
-from likewise.layers.rows import is_number
+from likewise.layers.rows import CELL_JOINER, is_number
 
 Entry = dict[str, Any]  # `text`, which may be a number, and any of `gap`, `low` and `high`
 Table = dict[tuple[str, str], Entry]  # by cell and column
@@ -26,9 +27,9 @@ class _SpeltNumber(float):
         return self._text
 
 
-def read_table(path: Path, shown: str) -> Table:
+def read_table(path: Path, shown: str, cell_fields: Sequence[str]) -> Table:
     if is_csv(path):
-        return _csv_table(path, shown)
+        return csv_table(read_records(path, shown, keep_text=True), shown, cell_fields)
     try:
         text = read_user_text(path, shown)
         return table_of(json.loads(text, object_pairs_hook=_without_repeats, parse_float=_SpeltNumber))
@@ -71,15 +72,17 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _csv_table(path: Path, shown: str) -> Table:
-    """The table in a CSV file, whose first column names the cells."""
+def csv_table(records: Iterable[tuple[int, Record]], shown: str, cell_fields: Sequence[str]) -> Table:
+    """The table in a CSV file. Its cells are in the columns that are headed as in the rows, or else in its first."""
     table: Table = {}
     lines: dict[str, int] = {}
-    for line, record in read_records(path, shown, keep_text=True):
-        (_, name), *columns = record.items()
-        if not (cell := name.strip()):
-            raise LikewiseError(f"{shown}:{line}: the first column must name the cell")
+    for line, record in records:
+        headings = cell_fields if record.keys() >= set(cell_fields) else list(record)[: len(cell_fields)]
+        names = [record.pop(heading).strip() for heading in headings]
+        if not all(names):
+            raise LikewiseError(f"{shown}:{line}: {headings[names.index('')] or 'the first column'} must name the cell")
+        cell = CELL_JOINER.join(names)
         if lines.setdefault(cell, line) != line:
             raise LikewiseError(f"{shown}:{line}: the cell {cell} is already on line {lines[cell]}")
-        table |= {(cell, column): {"text": text} for column, text in columns if text.strip()}
+        table |= {(cell, column): {"text": text} for column, text in record.items() if text.strip()}
     return table

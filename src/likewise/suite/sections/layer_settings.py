@@ -9,7 +9,7 @@ from likewise.core.errors import Place
 LAYER_NAMES = ("aggregate", "recount", "rescore", "smoke")
 Words = tuple[str, ...]
 Conditions = tuple[tuple[str, object], ...]  # fields, each with the value that it must have
-MeasureKind = Literal["median", "mean", "sum", "count", "rate"]
+MeasureKind = Literal["median", "mean", "sum", "count", "rate", "sd", "min", "max"]
 
 
 class Measure(NamedTuple):
@@ -29,6 +29,8 @@ class AggregateSettings(NamedTuple):
     measures: dict[str, Measure] = {}
     command: Words = ()
     timeout: float = 300
+    missing: Words = ()
+    rounded: bool = False
 
 
 class RecountSettings(NamedTuple):
@@ -85,12 +87,16 @@ class LayersSettings(NamedTuple):
     place: Place
     rows: str = ""
     id: str = "id"
-    cell: str = "cell"
+    cell: str | Words = "cell"
     aggregate: AggregateSettings | None = None
     recount: RecountSettings | None = None
     rescore: RescoreSettings | None = None
     smoke: SmokeSettings | None = None
     resolved: tuple[Resolution, ...] = ()
+
+    @property
+    def cell_fields(self) -> Words:
+        return (self.cell,) if isinstance(self.cell, str) else self.cell
 
     @property
     def files(self) -> list[Path]:

@@ -30,6 +30,9 @@ def _can_be_computed(layer: dict[str, Any]) -> None:
     if missing := [key for key in needed if "command" not in layer and layer.get(key) in (None, {})]:
         plain = "; a table of plain values has no baseline, seed or draws" if "baseline" in missing else ""
         raise ValueError(f"needs {' and '.join(missing)}, or a command{plain}")
+    plain_only = [kind for how in layer.get("measures", {}).values() for kind in how if kind in ("sd", "min", "max")]
+    if has_gaps and plain_only:
+        raise ValueError(f"cannot take {plain_only[0]} as a gap to a baseline; give a command that computes it")
 
 
 def _conditions(valid: Any, start: str = "") -> Iterator[tuple[str, object]]:
@@ -89,7 +92,8 @@ _TOOL: Rows = {"command": (COMMAND, "Your own tool, in place of the built-in com
 _FORMAT: Rows = {"format": (choice(["trysquare"]), "The layout of the files."), **_TOOL}
 _ARCHIVE: Rows = {"archive": (PATH, "A folder with a folder for each run: <id> or <cell>/<id>.")}
 _MEASURE: Rows = {
-    **{kind: (NAME, f"A field whose {kind} is taken.") for kind in ("median", "mean", "sum")},
+    **{kind: (NAME, f"A field whose {kind} is taken.") for kind in ("median", "mean", "sum", "min", "max")},
+    "sd": (NAME, "A field whose sample standard deviation is taken."),
     "count": (NAME, "A field. The rows in which it is filled, and not false, are counted."),
     "rate": (NAME, "A field that is true or false."),
 }
@@ -106,6 +110,8 @@ _AGGREGATE: Rows = {
     "seed": (shapes.whole_number(0), "The seed of each interval."),
     "draws": (checked(shapes.whole_number(1), _few_enough), "Resamples for each interval; 10,000 if left out."),
     "measures": (mapping(NAME, checked(table(_MEASURE), one_of(*_MEASURE))), "The table's columns."),
+    "missing": (list_of(TEXT), 'Values such as "NA", or "" for a blank, that leave a row out of a measure.'),
+    "rounded": (shapes.FLAG, "Rounds each number that the command prints as its published entry is rounded."),
     **_TOOL,
 }
 _RECOUNT: Rows = {
@@ -149,8 +155,11 @@ _LAYERS: dict[str, Shape] = {
 _ENTRY = checked(table(_RESOLVED, ["layer", "as", "why"]), one_of("run", "cell"), _values_go_with_a_measure)
 _TABLE: Rows = {
     "rows": (PATH, "The published records, one for each run: JSON, JSON Lines or CSV."),
-    "id": (NAME, "The field that names a run."),
-    "cell": (NAME, "The field that names its cell."),
+    "id": (NAME, "The field that names a run; id if left out."),
+    "cell": (
+        shapes.either("a field, or a list of fields", text=NAME, list=list_of(NAME, 1)),
+        "The field that names its cell, or several that do so together.",
+    ),
     **{name: (shape, f"The {name} layer.") for name, shape in _LAYERS.items()},
     "resolved": (list_of(_ENTRY), "Gaps that are explained."),
 }
@@ -163,12 +172,14 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "validators": lambda commands: tuple(map(words_of, commands)),
     "measures": lambda measures: {name: Measure(*next(iter(how.items()))) for name, how in measures.items()},
     "valid": lambda valid: tuple(_conditions(valid)),
-    **dict.fromkeys(("outputs", "run_files"), tuple),
+    **dict.fromkeys(("outputs", "run_files", "missing"), tuple),
 }
 
 
 def layers_settings(keys: dict[str, Any], spot: Spot) -> LayersSettings:
     fields: dict[str, Any] = {key: keys[key] for key in ("rows", "id", "cell") if key in keys}
+    if isinstance(fields.get("cell"), list):
+        fields["cell"] = tuple(fields["cell"])
     for name in keys.keys() & _TYPES:
         given = {key: _CONVERSIONS[key](value) if key in _CONVERSIONS else value for key, value in keys[name].items()}
         fields[name] = _TYPES[name](spot.at(name).place, **given)

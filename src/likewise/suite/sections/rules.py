@@ -34,7 +34,7 @@ _SCHEMAS: Rows = {side: (PATH, f"The schema of the {side} policies.") for side i
 _RULES: Rows = {
     "old": (PATH, "The ruleset in force: a .rules or .cedar file, file.py:function, or probe:COMMAND."),
     "new": (PATH, "The ruleset that is to replace it."),
-    "corpus": (PATH, "The events, as JSON Lines or a JSON list; or the word builtin."),
+    "corpus": (PATH, "The events, as JSON Lines, a JSON list or CSV; or the word builtin."),
     "schema": (
         either("a file, or {old, new}", text=PATH, table=table(_SCHEMAS)),
         "Cedar's schema, in its own syntax or in JSON; or one for each side.",
