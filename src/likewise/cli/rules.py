@@ -10,7 +10,6 @@ from likewise.core.errors import LikewiseError, Place
 from likewise.core.project_files import CONFIG_NAME
 from likewise.core.settings import RulesSettings, bare_scope_entry
 from likewise.core.text import to_bytes
-from likewise.jobs.suites import open_config
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.report.terminal.rules import print_rules, rules_stage
 from likewise.rules.job import judge_rules
@@ -85,6 +84,8 @@ def _settings(old: str | None, new: str | None, corpus: str | None, config: Path
         if new is None or corpus is None:
             raise click.UsageError("give OLD, NEW and --corpus, or none of them to use the config's [rules]")
         return RulesSettings(folder=Path.cwd(), old=old, new=new, corpus=corpus)
+    from likewise.jobs.suites import open_config
+
     found = open_config(config)
     if not found.rules:
         raise LikewiseError(f"{found.path.name} has no [rules]; add it, or run `likewise rules OLD NEW --corpus FILE`")
