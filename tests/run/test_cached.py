@@ -139,6 +139,15 @@ def test_a_cache_that_is_found_wrong_is_emptied(suite_of, run, outside):
     assert run(suite) == "same differs"
 
 
+def test_what_a_wrong_cache_confirmed_earlier_in_the_run_is_run_again(suite_of, outside):
+    write_files(outside, {"one": "a", "two": "a", "port": "a"})
+    suite = suite_of(f"cat {outside}/$1", f"cat {outside}/$2", [{"argv": ["two", "port"]}, {"argv": ["one", "one"]}])
+    assert run_cases(suite, suite.cases, CACHED._replace(jobs=1)).exit_status == 0
+    write_files(outside, {"one": "b", "two": "b"})
+    results = run_cases(suite, suite.cases, CACHED._replace(jobs=1))
+    assert ([result.verdict.status for result in results.cases], results.reused) == (["differs", "same"], 0)
+
+
 def test_a_failure_in_a_live_run_is_not_undone_by_the_cache(suite_of, run, outside):
     write_files(outside, {"answer": "a"})
     suite = suite_of(f"cat {outside}/answer", "printf a")

@@ -31,10 +31,19 @@ class Outcome(NamedTuple):
     contained: str = ""
     reused: bool = False
     unsteady: bool = False
+    emptied_cache: bool = False
 
     def result(self, case: Case, plan: Plan) -> CaseResult:
-        result = CaseResult(case, self.digest, self.verdict, costs=self.costs, kept=self.kept)
-        return result._replace(replayed=not plan.reference.is_live, contained=self.contained, reused=self.reused)
+        return CaseResult(
+            case,
+            self.digest,
+            self.verdict,
+            costs=self.costs,
+            kept=self.kept,
+            replayed=not plan.reference.is_live,
+            contained=self.contained,
+            reused=self.reused,
+        )
 
 
 def run_case(plan: Plan, workspace: Workspace, task: tuple[Case, Pin | None]) -> Outcome:
@@ -80,7 +89,16 @@ def _outcome_of(plan: Plan, case: Case, pin: Pin | None, trial: Trial, kept: str
     if port_runs and port_runs[0] != ref_runs[0]:
         observations["port"] = port_runs[0]
     line = _line(plan, PastVerdict(case.id, digest, plan.stamps, verdict=verdict, observations=observations))
-    return Outcome(digest, shown, costs=trial.costs, kept=kept, line=line, reused=trial.reused, unsteady=trial.unsteady)
+    return Outcome(
+        digest,
+        shown,
+        costs=trial.costs,
+        kept=kept,
+        line=line,
+        reused=trial.reused,
+        unsteady=trial.unsteady,
+        emptied_cache=trial.emptied_cache,
+    )
 
 
 def outcome_without_running(plan: Plan, case: Case, verdict: Verdict) -> Outcome:

@@ -37,8 +37,7 @@ def run_cases(
     if options.shard:
         cases, shard = cases_in_shard(cases, *options.shard), Shard(*options.shard, _verdict_flags(options))
     store = Store(suite.root) if suite.config else None
-    finished: dict[str, CaseResult] = {}
-    lines: dict[str, bytes] = {}
+    finished: dict[str, Outcome] = {}
     with store.writing() if store else contextlib.nullcontext():
         with Pool(suite.root) as pool, Pool(suite.root, contain=True) as contained:
             plan = plan_of(suite, options, pool, store)
@@ -49,15 +48,20 @@ def run_cases(
                     files={name: hash for each in found for name, hash in project_files(each, suite.root).items()}
                 )
             due = _slowest_first(cases, last_seconds(store.folder)) if store and _jobs(suite, options) > 1 else cases
-            outcomes = outcomes_of(plan, suite, due, options, contained if suite.contain else pool)
-            with plan.reference.in_use(suite), contextlib.suppress(KeyboardInterrupt), contextlib.closing(outcomes):
-                for case, outcome in outcomes:
-                    lines[case.id] = outcome.line
-                    finished[case.id] = outcome.result(case, plan)
-                    on_result(finished[case.id])
-        in_order = tuple(finished[case.id] for case in cases if case.id in finished)
+            run = partial(outcomes_of, plan, suite, options=options, pool=contained if suite.contain else pool)
+            with plan.reference.in_use(suite), contextlib.suppress(KeyboardInterrupt):
+                with contextlib.closing(run(due)) as outcomes:
+                    for case, outcome in outcomes:
+                        finished[case.id] = outcome
+                        on_result(outcome.result(case, plan))
+                if any(outcome.emptied_cache for outcome in finished.values()):  # what it confirmed is in doubt too
+                    finished = {id: outcome for id, outcome in finished.items() if not outcome.reused}
+                    with contextlib.closing(run([case for case in due if case.id not in finished])) as outcomes:
+                        finished.update((case.id, outcome) for case, outcome in outcomes)
+        in_order = tuple(finished[case.id].result(case, plan) for case in cases if case.id in finished)
         results = guard.checked(Results(suite, plan.ref, plan.port, cases=in_order, selected=len(cases), shard=shard))
         if store:
+            lines = {id: outcome.line for id, outcome in finished.items()}
             store.save(lines, keep_others=not results.complete, undecided=results.undecided)
             save_results(results, store.folder)
     return results

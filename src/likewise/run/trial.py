@@ -30,7 +30,8 @@ _HIDDEN_REASON = "the cause lies in a secret's value, and is not shown"
 class Trial(NamedTuple):
     """A verdict before declarations, and its redacted runs, whose large content lasts as long as the blobs do.
 
-    `reused` tells that the reference's run is from the cache, and `unsteady` that two of its runs disagreed.
+    `reused` tells that the reference's run is from the cache, `unsteady` that two of its runs disagreed, and
+    `emptied_cache` that one of those two was from the cache.
     """
 
     verdict: Verdict
@@ -39,6 +40,7 @@ class Trial(NamedTuple):
     costs: tuple[Cost, Cost]
     reused: bool = False
     unsteady: bool = False
+    emptied_cache: bool = False
 
 
 def try_case(plan: Plan, workspace: Workspace, case: Case, kept: str | None = None) -> Trial:
@@ -81,14 +83,15 @@ def _try_once(plan: Plan, workspace: Workspace, case: Case, kept: str | None = N
             ref_runs += reruns
             verdict = judge(setup.tables, case, ref_runs, port_runs)
     unsteady = verdict.status is Status.UNSTABLE or (not case.sampled and _disagree(case, ref_runs))
+    costs = ref_cost if reference.is_live else Cost(), port_cost
+    trial = Trial(verdict, ref_runs=ref_runs, port_runs=port_runs, costs=costs, reused=reused, unsteady=unsteady)
     if not reused:
         is_sound = not (unsteady or undecidable or verdict.status is Status.ERROR)
         if remembered and is_sound and _disagree(case, [ref_runs[0], remembered]):
             reference.forget_all(workspace)  # whatever changed may bear on other cases too
-            unsteady, verdict = True, verdict._replace(notes=(*verdict.notes, _OUTDATED))
-        reference.remember(workspace, setup, case, ref_runs[0] if is_sound and not unsteady else None)
-    costs = ref_cost if reference.is_live else Cost(), port_cost
-    trial = Trial(verdict, ref_runs=ref_runs, port_runs=port_runs, costs=costs, reused=reused, unsteady=unsteady)
+            verdict = verdict._replace(notes=(*verdict.notes, _OUTDATED))
+            trial = trial._replace(verdict=verdict, unsteady=True, emptied_cache=True)
+        reference.remember(workspace, setup, case, ref_runs[0] if is_sound and not trial.unsteady else None)
     return _without_secrets(plan, workspace, case, trial)
 
 
