@@ -1,18 +1,21 @@
-CXXFLAGS = -std=c++17 -Wall -Wextra -Wno-psabi -Ibuild
-PARTS = $(patsubst port/%.cpp,build/%.o,$(filter-out port/main.cpp port/probe.cpp,$(wildcard port/*.cpp)))
+CXXFLAGS = -std=c++17 -Wall -Wextra -Wno-psabi
+HEADERS = $(wildcard port/*.hpp)
+PARTS = $(filter-out port/main.cpp port/probe.cpp,$(wildcard port/*.cpp))
 
 all: build/assistant build/probe
 
-build/assistant: build/main.o $(PARTS)
+build/assistant: build/parts.o build/main.o
 	$(CXX) -o $@ $^ -lsqlite3
 
-build/probe: build/probe.o $(PARTS)
+build/probe: build/parts.o build/probe.o
 	$(CXX) -o $@ $^ -lsqlite3
 
-build/%.o: port/%.cpp $(wildcard port/*.hpp) build/common.hpp.gch
-	$(CXX) $(CXXFLAGS) -include common.hpp -Iport -c -o $@ $<
+# The parts are compiled as one, since most of the time goes into the JSON library, which each of them uses.
+build/parts.o: $(PARTS) $(HEADERS) | build
+	$(CXX) $(CXXFLAGS) $(addprefix -include ,$(PARTS)) -x c++ -c -o $@ /dev/null
 
-# Parsing the JSON library once halves the build.
-build/common.hpp.gch: port/common.hpp
-	mkdir -p build
-	$(CXX) $(CXXFLAGS) -x c++-header -o $@ $<
+build/%.o: port/%.cpp $(HEADERS) | build
+	$(CXX) $(CXXFLAGS) -c -o $@ $<
+
+build:
+	mkdir build
