@@ -19,6 +19,7 @@ from likewise.programs.repository import git_folders
 def hidden_from(port: Program, ref: Program, suite: Suite) -> tuple[str, ...]:
     """The real paths to hide. Refuses a pair of which that would hide nothing, or the port too."""
     own = {path.resolve() for path in _reference_paths(ref, port, suite.root)}
+    own |= _in_working_tree(own, ref, port, suite.root)
     who = f"{port.side.place}: the port cannot be independent"
     if ref.runtime and not own:
         raise LikewiseError(f"{who}: no file is known to be the reference's alone; list its `sources`")
@@ -61,6 +62,17 @@ def _reference_paths(ref: Program, port: Program, root: Path) -> Iterator[Path]:
     if port.environment:
         theirs.append(Path(port.environment.folder))
     yield from (folder for folder in folders if not any(path.is_relative_to(folder) for path in theirs))
+
+
+def _in_working_tree(paths: set[Path], ref: Program, port: Program, root: Path) -> set[Path]:
+    """Today's form of the files of a reference with `git`, unless that is what the port is made of."""
+    if not ref.checkout:
+        return set()
+    top, repository = ref.checkout.top.resolve(), ref.checkout.repository
+    twins = {(repository / path.relative_to(top)).resolve() for path in paths if top in path.parents}
+    theirs = [*_needed_by(port, root), *named_folders(port.side.as_written, port.side.root or root)]
+    is_shared = any(twin.is_relative_to(path) or path.is_relative_to(twin) for twin in twins for path in theirs)
+    return set() if is_shared else {twin for twin in twins if twin.exists()}
 
 
 def _needed_by(port: Program, root: Path) -> set[Path]:
