@@ -16,6 +16,7 @@ from likewise.ledger.ledger import weakly_proven
 from likewise.report.coverage_view import coverage_remarks
 from likewise.run.plan import Options
 from likewise.run.runner import run_cases
+from likewise.workers import pool
 
 SHOP = """import sys
 def fee(amount):
@@ -40,6 +41,12 @@ if __name__ == "__main__":
 """
 WRONG = SHOP.replace("-amount", "amount")
 TOTAL = {"call": "total", "args": [10]}
+
+
+@pytest.fixture(autouse=True)
+def forked_workers(monkeypatch):
+    """As the command has them. A check starts many, and each fresh one would import likewise again."""
+    monkeypatch.setattr(pool, "_may_fork", True)
 
 
 def config(more="", ref=""):
@@ -165,12 +172,20 @@ def test_a_contained_revision_is_measured_and_a_silent_file_is_unknown(project, 
     ]
 
 
-def test_what_rests_on_an_uncompared_step_is_pointed_out(project):
-    shop(project, [TOTAL, {"steps": [{"call": "refund", "args": [1], "compare": {"result": False}}, TOTAL]}])
-    found = stages(project)
-    (remark,), (note,) = coverage_remarks(found["coverage"].subject), found["ledger"].subject.ledger.notes
-    assert remark.startswith("old/shop.py: 1 line from line 9, proven only by cases that leave a result")
-    assert note.startswith("function:shop.refund is entered only by")
+def test_a_blind_case_proves_nothing_and_one_that_only_checks_is_pointed_out(project):
+    refund, why = {"call": "refund", "args": [1]}, {"why": "fine"}
+    blind = {
+        "step": {"steps": [refund | {"compare": {"result": False}}, TOTAL]},
+        "kept": {"steps": [refund | {"keep": "x"}, TOTAL]},
+        "mask": refund | {"normalize": [{"on": ["result"], "pattern": r"-?\d+", "replace": "0", **why}]},
+        "tolerance": refund | {"compare": {"tolerance": {"abs": 9}}},
+    }
+    checked = {"call": "builtins:print", "args": ["a"], "compare": {"stdout": "presence"}}
+    checks = [{"kind": "stdout_regex", "pattern": "a", "step": 1}]
+    shop(project, [{"steps": [TOTAL, checked], "checks": checks}, *({"id": id, **case} for id, case in blind.items())])
+    view = stages(project)["coverage"].subject
+    assert (list(view.coverage.blind), view.coverage.files["old/shop.py"].failing.lines) == (list(blind), {9})
+    assert "proven only by cases that leave a result or stdout uncompared: c0" in coverage_remarks(view)[-1]
 
 
 def test_sides_that_share_their_sources_are_measured_in_scripts_too(project):

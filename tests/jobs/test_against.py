@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,8 +42,8 @@ def edit(path, old, new):
     Path(path).write_text(text.replace(old, new))
 
 
-def stages(**options):
-    return {each.name: each for each in check(open_project(None), Options(jobs=1, **options), Gate(against="HEAD"))}
+def stages(against="HEAD", **options):
+    return {each.name: each for each in check(open_project(None), Options(jobs=1, **options), Gate(against=against))}
 
 
 def loosened(**options):
@@ -107,6 +108,8 @@ WAYS = {
         "stubs.curl[0].exit: 1 -> 0",
     ),
 }
+# Those by which a case can be looser than the others from the start.
+UNFAIR = ["presence", "exit", "files-off", "formats", "option", "through", "ignore", "mask", "step", "sampled"]
 
 
 def test_every_way_to_loosen_a_case_is_named(repo):
@@ -282,6 +285,80 @@ def test_a_symbol_that_an_added_known_difference_waives_and_a_rename(repo):
     (loosening,) = stages()["against"].subject.loosenings
     assert str(loosening) == "symbol function:a.f passes only because it is now waived"
     assert "ledger.rename: added {symbol: function:f, name: g}" in loosening.changes
+
+
+WORDS = SIDES + '[[ledger.extract]]\nkind = "word"\nfiles = ["words"]\npattern = "(\\\\S+)"\n'
+NARROW = {"normalize": [{"pattern": r"\d", "replace": "N", "on": ["stdout"], **WHY}]}
+CLOCK = {"normalize": [{"pattern": r"\d{19}", "replace": "T", "on": ["stdout"], **WHY}]}
+
+
+def test_an_added_case_proves_nothing_on_terms_that_the_revision_did_not_have(repo):
+    unfair = {id: {**before, **after} for id, (before, after, _) in WAYS.items() if id in UNFAIR}
+    unfair |= {"script": {"shell": "subject 'echo $v' >/dev/null; subject 'echo a'"}, "pinned": ECHO | NARROW}
+    fair = {
+        "plain": {"argv": ["echo a"]},
+        "needless": {"argv": ["echo 1"], **NARROW},
+        "usual": {"argv": ["echo $v >&2"]},
+        "clock": {"argv": ["date +%s%N"], **CLOCK},
+        "pipe": {"shell": "subject 'seq 30000' | head -n 1"},
+    }
+    unfair["stderr-off"] = {"argv": ["[ $v = 1 ] || echo >&2"], "compare": {"stderr": False}}
+    config = WORDS + '[defaults]\ncompare.stderr = "presence"\n'
+    old = [{"id": "old"}, {"id": "pinned", **ECHO, "expected_fail": "later"}]
+    repo.write(EVAL | {"likewise.toml": config, "words": " ".join(unfair | fair)}).cases(old)
+    commit()
+    added = [{"id": id, "symbols": [f"word:{id}"], **case} for id, case in (unfair | fair).items()]
+    repo.cases([old[0], *added, {"id": "idle", **ECHO, **NARROW}])
+    assert set(loosened()) == set(unfair)
+
+
+PYTHON_SIDES = f"""[ref]
+command = "{sys.executable} -B ref/tool.py"
+sources = ["ref/*.py"]
+coverage = "python"
+[port]
+command = "port/tool"
+"""
+
+
+def test_lines_that_are_won_by_an_edit_of_the_reference_or_by_a_new_mask(repo):
+    source = "import sys\nprint('a b c')\nif sys.argv[1:]:\n    print(1)\nif sys.argv[2:]:\n    print(3)\n"
+    files = {"ref/tool.py": source, "port/tool": sh('echo a b c; [ -z "$1" ] || echo 2'), "likewise.toml": PYTHON_SIDES}
+    repo.write(files).cases([{}])
+    commit()
+    repo.write({"ref/tool.py": source.partition("if sys.argv[2:]")[0]}).cases([{}, {"argv": ["x"], **NARROW}])
+    found = loosened()
+    assert list(found) == ["c1", "ref.coverage"]
+    assert "is higher only because of what changed since HEAD the reference's files" in found["ref.coverage"]
+
+
+def test_committed_bytecode_is_a_change(repo):
+    repo.pair('cat "${0%/*}"/__pycache__/* 2>/dev/null || echo 1', "echo 2")
+    commit()
+    repo.write({"ref/__pycache__/tool.pyc": "2\n"})
+    subprocess.run(["git", "add", "-f", "ref"], check=True)
+    assert "ref/__pycache__/tool.pyc" in loosened()["c0"]
+
+
+def test_a_reference_at_head_is_the_revisions_own(repo):
+    repo.write(
+        {"tool": sh("echo 1"), "likewise.toml": '[ref]\ncommand = "./tool"\ngit = "HEAD"\n[port]\ncommand = "./tool"'}
+    )
+    repo.cases([{}])
+    commit()
+    repo.write({"tool": sh("echo 2")})
+    commit()
+    repo.write({"tool": sh("echo  2")})
+    assert "ref.git" in loosened(against="HEAD~1")["c0"]
+
+
+def test_the_working_trees_form_of_a_reference_with_git_is_hidden_too(repo):
+    if why := why_uncontained():
+        pytest.skip(why)
+    repo.pair("echo 1", 'exec "${0%/*}/../ref/tool"', config="independent = true")
+    commit()
+    edit("likewise.toml", "[port]", 'git = "HEAD"\n[port]')
+    assert stages()["run"].exit_status == 1
 
 
 def test_the_demands_of_check(repo):

@@ -1,6 +1,6 @@
 """Rules that hide most of the faults planted in a channel."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 
 from likewise.audit.bare_cells import bare_cell_faults
@@ -27,8 +27,8 @@ _MOST_FAULTS, _MOST_TEXTS, _FAULTS_IN_A_FILE, _EXAMPLES = 40, 400, 12, 3
 _Rule = Mask | Ignore
 
 
-def broad_masks(case: Case, seen: Observation, other: Observation) -> Iterator[Remark]:
-    """A finding for each such rule. `other` is a run from another time, which tells what is volatile."""
+def broad_masks(case: Case, seen: Observation, other: Observation, only: Collection[str] = ()) -> Iterator[Remark]:
+    """A finding for each such rule, in all channels or `only` some. `other` is a run that tells what is volatile."""
     case = case._replace(checks=())
     used = against_itself(case, [seen], [seen]).used
     rules = [rule for rule in _rules(case) if rule.declaration in used]
@@ -38,7 +38,7 @@ def broad_masks(case: Case, seen: Observation, other: Observation) -> Iterator[R
             if "json" in ignores and word != "result":  # what holds a document may hold a table
                 ignores = (*ignores, "column")
             reaching = [rule for rule in rules if (word in rule.on if isinstance(rule, Mask) else rule.what in ignores)]
-            if not reaching:
+            if not reaching or (only and word not in only):
                 continue
             remarks = list(_in_channel(case, seen, other, word, reaching))
             if word == "response" and not remarks:  # headers must not outweigh a body that is hidden whole

@@ -17,7 +17,10 @@ class Remark(NamedTuple):
 
 
 class Audit(NamedTuple):
+    """Each case's remarks, and why any answer passes the `blind` ones, which by itself is no finding."""
+
     cases: list[tuple[Case, list[Remark]]]
+    blind: dict[str, str] = {}
 
     @property
     def findings(self) -> list[tuple[Case, Remark]]:

@@ -1,21 +1,21 @@
-"""Claims of functions and methods that the reference never entered."""
+"""Claims that nothing bears out: of functions that the reference never entered, and by cases that are blind."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from likewise.audit.baseline import Baseline, claims_of
-from likewise.audit.findings import Remark
+from likewise.audit.findings import Audit, Remark
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import CoverageSettings
 from likewise.core.suite import Suite
 from likewise.core.text import some_of
-from likewise.coverage.measurement import Span
+from likewise.coverage.measurement import Span, Visit
 from likewise.coverage.meter import Meter, Trace, meter_of, project_meter
 from likewise.coverage.python_lines import listed_in
-from likewise.coverage.reach import Reach
+from likewise.coverage.reach import Marks, Reach
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.observe.side import observe
 from likewise.run.plan import Plan
@@ -33,28 +33,36 @@ class _Function(NamedTuple):
 
 
 class Tracing(NamedTuple):
-    """The meter, and what the sources define. Without `sources`, only the files that a case runs are read."""
+    """The meter, and what the sources define. Without `sources`, only the files that a case runs are read.
+
+    `listed` is all that could run of each file, if coverage has been measured.
+    """
 
     meter: Meter
     functions: list[_Function] | None
+    listed: dict[str, Marks] = {}
 
 
-def tracing_for(suite: Suite, plan: Plan, cases: Sequence[Case]) -> Tracing | None:
+def tracing_for(suite: Suite, plan: Plan, cases: Sequence[Case], listed: dict[str, Marks]) -> Tracing | None:
     """None if no case claims a function. A reference without `coverage` is tried as Python."""
     if not any(claims_of(case, *_KINDS) for case in cases):
         return None
     if not (suite.ref.sources or suite.ledger.coverage):
         return Tracing(project_meter(suite, plan.setup), None)
     meter = meter_of(suite, plan.setup, suite.ledger.coverage or CoverageSettings(suite.ref.place, "python"))
-    return Tracing(meter, list(_functions_in(meter.files.items())))
+    return Tracing(meter, list(_functions_in(meter.files.items())), listed)
 
 
-def idle_claims(tracing: Tracing | None, workspace: Workspace, case: Case, baseline: Baseline) -> Iterator[Remark]:
+def idle_claims(
+    tracing: Tracing | None, workspace: Workspace, case: Case, baseline: Baseline, visit: Visit | None
+) -> Iterator[Remark]:
+    """The case is traced, unless its `visit` already tells what it ran."""
     claims = list(dict.fromkeys((kind, name) for kind, name, _ in claims_of(case, *_KINDS)))
     if not (tracing and claims):
         return
-    meter, functions = tracing
-    reach, paths = _reach(meter, workspace, case, baseline), {name: path for path, name in meter.files.items()}
+    meter, functions = tracing.meter, tracing.functions
+    reach = Reach(visit.ran, tracing.listed) if visit else _reach(meter, workspace, case, baseline)
+    paths = {name: path for path, name in meter.files.items()}
     if functions is None:
         functions = list(_functions_in((paths[file], file) for file in reach.ran))
 
@@ -73,6 +81,19 @@ def idle_claims(tracing: Tracing | None, workspace: Workspace, case: Case, basel
     if untraced:
         why = reach.unknown or "not found in the sources that are measured"
         yield Remark("note", f"{some_of(untraced)} could not be traced: {why}")
+
+
+def with_blind_claims(audit: Audit, proofs: Mapping[str, Sequence[str]]) -> Audit:
+    """The audit with a finding for each blind case that a symbol rests on. `proofs` has the cases of each symbol."""
+    resting: dict[str, list[str]] = {}
+    for symbol, ids in proofs.items():
+        for id in ids if all(id in audit.blind for id in ids) else ():
+            resting.setdefault(id, []).append(symbol)
+    found = {
+        id: [Remark("idle-claim", f"only blind cases verify {some_of(symbols)}: {audit.blind[id]}")]
+        for id, symbols in resting.items()
+    }
+    return audit._replace(cases=[(case, [*remarks, *found.get(case.id, ())]) for case, remarks in audit.cases])
 
 
 def _functions_in(files: Iterable[tuple[str, str]]) -> Iterator[_Function]:

@@ -43,12 +43,16 @@ class Body(NamedTuple):
 
 
 class Visit(NamedTuple):
-    """What one case `ran` of each file, or why that is `unknown`. A port that does nothing passes a `vacuous` one."""
+    """What one case `ran` of each file, or why that is `unknown`.
+
+    A port that does nothing passes a `vacuous` case. `blind` says why one that answers wrongly would.
+    """
 
     digest: str
     ran: dict[str, Marks] = {}
     unknown: str = ""
     vacuous: bool = False
+    blind: str = ""
 
 
 class Measurement(NamedTuple):

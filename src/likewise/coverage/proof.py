@@ -1,4 +1,4 @@
-"""Which lines are proven: those that a case ran which passes, and which a port that does nothing would not pass."""
+"""Which lines are proven: those that a passing case ran, if that case is neither vacuous nor blind."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -56,14 +56,15 @@ class FunctionProof(NamedTuple):
 
 
 class Coverage:
-    """A measurement, read in the light of which cases pass. `loose` are the proving cases that let any output pass."""
+    """A measurement, read in the light of which cases pass. `loose` cases check an answer, and do not compare it."""
 
     def __init__(self, measurement: Measurement, ran: Sequence[Case], passing: Collection[str]) -> None:
         self.measurement = measurement
         visits = {case.id: measurement.visits[case.id] for case in ran}
         self.unknown = {id: visit.unknown for id, visit in visits.items() if visit.unknown}
         self.vacuous = [id for id, visit in visits.items() if visit.vacuous and id in passing]
-        self.proving = {id for id, visit in visits.items() if id in passing and not visit.vacuous}
+        self.blind = {id: visit.blind for id, visit in visits.items() if visit.blind and id in passing}
+        self.proving = {id for id, visit in visits.items() if id in passing and not (visit.vacuous or visit.blind)}
         self.loose = {case.id for case in ran if case.id in self.proving and _is_loose(case)}
         cases: dict[str, dict[Marks, list[str]]] = defaultdict(lambda: defaultdict(list))
         for id, visit in visits.items():
@@ -85,13 +86,17 @@ class Coverage:
     def branches(self) -> Share:
         return total_of(file.branches for file in self.files.values())
 
-    def loosely_proven(self) -> Iterator[tuple[str, frozenset[int]]]:
-        """The lines of each file that only `loose` cases prove."""
-        strict = self.proving - self.loose
-        for name, file in self.files.items() if self.loose else ():
-            firm = (marks.lines for marks, ids in file.cases.items() if not strict.isdisjoint(ids))
+    def proven_only_by(self, cases: set[str]) -> Iterator[tuple[str, frozenset[int], list[str]]]:
+        """Each file with lines that no other case proves, those lines, and the ones among `cases` that prove them."""
+        ours, others = self.proving & cases, self.proving - cases
+        for name, file in self.files.items() if ours else ():
+            firm = (marks.lines for marks, ids in file.cases.items() if not others.isdisjoint(ids))
             if lines := file.proven.lines.difference(*firm):
-                yield name, lines
+                yield (
+                    name,
+                    lines,
+                    [id for ran, ids in file.cases.items() if ran.lines & lines for id in ids if id in ours],
+                )
 
     def stretches(self) -> Iterator[tuple[str, list[int]]]:
         """Each run of unreached lines that no reached one interrupts, with its file."""
@@ -121,11 +126,11 @@ class Coverage:
 
 def _is_loose(case: Case) -> bool:
     """Whether it is sampled, or the answer to a step of its own is compared only for its presence, or not at all."""
-    answers = (_answer_compared(step, case.compare_of(step)) for step in case.steps if not step.by)
+    answers = (how for step in case.steps if not step.by for how in _answers_compared(step, case.compare_of(step)))
     return case.sampled or any(not how or (isinstance(how, Comparator) and how.name == "presence") for how in answers)
 
 
-def _answer_compared(step: Step, compare: Compare) -> object:
+def _answers_compared(step: Step, compare: Compare) -> list[object]:
     if step.call:
-        return compare.result
-    return compare.response if step.request else compare.stdout
+        return [compare.result, compare.stdout]
+    return [compare.response if step.request else compare.stdout]

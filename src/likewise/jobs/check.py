@@ -21,6 +21,7 @@ from likewise.ledger.ledger import weakly_proven
 from likewise.ledger.published import Committed, changes_since, read_committed, setbacks_since, share_has_moved
 from likewise.ledger.surface import RecordedSurface, Surface
 from likewise.programs.origin import program_if_installed
+from likewise.report.coverage_view import CoverageView
 from likewise.report.stage import Stage, refused_stage
 from likewise.report.terminal.layers import layers_summary
 from likewise.report.terminal.ledger import LedgerView, ledger_summary
@@ -131,7 +132,7 @@ def _suite_stages(suite: Suite, options: Options, gate: Gate, done: Mapping[str,
             yield "test map", lambda: _test_map(surveyed())
         yield "ledger", lambda: _ledger(surveyed(), gate)
     if gate.strict and has_run:
-        yield "audit", partial(_audit, suite, options)
+        yield "audit", partial(_audit, suite, options, done)
 
 
 def _generate(suite: Suite, options: Options) -> Stage:
@@ -148,14 +149,20 @@ def _generate(suite: Suite, options: Options) -> Stage:
     return Stage("generate", 1, f"{suite.generate.output} is stale; run `likewise generate`")
 
 
-def _audit(suite: Suite, options: Options) -> Stage:
+def _audit(suite: Suite, options: Options, done: Mapping[str, Stage]) -> Stage:
+    from likewise.audit.idle_claims import with_blind_claims
     from likewise.audit.job import audit
 
     cases = [case for case in suite.cases if not (case.sampled and options.no_sampled)]
+    covered = done["coverage"].subject if "coverage" in done and not options.replay else None  # or it is only recorded
     try:
-        audited = audit(suite, cases, options.jobs)
+        audited = audit(
+            suite, cases, options.jobs, covered.coverage.measurement if isinstance(covered, CoverageView) else None
+        )
     except NotInstalled as lack:
         raise LikewiseError(*lack.problems, "a strict check audits the reference itself, not its recordings") from None
+    if "ledger" in done and isinstance(view := done["ledger"].subject, LedgerView):
+        audited = with_blind_claims(audited, {str(line.symbol): line.proofs for line in view.ledger.lines})
     remarks = [*audited.findings, *audited.of_kind("error")]
     counts = [f"{count:,} {kind}" for kind, count in Counter(remark.kind for _, remark in remarks).items()]
     summary = f"{counted(len(cases), 'case')}: {', '.join(counts) or 'no findings'}"

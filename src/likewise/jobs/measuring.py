@@ -1,11 +1,12 @@
 """The coverage pass: each case is run on the reference, plainly and with the instrument on."""
 
 import os
-import time
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from likewise.audit.baseline import Baseline
+from likewise.audit.baseline import run_reference
+from likewise.audit.blind import why_blind
 from likewise.audit.vacuous import vacuous
 from likewise.core.case import Case, rounds_of
 from likewise.core.errors import LikewiseError
@@ -26,10 +27,9 @@ from likewise.programs.files import named_files, source_files
 from likewise.programs.origin import origin_of
 from likewise.report.terminal.progress import progress
 from likewise.run.plan import Plan
-from likewise.run.reference import attempts_of
 from likewise.run.trial import against_itself
 from likewise.surface.source.languages import language_of
-from likewise.workers.pool import Pool
+from likewise.workers.pool import Pool, usable_cores
 from likewise.workers.worker import Lost
 
 _UNTOUCHED_CHANNELS = ("exit", "stdout", "result", "response")  # an instrument may add files, or write to stderr
@@ -37,24 +37,35 @@ _NO_COMMAND = Command("/bin/sh", ("/bin/sh", "-c", ":"))
 _CODE_ONLY_IN_FUNCTIONS = (None, "c", "cpp", "go", "java", "rust")
 
 
-def measure(suite: Suite, evidence: Evidence, plan: Plan, meter: Meter, pool: Pool, jobs: int) -> Measurement:
+class _Measured(NamedTuple):
+    """What the reference runs of itself that the port must do in its place, and whether the case could fail."""
+
+    reach: Reach
+    vacuous: bool = False
+    blind: str = ""
+
+
+def measure(suite: Suite, evidence: Evidence, plan: Plan, meter: Meter, jobs: int | None) -> Measurement:
     origin, cases = origin_of(suite, plan.ref), cases_that_ran(suite, evidence)
     code = read_code(seen_from_reference(suite)) if suite.ref.sources else Code()
     listed: dict[str, Marks] = {}
     if meter.settings.tool == "python":
         listed = {meter.files[path]: marks for path in meter.python if (marks := listed_in(path))}
     task, visits, shared = partial(_guarded, plan, meter, _other_side(suite, plan, meter)), {}, dict[Marks, Marks]()
-    with progress(len(cases)) as advance:
-        for chosen, width in rounds_of(cases, jobs):
+    with Pool(suite.root, contain=suite.contain) as pool, progress(len(cases)) as advance:
+        for chosen, width in rounds_of(cases, jobs or suite.jobs or usable_cores()):
             for at, result in pool.map(task, chosen, width):
                 case = chosen[at]
-                reach, is_vacuous = (Reach(unknown=result.reason), False) if isinstance(result, Lost) else result
+                reach, is_vacuous, blind = (
+                    _Measured(Reach(unknown=result.reason)) if isinstance(result, Lost) else result
+                )
                 listed |= {file: marks.plus(listed.get(file, marks)) for file, marks in reach.listed.items()}
                 visits[case.id] = Visit(
                     digest=visit_digest(case, plan.port),
                     ran={file: shared.setdefault(marks, marks) for file, marks in reach.ran.items()},
                     unknown=plan.redaction.hide.in_text(reach.unknown) if plan.redaction else reach.unknown,
                     vacuous=is_vacuous,
+                    blind=blind,
                 )
                 advance(CaseResult(case, "", Verdict(evidence.outcomes[case.id].status)))
     if not any(each.ran for each in visits.values()):
@@ -99,34 +110,31 @@ def _other_side(suite: Suite, plan: Plan, meter: Meter) -> Program:
     )
 
 
-def _guarded(plan: Plan, meter: Meter, other: Program, workspace: Workspace, case: Case) -> tuple[Reach, bool]:
-    """What the reference runs of itself that the port must do in its place, and whether the case is vacuous."""
+def _guarded(plan: Plan, meter: Meter, other: Program, workspace: Workspace, case: Case) -> _Measured:
     try:
         return _visit(plan, meter, other, workspace, case)
     except (LikewiseError, OSError) as error:
-        return Reach(unknown=str(error)), False
+        return _Measured(Reach(unknown=str(error)))
     finally:
         workspace.drop_blobs()
 
 
-def _visit(plan: Plan, meter: Meter, other: Program, workspace: Workspace, case: Case) -> tuple[Reach, bool]:
-    started = time.monotonic()
-    plain = attempts_of(workspace, plan.setup, plan.ref, case)
-    ended = time.monotonic()
+def _visit(plan: Plan, meter: Meter, other: Program, workspace: Workspace, case: Case) -> _Measured:
+    baseline = run_reference(plan, workspace, case)
+    plain = baseline.attempts
     if trouble := plain[-1].fault or (not case.sampled and plain[0].cutoff and plain[0].cutoff.reason):
-        return Reach(unknown=f"the reference {trouble}"), False
-    baseline = Baseline(plain, workspace.sandbox, seconds=ended - started, ended=ended)
+        return _Measured(Reach(unknown=f"the reference {trouble}"))
     is_vacuous = any(vacuous(plan, workspace, case, baseline))
     trace = Trace(meter, workspace)
     seen = observe(workspace, meter.setup, meter.ref, trace.instrumented(case))
     differences = () if case.sampled else against_itself(case, plain, [seen]).differences
     if changed := [each.channel for each in differences if each.channel in _UNTOUCHED_CHANNELS]:
-        return Reach(unknown=f"the reference's {changed[0]} is not the same when it is measured"), is_vacuous
+        return _Measured(Reach(unknown=f"the reference's {changed[0]} is not the same when it is measured"), is_vacuous)
     reach = trace.read(seen)
     if reach.ran and any(step.shell is not None for step in case.steps):
         shared = _run_by_scripts(meter, other, workspace, baseline.hurried(case))
         reach = reach._replace(ran={file: marks.less(shared.get(file, Marks())) for file, marks in reach.ran.items()})
-    return reach, is_vacuous
+    return _Measured(reach, is_vacuous, "" if is_vacuous else why_blind(plan, workspace, case, baseline, seen))
 
 
 def _run_by_scripts(meter: Meter, other: Program, workspace: Workspace, case: Case) -> dict[str, Marks]:

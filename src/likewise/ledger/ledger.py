@@ -212,7 +212,7 @@ def _measured_line(
     counting = {id: facets for id, facets in claims.items() if id not in idle and (id in entered or outcomes[id].fails)}
     line = _line(symbol, counting, outcomes, waiver)._replace(share=proof.share if proof else Share())
     if idle:
-        cause = "it was not seen to enter it, or is vacuous" if proof else "its coverage is unknown"
+        cause = "it was not seen to enter it, or is vacuous or blind" if proof else "its coverage is unknown"
         notes.append(f"the claim of {symbol} by {some_of(idle)} does not count, as {cause}")
     if not proof or line.status is Proof.FAILING:
         return line

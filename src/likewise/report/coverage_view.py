@@ -63,15 +63,14 @@ def _row(name: str, counts: list[int], lines: Share, branches: Share) -> list[st
 def coverage_remarks(view: CoverageView) -> list[str]:
     """Why cases prove less than one would expect."""
     coverage, by_cause = view.coverage, dict[str, list[str]]()
-    for id, cause in coverage.unknown.items():
+    causes = {id: f"unknown, as {cause}" for id, cause in coverage.unknown.items()}
+    causes |= dict.fromkeys(coverage.vacuous, "vacuous, as a port that does nothing would pass, so no proof")
+    causes |= {id: f"blind, as {cause}, so no proof" for id, cause in coverage.blind.items()}
+    for id, cause in causes.items():
         by_cause.setdefault(cause, []).append(id)
     remarks = [f"no line is proven, as {doubt}" for doubt in view.doubts]
-    remarks += [f"{some_of(ids)}: unknown, as {cause}" for cause, ids in by_cause.items()]
-    if coverage.vacuous:
-        remarks.append(f"{some_of(coverage.vacuous)}: vacuous, as a port that does nothing would pass, so no proof")
-    for file, lines in coverage.loosely_proven():
-        cases = coverage.files[file].cases.items()
-        ids = [id for marks, ids in cases if not marks.lines.isdisjoint(lines) for id in ids if id in coverage.loose]
+    remarks += [f"{some_of(ids)}: {cause}" for cause, ids in by_cause.items()]
+    for file, lines, ids in coverage.proven_only_by(coverage.loose):
         where = f"{file}: {counted(len(lines), 'line')} from line {min(lines)}"
         remarks.append(f"{where}, proven only by cases that leave a result or stdout uncompared: {some_of(ids)}")
     return remarks

@@ -1,6 +1,5 @@
 """The cases that pass today, run again as the revision had them if anything has changed that bears on them."""
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -13,50 +12,46 @@ from likewise.core.text import some_of
 from likewise.core.verdict import Status, Verdict
 from likewise.jobs.against.changes import changes_between
 from likewise.jobs.against.revision import Revision, files_line
-from likewise.jobs.against.terms import SharedChanges, files_of, plan_at, shared_changes
+from likewise.jobs.against.terms import SharedChanges, evidence_of, files_of, verdicts_at
 from likewise.report.loosening import Loosening
-from likewise.report.terminal.progress import progress
-from likewise.report.wording import heading, headline
 from likewise.run.plan import Options
-from likewise.run.runner import outcomes_of
 from likewise.storage.recordings import Recordings
-from likewise.workers.pool import Pool
-
-_MOST_EVIDENCE = 8
 
 
-def review_cases(revision: Revision, old: Suite, run: Results, options: Options) -> Iterator[Loosening | str]:
+def review_cases(
+    revision: Revision, old: Suite, shared: SharedChanges, run: Results, options: Options
+) -> Iterator[Loosening | str]:
     """The loosenings, and a line for each change by which nothing passes."""
-    shared, successors = shared_changes(revision, old, run.suite), _successors(old, run)
+    successors = successors_of(old, run)
     yield from _review_port(old, run.suite)
     due: dict[str, list[str]] = {}
     for case in old.cases:
         if not (today := successors.get(case.id)):
             yield Loosening("case", case.id, "is gone")
         elif not today.verdict.status.exit_status:  # a failure is the run's news
-            changes = changes_between(case, today.case, but=("doc",))
+            changes = changes_between(case, today.case, but=("doc", "postgres_setup"))
             changes += changes_between(old.pins.get(case.id), run.suite.pins.get(today.case.id), "pin")
             changes += _changed_recording(case, old, run.suite) if options.replay else []
             if changes or any(shared):
                 due[case.id] = changes
-    harmless, needed = defaultdict[str, list[str]](list), False
-    cases = [case for case in old.cases if case.id in due]
-    for case, verdict in _verdicts(revision, old, cases, shared, run, options):
-        today, changes = successors[case.id], due[case.id]
+    harmless = defaultdict[str, list[str]](list)
+    cases = tuple(case for case in old.cases if case.id in due)
+    verdicts = verdicts_at(revision, old._replace(cases=cases), shared, run, options)
+    for case in cases:
+        today, changes, verdict = successors[case.id], due[case.id], verdicts[case.id]
         if reason := _what_was_gained(case, verdict, today, revision.name):
-            needed = True
             yield Loosening(
                 kind="case",
                 name=case.id,
                 reason=reason,
                 changes=(*changes, *shared.certain, *(() if changes or shared.certain else shared.possible)),
-                evidence=_evidence(case, verdict, revision.name),
+                evidence=evidence_of(case, verdict, revision.name),
                 place=today.case.place,
             )
         else:
             for change in changes:
                 harmless[change].append(case.id)
-    yield from () if needed else shared.certain
+    yield from shared.certain
     yield from (f"{change} ({some_of(ids)})" for change, ids in harmless.items())
     yield from () if options.replay else files_line(revision.changed_under(RECORDINGS_FOLDER), "recordings")
 
@@ -75,7 +70,7 @@ def _review_port(old: Suite, new: Suite) -> Iterator[Loosening | str]:
         yield from changes
 
 
-def _successors(old: Suite, run: Results) -> dict[str, CaseResult]:
+def successors_of(old: Suite, run: Results) -> dict[str, CaseResult]:
     """Today's result for each of the revision's cases: that of its id, or else of a case that has only another id."""
     by_id = {result.case.id: result for result in run.cases}
     if lost := [case for case in old.cases if case.id not in by_id]:
@@ -93,23 +88,6 @@ def _changed_recording(case: Case, old: Suite, new: Suite) -> list[str]:
     return [] if then == now else ["its recording"]
 
 
-def _verdicts(
-    revision: Revision, old: Suite, cases: list[Case], shared: SharedChanges, run: Results, options: Options
-) -> Iterator[tuple[Case, Verdict]]:
-    if not cases:
-        return
-    verdicts = {}
-    with Pool(run.suite.root) as pool, Pool(run.suite.root, contain=True) as contained, progress(len(cases)) as advance:
-        plan = plan_at(revision, old, shared, run, options, pool)
-        suite = old._replace(jobs=run.suite.jobs)
-        outcomes = outcomes_of(plan, suite, cases, options, contained if suite.contain else pool)
-        with contextlib.closing(outcomes):
-            for case, outcome in outcomes:
-                verdicts[case.id] = outcome.verdict
-                advance(outcome.result(case, plan))
-    yield from ((case, verdicts[case.id]) for case in cases)
-
-
 def _what_was_gained(case: Case, then: Verdict, today: CaseResult, revision: str) -> str:
     """What the changes did for a case that does not fail today; `then` is its verdict without them."""
     now = today.verdict
@@ -123,11 +101,3 @@ def _what_was_gained(case: Case, then: Verdict, today: CaseResult, revision: str
     if then.no_proof and not now.no_proof and today.case.symbols:
         return f"verifies its symbols only because of what changed since {revision}"
     return ""
-
-
-def _evidence(case: Case, verdict: Verdict, revision: str) -> tuple[str, ...]:
-    lines = [headline(f"as {revision} had it, its status is {verdict.status}", verdict.reason or verdict.no_proof)]
-    for difference in verdict.differences:
-        lines.append(headline(heading(difference, case), difference.summary))
-        lines += [f"{line.sign} {line.text}" for line in difference.diff if line.sign in "-+!"]
-    return tuple(lines[:_MOST_EVIDENCE])

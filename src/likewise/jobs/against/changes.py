@@ -21,8 +21,13 @@ def changes_between(old: Any, new: Any, name: str = "", but: Collection[str] = (
     return list(_changes(old, new, name))
 
 
+def are_alike(old: Any, new: Any) -> bool:
+    """Whether they differ at most in where they are written."""
+    return bool(_essence(old) == _essence(new))
+
+
 def _changes(old: Any, new: Any, name: str) -> Iterator[str]:
-    if _essence(old) == _essence(new):
+    if are_alike(old, new):
         return
     if _is_record(old) and type(old) is type(new) and not isinstance(old, Comparator):
         for field in old._fields:

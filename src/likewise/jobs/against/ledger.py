@@ -6,7 +6,7 @@ from likewise.core.project_files import LEDGER_NAME
 from likewise.core.suite import Suite
 from likewise.jobs.against.changes import changes_between
 from likewise.jobs.against.revision import Revision, files_line
-from likewise.jobs.against.terms import SharedChanges, files_of, reference_at, shared_changes
+from likewise.jobs.against.terms import SharedChanges, reference_at
 from likewise.ledger.inventory import Inventory, inventory_of_reference
 from likewise.ledger.ledger import Ledger, Proof
 from likewise.ledger.published import read_committed, setbacks_since
@@ -21,33 +21,30 @@ _WAIVED = "passes only because it is now waived"
 
 
 def review_ledger(
-    revision: Revision, old: Suite, new: Suite, ledger: Ledger | None, *, replay: bool
+    revision: Revision, old: Suite, new: Suite, shared: SharedChanges, ledger: Ledger | None, *, replay: bool
 ) -> Iterator[Loosening | str]:
     """The loosenings, and a line for each change by which nothing passes. `ledger` is today's, if one was taken."""
     changes = changes_between(old.ledger, new.ledger, "ledger", but=("check", "coverage", "configured", "left_out"))
     changes += changes_between(old.generate, new.generate, "generate")
-    found = list(_lowered_demands(old, new))
+    yield from _lowered_demands(old, new)
     if old.ledger.configured or (old.root / LEDGER_NAME).exists():
-        shared = shared_changes(revision, old, new)
         if not ledger:
-            found.append(Loosening("setting", "[ledger]", "is gone"))
+            yield Loosening("setting", "[ledger]", "is gone")
         else:
-            found += _newly_waived(old, ledger, tuple(changes))
+            yield from _newly_waived(old, ledger, tuple(changes))
         if ledger and (changes or any(shared)):
             causes = (*changes, *shared.certain) or tuple(shared.possible)
-            found += _lost_symbols(_inventory(revision, old, new, shared, replay=replay), ledger, causes)
+            yield from _lost_symbols(_inventory(revision, old, new, shared, replay=replay), ledger, causes)
     if old.ledger.configured or old.ledger.coverage:
         then, now = ([waiver.subject for waiver in suite.ledger.waivers] for suite in (old, new))
         files = [subject for subject in now if subject.startswith("source:") and subject not in then]
-        found += [Loosening("symbol", subject, _WAIVED, tuple(changes)) for subject in files]
+        yield from (Loosening("symbol", subject, _WAIVED, tuple(changes)) for subject in files)
     if ledger and revision.changed_under(LEDGER_NAME) and (committed := read_committed(old.root)):
         edit = tuple(files_line([LEDGER_NAME]))
         setbacks = setbacks_since(committed._replace(passing=()), ledger)  # its cases have had their review
         if setbacks:
-            found.append(Loosening("setting", LEDGER_NAME, "has given up what was proven", edit, tuple(setbacks)))
-    yield from found
-    named = {change for each in found for change in each.changes}
-    yield from (change for change in changes if change not in named)
+            yield Loosening("setting", LEDGER_NAME, "has given up what was proven", edit, tuple(setbacks))
+    yield from changes
 
 
 def _lowered_demands(old: Suite, new: Suite) -> Iterator[Loosening]:
@@ -56,24 +53,8 @@ def _lowered_demands(old: Suite, new: Suite) -> Iterator[Loosening]:
         now = getattr(new.ledger.check, key)
         if then and (not now or (now < then if isinstance(then, int | float) else now != then)):
             yield Loosening("setting", f"check.{key}", "demands less", tuple(changes_between(then, now, key)))
-    if old.ledger.coverage:
-        yield from _less_measured(old, new)
     if old.generate and not new.generate:
         yield Loosening("setting", "[generate]", "is gone")
-
-
-def _less_measured(old: Suite, new: Suite) -> Iterator[Loosening]:
-    """What raises the share of proven lines without proving one."""
-    if changes := changes_between(old.ledger.coverage, new.ledger.coverage, "ref.coverage"):
-        yield Loosening("setting", "ref.coverage", "no longer measures as it did", tuple(changes))
-        return
-    then, now = (
-        files_of(suite.ref, root_of(suite.ref, new.root) if suite.ref.git else suite.root) for suite in (old, new)
-    )
-    changes = files_line(then - now, "no longer among its sources")
-    changes += [f"ledger.tests: added {glob}" for glob in new.ledger.tests if glob not in old.ledger.tests]
-    if changes:
-        yield Loosening("setting", "ref.coverage", "measures fewer files", tuple(changes))
 
 
 def _inventory(revision: Revision, old: Suite, new: Suite, shared: SharedChanges, *, replay: bool) -> Inventory:

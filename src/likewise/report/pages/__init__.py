@@ -1,1 +1,1 @@
-"""The Markdown pages that the ledger publishes."""
+"""The pages and files that the ledger and coverage write."""

@@ -25,6 +25,7 @@ def coverage_json(view: CoverageView) -> Iterator[bytes]:
             "unknown_files": coverage.measurement.unmeasured,
             "unknown_cases": coverage.unknown,
             "vacuous_cases": coverage.vacuous,
+            "blind_cases": coverage.blind,
             "files": {name: _file(file) for name, file in coverage.files.items()},
         }
     )

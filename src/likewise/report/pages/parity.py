@@ -36,7 +36,10 @@ def _blocks(ledger: Ledger, test_map: TestMap | None) -> Iterator[list[str]]:
         ]
     if ledger.coverage:
         header, *rows = coverage_table(ledger.coverage)
-        meaning = "A line is proven if a passing case ran it, failing if only other cases did, and else unreached."
+        meaning = (
+            "A line is proven if a case ran it that passes and would notice a wrong answer, failing if only other"
+            " cases did, and else unreached."
+        )
         yield ["## Coverage", "", f"{text(coverage_summary(ledger.coverage))}. {meaning}"]
         files = table(header, [list(map(text, row)) for row in rows])
         yield _folded("by file", files) if len(rows) > _FOLDED_PAST else files
