@@ -44,6 +44,8 @@ def causes(*differences, stdin=""):
         ("total 1 2\n", "sum 2 1\n", ['"total *" -> "sum *"', "other values?"]),
         ("a 5\nyes\n", "a 6\nYES\n", ["other numbers?", "letter case"]),
         ("a\nb\nc\nd\n", "b\nd\na\nc\n", ["only the order of lines differs"]),
+        ("C:\\temp\n", "C:\temp\n", ["a backslash escape is turned into its character"]),
+        ("a\nb\n", "a\\nb\n", ["a character is written as a backslash escape"]),
         ("a\0", "b\0", ["other bytes?"]),
     ],
 )

@@ -13,6 +13,7 @@ _WORD = re.compile(r"\w+")
 _NUMBER = r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _MOST_WORDS = 12  # output with more new words than a message has is data
 _LONGEST_HUNK = 20_000
+_ESCAPES = dict(zip("abefnrtv\\", "\a\b\x1b\f\n\r\t\v\\", strict=True))
 _VAGUE = {
     "bytes": "other bytes",
     "numbers": "other numbers",
@@ -66,6 +67,10 @@ def shapes_of(old: Sequence[str], new: Sequence[str], given: frozenset[str], *, 
         return list(_spacing(old, new))
     if max(len(before), len(after)) > _LONGEST_HUNK:
         return [_any_change(before, after)]
+    if _unescaped(before) == after:
+        return [Shape("unescaped", "a backslash escape is turned into its character")]
+    if _unescaped(after) == before:
+        return [Shape("escaped", "a character is written as a backslash escape")]
     if before.lower() == after.lower():
         return [Shape("case", "letter case")]
     if before and after and _without_numbers(before) == _without_numbers(after):
@@ -97,6 +102,10 @@ def _words(lines: Sequence[str]) -> list[str]:
 
 def _letters(lines: Sequence[str]) -> str:
     return "".join(_words(lines))
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), text)
 
 
 def _without_numbers(text: str) -> str:
