@@ -12,7 +12,6 @@ from likewise.core.errors import LikewiseError
 from likewise.core.project_files import KNOWN_NAME, LEDGER_NAME, PAGE_NAME, RECORDINGS_FOLDER
 from likewise.core.suite import Suite
 from likewise.core.text import visible
-from likewise.jobs.suites import open_suite
 
 config_option = click.option(
     "-c",
@@ -82,6 +81,8 @@ def refuse_overwriting(json_file: str | None, inputs: Iterable[str | Path]) -> N
 
 def case_ids(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
     """For shell completion."""
+    from likewise.jobs.suites import open_suite
+
     try:
         return [case.id for case in open_suite(context.params.get("config")).cases if case.id.startswith(start)]
     except LikewiseError:

@@ -13,7 +13,7 @@ from typing import Any
 from likewise.channels.files.scope import comparator_at, globbed_name
 from likewise.core.case import Case, Comparator, Tolerance
 from likewise.core.content import MB
-from likewise.core.patterns import compile_pattern
+from likewise.core.patterns import compile_pattern, escaped
 from likewise.core.suite import Program
 from likewise.core.text import to_text
 from likewise.core.verdict import Difference, Hint
@@ -151,7 +151,7 @@ def _name_patterns(names: set[str], old: str, new: str) -> Iterator[str]:
         return rf"(?<!\w){either(chosen)}(?!\w)"
 
     def either(chosen: list[str]) -> str:
-        return "(" + "|".join(re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", name) for name in chosen) + ")"
+        return "(" + "|".join(map(escaped, chosen)) + ")"
 
     def enough(chosen: list[str]) -> bool:  # with `re`, so that a real difference does not import `regex`
         return bool(chosen) and re.sub(anywhere(chosen), _NAME, old) == re.sub(anywhere(chosen), _NAME, new)

@@ -6,7 +6,7 @@ from collections import Counter
 from likewise.audit.findings import Audit
 from likewise.core.results import CaseResult, Results
 from likewise.core.suite import Suite
-from likewise.core.text import some_of
+from likewise.core.text import counted, some_of
 from likewise.core.verdict import Cause, Status
 from likewise.layers.job import LayersVerdict, LayerVerdict
 from likewise.ledger.ledger import Ledger, Line
@@ -188,12 +188,9 @@ def _audit(section: Section, audit: Audit) -> Section:
 
 def _events(group: Divergence) -> Item:
     blocks = (Block("mutations", diff=diff),) if (diff := tuple(rules.mutation_diff(group))) else ()
-    notes = list(group.cause)
-    reasons: dict[str, list[str]] = {}
-    for entry in group.declared:
-        reasons.setdefault(entry.why or "no reason is given", []).append(entry.subject)
-    notes += [f"why: {why} (in scope by {some_of(subjects)})" for why, subjects in reasons.items()]
-    notes.append(f"example: {rules.example_text(group)}")
+    reasons = [f"why: {reason}" for reason in rules.reasons_of(group)]
+    notes = [*group.cause, *reasons, f"example: {rules.example_text(group)}"]
+    events = f"{counted(len(group.events), 'event')} ({some_of(group.events)})"
     if any(block.is_cut for block in blocks):
         notes.append("The diff is cut: `likewise rules --json FILE` writes every mutation of every event.")
     return Item(
@@ -201,7 +198,7 @@ def _events(group: Divergence) -> Item:
         status="declared" if group.in_scope else _UNDECLARED.get(group.bucket, "out of scope"),
         exit_status=int(not group.in_scope),
         excused=group.in_scope,
-        reason=f"{rules.group_title(group)}: {some_of(group.events)}",
+        reason=f"{events}; {reasons[0]}" if reasons else f"{rules.group_title(group)}: {some_of(group.events)}",
         notes=tuple(notes),
         blocks=blocks,
         causes=(Cause("", "; ".join(group.cause) or group.bucket),),

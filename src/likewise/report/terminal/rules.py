@@ -7,13 +7,13 @@ from likewise.core.verdict import DiffLine
 from likewise.explain.diff import diff_lines
 from likewise.report.stage import Stage
 from likewise.report.terminal.printer import Printer
+from likewise.report.wording import at_most, shortened
 from likewise.rules.canonical import canonicalize
 from likewise.rules.findings import BUCKETS, Divergence, ParityReport
 from likewise.rules.job import RulesVerdict
 
 _MOST_LISTED = 20
 _MOST_PROBLEMS = 10
-_LONGEST_EXAMPLE = 400
 
 
 def bucket_counts(report: ParityReport) -> dict[str, int]:
@@ -40,11 +40,18 @@ def group_title(group: Divergence) -> str:
     return f"{label} {group.bucket}, {counted(len(group.events), 'event')}"
 
 
+def reasons_of(group: Divergence) -> list[str]:
+    """Why a group's events may shift: each reason in the scope, with the entries that give it."""
+    subjects: dict[str, list[str]] = {}
+    for entry in group.declared:
+        subjects.setdefault(entry.why or "no reason is given", []).append(entry.subject)
+    return [f"{why} (in scope by {some_of(entries)})" for why, entries in subjects.items()]
+
+
 def example_text(group: Divergence) -> str:
     event = group.example
     fields = {name: event[name] for name in event.__dataclass_fields__ if event[name]}
-    text = json.dumps(fields, ensure_ascii=False, default=dict)
-    return f"{text[:_LONGEST_EXAMPLE]}..." if len(text) > _LONGEST_EXAMPLE else text
+    return shortened(json.dumps(fields, ensure_ascii=False, default=dict))
 
 
 def mutation_diff(group: Divergence) -> list[DiffLine]:
@@ -88,6 +95,8 @@ def print_rules(printer: Printer, verdict: RulesVerdict) -> None:
         printer.line((group_title(group), "bold green" if group.in_scope else "bold red"), f": {some_of(group.events)}")
         for cause in group.cause:
             printer.line("  ", (cause, "yellow"))
+        for reason in at_most(reasons_of(group), _MOST_LISTED):
+            printer.line("  ", ("why: ", "dim"), reason)
         printer.line("  ", ("example: ", "dim"), example_text(group))
         for line in mutation_diff(group):
             printer.diff_line(line, "    ")
