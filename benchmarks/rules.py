@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import LIKEWISE, Figure, Job, main, peak_megabytes, ratio
+from measure import LIKEWISE, Figure, Job, growth_of, main, peak_megabytes, ratio
 
 RULE = """transition rule R{number} {{
   guards {{
@@ -44,11 +44,7 @@ def speed(folder: Path) -> Iterator[Figure]:
 def growth(folder: Path) -> Iterator[Figure]:
     (folder / "small").mkdir()
     jobs = rules_job(folder, 100_000), rules_job(folder / "small", 10_000)
-    yield ratio("time of 100,000 events against 10,000", *jobs, most=10, rounds=3)
-    large, small = map(peak_megabytes, jobs)
-    yield Figure(
-        "memory of 100,000 events against 10,000", large / small, 10, "x", f"{large:.0f} against {small:.0f} MB"
-    )
+    yield from growth_of("100,000 events against 10,000", *jobs)
 
 
 def memory(folder: Path) -> Iterator[Figure]:

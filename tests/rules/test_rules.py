@@ -73,6 +73,11 @@ def test_an_engine_that_cannot_be_used(tmp_path, name, text, message):
         judged(tmp_path, {name.partition(":")[0]: text}, old=name)
 
 
+def test_an_event_too_deep_for_a_probe_is_refused(tmp_path):
+    with pytest.raises(LikewiseError, match="the event 1, or its answer, is nested too deeply"):
+        judged(tmp_path, {"c.jsonl": '{"a":' * 600 + "1" + "}" * 600}, old="probe:cat")
+
+
 @pytest.mark.parametrize(
     ("files", "cause"),
     [

@@ -41,7 +41,10 @@ class ProbeEngine:
         return reply
 
     def decide(self, event: Event) -> Result:
-        reply = self.call("evaluate", {name: event[name] for name in Event.__dataclass_fields__})
+        try:
+            reply = self.call("evaluate", {name: event[name] for name in Event.__dataclass_fields__})
+        except RecursionError:
+            raise LikewiseError(f"{self._name}: the event {event.id}, or its answer, is nested too deeply") from None
         if error := reply.get("error"):
             return engine_error(f"{error['type']}: {error['message']}")
         try:
