@@ -164,6 +164,10 @@ OTHERS = {
     "both-overflow": (case("reply(__import__('zlib').compress(bytes(9**7)), 'Content-Encoding: deflate')"), "error"),
     "both-lack-a-capture": (case("reply('{}', JSON)", capture={"a": "$.a"}), "error"),
     "port-lacks-a-capture": (case("reply('a')", "reply('b')", capture={"a": {"pattern": "a"}}), "differs response"),
+    "seeded-by-a-script": (
+        case("reply(open('a').read())", "reply()", steps=[{"shell": "echo b >a"}, {"http": "GET /"}]),
+        "differs response",
+    ),
     "unknown-stub": (case("reply()", headers={"A": "{stub.pay}"}), "error"),
     "undeclared-variable": (case("reply()", headers={"A": "{env.HOME}"}), "error"),
     "check": (case("reply()", checks=[{"kind": "status", "value": 201, "side": "port"}]), "differs check"),

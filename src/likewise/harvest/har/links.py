@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from likewise.core.case import Capture
+from likewise.core.patterns import escaped
 from likewise.core.text import to_text
 from likewise.harvest.har.credentials import SHORTEST, is_credential
 from likewise.harvest.har.reading import Entry, media_type
@@ -96,7 +97,7 @@ class Links:
             name = next(iter(re.findall(r"name=[\"']?([\w-]+)", label)), "")
             if _is_handle(name, found[0]) and (label or not found.start()):
                 letters = r"[\w+/.:=-]" if found.re is _QUOTED else r"[\w+.:=-]"
-                start = re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", label) or "^"
+                start = escaped(label) or "^"
                 self._offer(found[0], _Offer(entry, Capture("pattern", f"{start}({letters}+)"), name))
 
     def _offer(self, value: str, offer: _Offer) -> None:

@@ -10,6 +10,7 @@ from likewise.core.content import MB, read_content
 from likewise.core.declaration import Declaration, Ignore, Mask
 from likewise.core.errors import Place
 from likewise.core.observation import Response
+from likewise.core.patterns import escaped
 from likewise.core.text import to_text
 
 Rule = Mask | Ignore
@@ -43,7 +44,7 @@ def _for_a_header(old: str, new: str) -> Iterator[Rule]:
     if name == "set-cookie":  # ignoring it would hide its attributes
         start = old.partition("=")[0] + "="
         if old.partition(";")[0] != new.partition(";")[0]:
-            yield _mask("this cookie's value varies", f"(?<=^{_escaped(start)})[^;]+", "<COOKIE>")
+            yield _mask("this cookie's value varies", f"(?<=^{escaped(start)})[^;]+", "<COOKIE>")
         old, new = old.partition(";")[2], new.partition(";")[2]
     rules, old, new = _by_look(old, new)
     yield from rules if old == new or name == "set-cookie" else [_ignore("header", name)]
@@ -84,11 +85,7 @@ def _for_text(old: str, new: str) -> Iterator[Rule]:
     for first, second in zip(re.finditer(_TOKEN, old), re.finditer(_TOKEN, new), strict=False):
         label = old[max(first.start() - _LONGEST_LABEL, 0) : first.start()].rpartition("\n")[2]
         if first[0] != second[0] and re.search(r"\w", label):
-            yield _mask("this value varies", f"(?<={_escaped(label)}){_TOKEN}", "<VALUE>")
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", text)
+            yield _mask("this value varies", f"(?<={escaped(label)}){_TOKEN}", "<VALUE>")
 
 
 def _mask(why: str, pattern: str, replace: str) -> Mask:

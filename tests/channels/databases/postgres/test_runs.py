@@ -84,10 +84,12 @@ def test_a_recording_holds_on_another_server_until_the_setup_changes(shared, psq
     assert not [path for path in shared.root.rglob("*") if path.is_file() and password.encode() in path.read_bytes()]
 
 
-def test_the_password_of_a_url_is_a_secret(shared, psql, server):
-    shared.pair('echo "$P"', 'echo "x$P"', [{"env": {"P": "{postgres_password}"}}], SHARED).write({"schema.sql": ""})
+def test_the_password_of_a_url_is_a_secret_even_inside_an_archive(shared, server):
+    ref, port = (f'echo "{start}$P" | tee a; tar czf out.tgz a; rm a' for start in ("x", "y"))
+    shared.pair(ref, port, [{"env": {"P": "{postgres_password}"}}], SHARED).write({"schema.sql": ""})
     shown = shared.likewise("run").stdout
-    assert "x<secret:postgres>" in shown
+    assert "y<secret:postgres>" in shown
+    assert "out.tgz" in shown
     assert server.clerk.password not in shown
 
 
@@ -166,11 +168,3 @@ def test_urls(monkeypatch):
         with pytest.raises(LikewiseError, match=r"postgres\.url") as refusal:
             address(url)
         assert "hush" not in str(refusal.value)
-
-
-def test_a_password_inside_an_archive_is_not_shown(shared, server):
-    ref, port = (f'echo "{start}$P" >a; tar czf out.tgz a; rm a' for start in ("x", "y"))
-    shared.pair(ref, port, [{"env": {"P": "{postgres_password}"}}], SHARED).write({"schema.sql": ""})
-    shown = shared.likewise("run").stdout
-    assert "out.tgz" in shown
-    assert server.clerk.password not in shown
