@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from measure import Figure, Job, main, need, peak_megabytes, ratio, suite_job
+from measure import Figure, Job, growth_of, main, need, peak_megabytes, ratio, suite_job
 
 ROWS = 1_000_000
 FILL = """
@@ -63,9 +63,7 @@ def growth(folder: Path) -> Iterator[Figure]:
     make_files(folder / "small", ROWS // 10)
     for what, ported, status in (("with one changed", "new.db", "differs"), ("in identical files", "old.db", "same")):
         large, small = (copying_job(folder / size, ported, status) for size in ("large", "small"))
-        yield ratio(f"1,000,000 rows {what}, against 100,000", large, small, most=11, rounds=3)
-        more, less = peak_megabytes(large), peak_megabytes(small)
-        yield Figure("its memory", more / less, 10, "x", f"{more:.0f} MB against {less:.0f} MB")
+        yield from growth_of(f"1,000,000 rows {what}, against 100,000", large, small)
 
 
 if __name__ == "__main__":

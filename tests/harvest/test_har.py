@@ -27,7 +27,9 @@ def answer(method, path, headers, body):
         if not body.endswith(f"&password=correct+horse%21&csrf={csrf}"): return 403, "A: b", ""
         users[sid := os.urandom(12).hex()] = body[5:8]
         return 200, f"Set-Cookie: sid={sid}; Path=/; HttpOnly", ""
-    if path == "/clock": return 200, "Content-Type: application/json", json.dumps({"now": int(time.time())})
+    if path == "/clock":
+        __import__("sqlite3").connect("a.db").execute(f"create table visits as select {time.time()} as at")
+        return 200, "Content-Type: application/json", json.dumps({"now": int(time.time())})
     if not user: return 401, "A: b", ""
     if method == "POST":
         notes[id := os.urandom(8).hex()] = user
@@ -118,7 +120,8 @@ def test_a_session_becomes_a_case_that_catches_a_fault(service):
         "noisy": "GET /clock (entry 6)",
         "unfaithful": "GET /notes/older (entry 7)",
     }
-    assert 'compare.ignore = [{json = "$.now"' in done.stdout and "skipped ads.test (1)" in done.stdout
+    assert '{json = "$.now"' in done.stdout and '{column = "visits.at"' in done.stdout
+    assert "skipped ads.test (1)" in done.stdout
     assert report["variables"] == {"HAR_SHOP_PASSWORD": "the field password in entry 2"}
     assert case["steps"][-2:] == [
         {"http": "GET /notes/{note_id_1}", "as": "user_2"},

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from likewise.core.content import MB
 from likewise.core.observation import Effect
 from likewise.core.text import to_text
-from likewise.observe.sandbox.walk import Visit, readable, walk
+from likewise.observe.sandbox.walk import Visit, walk
 from likewise.observe.side import SideRun
 
 _FOLDERS = {"cwd", "home", "tmp"}
@@ -62,7 +62,7 @@ def _described(visit: Visit) -> str:
         return mode
     if info.st_size > _LARGEST_HASHED:
         return f"{mode} {info.st_size} bytes"
-    with readable(visit.folder, visit.name), open(os.open(visit.name, os.O_RDONLY, dir_fd=visit.folder), "rb") as file:
+    with open(visit.open(), "rb") as file:
         if info.st_size > _LARGEST_KEPT:
             return f"{mode} {info.st_size} bytes, SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()}"
         return f"{mode}\n{to_text(file.read())}"

@@ -6,18 +6,22 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from likewise.core.case import Case
+from likewise.core.case import Case, Request
 from likewise.core.content import read_content
 from likewise.core.declaration import Ignore, Mask
 from likewise.core.observation import Observation, Response
+from likewise.core.step_kind import Tables
 from likewise.core.text import to_text
+from likewise.core.verdict import Status
 from likewise.harvest.replay import Replayer, Sifted, differing
 from likewise.harvest.uses import Cause, Draft, Use
-from likewise.judge.messages import implied_comparator
+from likewise.judge.comparators.table import Comparison
+from likewise.judge.views import view_of
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.programs.secrets import redaction
+from likewise.run.trial import against_itself
 from likewise.steps.http.captures import captured
-from likewise.steps.http.steadying import Rule, rules_for
+from likewise.steps.http.steadying import Rule
 
 _SHORTEST_HIDDEN = 4
 
@@ -56,26 +60,31 @@ class SessionReplayer(NamedTuple):
         old, new = (
             secrets.hide.in_observation(tables, each, workspace.blobs) if secrets else each for each in (first, second)
         )
-        case, rules = self.replayer.case(draft), dict[Rule, bool]()  # each with whether the case takes it
-        for at in differing(case, draft.uses, first, second, Cause.NOISY):
-            if (one := _reply(old, at)) and (other := _reply(new, at)):
-                for rule in rules_for(one, other, implied_comparator(one.headers, other.headers)):
-                    rules[rule] = rules.get(rule, False) or _is_for_a_handle(rule, case, at, one)
-        draft = draft._replace(rules=tuple(rule for rule, is_taken in rules.items() if is_taken))
+        case = self.replayer.case(draft)
+        varies = against_itself(case, [old], [new]).status is Status.DIFFERS and not (old.cutoff or new.cutoff)
+        rules = _steadying_rules(tables, case, old, new) if varies else []
+        replies = [(step.request, output.response) for step, output in zip(case.steps, old.steps, strict=False)]
+        taken = [rule for rule in rules if any(_is_for_a_handle(rule, *each) for each in replies)]
+        draft = draft._replace(rules=tuple(taken))
         noisy = differing(self.replayer.case(draft), draft.uses, first, second, Cause.NOISY)
-        if advice := "\n".join(_as_config([rule for rule, is_taken in rules.items() if not is_taken])):
+        if advice := "\n".join(_as_config([rule for rule in rules if rule not in taken])):
             noisy = {at: use._replace(detail=f"{use.detail}\n{advice}") for at, use in noisy.items()}
         return draft._replace(uses=tuple(noisy.get(at, use) for at, use in enumerate(draft.uses)))
 
 
-def _reply(seen: Observation, step: int) -> Response | None:
-    return seen.steps[step].response if step < len(seen.steps) else None
+def _steadying_rules(tables: Tables, case: Case, first: Observation, second: Observation) -> list[Rule]:
+    """The rules that the channels propose for whatever still varies under those of the case."""
+    comparison, rules = Comparison(case), list[Rule]()
+    old, new = view_of(tables, comparison, first, second, ""), view_of(tables, comparison, second, first, "")
+    for channel, items in old.items.items():
+        if any(channel.differences(comparison, items, new.items[channel])):
+            rules += channel.steadying_rules(items, new.items[channel])
+    return list(dict.fromkeys(rules))
 
 
-def _is_for_a_handle(rule: Rule, case: Case, step: int, reply: Response) -> bool:
+def _is_for_a_handle(rule: Rule, request: Request | None, reply: Response | None) -> bool:
     """Whether it hides a cookie's value or one that is captured. A later request tests those by using them."""
-    request = case.steps[step].request
-    assert request
+    assert request and reply
     if isinstance(rule, Ignore):
         return any((rule.what, rule.target) == (each.kind, each.source) for each in request.capture.values())
     headers = [(name, value) for name, _, value in (line.partition(": ") for line in reply.headers)]
