@@ -1,18 +1,27 @@
-"""Large JSON documents, against Python's own parser."""
+"""Large output under comparators and masks: JSON against Python's own parser, and how time and memory grow."""
 
 import json
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from measure import Figure, Job, main, peak_megabytes, ratio, suite_job
 
 RECORDS = 160_000  # about 20 MB
+JSON = "compare: {stdout: json}"
+COMPARED_AS = {  # each with the keys of its case, and the line that it makes of a record
+    "json": (JSON, None),
+    "jsonl": ("compare: {stdout: jsonl}", json.dumps),
+    "csv": ("compare: {stdout: csv}", lambda record: "{id},{name},{score},{active}".format(**record) + ",filler" * 10),
+    "numbers": ("compare: {stdout: numbers}", lambda record: "{id} {score} ".format(**record) * 5),
+    "a mask": ("normalize: [{on: [stdout], pattern: 'user \\w+', why: random}]", json.dumps),
+}
 LOAD_BOTH = "import json, sys; a, b = (json.load(open(name)) for name in sys.argv[1:]); print(a == b)"
 
 
-def make_files(folder: Path, count: int) -> None:
+def make_files(folder: Path, count: int, line: Callable[[dict], str] | None = None) -> None:
+    """Write `old` and `new`, which differ in one value: as JSON, or with a `line` for each record."""
     chance = random.Random(1)
     records = [
         {
@@ -26,39 +35,42 @@ def make_files(folder: Path, count: int) -> None:
         for number in range(count)
     ]
     folder.mkdir(exist_ok=True)
-    (folder / "old.json").write_text(json.dumps(records))
-    records[count // 2]["score"] = 2.5
-    (folder / "new.json").write_text(json.dumps(records))
+    for name in ("old", "new"):
+        (folder / name).write_text("".join(f"{line(record)}\n" for record in records) if line else json.dumps(records))
+        records[count // 2]["score"] = 2.5
 
 
-def jobs(folder: Path, port: str, status: str) -> tuple[Job, Job]:
-    """A run that prints `old.json` against `port`, and a process that only loads and compares both."""
-    files = [str(folder / name) for name in ("old.json", port)]
-    cases = "cases: [{id: a, compare: {stdout: json}}]"
-    run = suite_job(folder / "suite", ["cat", files[0]], ["busybox", "cat", files[1]], cases, {status: 1})
-    return run, Job(
-        [sys.executable, "-c", LOAD_BOTH, *files], folder, lambda done: done.stdout == f"{status == 'same'}\n"
-    )
+def run_of(folder: Path, port: str, keys: str = JSON, name: str = "suite") -> Job:
+    """A run in which the reference prints `old`, and the port prints the file `port`."""
+    commands = ["cat", str(folder / "old")], ["busybox", "cat", str(folder / port)]
+    status = "same" if port == "old" else "differs"
+    return suite_job(folder / name, *commands, f"cases: [{{id: a, {keys}}}]", {status: 1})
 
 
 def changed(folder: Path) -> Iterator[Figure]:
     make_files(folder, RECORDS)
-    run, floor = jobs(folder, "new.json", "differs")
+    run = run_of(folder, "new")
+    floor = Job([sys.executable, "-c", LOAD_BOTH, "old", "new"], folder, lambda done: done.stdout == "False\n")
     yield ratio("20 MB of JSON a side with one value changed, against json.load of both", run, floor, most=4, rounds=3)
     yield Figure("its memory", peak_megabytes(run), 500, " MB")
 
 
 def identical(folder: Path) -> Iterator[Figure]:
-    make_files(folder, RECORDS)
-    yield ratio("the same 20 MB on both sides, against json.load of both", *jobs(folder, "old.json", "same"), 2, 3)
+    for name, (keys, line) in COMPARED_AS.items():
+        make_files(folder / name, RECORDS, line)
+        run, plain = run_of(folder / name, "old", keys), run_of(folder / name, "old", "argv: []", "plain")
+        yield ratio(f"the same 20 MB on both sides with {name}, against plain bytes", run, plain, most=1.5, rounds=3)
+        yield Figure("its memory, against plain bytes", peak_megabytes(run) / peak_megabytes(plain), 1.5, "x")
 
 
 def growth(folder: Path) -> Iterator[Figure]:
-    runs = []
-    for count in (RECORDS, RECORDS // 10):
-        make_files(folder / str(count), count)
-        runs.append(jobs(folder / str(count), "new.json", "differs")[0])
-    yield ratio("20 MB with one value changed, against 2 MB", runs[0], runs[1], most=11, rounds=3)
+    for name, (keys, line) in COMPARED_AS.items():
+        for count in (RECORDS, RECORDS // 10):
+            make_files(folder / f"{name} {count}", count, line)
+        large, small = (run_of(folder / f"{name} {count}", "new", keys) for count in (RECORDS, RECORDS // 10))
+        yield ratio(f"20 MB with {name} and one value changed, against 2 MB", large, small, most=11, rounds=3)
+        peak = peak_megabytes(large)
+        yield Figure("its memory, against 2 MB", peak / peak_megabytes(small), 11, "x", f"{peak:.0f} MB")
 
 
 if __name__ == "__main__":

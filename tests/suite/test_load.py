@@ -12,8 +12,11 @@ from likewise.core.digest import digest_of
 from likewise.core.errors import LikewiseError
 from likewise.suite.cases.each import Each
 from likewise.suite.discovery import find_config
+from likewise.suite.load import load_suite
 from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.schema.json_schema import json_schema
+from likewise.suite.side_options import SideOptions
+from likewise.suite.starter import write_starter
 from likewise.table import TABLES
 
 FULL = """\
@@ -322,3 +325,10 @@ def test_syntax_errors_name_the_usual_slips(refusal, name, text, cause):
 def test_a_config_of_rules_alone_names_the_command_for_it(refusal):
     (problem,) = refusal(files={"likewise.toml": '[rules]\nold = "a"\nnew = "b"\ncorpus = "c"'})
     assert problem.endswith("has [rules] and no sides, so it has no cases; run `likewise rules` or `likewise check`")
+
+
+def test_a_starter_for_commands_that_take_a_tcp_port_is_a_service(tmp_path, comparators):
+    write_starter(tmp_path, SideOptions("old {tcp_port}", "new"))
+    suite = load_suite(tmp_path / "likewise.toml", CaseKeys(TABLES, comparators))
+    assert (suite.ref.server, suite.port.server) == (("old", "{tcp_port}"), ("new",))
+    assert suite.cases[0].steps[0].request.line == "GET /"

@@ -47,6 +47,16 @@ cases:
   #   files: {input.txt: "b\\na\\n"}
   #   argv: [input.txt]
 """
+_REQUESTS = """\
+# A case holds only input: what the original does with it is the expected result.
+cases:
+  - id: first
+    http: GET /
+
+  # - id: posts-a-note
+  #   http: POST /notes
+  #   json: {text: milk}
+"""
 _CALLS = """\
 # A case holds only input: what the original does with it is the expected result.
 cases:
@@ -68,10 +78,10 @@ def write_starter(folder: Path, options: SideOptions) -> list[Path]:
     for name, given in options._asdict().items():
         if any("\ud800" <= char <= "\udfff" for char in "".join(given or "")):
             mistakes.add(Place(f"--{name.replace('_', '-')}"), "is not valid UTF-8, so a config cannot hold it")
-    texts = {
-        folder / CONFIG_NAME: _CONFIG.format(ref=_keys_of(ref, options.ref), port=_keys_of(port, options.port)),
-        folder / "cases" / "first.yaml": _CASES if ref.command else _CALLS,
-    }
+    serves = any("{tcp_port}" in word for word in (*ref.command, *port.command))
+    config = _CONFIG.format(ref=_keys_of(ref, options.ref, serves), port=_keys_of(port, options.port, serves))
+    cases = _REQUESTS if serves else _CASES if ref.command else _CALLS
+    texts = {folder / CONFIG_NAME: config, folder / "cases" / "first.yaml": cases}
     for path in texts:
         if os.path.lexists(path):
             mistakes.add(Place(shown(path)), "already exists, so nothing was written")
@@ -91,8 +101,11 @@ def write_starter(folder: Path, options: SideOptions) -> list[Path]:
     return written
 
 
-def _keys_of(side: Side, command: str | None) -> str:
-    lines = [f"command = {_toml_string(command)}"] if command else []
+def _keys_of(side: Side, command: str | None, serves: bool) -> str:
+    lines = []
+    if command:
+        key = f"command = {_toml_string(command)}"
+        lines.append(f"serve = {{ {key} }}" if serves else key)
     if python := side.python:
         keys = [f"module = {_toml_string(python.module)}"] if python.module else []
         lists = {"path": python.path, "requires": python.requires}
