@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measure import Figure, Job, main, peak_megabytes, ratio, suite_job
+from measure import Figure, Job, growth_of, main, peak_megabytes, ratio, suite_job
 
 RECORDS = 160_000  # about 20 MB
 JSON = "compare: {stdout: json}"
@@ -68,9 +68,7 @@ def growth(folder: Path) -> Iterator[Figure]:
         for count in (RECORDS, RECORDS // 10):
             make_files(folder / f"{name} {count}", count, line)
         large, small = (run_of(folder / f"{name} {count}", "new", keys) for count in (RECORDS, RECORDS // 10))
-        yield ratio(f"20 MB with {name} and one value changed, against 2 MB", large, small, most=11, rounds=3)
-        peak = peak_megabytes(large)
-        yield Figure("its memory, against 2 MB", peak / peak_megabytes(small), 11, "x", f"{peak:.0f} MB")
+        yield from growth_of(f"20 MB with {name} and one value changed, against 2 MB", large, small)
 
 
 if __name__ == "__main__":

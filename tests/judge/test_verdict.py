@@ -1,16 +1,19 @@
+import json
 import subprocess
 import sys
 
 import pytest
 from judging import PLACE, blob, case, database, ignore, judge, mask, run, status, stored, summaries, table, verdict
 
-from likewise.core.case import Comparator
+from likewise.core.case import Case, Comparator, Compare, Request, Step
 from likewise.core.content import Blob
 from likewise.core.declaration import Declaration, Pin
 from likewise.core.digest import digest_of
-from likewise.core.observation import Cutoff, Entry, Observation, Real, StepOutput
+from likewise.core.observation import Cutoff, Entry, Observation, Real, Response, StepOutput
 from likewise.core.verdict import Status, Verdict
 from likewise.judge.known import apply_declarations
+from likewise.judge.steadying import steadying_notes
+from likewise.table import TABLES
 
 HUNG = run(b"x", exit=None, cutoff=Cutoff(0, "timed out after 5 s"))
 BROKEN = Observation(fault="could not be launched: no such file")
@@ -126,3 +129,14 @@ def test_declarations():
     assert "has changed" in changed.reason
     for inexcusable in (Status.ERROR, Status.UNSTABLE):
         assert apply_declarations(differs._replace(status=inexcusable), declared, pin).status == inexcusable
+
+
+def test_no_steadying_rule_is_proposed_for_what_the_case_already_ignores():
+    def reply(created, token):
+        body = json.dumps({"created": f"2024-01-02T03:04:0{created}Z"}).encode()
+        headers = ("content-type: application/json", f"x-token: {token}")
+        return Observation((StepOutput(response=Response(200, headers, body)),))
+
+    case = Case("c", PLACE, (Step(request=Request("GET", "/")),), Compare(ignore=ignore("json", "$.created")))
+    (note,) = steadying_notes(TABLES, case, reply(1, "a"), reply(2, "b"))
+    assert note.startswith("to steady it, add compare: {ignore: [{header: 'x-token'")
