@@ -58,6 +58,17 @@ def test_words_of_the_input_do_not_split_a_cause():
     assert one.verdict.group.id == two.verdict.group.id
 
 
+def test_a_contraction_is_one_word():
+    one, two = (result(printed("", "can't open\n", "stderr"), stdin=x) for x in ("t", "u"))
+    assert one.verdict.group == two.verdict.group
+
+
+def test_a_message_that_ends_with_its_point_is_named_by_that_too():
+    traceback = 'Traceback:\n  File "a", line 2\nKeyError: 3\n'
+    assert causes(printed("", traceback, "stderr")) == ['stderr: nothing -> "Traceback: … KeyError: *"']
+    assert causes(printed("", "bad flag\nTry --help\n", "stderr")) == ['stderr: nothing -> "bad flag"']
+
+
 def test_a_new_member_is_one_cause_whichever_call_returned_it():
     def returned(call, indent, members, stdin=""):
         ref, port = (f'{{\n{more}{indent}"z": 0\n}}\n' for more in ("", "".join(f"{indent}{x}\n" for x in members)))

@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from likewise.cli import shared
-from likewise.core.errors import LikewiseError, did_you_mean
+from likewise.core.errors import LikewiseError
 from likewise.core.project_files import json_by_line
 from likewise.explore.shrinking.failure import shrink_failure
+from likewise.jobs.past_verdicts import no_such_case
 from likewise.jobs.suites import open_suite
 from likewise.report.terminal.printer import Printer
 from likewise.report.terminal.shrink import print_shrunk
@@ -26,7 +27,7 @@ def command(id: str, seconds: float, save: Path | None, json_file: str | None, c
     shared.refuse_overwriting(json_file, shared.files_of(suite))
     cases = {case.id: case for case in suite.cases}
     if id not in cases:
-        raise LikewiseError(f"{id}: no such case{did_you_mean(id, cases)}")
+        raise LikewiseError(no_such_case(id, suite))
     shrinking = shrink_failure(suite, cases[id], seconds)
     print_shrunk(Printer(shared.report_stream(json_file)), cases[id], shrinking, suite)
     shared.write_json(json_file, json_by_line(CASES_HEADER, cases=[case_as_data(shrinking.result.case)]))

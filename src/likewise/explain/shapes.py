@@ -10,6 +10,7 @@ from likewise.explain.spelling import spelt
 
 TOKEN = re.compile(r"\w+|[^\w\s]")
 _WORD = re.compile(r"\w+")
+_PROSE_WORD = re.compile(r"\w+(?:(?<=n)'t\b)?")  # or the t of "can't" would be data wherever the input has a t
 _NUMBER = r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _MOST_WORDS = 12  # output with more new words than a message has is data
 _LONGEST_HUNK = 20_000
@@ -54,7 +55,8 @@ def is_data(token: str, given: frozenset[str]) -> bool:
 def general(text: str, given: frozenset[str]) -> str:
     """The text with a star for each run of data."""
     text = re.sub(r"\b\d+(?:,\d{3})* (byte|file|line|name|row|time)s?\b", r"N \1s", text)
-    return re.sub(r"\*(\W{0,2}\*)+", "*", _WORD.sub(lambda word: "*" if is_data(word[0], given) else word[0], text))
+    text = _PROSE_WORD.sub(lambda word: "*" if is_data(word[0], given) else word[0], text)
+    return re.sub(r"\*(\W{0,2}\*)+", "*", text)
 
 
 def shapes_of(old: Sequence[str], new: Sequence[str], given: frozenset[str], *, is_message: bool) -> list[Shape]:
@@ -178,7 +180,7 @@ def _punctuation(old: Sequence[str], new: Sequence[str]) -> Shape:
 
 def _wording(before: str, after: str, given: frozenset[str], is_message: bool) -> list[Shape]:
     """The shapes of a hunk whose words differ. A value that changes along with a label is a cause of its own."""
-    old, new = _WORD.findall(before), _WORD.findall(after)
+    old, new = _PROSE_WORD.findall(before), _PROSE_WORD.findall(after)
     if old and sorted(old) == sorted(new):
         return [vague_shape("order")]
     only_old, only_new = list(Counter(old) - Counter(new)), list(Counter(new) - Counter(old))
@@ -189,15 +191,21 @@ def _wording(before: str, after: str, given: frozenset[str], is_message: bool) -
     if not (is_message or is_other_value):  # a value that only one side prints
         lost += ["*"] if len(lost) < len(only_old) else []
         gained += ["*"] if len(gained) < len(only_new) else []
-    first_lines = (general(text.strip().partition("\n")[0], given) for text in (before, after))
-    text = " -> ".join(f'"{_listed([line])}"' if line else "nothing" for line in first_lines)
+    text = " -> ".join(_gist(text, given, is_message) for text in (before, after))
     shape = _exchange("words", lost, gained)._replace(text=text)
     return [shape, vague_shape("values")] if is_other_value else [shape]
 
 
+def _gist(text: str, given: frozenset[str], is_message: bool) -> str:
+    """The first line, in quotes. A long message may end with its point, as a traceback does, and then that follows."""
+    first, *others = text.strip().split("\n")
+    ending = [line for line in others[-1:] if is_message and re.match(r"\S+: ", line)]
+    return f'"{_listed([" … ".join(general(line, given) for line in (first, *ending))])}"' if first else "nothing"
+
+
 def _values_differ(before: str, after: str, given: frozenset[str], is_message: bool) -> bool:
     """Whether both texts hold data, and not the same."""
-    words = (re.findall(rf"{_NUMBER}(?!\w)|\w+", text) for text in (before, after))
+    words = (re.findall(rf"{_NUMBER}(?!\w)|{_PROSE_WORD.pattern}", text) for text in (before, after))
     old, new = ([word for word in each if is_data(word, given)] for each in words)
     if not is_message:
         return bool(old and new) and old != new

@@ -27,13 +27,17 @@ def newest_verdicts(suite: Suite, ids: Sequence[str]) -> list[tuple[Case, PastVe
     cases = {case.id: case for case in suite.cases}
     stored = Store(suite.root).load(set(ids))
     problems = [
-        f"{id}: has not run yet; `likewise run` runs it" if id in cases else f"{id}: no such case{_near(id, suite)}"
+        f"{id}: has not run yet; `likewise run` runs it" if id in cases else no_such_case(id, suite)
         for id in ids
         if id not in cases or id not in stored
     ]
     if problems:
         raise LikewiseError(*problems)
     return [(cases[id], stored[id]) for id in dict.fromkeys(ids)]
+
+
+def no_such_case(id: str, suite: Suite) -> str:
+    return f"{id}: no such case{_near(id, suite)}"
 
 
 def _near(id: str, suite: Suite) -> str:

@@ -196,7 +196,7 @@ def test_show_prints_the_input_without_its_secret(suite, monkeypatch):
     failure = result("a", Status.DIFFERS, differing(), case={"steps": (step,), "secret_env": ("TOKEN",)})
     print_case(failure, results_of(suite, failure), {}, out := io.StringIO())
     assert "input of a\n  arguments: -k '<secret:TOKEN>'\n  stdin:\n    | a⟨tab⟩b\n" in out.getvalue()
-    assert "    and 2 more\n  key: ⟨tab⟩ is a tab\n" in out.getvalue()
+    assert "    | c\n" * 9 + "  key: ⟨tab⟩ is a tab\n" in out.getvalue()
 
 
 def test_a_call_that_raised_is_put_in_words(suite):

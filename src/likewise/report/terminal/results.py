@@ -71,7 +71,7 @@ def print_case(result: CaseResult, results: Results, observations: Mapping[str, 
 
     printer, suite = Printer(out), results.suite
     _print_any_legend(printer, [result], suite)
-    print_input(printer, result.case, suite)
+    print_input(printer, result.case, suite, in_full=True)
     print_verdict(printer, result, suite, None)
     if result.verdict.status is Status.DIFFERS:
         for cause in result.verdict.causes:
