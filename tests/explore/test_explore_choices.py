@@ -1,10 +1,14 @@
+import random
+
 import pytest
 
 from likewise.core.case import Case, Step
 from likewise.core.errors import LikewiseError, Place
+from likewise.explore.comparing.evidence import Evidence
 from likewise.explore.comparing.reading import Reading, Symptom, own_symptom
-from likewise.explore.flags.inputs import built_in_inputs
-from likewise.explore.flags.values import flag_by_hand, uses_of
+from likewise.explore.findings import Cause
+from likewise.explore.flags.inputs import built_in_inputs, suite_inputs
+from likewise.explore.flags.values import Use, flag_by_hand, uses_of
 from likewise.surface.help.reader import Flag
 
 BLANK = Case("", Place(""), (Step(),))
@@ -52,3 +56,51 @@ def test_a_flag_is_blamed_only_for_what_dropping_it_removes_or_changes():
     assert own_symptom(reading(stdout="x"), [reading(stdout="y")]) == Symptom("stdout", True, True)
     assert own_symptom(reading(stdout="x"), [reading(), reading(stdout="y")]) is None
     assert own_symptom(reading(stdout="x")._replace(unstable=True), [reading()]) is None
+
+
+def with_argv(*argv):
+    return BLANK._replace(steps=(Step(argv),))
+
+
+def test_a_flag_goes_where_the_case_has_its_own_and_also_first():
+    inputs = suite_inputs([with_argv("dir", "-name", "a")], [()], random.Random(0))
+    lines = [each.with_flags([Use("-empty", ("-empty",))]).steps[0].argv for each in inputs]
+    assert lines == [("dir", "-empty", "-name", "a"), ("-empty", "dir", "-name", "a")]
+
+
+TAKEN, REFUSED = Reading(ref_ok=True, port_ok=True), Reading()
+
+
+@pytest.mark.parametrize(
+    ("readings", "lack"),
+    [
+        ({"--help": TAKEN, "-h": TAKEN, "new": REFUSED}, "more than its help"),
+        ({"own": TAKEN._replace(unstable=True), "new": REFUSED}, "disagrees with itself"),
+        ({"own": TAKEN, "new": Reading(fault="it hung")}, "only the suite's own cases ran: it hung"),
+        ({"new": Reading(traits={"stderr": "other words"})}, "failed in every run"),
+        ({}, "no time"),
+        ({"own": TAKEN, "new": REFUSED}, None),
+    ],
+)
+def test_agreement_counts_only_if_the_reference_did_work_and_an_input_was_new(readings, lack):
+    evidence = Evidence()
+    evidence.discount([with_argv("own")], ["-h"])
+    for word, reading in readings.items():
+        evidence.add(with_argv(word), reading)
+    found = evidence.what_is_lacking("no time")
+    assert lack in found if lack else found is None
+
+
+def test_awkward_data_explains_only_with_its_flags_and_in_a_case_that_was_shrunk_to_the_end():
+    def cause(*features):
+        return Cause(Symptom("stdout", True, True), features=frozenset({"data: NUL", *features}))
+
+    assert cause("-c", "word").explains(cause("-c"))
+    assert not cause("-c").explains(cause("-w"))
+    assert not cause("-c", "word").explains(cause("-c"), is_smallest=False)
+
+
+def test_one_message_is_one_cause_though_an_argument_holds_one_of_its_words():
+    whole = Cause(Symptom("success", True, False), complaint="must be whole", said="must be whole")
+    assert whole.explains(whole._replace(complaint="must whole"))
+    assert not whole.explains(whole._replace(complaint="must be small", said="must be small"))

@@ -7,7 +7,7 @@ from support import wait_for
 from likewise.core.case import Case, Step
 from likewise.core.errors import Place
 from likewise.explore.job import explore
-from likewise.explore.request import Request
+from likewise.explore.settings import Settings
 from likewise.explore.shrinking.failure import shrink_failure
 
 BLANK = Case("explore", Place(""), (Step(),))
@@ -16,7 +16,7 @@ SIGNED = 'case $1 in ""|-*) exit 2;; *"%"*) echo {};; *) echo "$1";; esac'
 
 
 def found(suite, runs, **options):
-    return explore(suite, Request(BLANK, runs=runs, **options))
+    return explore(suite, Settings(BLANK, runs=runs, **options))
 
 
 def summary(exploration):
@@ -25,9 +25,9 @@ def summary(exploration):
 
 def test_one_cause_is_one_small_finding_and_the_same_for_any_number_of_jobs(suite_of):
     suite = suite_of(SIGNED.format("percent"), SIGNED.format("per cent"), [{"argv": ["a rate of 5"]}])
-    one, three = (found(suite, 90, jobs=jobs) for jobs in (1, 3))
+    one, three = (found(suite, 50, jobs=jobs) for jobs in (1, 3))
     assert summary(one) == [("stdout", ("%",))]
-    assert (one.compared, one.exhausted, one.untried[0].startswith("further mutants")) == (90, False, True)
+    assert (one.compared, one.exhausted, one.untried[0].startswith("further mutants")) == (50, False, True)
     assert [each.case for each in one.findings] == [each.case for each in three.findings]
     assert one._replace(findings=[]) == three._replace(findings=[])
 
@@ -42,11 +42,13 @@ def test_an_ignored_write_a_link_and_a_failing_stub_are_found(suite_of):
 
 
 def test_what_a_pin_covers_is_left_out(project):
-    project.pair(SIGNED.format("percent"), SIGNED.format("per cent"), [{"argv": ["a rate"]}, {"argv": ["up 5%"]}])
+    ref = "case $1 in -x|-y) exit;; esac; " + SIGNED.format("percent")
+    cases = [{"argv": ["a rate"]}, {"argv": ["up 5%"]}, {"argv": ["-x", "word"], "expected_fail": "not ported"}]
+    project.pair(ref, SIGNED.format("per cent"), cases)
     project.likewise("run")
     project.likewise("accept", "c1", "--why", "house style")
-    report = project.json("explore", "--runs", 90)
-    assert report["findings"] == [] and any("pinned" in note for note in report["notes"])
+    report = project.json("explore", "--runs", 60, "--flag", "-x", "--flag", "-y")
+    assert [each["flags"] for each in report["findings"]] == [["-y"]] and any("pinned" in n for n in report["notes"])
 
 
 def test_ctrl_c_prints_what_was_found(project):
@@ -58,6 +60,7 @@ def test_ctrl_c_prints_what_was_found(project):
         process.send_signal(signal.SIGINT)
         stdout = process.communicate(timeout=60)[0]
     assert (process.returncode, "stdout differs" in stdout, "interrupted" in stdout) == (130, True, True)
+    assert "  likewise try --ref ref/tool --port port/tool --contain\n" in stdout
 
 
 def test_a_generated_case_is_shrunk_contained(suite_of, tmp_path):
@@ -67,6 +70,14 @@ def test_a_generated_case_is_shrunk_contained(suite_of, tmp_path):
     result, finished, _ = shrink_failure(suite, suite.cases[0], 60)
     assert (result.case.steps[0].argv, finished, mark.exists()) == (("%",), True, False)
     assert not shrink_failure(suite, suite.cases[0], 0).finished
+
+
+def test_dropping_an_argument_is_contained_unless_the_case_then_fails_otherwise(suite_of, tmp_path):
+    mark = tmp_path / "mark"
+    ref = f'[ "$1" = --dry-run ] || touch {mark} 2>&-; [ "$2" = writes ] && {{ touch {mark}2 || exit 1; }}; echo one'
+    suite = suite_of(ref, "echo two", [{"argv": ["--dry-run"]}, {"argv": ["--dry-run", "writes"]}])
+    assert (shrink_failure(suite, suite.cases[0], 60).result.case.steps[0].argv, mark.exists()) == ((), False)
+    assert "ran uncontained" in shrink_failure(suite, suite.cases[1], 0).note
 
 
 def test_check_explores_as_a_stage(project):

@@ -1,4 +1,4 @@
-"""The parts of exploring that run no program."""
+"""Mutants and the words that they are made of."""
 
 import json
 import random
@@ -7,16 +7,17 @@ import shlex
 
 import pytest
 
-from likewise.core.case import Call, Case, Fixture, Step
+from likewise.core.case import Call, Case, Fixture, HttpReply, Step, StubReply
 from likewise.core.errors import Place
 from likewise.explore.comparing.reader import Reader
 from likewise.explore.functions.hints import examples_for
-from likewise.explore.guided.vocabulary import literals_of, phrases_of
-from likewise.explore.mutation.cases import mutated_case, smaller_cases
+from likewise.explore.guided.vocabulary import literals_of, phrases_of, words_for
+from likewise.explore.mutation.cases import awkward_cases, mutated_case, situations_of, smaller_cases
 from likewise.explore.mutation.patterns import text_matching
 from likewise.explore.mutation.supply import Supply
 from likewise.explore.mutation.words import Words
 from likewise.observe.sandbox.containment import Containment
+from likewise.run.plan import Options, plan_of
 
 FORMS = [{"$tuple": [1, "a"]}, {"$bytes": "aGk="}, {"$datetime": "2020-01-01"}, {"$decimal": "1.5"}, {"k": [2.5]}, None]
 
@@ -65,7 +66,7 @@ def test_under_landlock_nothing_made_up_names_a_path_outside(fields, is_refused)
     assert not reader.objection(Containment("namespaces"), case_of(**fields))
 
 
-def test_words_come_from_sources_patterns_and_manuals_and_hold_no_secret():
+def test_words_come_from_sources_patterns_and_manuals():
     assert list(literals_of(r"""x = f("a\tb", r'\d+', 1_024) or text.replace(/y+/, v2)""")) == [
         "a\tb",
         r"\d+",
@@ -76,9 +77,29 @@ def test_words_come_from_sources_patterns_and_manuals_and_hold_no_secret():
     assert all(re.fullmatch(pattern, text_matching(pattern, random.Random(seed))) for seed in range(20))
     page = ".TH\n.TP\n\\fIfirst\\fR~\\fIstep\\fR\nProse.\n.BI cut( text )\n"
     assert set(phrases_of(page)) == {"\0~\0", "cut(\0)"}
-    words = Words(["hunter2"])
-    words.add("sources", ["key=hunter2", "plain"])
-    assert {words.pick(random.Random(seed)) for seed in range(9)} == {"plain"}
+
+
+def test_no_piece_of_a_secret_in_a_source_becomes_a_word(suite_of, pool, monkeypatch):
+    monkeypatch.setenv("KEY", "live-hunter2 zebra")
+    suite = suite_of('key="live-hunter2 zebra"; echo "plain"', "true", [{"secret_env": ["KEY"]}])
+    words = words_for(plan_of(suite, Options(), pool), ["--key K  by default live-hunter2 zebra"])
+    picked = " ".join(words.pick(random.Random(seed)) for seed in range(200))
+    assert "plain" in picked and "hunter" not in picked and "zebra" not in picked
+
+
+def test_each_sort_of_trap_is_put_into_each_text():
+    calls = [each.steps[0].call.args for each in awkward_cases(case_of(call=Call("f", '["a",[{"k":"b"}],1]')))]
+    assert all(any(part in args for args in calls) for part in ('"$&$1a$&$1"', '"$&$1b$&$1"', '"__proto__":"b"'))
+    steps = [each.steps[0] for each in awkward_cases(case_of(argv=("--with=x", "-n"), stdin=b"in\n"))]
+    assert {("--with=𐐨😀x𐐨😀", "-n"), ("--with=", "-n")} <= {step.argv for step in steps}
+    assert b"__proto__\n" in {step.stdin for step in steps}
+
+
+def test_each_stub_fails_in_turn():
+    case = case_of(shell="subject", stubs={"git": (StubReply(),)}, http_stubs={"api": (HttpReply(),)})
+    steps = {name: each.steps[0] for name, each in situations_of(case)}
+    outcomes = {name: (step.stubs["git"][0].exit, step.http_stubs["api"][0].status) for name, step in steps.items()}
+    assert outcomes == {"with git failing": (1, 200), "with api failing": (0, 500)}
 
 
 @pytest.mark.parametrize(

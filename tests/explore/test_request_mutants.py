@@ -15,7 +15,7 @@ from likewise.explore.job import explore
 from likewise.explore.mutation.cases import mutated_case
 from likewise.explore.mutation.supply import Supply
 from likewise.explore.mutation.words import Words
-from likewise.explore.request import Request
+from likewise.explore.settings import Settings
 from likewise.explore.shrinking.failure import shrink_failure
 from likewise.jobs.suites import open_suite
 from likewise.report.pasteable import pasteable
@@ -30,7 +30,7 @@ CREATES = "if method == 'POST': return reply('{\"id\": 7}', JSON)\n"
 
 def test_mutants_of_every_sort_are_made_and_can_be_saved(tmp_path):
     (seed,) = load(tmp_path, {"a": case("reply()", steps=STORY)}).cases
-    supply = Supply(random.Random(0), Words(()))
+    supply = Supply(random.Random(0), Words())
     mutants = [mutated_case(seed, supply)._replace(id=f"m{number}") for number in range(400)]
     requests = [step.request for mutant in mutants for step in mutant.steps]
     assert {"HEAD /notes", "POST /notes/", "PUT /notes/{id}", "PUT /notes/-1?v=1"} <= {each.line for each in requests}
@@ -51,7 +51,7 @@ def test_each_pair_of_statuses_is_a_finding(tmp_path):
     port = "reply(status=501 if method != 'GET' else 307 if path.endswith('/') else 200)"
     steps = [{"http": "GET /first/"}, {"http": "GET /a"}]
     suite = load(tmp_path, {"a": case(ref, port, http="GET /a"), "b": case(ref, port, steps=steps)})
-    findings = explore(suite, Request(Case("explore", Place(""), (Step(),)), runs=14)).findings
+    findings = explore(suite, Settings(Case("explore", Place(""), (Step(),)), runs=14)).findings
     assert sorted(each.cause.complaint for each in findings) == ["404 307", "405 501"]
     assert {(each.kind, len(each.case.steps)) for each in findings} == {("reply", 1)}
 
@@ -60,7 +60,7 @@ def test_a_difference_that_needs_no_database_is_confirmed(tmp_path):
     if not installed("initdb"):
         lacking("not installed: postgresql")
     suite = load(tmp_path, {"a": case("print(fresh()) or reply(status=404)", "reply()")}, config="[postgres]")
-    findings = explore(suite, Request(Case("explore", Place(""), (Step(),)), runs=1)).findings
+    findings = explore(suite, Settings(Case("explore", Place(""), (Step(),)), runs=1)).findings
     assert [each.cause.complaint for each in findings] == ["404 200"]
 
 

@@ -15,7 +15,7 @@ from likewise.core.suite import Suite
 from likewise.explore.flags.inputs import samples_of
 from likewise.explore.flags.values import flag_by_hand
 from likewise.explore.job import explore
-from likewise.explore.request import Request
+from likewise.explore.settings import Settings
 from likewise.jobs.explore import is_vacuous, open_for_exploring
 from likewise.report.terminal.exploration import ExplorationView, exploration_json, print_exploration
 from likewise.storage.case_files import write_cases
@@ -51,7 +51,7 @@ def command(
     config: Path | None,
     json_file: str | None,
     operands: tuple[str, ...],
-    **search: Any,  # the options that are fields of Request as they are
+    **search: Any,  # the options that are fields of Settings as they are
 ) -> int:
     """Find differences that nobody wrote a case for."""
     if search["seconds"] is None and search["runs"] is None:
@@ -73,8 +73,8 @@ def command(
         refuse_target(file, samples)
     if save_passing and not suite.ledger.coverage:
         raise LikewiseError("--save-passing needs a config with `coverage` under [ref], to know which lines are new")
-    request = Request(blank, operands, samples=samples_of(samples), flags=by_hand, contain=not no_contain, **search)
-    exploration = explore(suite, request._replace(is_vacuous=is_vacuous if save_passing else None))
+    settings = Settings(blank, operands, samples=samples_of(samples), flags=by_hand, contain=not no_contain, **search)
+    exploration = explore(suite, settings._replace(is_vacuous=is_vacuous if save_passing else None))
     view, saved_in, passing_in = ExplorationView(exploration, suite), None, None
     shared.write_json(json_file, exploration_json(view), failed=bool(exploration.exit_status))
     try:

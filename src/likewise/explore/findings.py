@@ -3,11 +3,13 @@
 import re
 import time
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from likewise.core.case import Case, Step
 from likewise.core.digest import digest_of
 from likewise.core.verdict import Verdict
+from likewise.explore.comparing.evidence import ABOUT_ITSELF
 from likewise.explore.comparing.reader import Reader
 from likewise.explore.comparing.reading import ASPECTS, Reading, Symptom
 from likewise.explore.mutation.cases import features_of, subject_of
@@ -15,38 +17,72 @@ from likewise.explore.mutation.features import AWKWARD_DATA
 from likewise.observe.sandbox.workspace import Workspace
 
 _SECONDS_OVER = 2  # confirming may run this far past the time allowed
-_LAST = ("--help", "--version")
+
+
+class Group(NamedTuple):
+    """Differences can have one cause only if they are of one group."""
+
+    symptom: Symptom
+    subject: str
+    situation: str
 
 
 class Cause(NamedTuple):
-    """What is known of why a case differs. `situation` names its awkward surroundings, if it has any."""
+    """What is known of why a case differs.
+
+    `subject` is the function that it calls, and `situation` names its awkward surroundings, if it has any.
+    `complaint` and `said` are those of its reading, and `features` what is remarkable in the case.
+    """
 
     symptom: Symptom
     subject: str = ""
     situation: str = ""
     complaint: str = ""
+    said: str = ""
     features: frozenset[str] = frozenset()
 
-    def explains(self, other: "Cause") -> bool:
-        """Whether the other difference is likely to be this one again. This one must be of a shrunk case."""
-        if self[:3] != other[:3]:
+    @property
+    def group(self) -> Group:
+        return Group(self.symptom, self.subject, self.situation)
+
+    def complains_like(self, other: "Cause | Reading") -> bool:
+        """Whether the complaint is the same. One loses the words that its case has too, so all that was said counts."""
+        return self.complaint == other.complaint or bool(self.complaint and self.said and self.said == other.said)
+
+    def explains(self, other: "Cause", *, is_smallest: bool = True) -> bool:
+        """Whether the other difference is likely to be this one again. This one must be of a shrunk case.
+
+        Awkward data is cause enough, with the flags beside it, but only in a case that `is_smallest`: any other may
+        have it by accident.
+        """
+        if self.group != other.group:
             return False
-        if self.situation or self.complaint or other.complaint:
-            return bool(self.situation) or self.complaint == other.complaint
-        needed = {feature for feature in self.features if feature.startswith(AWKWARD_DATA)} or self.features
+        if self.situation:
+            return True
+        if self.complaint or other.complaint:
+            return self.complains_like(other)
+        needed = self.features
+        if is_smallest and any(feature.startswith(AWKWARD_DATA) for feature in needed):
+            needed = frozenset(each for each in needed if each.startswith(AWKWARD_DATA) or re.match(r"--?\w", each))
         return needed <= other.features if needed else not other.features
 
 
 def cause_of(case: Case, reading: Reading, symptom: Symptom, situation: str = "") -> Cause:
     return Cause(
-        symptom, subject_of(case), situation=situation, complaint=reading.complaint, features=features_of(case)
+        symptom,
+        subject_of(case),
+        situation=situation,
+        complaint=reading.complaint,
+        said=reading.said,
+        features=features_of(case),
     )
 
 
 class Finding(NamedTuple):
     """A confirmed difference. `offer` is set if it lies in what the sides offer, and not in what they do with it.
 
-    Findings that were merged keep the `other_cases` that name other flags or functions.
+    Findings that were merged keep the `other_cases` that name other flags, or the other functions of `also_in`.
+    Its case `is_smallest` if shrinking it was not cut short.
     """
 
     cause: Cause
@@ -56,10 +92,18 @@ class Finding(NamedTuple):
     offer: Literal["", "rejected", "missing", "extra", "signature"] = ""
     other_cases: tuple[Case, ...] = ()
     also_in: tuple[str, ...] = ()
+    is_smallest: bool = False
 
     @property
     def kind(self) -> str:
         return self.offer or self.cause.symptom.aspect
+
+
+class NoFinding(Enum):
+    """Why examining a difference gave no finding."""
+
+    UNCONFIRMED = auto()
+    NO_TIME = auto()
 
 
 def is_too_late(deadline: float) -> bool:
@@ -90,7 +134,7 @@ def for_the_report(findings: Sequence[Finding], timeout: float) -> list[Finding]
     """One finding for each cause, the gravest first, each with a case to save. `timeout` is the suite's own."""
 
     def rank(finding: Finding) -> tuple[object, ...]:
-        is_about_itself = not finding.offer and any(flag.endswith(_LAST) for flag in finding.flags)
+        is_about_itself = not finding.offer and any(flag.endswith(ABOUT_ITSELF) for flag in finding.flags)
         return is_about_itself, *rank_of(finding.cause.symptom), finding.offer in ("extra", "signature")
 
     kept: list[Finding] = []
@@ -107,8 +151,8 @@ def _is_repeat(finding: Finding, first: Finding) -> bool:
     """Whether both are of rejected flags, have one case, or show one message."""
     if finding.offer or first.offer:
         return finding.offer == first.offer == "rejected"
-    ours, theirs = (each.cause._replace(subject="", features=frozenset()) for each in (finding, first))
-    return finding.case.id == first.case.id or bool(ours.complaint and ours == theirs)
+    ours, theirs = first.cause, finding.cause._replace(subject=first.cause.subject)
+    return finding.case.id == first.case.id or bool(ours.complaint and ours.explains(theirs))
 
 
 def _merged(first: Finding, other: Finding) -> Finding:
@@ -122,6 +166,7 @@ def _merged(first: Finding, other: Finding) -> Finding:
 
 
 def _to_keep(finding: Finding, timeout: float) -> Case:
+    """The case to save. One that hangs keeps its short time-out."""
     is_hang = any(difference.kind == "timeout" for difference in finding.verdict.differences)
     words = [*(claim.removeprefix("flag:") for claim in finding.case.symbols), finding.cause.subject]
     kind = finding.cause.symptom.aspect if finding.offer == "rejected" else finding.kind

@@ -1,5 +1,6 @@
 """Leaving out the findings that the suite has already declared."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from likewise.core.case import Case
@@ -18,36 +19,47 @@ class Declared:
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
         self._cases: list[Case] = []
-        self._causes: list[Cause] = []
+        self._shrunk: list[Finding] = []
 
-    def learn(self, bench: Bench, met: list[Cause], allowance: Allowance, timeout: float) -> None:
+    def learn(self, bench: Bench, met: Sequence[Cause], allowance: Allowance, timeout: float) -> None:
         """Shrink the declared cases whose symptom the search has `met`, to learn what each stands for."""
-        pins, groups = self._suite.pins, {cause[:2] for cause in met}
-        cases = [case for case in self._suite.cases if (case.expected_fail or case.id in pins) and not case.sampled]
-        cases = [hurried(unclaimed(case), timeout) for case in cases if met and not case.serial]
+        if not met:
+            return
+        pins, groups = self._suite.pins, {cause._replace(situation="").group for cause in met}
+        declared = (case for case in self._suite.cases if case.expected_fail or case.id in pins)
+        cases = [hurried(unclaimed(case), timeout) for case in declared if not (case.sampled or case.serial)]
         suspects = []
         results = bench.map(partial(bench.reader.read_all, allowance.deadline), [[case] for case in cases])
         for case, readings in zip(cases, results, strict=True):
             for reading in () if isinstance(readings, Lost) else readings:
                 holds = case.id not in pins or pins[case.id].digest in reading.pins
-                if holds and reading.symptom and (cause := cause_of(case, reading, reading.symptom))[:2] in groups:
+                if holds and reading.symptom and (cause := cause_of(case, reading, reading.symptom)).group in groups:
                     self._cases.append(case)
-                    suspects += [] if reading.cut_off else [Suspect(case, cause)]
+                    if not reading.cut_off:
+                        suspects.append(Suspect(case, cause))
         share = allowance.share(len(suspects) / bench.jobs)
         shrunk = bench.map(partial(examined_suspect, bench.reader, share), suspects)
-        self._cases += (each.case for each in shrunk if isinstance(each, Finding))
-        self._causes = [each.cause for each in shrunk if isinstance(each, Finding)]
+        self._shrunk = [each for each in shrunk if isinstance(each, Finding)]
+        self._cases += (each.case for each in self._shrunk)
 
-    @property
-    def causes(self) -> list[Cause]:
-        """Those that may stand for other cases. One with nothing remarkable in it stands only for itself."""
-        return [cause for cause in self._causes if cause.features or cause.complaint]
+    def explains(self, cause: Cause) -> bool:
+        """Whether a declared difference has this cause. One with nothing remarkable in it stands only for itself."""
+        telling = (each for each in self._shrunk if each.cause.features or each.cause.complaint)
+        return any(each.cause.explains(cause, is_smallest=each.is_smallest) for each in telling)
 
     def covers(self, finding: Finding) -> bool:
-        is_that_case = any(hurried(case, 0).steps == hurried(finding.case, 0).steps for case in self._declared(finding))
-        return is_that_case or any(cause.explains(finding.cause) for cause in self.causes if not finding.offer)
+        if self._has_the_case_of(finding):
+            return True
+        if not finding.offer:
+            return self.explains(finding.cause)
+        # A port rejects every flag in the same words, so here the flag or the function itself must be the declared one.
+        alike = [each.cause for each in self._shrunk if each.cause.group == finding.cause.group]
+        if finding.offer == "rejected":
+            return any(flag.rpartition("/")[2] in cause.features for cause in alike for flag in finding.flags)
+        return finding.offer == "missing" and bool(alike)
 
-    def _declared(self, finding: Finding) -> list[Case]:
-        """The cases that still differ as declared, and those whose pin is that of this finding."""
+    def _has_the_case_of(self, finding: Finding) -> bool:
+        """Whether its case is one that still differs as declared, or one whose pin is that of this finding."""
         pinned = {id for id, pin in self._suite.pins.items() if pin.digest == finding.verdict.pin}
-        return [*self._cases, *(case for case in self._suite.cases if case.id in pinned)]
+        cases = [*self._cases, *(case for case in self._suite.cases if case.id in pinned)]
+        return any(hurried(case, 0).steps == hurried(finding.case, 0).steps for case in cases)

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from likewise.core.case import Case
@@ -13,13 +13,13 @@ from likewise.coverage.meter import meter_of
 from likewise.explore.comparing.bench import Bench
 from likewise.explore.comparing.reader import paths_in
 from likewise.explore.flags.inputs import built_in_inputs, suite_inputs
-from likewise.explore.flags.search import Search, Subject
+from likewise.explore.flags.search import FlagSearch, Spelling
 from likewise.explore.functions.survey import Functions, functions_called, survey_functions
 from likewise.explore.guided.lines import Lines
-from likewise.explore.guided.search import Mutations
+from likewise.explore.guided.search import MutantSearch
 from likewise.explore.guided.vocabulary import words_for
 from likewise.explore.mutation.cases import can_share_a_run, mutable_steps
-from likewise.explore.request import Request
+from likewise.explore.settings import Settings
 from likewise.programs.query import ask
 from likewise.surface.help.reader import Help, survey_help
 
@@ -28,7 +28,7 @@ _MUTANTS_WITH_CASES, _MUTANTS_WITHOUT = 2.0, 0.25
 
 
 def seeds_of(suite: Suite, calls: Sequence[str]) -> list[Case]:
-    """The cases to start from. Their checks and claims hold only for what was written."""
+    """The cases to start from. If `calls` names functions, only those that call one of them."""
     undeclared = (case for case in suite.cases if not (case.expected_fail or case.id in suite.pins))
     cases = (case for case in undeclared if not (case.sampled or case.serial) and mutable_steps(case))
     chosen = (case for case in cases if not calls or set(calls) & set(functions_called(case)))
@@ -36,30 +36,32 @@ def seeds_of(suite: Suite, calls: Sequence[str]) -> list[Case]:
 
 
 def unclaimed(case: Case) -> Case:
+    """The case without its checks and claims, which hold only for what was written."""
     return case._replace(checks=(), symbols=(), symbols_from_stdout=(), tests=(), doc="", expected_fail=None)
 
 
 def hurried(case: Case, timeout: float) -> Case:
+    """The case with no step's time-out above this one."""
     return case._replace(steps=tuple(step._replace(timeout=min(step.timeout, timeout)) for step in case.steps))
 
 
 class Searches:
     """Both searches. A step gets `timeout` seconds, and subcommands are asked for their help until `help_until`."""
 
-    def __init__(self, suite: Suite, request: Request, bench: Bench, timeout: float, help_until: float) -> None:
-        self._suite, self._request, self._bench = suite, request, bench
-        plan, chance, self._help_texts = bench.reader.plan, random.Random(request.seed), list[str]()
-        self.seeds = seeds = seeds_of(suite, request.calls)
-        self.has_commands = bool(plan.ref.command and plan.port.command and not request.calls)
+    def __init__(self, suite: Suite, settings: Settings, bench: Bench, timeout: float, help_until: float) -> None:
+        self._suite, self._settings, self._bench = suite, settings, bench
+        plan, chance, self._help_texts = bench.reader.plan, random.Random(settings.seed), list[str]()
+        self.seeds = seeds = seeds_of(suite, settings.calls)
+        self.has_commands = bool(plan.ref.command and plan.port.command and not settings.calls)
         helps = self._helps(max(timeout, 3), help_until) if self.has_commands else {}
         self.flags = self._search_of_flags(helps, chance, timeout)
         self.functions = Functions()
         if plan.ref.probe and plan.port.probe:
-            self.functions = survey_functions(bench.pool, plan, request.blank, seeds, request.calls)
-        settings = suite.ledger.coverage
-        lines = Lines(meter_of(suite, plan.setup, settings)) if settings else None
+            self.functions = survey_functions(bench.pool, plan, settings.blank, seeds, settings.calls)
+        coverage = suite.ledger.coverage
+        lines = Lines(meter_of(suite, plan.setup, coverage)) if coverage else None
         words = words_for(plan, self._help_texts)
-        self.mutants = Mutations(random.Random(request.seed), words, self.functions.parameters, lines)
+        self.mutants = MutantSearch(random.Random(settings.seed), words, self.functions.parameters, lines)
         usable = [case for case in seeds if set(self.functions.lacking).isdisjoint(functions_called(case))]
         chance.shuffle(usable)
         self.mutants.give((hurried(case, timeout) for case in usable), from_suite=True)
@@ -67,6 +69,8 @@ class Searches:
         self.has_calls = any(map(can_share_a_run, [*usable, *self.functions.first_calls]))
         written = paths_in([*suite.cases, *(each.case for each in self.flags.inputs)])
         bench.reader = bench.reader._replace(written=written)
+        about_itself = (spelling.word for spelling in self.flags.spellings if spelling.is_about_itself)
+        bench.evidence.discount((hurried(case, timeout) for case in seeds), about_itself)
 
     @property
     def exhausted(self) -> bool:
@@ -93,31 +97,31 @@ class Searches:
                 self.mutants.adopt(self.flags.case_of(attempt), reading, is_given=is_given)
                 self.mutants.exhausted = False
 
-    def untried(self) -> list[str]:
+    def untried(self) -> Iterator[str]:
+        """What the report must own up to, a line for each thing."""
         flags, mutants, calls = self.flags, self.mutants, self.calls()
-        seeds = sum(len(stock.given) + len(stock.found) + len(stock.doubtful) for stock in mutants.stocks.values())
-        unreached = [subject.name for subject in flags.subjects if not flags.alone[subject.name]]
-        refused = [name for name, count in calls.items() if count and not mutants.stocks[name].taken]
-        left_out = 0 if self._request.calls else len(self._suite.cases) - len(self.seeds)
-        lines = {
-            f"further mutants of {counted(seeds, 'seed')}": seeds and not mutants.exhausted,
-            f"{counted(len(mutants.waiting), 'case')} that waited for their turn": mutants.waiting,
-            f"the flags {some_of(unreached)}": unreached,
-            "further values and pairs of flags": flags.subjects and not flags.exhausted,
-            "awkward streams": self.has_commands and not mutants.situations,
-            "folders, links and odd names, since no seed that both sides take names a path": (
-                self.has_commands and not mutants.tried_trees
-            ),
-            f"{some_of(self.functions.unusable)}: no case or type hint says how to call them; try --call": (
-                self.functions.unusable
-            ),
-            f"{some_of(refused)} with arguments that the reference takes; add a case with such": refused,
-            f"{some_of(idle := [name for name, count in calls.items() if not count])}: no call was compared": idle,
-            f"{counted(left_out, 'case')} of the suite: pinned, expected to fail, sampled, serial or of another kind": (
-                left_out
-            ),
-        }
-        return [line for line, holds in lines.items() if holds]
+        if not mutants.exhausted and (seeds := sum(map(len, mutants.stocks.values()))):
+            yield f"further mutants of {counted(seeds, 'seed')}"
+        if mutants.waiting:
+            yield f"{counted(len(mutants.waiting), 'case')} for which the budget did not last"
+        if unreached := [spelling.name for spelling in flags.spellings if not flags.alone[spelling.name]]:
+            yield f"the flags {some_of(unreached)}"
+        if flags.spellings and not flags.exhausted:
+            yield "further values and pairs of flags"
+        if self.has_commands and not mutants.situations:
+            yield "awkward streams"
+        if self.has_commands and not mutants.tried_trees:
+            yield "folders, links and odd names, since no seed that both sides take names a path"
+        if self.functions.unlisted:
+            yield "which functions each side has, and their signatures: only Python and Node sides can tell"
+        if self.functions.unusable:
+            yield f"{some_of(self.functions.unusable)}: no case or type hint says how to call them; try --call"
+        if refused := [name for name, count in calls.items() if count and not mutants.stocks[name].taken]:
+            yield f"{some_of(refused)} with arguments that the reference takes; add a case with such"
+        if idle := [name for name, count in calls.items() if not count]:
+            yield f"{some_of(idle)}: no call could be compared"
+        if not self._settings.calls and (left_out := len(self._suite.cases) - len(self.seeds)):
+            yield f"{counted(left_out, 'case')} of the suite: pinned, expected to fail, sampled or serial"
 
     def calls(self) -> dict[str, int]:
         """How many comparisons each function had."""
@@ -141,18 +145,18 @@ class Searches:
 
         return survey_help(answer)
 
-    def _search_of_flags(self, helps: dict[tuple[str, ...], Help], chance: random.Random, timeout: float) -> Search:
+    def _search_of_flags(self, helps: dict[tuple[str, ...], Help], chance: random.Random, timeout: float) -> FlagSearch:
         if not self.has_commands:
-            return Search([], [], chance)
-        request = self._request
-        flags = [(path, flag) for path, each in helps.items() for flag in each.flags] + list(request.flags)
-        subjects = {(path, name): Subject(path, name, flag) for path, flag in flags for name in flag.spellings}
+            return FlagSearch([], [], chance)
+        settings = self._settings
+        flags = [(path, flag) for path, each in helps.items() for flag in each.flags] + list(settings.flags)
+        spellings = {(path, name): Spelling(path, name, flag) for path, flag in flags for name in flag.spellings}
         paths = list(dict.fromkeys([*helps, *(path for path, _ in flags)]))
         inputs = []
         for path in paths:
             usage = helps[path].usage if path in helps else ""
-            inputs += built_in_inputs(request.blank, path, usage, request.operands, request.samples)
+            inputs += built_in_inputs(settings.blank, path, usage, settings.operands, settings.samples)
         for at, each in enumerate(suite_inputs(self.seeds, paths, chance)):
             inputs.insert(2 * at, each)
         inputs = [each._replace(case=hurried(each.case, timeout)) for each in inputs]
-        return Search(inputs, list(subjects.values()), chance)
+        return FlagSearch(inputs, list(spellings.values()), chance)

@@ -10,7 +10,7 @@ from likewise.core.case import Case, Step
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
 from likewise.explore.job import explore
-from likewise.explore.request import Request
+from likewise.explore.settings import Settings
 from likewise.jobs.suites import open_suite
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.report.stage import Stage
@@ -53,7 +53,7 @@ def explore_stage(config: Path, options: Options, seconds: float, seed: int | No
     suite, blank = open_for_exploring(config)
     seed = random.SystemRandom().randrange(_SEEDS) if seed is None else seed
     exploration = explore(
-        suite, Request(blank, seconds=seconds, seed=seed, jobs=options.jobs, allow_same=options.allow_same)
+        suite, Settings(blank, seconds=seconds, seed=seed, jobs=options.jobs, allow_same=options.allow_same)
     )
     view = ExplorationView(exploration, suite)
     again = (

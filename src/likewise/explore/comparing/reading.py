@@ -22,6 +22,7 @@ _ASPECT_OF_CHANNEL = {"check": "stdout", "response": "reply"}  # any other that 
 _PROBE_FAILURES = ("unanswered", "died", "garbled", "uncaptured")  # these end a run early, but cost no time
 _LOOKED_AT = 2000
 _WORD = re.compile(r"[^\W\d]+")
+_WHOLE_WORD = re.compile(r"\b[^\W\d]+\b")  # the letters within an address or a hash are none
 
 
 class Symptom(NamedTuple):
@@ -76,13 +77,14 @@ def own_symptom(reading: Reading, without: Sequence[Reading]) -> Symptom | None:
 
 
 def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports: Sequence[Observation]) -> Reading:
+    """What is worth keeping of a verdict and of each side's runs."""
     cut_off = any(run.cutoff and run.cutoff.kind not in _PROBE_FAILURES for run in (*refs, *ports))
     if verdict.status is Status.ERROR:
         return Reading(cut_off=cut_off, fault=verdict.reason)
     runs = refs[0], ports[0]
     ref_ok, port_ok = (_succeeded(case, run) for run in runs)
     given = [*texts_of(case), *(text[:_LOOKED_AT] for text in data_of(case))]
-    said = [_complaint(run) for run in runs]
+    said = [_message(run) for run in runs]
     wordings = [_wording(text, given) for text in said]
     traits: dict[str, str] = {}
     for difference in verdict.differences:
@@ -100,7 +102,7 @@ def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports:
         ref_ok, port_ok, complaint = parting
         traits = {"reply": complaint}
     elif ref_ok != port_ok:
-        complaint = wordings[ref_ok]
+        complaint = wordings[1] if ref_ok else wordings[0]
     elif not ref_ok and "exit" in traits:
         complaint = traits["exit"]
     else:
@@ -141,10 +143,12 @@ def _succeeded(case: Case, run: Observation) -> bool:
 
 
 def _is_fault(output: StepOutput) -> bool:
+    """Whether a call could not be made at all."""
     return read_content(output.result, 9) == b'{"fault":'
 
 
 def _trait(difference: Difference, aspect: str, ref_ok: bool) -> str:
+    """A text that is equal for two differences which look like one."""
     if aspect == "success":
         return "the port fails" if ref_ok else "the reference fails"
     if aspect == "exit":
@@ -154,7 +158,7 @@ def _trait(difference: Difference, aspect: str, ref_ok: bool) -> str:
     return repr((difference.path, sorted(old - new), sorted(new - old)))
 
 
-def _complaint(run: Observation) -> str:
+def _message(run: Observation) -> str:
     """The first thing that went wrong, in the side's words: an error that it raised, or a line of its stderr."""
     if run.cutoff and run.cutoff.kind == "unanswered":
         return run.cutoff.said[:_LOOKED_AT]
@@ -171,12 +175,14 @@ def _complaint(run: Observation) -> str:
 
 def _wording(message: str, given: list[str]) -> str:
     """A message's first words, without what it quotes or repeats of the case."""
-    message = message.removeprefix('{"fault":').strip(' "}')
-    for line in sorted({line for text in given for line in text.split("\n") if line[3:]}, key=len, reverse=True):
-        message = message.replace(line, " ")
-    own = set(_WORD.findall(" ".join(given)))
+    if not (message := message.removeprefix('{"fault":').strip(' "}')):
+        return ""
+    repeated = [line for text in given for line in text.split("\n") if len(line) > 3 and line in message]
+    for line in sorted(repeated, key=len, reverse=True):
+        message = re.sub(rf"(?<!\w){re.escape(line)}(?!\w)", " ", message)
+    own = set(_WORD.findall(" ".join(given).lower()))
     words = _WORD.findall(re.sub(r"(?<!\w)['‘\"`].*['’\"]", "", message))
-    return " ".join([word for word in words if word not in own and word[1:]][:8])
+    return " ".join([word for word in words if word.lower() not in own and len(word) > 1][:8])
 
 
 def _sort(run: Observation, given: list[str]) -> list[object]:
@@ -184,7 +190,7 @@ def _sort(run: Observation, given: list[str]) -> list[object]:
     outputs = [part for step in run.steps for part in (step.stdout, step.result, step.response and step.response.body)]
     text = to_text(b"".join(read_content(part, _LOOKED_AT) for part in outputs if part))
     handed = " ".join(given).lower()
-    words = {word for word in _WORD.findall(text.lower()) if word not in handed}
+    words = {word for word in _WHOLE_WORD.findall(text.lower()) if word not in handed}
     signs = {sign for sign in re.findall(r"[^\w\s]", text) if sign not in handed}
     sizes = [len(text).bit_length(), text.count("\n").bit_length(), len(run.files), len(run.outgoing)]
     return [sorted(words)[:3], sorted(signs), sizes, [[step.exit, bool(step.stderr)] for step in run.steps]]

@@ -40,7 +40,10 @@ _TEXTS = (
     b"null\n",
     b"\n",
 )
-_NAMED = (Fixture(f"cwd/{VALUE_FILE}", content=_SORTED), Fixture(f"cwd/{VALUE_FOLDER}", "dir", mode=0o755))
+_NAMED = {
+    VALUE_FILE: Fixture(f"cwd/{VALUE_FILE}", content=_SORTED),
+    VALUE_FOLDER: Fixture(f"cwd/{VALUE_FOLDER}", "dir", mode=0o755),
+}
 _GUESSES = 14
 _FILE_SHAPES = 8
 _MOST_FROM_SUITE = 60
@@ -49,18 +52,24 @@ _OPTIONS = re.compile(r"\[-[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*\]|(?<![\w>])--?\w\S
 
 
 class Input(NamedTuple):
-    """A case without the flags under test. They go into its step `step`, after the subcommand `path`."""
+    """A case without the flags under test. They go into its step `step`, after the subcommand `path`.
+
+    Where the case has its own flags after `operands` other words, as `find` needs, they go there.
+    """
 
     case: Case
     path: tuple[str, ...] = ()
     step: int = 0
+    operands: int = 0
     is_ordinary: bool = False  # it has a sample or plain text, and so is a good seed for mutants
 
     def with_flags(self, uses: Sequence[Use]) -> Case:
-        step, at = self.case.steps[self.step], len(self.path)
+        step, at = self.case.steps[self.step], len(self.path) + self.operands
         argv = (*step.argv[:at], *(word for use in uses for word in use.words), *step.argv[at:])
         there = {fixture.path for each in self.case.steps for fixture in each.fixtures}
-        needed = [own for own in _NAMED if own.path not in there and any(word.endswith(own.path[4:]) for word in argv)]
+        needed = [
+            own for name, own in _NAMED.items() if own.path not in there and any(word.endswith(name) for word in argv)
+        ]
         return with_step(self.case, self.step, argv=argv, fixtures=(*step.fixtures, *needed))
 
 
@@ -124,8 +133,10 @@ def suite_inputs(cases: Sequence[Case], paths: Sequence[tuple[str, ...]], chance
         for at in direct[-1:]:
             step = case.steps[at]
             path = max((path for path in paths if step.argv[: len(path)] == path), key=len)
-            texts = (step.stdin, *chance.sample(_TEXTS, 4 if step.stdin else 1))
-            inputs += [Input(with_step(case, at, stdin=text), path, at) for text in texts]
+            flags = (place for place, word in enumerate(step.argv[len(path) :]) if re.match("--?[A-Za-z]", word))
+            inputs.append(Input(case, path, step=at, operands=next(flags, 0)))
+            texts = chance.sample(_TEXTS, 4 if step.stdin else 1)
+            inputs += [Input(with_step(case, at, stdin=text), path, step=at) for text in texts]
     return inputs
 
 

@@ -11,8 +11,8 @@ from likewise.surface.help.reader import Flag
 VALUE_FILE, VALUE_FOLDER = "value.txt", "folder"
 
 _NUMBERS = ("2", "1", "0", "-1", "+2", "3", "100", "1K", "-0", "010", "1b", "1kB", "1.5", "-100")
-_TEXTS = ("a", ",", "ab", "", " ", "é", "\\n", "a-z", "1", "%s")
-_ANYTHING = ("2", "a", ",", "0", "1", "-1", "", VALUE_FILE)
+_TEXTS = ("a", ",", "ab", "", " ", "é", "\\n", "a-z", "1", "%s", "$&", "𐐨", "__proto__")
+_ANYTHING = ("2", "a", ",", "0", "1", "-1", "", VALUE_FILE, "$&𐐨")
 _FAMILIES = (
     ("key|keydef|pos", ("2", "2,2n", "1,1", "2,2", "1.2", "2,2r", "2b", "1,1f", "3,3g", "1.2,1.3", "a")),
     ("list|range|fields|columns|cols", ("1", "2", "1,3", "2-", "-2", "1-2", "3,1", "2-3,1-2", "9", "0")),
@@ -41,6 +41,7 @@ class Use(NamedTuple):
 
 
 def values_for(name: str, description: str = "") -> tuple[str, ...]:
+    """The values of the first family that a word of the name stands for, or else a word of the description."""
     for text in (name, description):
         for word in re.findall(r"[a-z][a-z0-9]*", text.lower()):
             for names, values in _FAMILIES:

@@ -31,13 +31,17 @@ _Described = list[dict[str, Any]] | None
 
 
 class Functions(NamedTuple):
-    """What to call. `lacking` are those that the port lacks, and `unusable` those with no seed and no usable hints."""
+    """What to call. `lacking` are those that a side lacks, and `unusable` those with no seed and no usable hints.
+
+    They are `unlisted` if a side could not be asked for them.
+    """
 
     parameters: dict[str, list[Parameter]] = {}
     first_calls: Sequence[Case] = ()
     findings: Sequence[Finding] = ()
     lacking: Sequence[str] = ()
     unusable: Sequence[str] = ()
+    unlisted: bool = False
 
 
 def functions_called(case: Case) -> list[str]:
@@ -69,7 +73,8 @@ def survey_functions(pool: Pool, plan: Plan, blank: Case, seeds: Sequence[Case],
             unusable.append(name)
         elif name not in called or any(each.is_required for each in own):
             first_calls += (with_step(blank, 0, call=call) for call in calls)
-    return Functions(parameters, first_calls, findings=findings, lacking=lacking, unusable=unusable)
+    unlisted = ours is None or theirs is None
+    return Functions(parameters, first_calls, findings=findings, lacking=lacking, unusable=unusable, unlisted=unlisted)
 
 
 def _described(
@@ -118,10 +123,11 @@ def _offers(
         steps = [blank.steps[0]._replace(call=call, fixtures=()) for call in calls]
         return with_step(blank._replace(steps=tuple(steps)), 0, fixtures=blank.steps[0].fixtures)
 
+    if theirs is None:
+        return
     sides = plan.ref.side, plan.port.side
     both_python, both_node = all(side.python for side in sides), all(side.node for side in sides)
-    for name in names if theirs is not None else ():
-        assert theirs is not None
+    for name in names:
         if name not in theirs:
             yield _Offer("missing", name, case(Call(name, keep="function", get=True)))
         elif both_python and ours and _shape(ours.get(name)) != _shape(theirs[name]):
@@ -132,7 +138,7 @@ def _offers(
         elif both_node and ours and len(ours.get(name) or ()) != len(theirs[name] or ()):
             yield _Offer("signature", name, case(Call(f"{name}.length", get=True)))
     if both_python and ours is not None:
-        for name in (name for name in theirs or () if name not in ours and name.isidentifier()):
+        for name in (name for name in theirs if name not in ours and name.isidentifier()):
             has = Call("names.__contains__", json_text([name]))
             yield _Offer("extra", name, case(Call("__dict__", keep="names", get=True), has))
 
@@ -158,9 +164,8 @@ def _parameters(described: _Described) -> list[Parameter]:
         examples = [{"$call": f"{enumeration}.__members__.get", "args": [member]} for member in members]
         examples += examples_for(each.get("hint", ""))
         examples += [value for value in default if value is not None]
-        examples = (
-            examples if "hint" in each else examples + examples_for(type(examples[0]).__name__ if examples else "")
-        )
+        if examples and "hint" not in each:
+            examples += examples_for(type(examples[0]).__name__)
         parameters.append(
             Parameter(
                 each["name"],

@@ -1,4 +1,4 @@
-"""Choosing what to mutate next. The order depends on the seed and on what was seen, and never on the clock."""
+"""The search of mutants. The order depends on the seed and on what was seen, and never on the clock."""
 
 import random
 import re
@@ -21,6 +21,7 @@ _ALONE, _SHARED = 48, 600  # the most cases in a turn, of those that run by them
 _BATCH_ALONE, _BATCH_SHARED = 2, 150
 _CHANGES = (1, 1, 1, 1, 2, 2, 3)
 _ALIKE_TO_SURROUND = 3
+_SEEDS_TO_MAKE_AWKWARD = 5  # of each subject that the suite has, and one of any other
 _MOST_SEEDS = 2000
 _MOST_HANGS = 3
 
@@ -44,6 +45,7 @@ class Seed:
 
     @property
     def promise(self) -> float:
+        """How likely the reference is to take its next mutant."""
         return (self.taken + 1) / (self.tried + 2)
 
 
@@ -63,14 +65,16 @@ class Stock:
         """Its share of the mutants: large if the suite has it, and small if the reference takes none or hangs."""
         return (8 if self.is_in_suite else 1) * (1 if self.taken else 0.2) / (1 + self.hangs // _MOST_HANGS * 4)
 
+    def __len__(self) -> int:
+        return len(self.given) + len(self.found) + len(self.doubtful)
+
     def pick(self, chance: random.Random) -> Seed:
-        tiers = {"given": 12, "found": 11, "doubtful": 1}
-        tiers = {name: weight for name, weight in tiers.items() if getattr(self, name)}
-        seeds: list[Seed] = getattr(self, chance.choices(list(tiers), list(tiers.values()))[0])
+        tiers = [(self.given, 12), (self.found, 11), (self.doubtful, 1)]
+        (seeds,) = chance.choices([seeds for seeds, _ in tiers], [weight if seeds else 0 for seeds, weight in tiers])
         return max(chance.choices(seeds, k=chance.choice([1, 2])), key=lambda seed: seed.promise)
 
 
-class Mutations:
+class MutantSearch:
     """The search. `stocks` has the seeds of each subject, and `waiting` what is to be run as it is."""
 
     def __init__(
@@ -86,6 +90,7 @@ class Mutations:
         self._surrounded = Counter[object]()
 
     def give(self, cases: Iterable[Case], *, from_suite: bool) -> None:
+        """Plan to run these cases as they are, and then to take them as seeds."""
         for case in filter(self._is_new, cases):
             self.waiting.append(Try(case))
             self.stocks[mutation.subject_of(case)].is_in_suite |= from_suite
@@ -106,7 +111,8 @@ class Mutations:
             self.waiting += (each for each in batch[len(readings) :] if each.situation or not each.parent)
             for tried, reading in zip(batch, readings, strict=False):
                 self._note(tried, reading)
-                agreeing += [(tried, reading)] if reading.agrees and self.lines else []
+                if reading.agrees:
+                    agreeing.append((tried, reading))
         if self.lines:
             for at in self.lines.reaching_new(bench, [tried.case for tried, _ in agreeing]):
                 tried, reading = agreeing[at]
@@ -115,7 +121,7 @@ class Mutations:
 
     def _next_tries(self, bench: Bench) -> list[Try]:
         """A turn's cases. Each costs 1 if it runs by itself, and less if it shares a run."""
-        most = max((bench.spent + bench.runs_left) / 4, 12)  # so that a small budget still has some generations
+        most = max(bench.runs / 4, 12)  # so that a small budget still has some generations
         room, tries = 1.0, list[Try]()
 
         def add(tried: Try) -> None:
@@ -123,7 +129,7 @@ class Mutations:
             tries.append(tried)
             room -= 1 / min(_SHARED if mutation.can_share_a_run(tried.case) else _ALONE, most)
 
-        stocks = [stock for stock in self.stocks.values() if stock.given or stock.found or stock.doubtful]
+        stocks = [stock for stock in self.stocks.values() if len(stock)]
         while self.waiting and room > (0.5 if stocks else 0):
             add(self.waiting.popleft())
         weights, misses = [stock.weight * self._cheapness(stock) for stock in stocks], 0
@@ -136,6 +142,7 @@ class Mutations:
         return tries
 
     def _cheapness(self, stock: Stock) -> float:
+        """How many of its mutants can be had for the cost of one that runs by itself."""
         seed = (stock.given or stock.found or stock.doubtful)[0]
         return _SHARED / _ALONE * 4 if mutation.can_share_a_run(seed.case) else 1
 
@@ -172,7 +179,9 @@ class Mutations:
         if reading.fault or reading.unstable:
             return
         stock.compared += 1
-        self._supply.words.add("messages", re.findall(r"[^\s'\"`‘’]+", reading.said)[:20])
+        # A word with a digit may be a pid or a time, and the search must be the same in each run.
+        said = re.findall(r"[^\s'\"`‘’]+", reading.said)[:20]
+        self._supply.words.add("messages", (word for word in said if not re.search(r"\d", word)))
         if situation:
             self.situations.add(situation)
         elif not reading.cut_off and (reading.ref_ok or not parent):
@@ -193,6 +202,8 @@ class Mutations:
         if is_given and is_sound:
             stock.given.append(seed)
             self._surround(seed)
+            if len(stock.given) <= (_SEEDS_TO_MAKE_AWKWARD if stock.is_in_suite else 1):
+                self.waiting += (Try(each, seed) for each in filter(self._is_new, mutation.awkward_cases(case)))
         elif (is_given or is_news) and len(seeds := stock.found if is_sound else stock.doubtful) < _MOST_SEEDS:
             seeds.append(seed)
 
@@ -202,7 +213,7 @@ class Mutations:
         situations, trees = list(mutation.situations_of(case)), mutation.trees_of(case)
         shape = (bool(step.stdin), len(trees), tuple(name for name, _ in situations))
         self._surrounded[shape] += 1
-        if self._surrounded[shape] <= _ALIKE_TO_SURROUND or any(each.stubs for each in case.steps):
+        if self._surrounded[shape] <= _ALIKE_TO_SURROUND or any(each.stubs or each.http_stubs for each in case.steps):
             self.waiting += (Try(each, seed, name) for name, each in situations if self._is_new(each))
         if self._surrounded[shape] < _ALIKE_TO_SURROUND:
             self.waiting += (Try(each, seed) for each in trees if self._is_new(each))

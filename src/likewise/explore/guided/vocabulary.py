@@ -6,7 +6,7 @@ import gzip
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
@@ -31,10 +31,11 @@ _ROFF_ESCAPE = re.compile(r"\\\*?\(..|\\\*?\[[^]]*\]|\\.")
 
 
 def words_for(plan: Plan, helps: Iterable[str]) -> Words:
-    words = Words(plan.setup.inherited.values() if plan.redaction else ())
-    words.add("help", (word for text in helps for word in re.findall(r"[%\\]?\w[\w-]*|[%\\]\S", text)))
-    words.add("manual", phrases_of(_manual_of(plan.ref)))
-    ours, theirs = (_source_lines(program, Path(plan.setup.root)) for program in (plan.ref, plan.port))
+    """The words to start with. Secrets are hidden before a text is split, or their pieces would be words."""
+    words, hidden = Words(), plan.redaction.hide.in_text if plan.redaction else str
+    words.add("help", (word for text in helps for word in re.findall(r"[%\\]?\w[\w-]*|[%\\]\S", hidden(text))))
+    words.add("manual", phrases_of(hidden(_manual_of(plan.ref))))
+    ours, theirs = (_source_lines(program, Path(plan.setup.root), hidden) for program in (plan.ref, plan.port))
     for line in {**ours, **theirs}:
         for literal in literals_of(line):
             parts = [literal, *re.findall(r"\w+", literal)[:8]] if len(literal) <= 40 else []
@@ -84,7 +85,7 @@ def _manual_of(program: Program) -> str:
     return ""
 
 
-def _source_lines(program: Program, root: Path) -> dict[str, None]:
+def _source_lines(program: Program, root: Path, hidden: Callable[[str], str]) -> dict[str, None]:
     """The distinct lines of a side's text files, in order, up to a limit."""
     files = list(named_files(program, root))
     if program.module_file:
@@ -99,5 +100,5 @@ def _source_lines(program: Program, root: Path) -> dict[str, None]:
         with contextlib.suppress(OSError), open(file, "rb") as source:
             if b"\0" not in (data := source.read(min(left, _MOST_SOURCE // 10))):
                 left -= len(data)
-                lines |= dict.fromkeys(line.strip()[:1000] for line in to_text(data).split("\n"))
+                lines |= dict.fromkeys(line.strip()[:1000] for line in hidden(to_text(data)).split("\n"))
     return lines

@@ -7,7 +7,14 @@ from typing import Any
 from likewise.core.case import Step
 from likewise.explore.mutation.mutator import Mutator
 from likewise.explore.mutation.supply import Parameter, Supply
-from likewise.explore.mutation.values import ANY_VALUES, features_of_value, mutated_value, smaller_values, texts_in
+from likewise.explore.mutation.values import (
+    ANY_VALUES,
+    awkward_values,
+    features_of_value,
+    mutated_value,
+    smaller_values,
+    texts_in,
+)
 from likewise.suite.formats.arguments import json_text
 
 _Arguments = dict[int | str, Any]  # by position or by name
@@ -40,6 +47,11 @@ class CallMutator(Mutator):
             changed = mutated_value(given[key], supply, [theirs[key]] if key in theirs else [])
             given[key] = changed if _suits(parameter, given[key], changed) else given[key]
         return _with_arguments(step, given)
+
+    def awkward(self, step: Step) -> Iterator[Step]:
+        given = _arguments(step)
+        for key, value in given.items():
+            yield from (_with_arguments(step, given | {key: other}) for other in awkward_values(value))
 
     def shown(self, step: Step) -> str:
         words = (

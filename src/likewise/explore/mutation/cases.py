@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from likewise.core.case import Case, Comparator, Step, StubReply
+from likewise.core.case import Case, Comparator, HttpReply, Step, StubReply
 from likewise.core.content import Content
 from likewise.core.text import to_bytes, to_text
 from likewise.explore.mutation.features import AWKWARD_DATA, features_of_data, plainer_data
 from likewise.explore.mutation.mutator import Mutator
 from likewise.explore.mutation.supply import Supply
 from likewise.explore.mutation.table import mutator_of
-from likewise.explore.mutation.text import mutated_text
+from likewise.explore.mutation.text import awkward_texts, mutated_text
 from likewise.explore.mutation.trees import awkward_trees, with_fixtures
 
 _AWKWARD_BYTES = (b"\0", b"\xff", b"\xc3", b"\r", b"\xef\xbb\xbf", b"\n\n")
-_FAILING = (StubReply(stderr=b"failed\n", exit=1),)
+_FAILING = {"stubs": (StubReply(stderr=b"failed\n", exit=1),), "http_stubs": (HttpReply(status=500, body=b"failed\n"),)}
 _LARGEST = 200_000
 
 
@@ -30,6 +30,7 @@ def mutable_steps(case: Case) -> list[tuple[int, Step, Mutator]]:
 
 
 def subject_of(case: Case) -> str:
+    """What its last step exercises: a function's name, and nothing for a command or a request."""
     return next((mutator.subject(step) for _, step, mutator in reversed(mutable_steps(case))), "")
 
 
@@ -44,6 +45,7 @@ def data_of(case: Case) -> list[str]:
 
 
 def texts_of(case: Case) -> list[str]:
+    """The texts that its steps hand the side, such as arguments."""
     return [text for _, step, mutator in mutable_steps(case) for text in mutator.texts(step)]
 
 
@@ -68,11 +70,13 @@ def mutated_case(case: Case, supply: Supply) -> Case:
 
 def situations_of(case: Case) -> Iterator[tuple[str, Case]]:
     """The case with each stub failing in turn, and with its last step in awkward surroundings."""
-    for name in dict.fromkeys(name for step in case.steps for name in step.stubs):
-        steps = (
-            step._replace(stubs=step.stubs | {name: _FAILING}) if name in step.stubs else step for step in case.steps
-        )
-        yield f"with {name} failing", case._replace(steps=tuple(steps))
+    for field, replies in _FAILING.items():
+        for name in dict.fromkeys(name for step in case.steps for name in getattr(step, field)):
+            failing = case
+            for at, step in enumerate(case.steps):
+                if name in (stubs := getattr(step, field)):
+                    failing = with_step(failing, at, **{field: stubs | {name: replies}})
+            yield f"with {name} failing", failing
     for at, step, mutator in mutable_steps(case)[-1:]:
         # A terminal reshapes the output, and then the rules that were written for it no longer fit.
         is_plain = not case.rules and case.compare_of(step).stdout == Comparator()
@@ -80,7 +84,19 @@ def situations_of(case: Case) -> Iterator[tuple[str, Case]]:
         yield from ((name, _with(case, at, changed)) for name, changed in fitting)
 
 
+def awkward_cases(case: Case) -> Iterator[Case]:
+    """The case with each text of its last step made awkward in each way, and then that step's input or first file."""
+    for at, step, mutator in mutable_steps(case)[-1:]:
+        yield from (_with(case, at, each) for each in mutator.awkward(step))
+        for name, content in list(_contents(step).items())[:1]:
+            text, end = to_text(content).removesuffix("\n"), "\n" if content.endswith(b"\n") else ""
+            yield from (
+                _with(case, at, _with_content(step, name, to_bytes(each + end))) for each in awkward_texts(text)
+            )
+
+
 def trees_of(case: Case) -> list[Case]:
+    """The case with each awkward thing where its last step names a path."""
     return [_with(case, at, tree) for at, step, _ in mutable_steps(case)[-1:] for tree in awkward_trees(step)]
 
 

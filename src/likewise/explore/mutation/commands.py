@@ -8,7 +8,7 @@ from likewise.core.case import Fixture, Step
 from likewise.explore.mutation.features import features_of_data, features_of_text
 from likewise.explore.mutation.mutator import Mutator
 from likewise.explore.mutation.supply import Supply
-from likewise.explore.mutation.text import mutated_script, mutated_text, smaller_texts
+from likewise.explore.mutation.text import awkward_texts, mutated_script, mutated_text, smaller_texts
 
 _FLAG = re.compile(r"--[\w-]+=?|-[A-Za-z]")
 _LITERAL_WORD = r"""(?:'[^']*'|"[^"$`\\]*"|[\w@%+=:,./-])++(?=[\s;|&)]|$)"""
@@ -27,7 +27,7 @@ class CommandMutator(Mutator):
     def mutated(self, step: Step, supply: Supply) -> Step:
         chance, words = supply.chance, _arguments(step)
         theirs = _arguments(chance.choice(supply.others or [step]))
-        names = {fixture.path.removeprefix("cwd/") for fixture in step.fixtures}
+        names = _file_names(step)
         luck, gap = chance.random(), chance.randint(0, len(words))
         if luck < 0.04 or not words:
             words.insert(gap, chance.choice([supply.words.pick(chance), *theirs]))
@@ -45,11 +45,18 @@ class CommandMutator(Mutator):
             words[at] = flag + (mutated_script(value, supply) if is_script else mutated_text(value, supply, others))
         return _with_arguments(step, [word.replace("\0", "") for word in words])
 
+    def awkward(self, step: Step) -> Iterator[Step]:
+        words = _arguments(step)
+        for at, word in enumerate(words):
+            flag, value = _flag_and_value(word)
+            for text in awkward_texts(value) if value and word not in _file_names(step) else ():
+                yield _with_arguments(step, [*words[:at], flag + text, *words[at + 1 :]])
+
     def shown(self, step: Step) -> str:
         return step.shell or shlex.join(step.argv)
 
     def features(self, step: Step) -> set[str]:
-        features, names = set[str](), {fixture.path.removeprefix("cwd/") for fixture in step.fixtures}
+        features, names = set[str](), _file_names(step)
         for flag, value in map(_flag_and_value, _arguments(step)):
             features |= {flag.rstrip("=")} if flag else set()
             if value not in names and (value or not flag):
@@ -57,10 +64,12 @@ class CommandMutator(Mutator):
         return features
 
     def smaller(self, step: Step) -> Iterator[Step]:
-        words, names = _arguments(step), {fixture.path.removeprefix("cwd/") for fixture in step.fixtures}
+        words, names = _arguments(step), _file_names(step)
         for at, word in enumerate(words):
             yield _with_arguments(step, words[:at] + words[at + 1 :])
             flag, value = _flag_and_value(word)
+            if flag and value:
+                yield _with_arguments(step, [*words[:at], value, *words[at + 1 :]])
             for smaller in () if word in names else smaller_texts(value):
                 yield _with_arguments(step, [*words[:at], flag + smaller, *words[at + 1 :]])
 
@@ -81,6 +90,10 @@ class CommandMutator(Mutator):
         # The echo of what is typed has no fixed order with the output, so only the output is compared, in a file.
         unseen = step.compare | {"stdout": None}
         yield "with stdin a terminal", terminal._replace(shell=f"{line} >stdout.txt 2>/dev/null", compare=unseen)
+
+
+def _file_names(step: Step) -> set[str]:
+    return {fixture.path.removeprefix("cwd/") for fixture in step.fixtures}
 
 
 def _flag_and_value(word: str) -> tuple[str, str]:

@@ -24,6 +24,10 @@ class Mutator:
         """The case with that step mutated. A kind whose steps depend on each other may change the later ones too."""
         return case._replace(steps=(*case.steps[:at], self.mutated(case.steps[at], supply), *case.steps[at + 1 :]))
 
+    def awkward(self, step: Step) -> Iterator[Step]:
+        """The step with each of the `awkward_texts` in place of one of its texts."""
+        return iter(())
+
     def shown(self, step: Step) -> str:
         """The step in a few words, for the heading of a finding."""
         raise NotImplementedError

@@ -8,11 +8,13 @@ from likewise.explore.mutation.supply import Supply
 from likewise.explore.mutation.words import NUMBER, TOKEN
 
 # Letters whose case, width or normal form is a trap, and what templates, formats and objects take for their own.
-_LETTERS = "éÉßİıǅñΣςЖ日ﬁ²½Ａ٣™№\u00a0\u2003\u200b\u2028’—\u0301\u0308😀𝐀𐐀"
+_LETTERS = "éÉßİıǅñΣςЖ日ﬁ²½Ａ٣™№\u00a0\u2003\u200b\u2028’—\u0301\u0308😀𝐀𐐀𐐨"
 _MEANINGFUL = ("$&", "$1", "%s", "%d", "%", "{}", "{0}", "__proto__", "constructor", "null", "&amp;", "<a>", "..")
 _ESCAPES = ("\\n", "\\t", "\\1", "\\0", "\\\\", "\\x41", "\\101")
-AWKWARD = (*_LETTERS, *_MEANINGFUL, *_ESCAPES, "e\u0301", " ", "  ", "\t", "\n", "\r\n", "'", '"', "\x1b", "\x7f")
+_AWKWARD = (*_LETTERS, *_MEANINGFUL, *_ESCAPES, "e\u0301", " ", "  ", "\t", "\n", "\r\n", "'", '"', "\x1b", "\x7f")
 _SHORT = ("", "", "a", "A", "0", " ", "-", ".", "_", "aa", "ab")
+# One of each sort of trap, for `awkward_texts`.
+_ENDS = ("𐐨😀", "éßİǅ", "e\u0301", "$&$1", "%s{}\\1", "\u00a0\x1c\x85\ufeff", " __proto__ constructor ", "\n", "'\"<&>")
 _LONGEST_CHANGED = 400
 _MOST_CUTS = 24
 
@@ -28,7 +30,7 @@ def mutated_text(text: str, supply: Supply, others: Sequence[str] = ()) -> str:
         return text[:start] + mutated_text(text[start:end], supply, others) + text[end:]
     luck, tokens = chance.random(), TOKEN.findall(text)
     if luck < 0.04 or not text:
-        return chance.choice([chance.choice(_SHORT), chance.choice(AWKWARD), text[:1], text[:2], text[-1:]])
+        return chance.choice([chance.choice(_SHORT), chance.choice(_AWKWARD), text[:1], text[:2], text[-1:]])
     if luck < 0.1:
         return "".join(supply.words.pick(chance) for _ in range(chance.choice([1, 1, 2])))
     if luck < 0.22 and others:
@@ -38,6 +40,11 @@ def mutated_text(text: str, supply: Supply, others: Sequence[str] = ()) -> str:
     (edit,) = chance.choices(list(_EDITS), list(_EDITS.values()))
     edit(tokens, chance.randrange(len(tokens)), supply)
     return "".join(tokens)
+
+
+def awkward_texts(text: str) -> list[str]:
+    """The text with each sort of trap at both ends, and traps in its place. Chance is slow to try them all."""
+    return [*(end + text + end for end in _ENDS), "", "__proto__"]
 
 
 def mutated_script(text: str, supply: Supply) -> str:
@@ -74,7 +81,7 @@ def _piece(tokens: list[str], supply: Supply) -> str:
         return chance.choice(sorted({token for token in tokens if not token[0].isalnum()}) or string.punctuation)
     if kind == "escape":
         return "\\" + chance.choice(string.ascii_letters + string.punctuation)
-    return chance.choice({"own": tokens, "awkward": AWKWARD, "character": string.printable[:95]}[kind])
+    return chance.choice({"own": tokens, "awkward": _AWKWARD, "character": string.printable[:95]}[kind])
 
 
 def _insert(tokens: list[str], at: int, supply: Supply) -> None:

@@ -11,7 +11,7 @@ from likewise.core.text import to_bytes, to_text
 from likewise.explore.mutation.features import features_of_number, features_of_text
 from likewise.explore.mutation.numbers import mutated_number, number_in, plainer_numbers
 from likewise.explore.mutation.supply import Supply
-from likewise.explore.mutation.text import mutated_text, smaller_texts
+from likewise.explore.mutation.text import awkward_texts, mutated_text, smaller_texts
 from likewise.explore.mutation.words import NUMBER
 
 ANY_VALUES: tuple[Any, ...] = ("Hello, big World", 12, 2.5, [3, 1, 2], ["b", "a"], {"a": 1}, True, None)
@@ -89,6 +89,19 @@ def _mutated_moment(text: str, supply: Supply) -> str:
     shift = datetime.timedelta(seconds=mutated_number(1, supply) * supply.chance.choice([1, 3600, 86400]))
     moved = datetime.datetime.fromisoformat(text) + shift
     return (moved if "T" in text else moved.date()).isoformat()
+
+
+def awkward_values(value: Any) -> list[Any]:
+    """The value with its first text made awkward in each way. In a mapping, so is its first key."""
+    if isinstance(value, str):
+        return awkward_texts(value)
+    if isinstance(value, list) and value:
+        return [[first, *value[1:]] for first in awkward_values(value[0])]
+    if isinstance(value, dict) and value and not _is_form(value):
+        key, item = next(iter(value.items()))
+        renamed = [value | {name: item} for name in awkward_texts(key) if not name.startswith("$")]
+        return [*renamed, *(value | {key: other} for other in awkward_values(item))]
+    return []
 
 
 def smaller_values(value: Any) -> Iterator[Any]:

@@ -16,10 +16,9 @@ _LONGEST, _MOST = 200, 20_000
 
 
 class Words:
-    """Words by origin, in the order in which they came. None holds one of the `secrets`."""
+    """Words by origin, in the order in which they came. `numbers` has those that are numbers."""
 
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
-        self._secrets = [secret for secret in secrets if secret]
+    def __init__(self) -> None:
         self._lists: dict[str, list[str]] = {}
         self._known: set[tuple[str, str]] = set()
         self.numbers: list[str] = []
@@ -27,10 +26,10 @@ class Words:
     def add(self, origin: str, words: Iterable[str]) -> None:
         for word in words:
             is_new = 0 < len(word) <= _LONGEST and (origin, word) not in self._known
-            if is_new and len(self._lists.get(origin, ())) < _MOST and not any(map(word.__contains__, self._secrets)):
+            if is_new and len(self._lists.get(origin, ())) < _MOST:
                 self._known.add((origin, word))
                 self._lists.setdefault(origin, []).append(word)
-                if origin != "messages" and NUMBER.fullmatch(word):
+                if NUMBER.fullmatch(word):
                     self.numbers.append(word)
 
     def pick(self, chance: random.Random) -> str:

@@ -71,6 +71,8 @@ def shrink(
 
 
 class _Shrinker:
+    """Holds the smallest `case` so far, and takes each candidate in its place that still fails."""
+
     def __init__(
         self, case: Case, still_fails: Callable[[Case], bool], allowance: Allowance, keep: Collection[str]
     ) -> None:
@@ -112,6 +114,8 @@ class _Shrinker:
                 self.case = min(failing, key=lambda case: len(repr(case.steps)))
 
     def step(self, at: int) -> None:
+        """Drop what can go of one step's arguments, files, variables, keys, script and input."""
+
         def changed(**fields: Any) -> Case:
             return with_step(self.case, at, **fields)
 
@@ -175,6 +179,6 @@ def _with_steps(case: Case, kept: Sequence[int]) -> Case | None:
     checks = tuple(
         check if check.kind == "sql" else check._replace(step=numbers[at])
         for check in case.checks
-        if (at := len(case.steps) - 1 if check.step is None else check.step) in numbers or check.kind == "sql"
+        if (at := check.step_among(case.steps)) in numbers or check.kind == "sql"
     )
     return case._replace(steps=tuple(steps), checks=checks)

@@ -1,5 +1,6 @@
 """What `likewise explore` found, for a person and as JSON."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple, TextIO
@@ -7,11 +8,12 @@ from typing import NamedTuple, TextIO
 from likewise.core.project_files import json_by_line
 from likewise.core.suite import Suite
 from likewise.core.text import counted, some_of, visible
+from likewise.explore.exploration import Exploration
 from likewise.explore.findings import Finding
 from likewise.explore.flags.states import STATES
 from likewise.explore.mutation.cases import mutable_steps
 from likewise.explore.mutation.features import AWKWARD_DATA
-from likewise.explore.request import Exploration
+from likewise.report.commands import needs_no_config, try_line
 from likewise.report.pasteable import pasteable
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.report.terminal.results import print_difference, print_legend
@@ -82,7 +84,7 @@ def print_findings(printer: Printer, view: ExplorationView) -> None:
     for finding in exploration.findings:
         printer.gap()
         printer.line((_what(finding), "bold red"), ": ", (_where(finding), "bold"))
-        printer.line("  ", _line_for(finding, view))
+        printer.line("  ", _short_line_for(finding, view))
         for difference in () if finding.offer in ("rejected", "missing", "extra") else finding.verdict.differences:
             print_difference(printer, difference, finding.case)
     lists = {
@@ -147,6 +149,19 @@ def _where(finding: Finding) -> str:
         + (f" ({', '.join(data)})" if data else "")
         + (f", and also {some_of(also)}" if also else "")
     )
+
+
+def _short_line_for(finding: Finding, view: ExplorationView) -> str:
+    """The line that reproduces a finding, or the case itself where that line would have to spell out the config."""
+    case, suite = finding.case, view.suite
+    if suite.config is None:
+        return _line_for(finding, view)
+    if needs_no_config(case, suite._replace(contain=False)):
+        contain = suite.contain or bool(view.exploration.contained)
+        if line := try_line((suite.ref, suite.port), case.steps[0], (), contain=contain):
+            return line
+    text = json.dumps(data := case_as_data(case), ensure_ascii=False)
+    return f"case: {text if text.isprintable() else json.dumps(data)}"
 
 
 def _line_for(finding: Finding, view: ExplorationView) -> str:

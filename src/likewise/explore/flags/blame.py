@@ -8,8 +8,8 @@ from typing import NamedTuple
 from likewise.core.case import Case
 from likewise.explore.comparing.reader import Reader
 from likewise.explore.comparing.reading import ASPECTS, Reading, Symptom, own_symptom
-from likewise.explore.findings import Finding, cause_of, confirmed, is_too_late
-from likewise.explore.flags.search import Attempt, Search
+from likewise.explore.findings import Finding, NoFinding, cause_of, confirmed, is_too_late
+from likewise.explore.flags.search import Attempt, FlagSearch
 from likewise.explore.flags.values import Use
 from likewise.explore.mutation.cases import with_step
 from likewise.explore.shrinking.cases import Allowance, shrink
@@ -31,70 +31,84 @@ class Witness(NamedTuple):
 class Blame(NamedTuple):
     """Differences that the same flags are to blame for. `witnesses` are a few of them, the smallest first."""
 
-    kind: Symptom
+    symptom: Symptom
     flags: tuple[str, ...]
     witnesses: tuple[Witness, ...]
     rejected: bool = False
 
 
-def causes_of(search: Search) -> list[Blame]:
-    """The causes of what differed, the gravest first. Each rejected spelling is one, to be confirmed by itself."""
-    subjects = {subject.name: subject for subject in search.subjects}
-    rejected = {name for name in subjects if search.is_rejected(name)}
-    blamed = [(each, kind) for each, kind in _blamed(search) if kind.ref_ok or rejected.isdisjoint(search.names(each))]
-    alone = {search.names(each)[0] for each, kind in blamed if len(each.uses) == 1 and kind.ref_ok}
-    flagless = {(kind, search.readings[each].traits[kind.aspect]) for each, kind in blamed if not each.uses}
+def blames_of(search: FlagSearch) -> list[Blame]:
+    """What differed, by the flags to blame, the gravest first. Each rejected spelling is confirmed by itself."""
+    spellings = {spelling.name: spelling for spelling in search.spellings}
+    rejected = {name for name in spellings if search.is_rejected(name)}
+    blamed = [
+        (each, symptom)
+        for each, symptom in _blamed(search)
+        if symptom.ref_ok or rejected.isdisjoint(search.names(each))
+    ]
+    alone = {search.names(each)[0] for each, symptom in blamed if len(each.uses) == 1 and symptom.ref_ok}
+    flagless = {(symptom, search.readings[each].traits[symptom.aspect]) for each, symptom in blamed if not each.uses}
     members: dict[tuple[Symptom, object], list[Attempt]] = defaultdict(list)
     paired: set[str] = set()
-    for attempt, kind in sorted(blamed, key=lambda each: len(alone.intersection(search.names(each[0])))):
-        names, trait = search.names(attempt), search.readings[attempt].traits[kind.aspect]
-        key: object = frozenset((subjects[name].path, subjects[name].flag) for name in names)
+    for attempt, symptom in sorted(blamed, key=lambda each: len(alone.intersection(search.names(each[0])))):
+        names, trait = search.names(attempt), search.readings[attempt].traits[symptom.aspect]
+        key: object = frozenset((spellings[name].path, spellings[name].flag) for name in names)
         if len(names) == 2:
-            if (kind, key) not in members and not _news(search, attempt, alone) - paired:
+            if (symptom, key) not in members and not _news(search, attempt, alone) - paired:
                 continue
             paired.update(names)
         elif rejected.intersection(names):
-            kind, key = Symptom("success", True, False), names[0]
+            symptom, key = Symptom("success", True, False), names[0]
         elif not names:
-            key = (search.inputs[attempt.input].path, trait if kind.aspect in ("stderr", "exit") else "")
-        elif (kind, trait) in flagless and _is_widespread(search, attempt, kind):
+            key = (search.inputs[attempt.input].path, trait if _is_told_by_its_trait(symptom) else "")
+        elif (symptom, trait) in flagless and _is_widespread(search, attempt, symptom):
             continue
-        elif kind.aspect == "exit" or (kind.aspect == "stderr" and kind.ref_ok):
+        elif _is_told_by_its_trait(symptom):
             key = trait
-        members[kind, key].append(attempt)
-    causes = [_cause(search, kind, attempts, key in rejected) for (kind, key), attempts in members.items()]
+        members[symptom, key].append(attempt)
+    blames = [_blame(search, symptom, attempts, key in rejected) for (symptom, key), attempts in members.items()]
 
-    def rank(cause: Blame) -> tuple[object, ...]:
-        about_itself = not cause.rejected and any(subjects[name].is_about_itself for name in cause.flags)
-        return about_itself, ASPECTS.index(cause.kind.aspect), not cause.kind.ref_ok, len(cause.witnesses[0].uses)
+    def rank(blame: Blame) -> tuple[object, ...]:
+        about_itself = not blame.rejected and any(spellings[name].is_about_itself for name in blame.flags)
+        return about_itself, ASPECTS.index(blame.symptom.aspect), not blame.symptom.ref_ok, len(blame.witnesses[0].uses)
 
-    return sorted(causes, key=rank)
+    return sorted(blames, key=rank)
 
 
-def _blamed(search: Search) -> Iterator[tuple[Attempt, Symptom]]:
+def _is_told_by_its_trait(symptom: Symptom) -> bool:
+    """Whether equal traits mean one cause, whichever flags show them. The wording of refusals is not split so."""
+    return symptom.aspect == "exit" or (symptom.aspect == "stderr" and symptom.ref_ok)
+
+
+def _blamed(search: FlagSearch) -> Iterator[tuple[Attempt, Symptom]]:
+    """Each attempt with a difference that is its own, and is worth a report."""
     taken = {(each.uses, search.inputs[each.input].path) for each, reading in search.readings.items() if reading.ref_ok}
     known = {name for name in list(search.alone) if search.accepted(name)}
     for attempt, reading in search.readings.items():
         without = [search.readings.get(other, Reading(fault="not run")) for other in attempt.without_each]
-        if not reading.traits or any(other.fault for other in without) or not (kind := own_symptom(reading, without)):
+        if (
+            not reading.traits
+            or any(other.fault for other in without)
+            or not (symptom := own_symptom(reading, without))
+        ):
             continue
         # The words of a refusal are no news. All else is, if the flags themselves are real.
-        is_wording = not reading.port_ok and kind.aspect in ("stdout", "stderr")
+        is_wording = not reading.port_ok and symptom.aspect in ("stdout", "stderr")
         is_refused = attempt.uses and (attempt.uses, search.inputs[attempt.input].path) not in taken
         if len(attempt.uses) > 1 and not reading.ref_ok:
             if is_wording or not all(other.ref_ok and other.port_ok for other in without):
                 continue
         elif is_refused and (is_wording or search.names(attempt)[0] not in known):
             continue
-        yield attempt, kind
+        yield attempt, symptom
 
 
-def _is_widespread(search: Search, attempt: Attempt, kind: Symptom) -> bool:
+def _is_widespread(search: FlagSearch, attempt: Attempt, symptom: Symptom) -> bool:
     """Whether this input shows some difference of the aspect without any flag, too."""
-    return kind.aspect in search.readings[Attempt(attempt.input)].traits
+    return symptom.aspect in search.readings[Attempt(attempt.input)].traits
 
 
-def _news(search: Search, pair: Attempt, differing: set[str]) -> set[str]:
+def _news(search: FlagSearch, pair: Attempt, differing: set[str]) -> set[str]:
     """The flags that a pair tells on. Beside one that differs anyway, that is only one which merely modifies it."""
     names = search.names(pair)
     if differing.isdisjoint(names):
@@ -104,11 +118,11 @@ def _news(search: Search, pair: Attempt, differing: set[str]) -> set[str]:
     return {name for name, *both in zip(names, idle, modifying, strict=True) if all(both)} - differing
 
 
-def _cause(search: Search, kind: Symptom, attempts: list[Attempt], rejected: bool) -> Blame:
+def _blame(search: FlagSearch, symptom: Symptom, attempts: list[Attempt], rejected: bool) -> Blame:
     def size(attempt: Attempt) -> tuple[bool, int, int]:
         steps = search.case_of(attempt).steps
         content = sum(len(step.stdin) + sum(len(file.content) + 1 for file in step.fixtures) for step in steps)
-        mixed = bool(attempt.uses) and _is_widespread(search, attempt, kind)
+        mixed = bool(attempt.uses) and _is_widespread(search, attempt, symptom)
         return mixed, sum(len(" ".join(step.argv)) for step in steps), content
 
     flags = tuple(dict.fromkeys(name for attempt in attempts for name in search.names(attempt)))
@@ -118,32 +132,33 @@ def _cause(search: Search, kind: Symptom, attempts: list[Attempt], rejected: boo
         )
         for each in sorted(attempts, key=size)[:_WITNESSES]
     )
-    return Blame(kind, flags, witnesses=tuple(witnesses), rejected=rejected)
+    return Blame(symptom, flags, witnesses=tuple(witnesses), rejected=rejected)
 
 
-def refine(
+def examined_blame(
     reader: Reader, keep: Sequence[str], allowance: Allowance, workspace: Workspace, blame: Blame
-) -> Finding | bool | None:
-    """The finding. False if no witness shows it again each time, and None if there is no time to see."""
+) -> Finding | NoFinding:
+    """Shrink and confirm the first witness that shows it again. The arguments in `keep` stay."""
 
     def shown(case: Case, uses: Sequence[Use]) -> Reading | None:
         reading = reader.read(workspace, case)
         if not reading.traits or (reading.cut_off and not witness.cut_off):
             return None
         others = [_without(case, use) for use in uses]
-        kind = own_symptom(reading, [reader.read(workspace, other) for other in others])
-        fits = kind == blame.kind or (blame.rejected and kind and kind[1:] == blame.kind[1:])
+        symptom = own_symptom(reading, [reader.read(workspace, other) for other in others])
+        only_the_port_fails = symptom and symptom.ref_ok and not symptom.port_ok
+        fits = symptom == blame.symptom or (blame.rejected and only_the_port_fails)
         return reading if fits and case not in others else None
 
     def still_fails(case: Case) -> bool:
         reading = shown(case, witness.uses)
-        if reading and first and not (witness.uses and first.ref_ok) and blame.kind.aspect == "stderr":
+        if reading and first and not (witness.uses and first.ref_ok) and blame.symptom.aspect == "stderr":
             return reading.traits["stderr"] == first.traits["stderr"]  # or it slides into some other error
         return reading is not None
 
     for witness in blame.witnesses:
         if is_too_late(allowance.deadline):
-            return None
+            return NoFinding.NO_TIME
         if not (first := shown(witness.case, witness.uses)):
             continue
         cases = [witness.case]
@@ -154,11 +169,11 @@ def refine(
         times = _CONFIRMATIONS if time.monotonic() < allowance.deadline else _HURRIED_CONFIRMATIONS
         times = 1 if witness.cut_off or blame.rejected else times
         for case in cases:
-            if found := confirmed(reader, workspace, case, blame.kind.aspect, times):
-                cause, claims = cause_of(case, found[0], blame.kind), tuple(f"flag:{name}" for name in witness.flags)
+            if found := confirmed(reader, workspace, case, blame.symptom.aspect, times):
+                cause, claims = cause_of(case, found[0], blame.symptom), tuple(f"flag:{name}" for name in witness.flags)
                 case = case._replace(symbols=claims)
                 return Finding(cause, case, found[1], flags=blame.flags, offer="rejected" if blame.rejected else "")
-    return False
+    return NoFinding.UNCONFIRMED
 
 
 def _without(case: Case, use: Use) -> Case:
