@@ -20,24 +20,31 @@ COMPARED_AS = {  # each with the keys of its case, and the line that it makes of
 LOAD_BOTH = "import json, sys; a, b = (json.load(open(name)) for name in sys.argv[1:]); print(a == b)"
 
 
-def make_files(folder: Path, count: int, line: Callable[[dict], str] | None = None) -> None:
-    """Write `old` and `new`, which differ in one value: as JSON, or with a `line` for each record."""
+def records(count: int, is_changed: bool) -> Iterator[dict]:
     chance = random.Random(1)
-    records = [
-        {
+    for number in range(count):
+        name, score = f"user {chance.getrandbits(40):x}", chance.random()
+        yield {
             "id": number,
-            "name": f"user {chance.getrandbits(40):x}",
-            "score": chance.random(),
+            "name": name,
+            "score": 2.5 if is_changed and number == count // 2 else score,
             "active": number % 3 > 0,
             "tags": ["red", "green"][: number % 3],
             "at": {"x": chance.randrange(999)},
         }
-        for number in range(count)
-    ]
+
+
+def make_files(folder: Path, count: int, line: Callable[[dict], str] | None = None) -> None:
+    """Write `old` and `new`, which differ in one value: as a JSON list, or with a `line` for each record.
+
+    They are never held in memory, since the kernel counts this process's peak in that of each process that it starts.
+    """
     folder.mkdir(exist_ok=True)
     for name in ("old", "new"):
-        (folder / name).write_text("".join(f"{line(record)}\n" for record in records) if line else json.dumps(records))
-        records[count // 2]["score"] = 2.5
+        with open(folder / name, "w") as file:
+            for at, record in enumerate(records(count, is_changed=name == "new")):
+                file.write(f"{line(record)}\n" if line else (", " if at else "[") + json.dumps(record))
+            file.write("" if line else "]")
 
 
 def run_of(folder: Path, port: str, keys: str = JSON, name: str = "suite") -> Job:

@@ -72,6 +72,7 @@ def test_a_compare_makes_no_recording_stale(suite_of):
     [
         ({"compare": NO_FILES, "steps": [{"compare": OFF}]}, "nothing would be compared"),
         ({"steps": [{"compare": {"files": False}}]}, "unknown key files"),
+        ({"compare": {"stdout": {"as": "csv", "columns": {"x": {"[key]": 1}}}}}, "unknown key"),
         ({"steps": [{"compare": {"errors": "type"}}]}, "a command has no result"),
         ({"steps": [{"compare": {"tolerance": {"abs": 1}}}]}, "would apply to nothing"),
         ({"steps": [{"by": "ref", "compare": OFF}, {}]}, "takes no compare"),

@@ -25,7 +25,7 @@ def is_silent(case: Case, ref: Observation) -> bool:
                 return False
         elif "/" in path and (entry.kind != "dir" or not any(path in parents_of(other) for other in written)):
             return False
-    return bool(ref.files) and written.keys() <= ref.files.keys()
+    return bool(ref.files) and not ref.opened and written.keys() <= ref.files.keys()
 
 
 def has_idle_tolerance(tables: Tables, case: Case, ref: Observation) -> bool:

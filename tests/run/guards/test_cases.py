@@ -40,11 +40,12 @@ def test_a_reference_that_fails_alike_everywhere_decides_nothing(suite_of, scrip
 
 
 def test_without_a_config_a_run_that_saw_only_the_exit_status_says_so(suite_of):
-    scripts = ["true", "echo", "exit 1", "echo >>d/f", "chmod +x d/f", "rm d/f", "mkdir e", "touch ~/g"]
-    suite = suite_of('eval "$1"', cases=[{"argv": [script], "files": {"d/f": ""}} for script in scripts])
+    scripts = ["true", "echo", "exit 1", "echo >>d/f", "chmod +x d/f", "rm d/f", "mkdir e", "touch ~/g", "echo | gzip"]
+    keys = {"files": {"d/f": ""}, "compare": {"stdout": "archive"}}
+    suite = suite_of('eval "$1"', cases=[{"argv": [script], **keys} for script in scripts])
     suite = suite._replace(config=None, cases=tuple(case._replace(place=Place("")) for case in suite.cases))
     results = results_of(suite)
-    assert ([each.verdict.silent for each in results.cases], results.warnings) == ([True] + [False] * 7, ())
+    assert ([each.verdict.silent for each in results.cases], results.warnings) == ([True] + [False] * 8, ())
     alone = results._replace(suite=suite._replace(cases=suite.cases[:1]), cases=results.cases[:1])
     (warning,) = with_findings(alone).warnings
     assert "only that both exit with 0" in warning

@@ -86,6 +86,7 @@ def test_a_complaint_that_only_the_port_causes_is_a_difference(project):
         ("x=`a`; sh -ec 'b | c' d; xargs bash -c \"declare e; sh -c 'f'\"", "a sh b c xargs bash f"),
         ("subject sh -c 'a'; echo \"sh -c 'b'\"; sh -c 'command -v c && c'; sh d", "subject echo sh"),
         ("x=`a b` c; ./`d`/e; env Y=`f g` h", "a d env f"),
+        ('xargs -P "$(a -b)" -n$(c) d', "xargs d a c"),
         ("PYTHONPATH=x a", "a"),
         ("PATH=bin:$PATH; a", ""),
         (". ./functions; a", ""),

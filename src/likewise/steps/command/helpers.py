@@ -15,7 +15,7 @@ _COMMAND = re.compile(
     r"(?:^|[\n;`]|(?<!=)\(\)?|(?<![<>])[|&])[ \t]*"
     r"(?:(?:if|then|elif|else|while|until|do|[!{]|\w+=[^\s(;|&`]*)[ \t]+)*+" + _NAME
 )
-_WORD = r"[^\s;|&<>()`]+"
+_WORD = r"(?:\$\([^()]*\)|[^\s;|&<>()`])++"
 
 
 def _after_options(with_value: str, also: str = "") -> re.Pattern[str]:

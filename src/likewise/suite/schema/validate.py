@@ -58,7 +58,7 @@ class Validator:
         if kind == "missing":
             return f"{_dotted(path[:-1]) or self.noun} needs the key {path[-1]}"
         if kind == "extra_forbidden":
-            key, keys = str(path[-1]), parent["fields"]
+            key, keys = str(path[-1]), parent.get("fields", {})
             if TODAYS_WORD.get(key) in keys:
                 return f"{key} is an older spelling of {TODAYS_WORD[key]}; keep one of them"
             return f"unknown key {key} in {_dotted(path[:-1]) or self.noun}{did_you_mean(key.lower().strip(), keys)}"
