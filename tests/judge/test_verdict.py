@@ -87,6 +87,13 @@ def test_ref_failure():
     assert verdict(mixed, mixed).ref_failure is None
 
 
+def test_a_long_failure_is_masked_before_it_is_cut():
+    runs = [run(start + b" ms: no database\n" + b"usage\n" * 999, exit=1) for start in (b"9", b"10")]
+    first, second = (verdict(each, each, mask(r"\d+ ms", "N ms")).ref_failure for each in runs)
+    assert first == second
+    assert first.startswith("N ms: no database")
+
+
 def test_the_plain_case_imports_nothing_heavy():
     script = "import sys, likewise.judge.verdict, likewise.table;"
     script += "print({'regex', 'jsonpath', 'sqlite3', 'rapidfuzz'} & {*sys.modules})"

@@ -284,15 +284,19 @@ class Case(NamedTuple):
         return any(check.is_for("port") for check in self.checks)
 
     @property
+    def ignores(self) -> tuple[Ignore, ...]:
+        """Its own, and those of its steps."""
+        return (*self.compare.ignore, *(each for step in self.steps for each in step.compare.get("ignore", ())))
+
+    @property
     def rules(self) -> list[Declaration]:
         """The declarations of its masks, ignores and converters."""
         if self._compares_by_default():
             return [mask.declaration for mask in self.masks]
-        ignores = (*self.compare.ignore, *(each for step in self.steps for each in step.compare.get("ignore", ())))
         comparators = [each.comparator for each in self.compare.formats]
         comparators += [each for own in map(self.compare_of, self.steps) for each in (own.stdout, own.stderr) if each]
         converters = dict.fromkeys(each.through for each in comparators if each.through)
-        return [*(mask.declaration for mask in self.masks), *(ignore.declaration for ignore in ignores), *converters]
+        return [*(rule.declaration for rule in self.masks), *(rule.declaration for rule in self.ignores), *converters]
 
     @property
     def channels_off(self) -> list[str]:

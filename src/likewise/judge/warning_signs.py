@@ -49,11 +49,12 @@ def failure_message(tables: Tables, case: Case, ref: Observation) -> str | None:
         return None
     output = next((output for _, output in own if output.stderr or output.result), own[0][1])
     masker = unnumbered_masker(case.masks)
-    stderr = masker.text(to_text(read_content(output.stderr, MB)), ("stderr",))
+    stderr, result, stdout = (
+        masker.text(to_text(read_content(getattr(output, name), MB)), (name,))
+        for name in ("stderr", "result", "stdout")
+    )
     if _TRACEBACK in stderr:  # the way to an error differs from case to case, and the error does not
         stderr = stderr.rstrip().rpartition("\n")[2] + "\n"
-    result = masker.text(to_text(read_content(output.result, _MESSAGE_KEPT)), ("result",))
-    stdout = masker.text(to_text(read_content(output.stdout, _MESSAGE_KEPT)), ("stdout",))
     return (stderr + result + stdout)[:_MESSAGE_KEPT]
 
 

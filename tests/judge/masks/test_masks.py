@@ -1,9 +1,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from judging import blob, database, ignore, mask, run, status, stored, table, verdict
+from judging import blob, case, database, ignore, judge, mask, run, status, stored, table, verdict
 
-from likewise.core.case import Comparator, Format
+from likewise.core.case import Comparator, Format, Step
+from likewise.core.content import MEMORY_LIMIT
 from likewise.core.observation import Entry, Observation, Real, StepOutput
 
 ID = mask(r"id\d+", "<ID>", "stdout", "stderr", "files", "paths", "databases", numbered=True)
@@ -108,3 +109,24 @@ def test_large_equal_output_is_searched_only_until_each_mask_has_matched(tmp_pat
     assert verdict(content, content, last, idle).used == {last.declaration}
     assert max(searched) < 2_000_000
     assert status(run(content, exit=1), run(content), first) == "differs"
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [r"(?s)a.*z", r"a[\s\S]*z", r"a[^y]*z", r"a[\n.]+z", r"\A\.", r"\.\n\Z", r"^$", r"^\.+$", r"\.z", r"^a.+z$"],
+)
+@pytest.mark.parametrize("joint", [b"", b"\n"])
+def test_the_masks_that_match_do_not_depend_on_the_size(monkeypatch, pattern, joint):
+    content, rule = joint.join([b"a", *[b"." * 9] * 9, b"z"]), mask(pattern, "")
+    small = verdict(content, content, rule)
+    monkeypatch.setattr("likewise.judge.masks.masker.MEMORY_LIMIT", 0)
+    monkeypatch.setattr("likewise.judge.masks.masker.MB", 20)
+    assert verdict(content, content, rule).used == small.used
+
+
+def test_large_equal_output_is_masked_for_the_ignore_of_a_step():
+    seen = run(b'{"at": 12ms}' + b" " * (MEMORY_LIMIT + 9))
+    step = Step(compare={"stdout": Comparator("json"), "ignore": ignore("json", "$.at")})
+    own = case(mask("ms", ""))._replace(steps=(step,))
+    result = judge(own, [seen], [seen])
+    assert (result.used, result.notes) == (set(own.rules), ())

@@ -22,6 +22,7 @@ COMPLAINTS = {
     "subject | sh -c 'not-installed | cat'": "not-installed",
     "subject | env A=b xargs not-installed 2>/dev/null": "not-installed",
     "head -c 3145720 /dev/zero >&2; subject | not-installed": "shell complains",
+    "{ head -c 3145720 /dev/zero; echo; } >&2; subject | xargs not-installed": "not-installed",
 }
 
 

@@ -30,6 +30,7 @@ class Method(NamedTuple):
     spells_alone: bool = False
 
 
+_INNER = ("json", "column")  # the sorts of ignore that look into a content
 _TOLERANCE = {"tolerance": Option("tolerance", "How far numbers may differ.")}
 _VALUES = _TOLERANCE | {"unordered": Option("json_paths", "JSONPaths of arrays whose order does not count.")}
 _CELLS = _TOLERANCE | {
@@ -118,9 +119,9 @@ class Comparison:
         self.masked: Masked = {}
         self._spelt: dict[object, Content] = {}  # the texts of contents that differ, which the pin needs again
         self.json_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what == "json")
-        self.inner_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what in ("json", "column"))
+        self.inner_ignores = tuple(ignore for ignore in case.compare.ignore if ignore.what in _INNER)
         # Equal sides agree under any mask, so their large contents need masking only for an ignore to look into them.
-        self.skims = sides_are_equal and not self.inner_ignores
+        self.skims = sides_are_equal and not any(ignore.what in _INNER for ignore in case.ignores)
 
     def of_step(self, at: int) -> "Comparison":
         """The comparison under a step's own `compare`. Its used rules and its notes are this one's."""

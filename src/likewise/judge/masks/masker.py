@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 TAG = "([\ud800-\udbff]+)"
 _SAMPLES = 3
 _LONGEST_SAMPLE = 200
+# What may match a newline or tell where a text ends: most escapes, a negated or named set, and any flag but i.
+_MAY_SEE_PAST_A_LINE = re.compile(r"\\[^\WdwSbB1-9]|\[[\^:]|\(\?(?![:=!<>P]|i[:)])|[\0-\n]")
 
 
 # A comparator takes bytes, which cannot hold a tag: for that trip it is spelt in private-use characters.
@@ -86,7 +88,7 @@ class Masker:
         return masked
 
     def _masked(self, content: Content, on: tuple[str, ...], reaching: list[Mask]) -> Content:
-        if self._skims and len(content) > MEMORY_LIMIT and not any(mask.dotall for mask in reaching):
+        if self._skims and len(content) > MEMORY_LIMIT and all(map(_stays_in_a_line, reaching)):
             self._skim(content, on, {mask.declaration for mask in reaching})
             return content
         text = to_text(read_content(content))
@@ -99,11 +101,12 @@ class Masker:
             return tagged
 
     def _skim(self, content: Content, on: tuple[str, ...], rules: set[Declaration]) -> None:
-        """Apply the masks to some lines at a time, until each of them has matched."""
+        """Apply the masks to some whole lines at a time, until each of them has matched."""
         with open_content(content) as file:
-            while lines := file.read(MB) + file.readline(MB):
-                self.text(to_text(lines), on)
-                if rules <= self._used:
+            while True:
+                lines = file.read(MB) + file.readline()
+                self.text(to_text(lines.removesuffix(b"\n")), on)
+                if rules <= self._used or not lines.endswith(b"\n"):
                     return
 
     def _apply(self, mask: Mask, text: str) -> str:
@@ -150,6 +153,11 @@ class Masker:
 def unnumbered_masker(masks: tuple[Mask, ...]) -> Masker:
     """A masker for one text at a time, outside of any comparison."""
     return Masker(tuple(mask._replace(numbered=False) for mask in masks), used=set(), done={})
+
+
+def _stays_in_a_line(mask: Mask) -> bool:
+    """Whether the mask is sure to match the same in some lines of a text as it does there in the whole."""
+    return not (mask.dotall or _MAY_SEE_PAST_A_LINE.search(mask.pattern))
 
 
 def _first_matches(mask: Mask, text: str) -> list[str]:

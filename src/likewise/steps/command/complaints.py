@@ -3,7 +3,7 @@
 import os
 import re
 
-from likewise.core.content import MB, Content, content_of_file, line_with, read_content
+from likewise.core.content import Content, content_of_file, line_with, open_content, read_content
 from likewise.core.observation import StepOutput
 from likewise.core.text import to_bytes, to_text
 from likewise.observe.processes.supervisor import EarlyEnd, Launch, Supervisor
@@ -44,9 +44,12 @@ def complaint(workspace: Workspace, launch: Launch, script: str, output: StepOut
 
 
 def _lines_on_missing_things(streams: list[Content]) -> str:
-    starts = (read_content(stream, MB) for stream in streams)
-    lines = (line for start in starts if any(words in start for words in _MISSING) for line in start.splitlines())
-    return to_text(b"\n".join(line for line in lines if line.endswith(_MISSING)))
+    found: set[bytes] = set()
+    for stream in streams:
+        if any(line_with(stream, words) for words in _MISSING):
+            with open_content(stream) as file:
+                found.update(line for line in file if line.rstrip(b"\r\n").endswith(_MISSING))
+    return to_text(b"".join(found))
 
 
 def _examined(workspace: Workspace, launch: Launch, script: str, names: list[str]) -> str | None:
