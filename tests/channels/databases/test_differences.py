@@ -52,6 +52,17 @@ def test_an_ignored_column_keeps_the_row_count():
     assert status(ref, stored(t=table("At", (1,)))) == "differs"
 
 
+def test_an_ignored_pragma_leaves_the_others_and_a_table_of_its_name():
+    def side(version, application, cell):
+        settings = {"user_version": version, "application_id": application}
+        pragmas = (SchemaItem("pragma", name, "", value) for name, value in settings.items())
+        return stored(*pragmas, user_version=table("a", (cell,)))
+
+    ref, others = side("3", "0", 1), [side("5", "0", 1), side("5", "7", 1), side("5", "0", 2)]
+    rules = ignore("pragma", "user_version")
+    assert [status(ref, other, ignore=rules) for other in others] == ["same", "differs", "differs"]
+
+
 def test_an_unreadable_database_is_an_error_unless_ignored():
     broken = run(databases={"a.db": Database(fault="malformed")}, files={"a.db-wal": b"x"})
     assert status(broken, broken) == status(run(), broken) == "error"

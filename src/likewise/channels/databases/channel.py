@@ -31,7 +31,7 @@ SQLITE_HEADER = b"SQLite format 3\0"
 class Databases(Channel[Found]):
     name = "databases"
     masks = ("databases",)
-    ignores = ("file", "table", "column")
+    ignores = ("file", "table", "column", "pragma")
 
     def keys(self, comparators: "Comparators") -> "Fields":
         from likewise.suite.schema.shapes import FLAG, Field, choice, either
@@ -45,6 +45,7 @@ class Databases(Channel[Found]):
         return {
             "table": (PATH, "A database table to leave out."),
             "column": (PATH, "TABLE.COLUMN of a database, or the name of a CSV column, to leave out."),
+            "pragma": (PATH, "A stored setting of an SQLite database to leave out, such as user_version."),
         }
 
     def prepare(self, run: SideRun) -> Provision | None:

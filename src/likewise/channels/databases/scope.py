@@ -2,7 +2,7 @@
 
 from likewise.channels.databases.rows import LargeRows
 from likewise.core.errors import LikewiseError
-from likewise.core.observation import Database, Table, TableRows
+from likewise.core.observation import Database, SchemaItem, Table, TableRows
 from likewise.core.text import to_bytes, visible
 from likewise.judge.comparators.table import Comparison
 
@@ -15,12 +15,7 @@ def compared_part(comparison: Comparison, database: Database, shown: str) -> Dat
     """The database less what is ignored, with its tables under the names that a report gives them."""
     if database.fault is not None:
         raise LikewiseError(f"{shown} could not be read: {visible(database.fault)}")
-    schema = tuple(
-        item
-        for item in database.schema
-        if item.kind == "pragma" or not (_ignored(comparison, "table", item.table) or item.name == _SEQUENCES)
-        if item.kind != "counter"
-    )
+    schema = tuple(item for item in database.schema if not _is_left_out(comparison, item))
     rows_only = comparison.compare.databases == "rows"
     is_masked = any("databases" in mask.on for mask in comparison.case.masks)
     tables, defined = {}, set()
@@ -56,6 +51,12 @@ def moved_counters(comparison: Comparison, one: Database, other: Database) -> li
         if item.kind == "counter" and theirs.get(item.name, item.sql) != item.sql
         if not _ignored(comparison, "table", item.table)
     ]
+
+
+def _is_left_out(comparison: Comparison, item: SchemaItem) -> bool:
+    if item.kind == "pragma":
+        return _ignored(comparison, "pragma", item.name)
+    return _ignored(comparison, "table", item.table) or item.name == _SEQUENCES or item.kind == "counter"
 
 
 def _without(table: Table, columns: set[str], by_name: bool = False) -> Table:
