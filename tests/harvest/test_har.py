@@ -4,6 +4,7 @@ import base64
 import json
 import socket
 import sys
+import tomllib
 
 import pytest
 import yaml
@@ -120,7 +121,8 @@ def test_a_session_becomes_a_case_that_catches_a_fault(service):
         "noisy": "GET /clock (entry 6)",
         "unfaithful": "GET /notes/older (entry 7)",
     }
-    assert '{json = "$.now"' in done.stdout and '{column = "visits.at"' in done.stdout
+    advice = tomllib.loads(next(line for line in done.stdout.splitlines() if "normalize = " in line))
+    assert sorted(mask["on"] for mask in advice["normalize"]) == [["databases"], ["response"]]
     assert "skipped ads.test (1)" in done.stdout
     assert report["variables"] == {"HAR_SHOP_PASSWORD": "the field password in entry 2"}
     assert case["steps"][-2:] == [

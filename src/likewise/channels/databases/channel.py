@@ -10,8 +10,8 @@ from likewise.channels.files.tree import extent_of
 from likewise.core.case import Case
 from likewise.core.channel import Channel, Passage, Provision, TextMap
 from likewise.core.content import read_content
-from likewise.core.declaration import Declaration, Ignore
-from likewise.core.errors import LikewiseError, Place
+from likewise.core.declaration import Ignore, Mask
+from likewise.core.errors import LikewiseError
 from likewise.core.observation import Database, Observation
 from likewise.core.text import visible
 from likewise.core.verdict import Difference
@@ -132,13 +132,11 @@ class Databases(Channel[Found]):
 
             yield from database_differences(path, *by_path[path], comparison.compare.tolerance)
 
-    def steadying_rules(self, first: list[Found], second: list[Found]) -> Iterator[Ignore]:
-        """An ignore for each column whose cells vary, such as one of session keys."""
+    def steadying_rules(self, first: list[Found], second: list[Found]) -> Iterator[Mask | Ignore]:
         for (_, old), (_, new) in zip(first, second, strict=False):
-            from likewise.channels.databases.differences import varying_columns
+            from likewise.channels.databases.steadying import rules_for
 
-            for column in varying_columns(old, new):
-                yield Ignore(Declaration("ignore", "this column varies", Place(""), column), "column", column)
+            yield from rules_for(old, new)
 
     def pinned(self, comparison: Comparison, items: list[Found]) -> object:
         from likewise.channels.databases.differences import facts_of

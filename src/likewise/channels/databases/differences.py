@@ -1,11 +1,11 @@
 """Comparing databases by schema and rows."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
-from likewise.channels.databases.rows import LargeRows, Literals, sorted_literals, unequal_rows
+from likewise.channels.databases.rows import Literals, sorted_literals, unequal_rows
 from likewise.channels.databases.scope import VALUES
 from likewise.channels.databases.sql_text import is_number, statement
 from likewise.core.case import Tolerance
@@ -42,17 +42,6 @@ def facts_of(
     """All that is compared of a database, in a fixed order."""
     tables = [(name, table.columns, listed(table.rows)) for name, table in database.tables.items()]
     return path, sorted(_definitions(database).items()), sorted(tables)
-
-
-def varying_columns(first: Database, second: Database) -> Iterator[str]:
-    """Each TABLE.COLUMN whose cells differ, in the tables that both have, and that are of one size and in memory."""
-    for label, old in first.tables.items():
-        new = second.tables.get(label, Table())
-        is_alike = (old.columns, len(old.rows)) == (new.columns, len(new.rows))
-        if label.startswith("table ") and is_alike and not isinstance(old.rows, LargeRows):
-            for at, column in enumerate(old.columns):
-                if Counter(row[at] for row in old.rows) != Counter(row[at] for row in new.rows):
-                    yield f"{label.removeprefix('table ')}.{column}"
 
 
 def _definitions(database: Database) -> dict[str, str]:

@@ -16,12 +16,12 @@ from likewise.core.verdict import Status
 from likewise.harvest.replay import Replayer, Sifted, differing
 from likewise.harvest.uses import Cause, Draft, Use
 from likewise.judge.comparators.table import Comparison
+from likewise.judge.steadying import Rule
 from likewise.judge.views import view_of
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.programs.secrets import redaction
 from likewise.run.trial import against_itself
 from likewise.steps.http.captures import captured
-from likewise.steps.http.steadying import Rule
 
 _SHORTEST_HIDDEN = 4
 
@@ -101,7 +101,7 @@ def _is_for_a_handle(rule: Rule, request: Request | None, reply: Response | None
 def _as_config(rules: list[Rule]) -> Iterator[str]:
     """Lines for the config's [defaults]."""
     masks = [
-        f'{{on = ["response"], pattern = {json.dumps(rule.pattern)}, replace = "{rule.replace}", '
+        f'{{on = {json.dumps(sorted(rule.on))}, pattern = {json.dumps(rule.pattern)}, replace = "{rule.replace}", '
         f'{"numbered = true, " if rule.numbered else ""}why = "{rule.declaration.why}"}}'
         for rule in rules
         if isinstance(rule, Mask)

@@ -7,21 +7,14 @@ from typing import Any
 
 from likewise.core.case import Comparator
 from likewise.core.content import MB, read_content
-from likewise.core.declaration import Declaration, Ignore, Mask
+from likewise.core.declaration import Declaration, Ignore
 from likewise.core.errors import Place
 from likewise.core.observation import Response
 from likewise.core.patterns import escaped
 from likewise.core.text import to_text
+from likewise.judge.masks.varying import proposed_mask, usual_masks
+from likewise.judge.steadying import Rule
 
-Rule = Mask | Ignore
-
-# (what varies, pattern, replacement), and an id's mask is numbered, so that one used twice must still be the same
-_LOOKS = (
-    ("ids are random", r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<ID>"),
-    ("ids are random", r"\b[0-9a-f]{16,}\b", "<ID>"),
-    ("the time varies", r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?", "<TIME>"),
-    ("the time varies", r"[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d", "<TIME>"),
-)
 _TOKEN = r"[\w.+/%-]+"
 _MOST_FOR_A_BODY, _LONGEST_LABEL = 8, 24
 
@@ -33,9 +26,10 @@ def rules_for(old: Response, new: Response, comparator: Comparator) -> Iterator[
             yield from _for_a_header(first, second)
     if old.body != new.body and max(len(old.body), len(new.body)) <= MB:
         first, second = (to_text(read_content(each.body)) for each in (old, new))
-        rules, first, second = _by_look(first, second)
+        is_json = comparator.name == "json"
+        rules, first, second = _by_look(first, second, spares_fixed_times=is_json)  # there a path can tell them apart
         yield from rules
-        found = _for_json(first, second) if comparator.name == "json" else _for_text(first, second)
+        found = _for_json(first, second) if is_json else _for_text(first, second)
         yield from list(dict.fromkeys(found))[:_MOST_FOR_A_BODY]
 
 
@@ -44,19 +38,21 @@ def _for_a_header(old: str, new: str) -> Iterator[Rule]:
     if name == "set-cookie":  # ignoring it would hide its attributes
         start = old.partition("=")[0] + "="
         if old.partition(";")[0] != new.partition(";")[0]:
-            yield _mask("this cookie's value varies", f"(?<=^{escaped(start)})[^;]+", "<COOKIE>")
+            yield proposed_mask("response", "this cookie's value varies", f"(?<=^{escaped(start)})[^;]+", "<COOKIE>")
         old, new = old.partition(";")[2], new.partition(";")[2]
     rules, old, new = _by_look(old, new)
     yield from rules if old == new or name == "set-cookie" else [_ignore("header", name)]
 
 
-def _by_look(old: str, new: str) -> tuple[list[Rule], str, str]:
+def _by_look(old: str, new: str, *, spares_fixed_times: bool = False) -> tuple[list[Rule], str, str]:
     """The masks for values of a known look that differ, and both texts under them."""
     rules: list[Rule] = []
-    for why, pattern, replace in _LOOKS:
-        if re.findall(pattern, old) != re.findall(pattern, new):
-            rules.append(_mask(why, pattern, replace))
-            old, new = re.sub(pattern, replace, old), re.sub(pattern, replace, new)
+    for mask in usual_masks("response"):
+        ours, theirs = re.findall(mask.pattern, old), re.findall(mask.pattern, new)
+        hides_a_fixed_time = not mask.numbered and any(map(str.__eq__, ours, theirs))
+        if ours != theirs and not (spares_fixed_times and hides_a_fixed_time):
+            rules.append(mask)
+            old, new = (re.sub(mask.pattern, mask.replace, text) for text in (old, new))
     return rules, old, new
 
 
@@ -85,12 +81,7 @@ def _for_text(old: str, new: str) -> Iterator[Rule]:
     for first, second in zip(re.finditer(_TOKEN, old), re.finditer(_TOKEN, new), strict=False):
         label = old[max(first.start() - _LONGEST_LABEL, 0) : first.start()].rpartition("\n")[2]
         if first[0] != second[0] and re.search(r"\w", label):
-            yield _mask("this value varies", f"(?<={escaped(label)}){_TOKEN}", "<VALUE>")
-
-
-def _mask(why: str, pattern: str, replace: str) -> Mask:
-    declaration = Declaration("mask", why, Place(""), subject=pattern)
-    return Mask(declaration, on=frozenset(["response"]), pattern=pattern, replace=replace, numbered=replace != "<TIME>")
+            yield proposed_mask("response", "this value varies", f"(?<={escaped(label)}){_TOKEN}", "<VALUE>")
 
 
 def _ignore(what: str, target: str) -> Ignore:
