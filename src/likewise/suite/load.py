@@ -1,15 +1,13 @@
 """A whole suite from its config."""
 
-import contextlib
-import gc
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Set
 from pathlib import Path
 from typing import Any
 
 from likewise.core.case import Case
+from likewise.core.collector import collector_paused
 from likewise.core.errors import LikewiseError
-from likewise.core.step_kind import StepKind, Tables
-from likewise.core.suite import Limits, NodeModule, PythonModule, Side, Suite, VersionCheck
+from likewise.core.suite import Limits, Suite
 from likewise.core.text import visible
 from likewise.suite.cases.build import build_cases
 from likewise.suite.cases.defaults import Loading, Settings, merge
@@ -20,15 +18,14 @@ from likewise.suite.formats.reading import read_document
 from likewise.suite.known import load_pins
 from likewise.suite.schema.case_keys import CaseKeys
 from likewise.suite.schema.config_keys import config_shape
-from likewise.suite.schema.shapes import ANYTHING, spellings
+from likewise.suite.schema.shapes import ANYTHING
 from likewise.suite.schema.validate import Validator
-from likewise.suite.schema.values import script_words, words_of
 from likewise.suite.sections.coverage import with_instrument_off
 from likewise.suite.sections.layers import layers_settings
 from likewise.suite.sections.ledger import generate_settings, ledger_settings
 from likewise.suite.sections.postgres import with_postgres
 from likewise.suite.sections.rules import rules_settings
-from likewise.suite.sections.serve import serve_of
+from likewise.suite.sections.sides import configured_side, require_what_cases_use
 from likewise.suite.warnings import with_warnings
 
 _STANDING_ALONE = {"rules", "layers"}  # the tables that need no sides
@@ -75,7 +72,7 @@ def load_suite(config: Path | Config, case_keys: CaseKeys, *, with_cases: bool =
     reader = _CaseReader(top, keys, case_keys)
     limits = reader.loading.limits
     entries = keys.get("cases", [] if "cases" in top.document.parsed.data else ["cases"])
-    with _collector_paused():
+    with collector_paused():
         for path in find_case_files(entries, top.at("cases"), config) if with_cases else ():
             if file := read_document(path, path.suffix.lower(), limits, mistakes):
                 reader.read(file)
@@ -85,8 +82,8 @@ def load_suite(config: Path | Config, case_keys: CaseKeys, *, with_cases: bool =
     generate = generate_settings(keys["generate"], top.at("generate")) if "generate" in keys else None
     if with_cases and not reader.cases:
         raise LikewiseError(f"{shown(config)}: no cases were found (looked in: {', '.join(entries) or 'nothing'})")
-    ref, port = (_side(name, keys[name], top) for name in ("ref", "port"))
-    _require_what_cases_use(case_keys.tables, (ref, port), reader.cases.values(), mistakes)
+    ref, port = (configured_side(name, keys[name], top) for name in ("ref", "port"))
+    require_what_cases_use(case_keys.tables, (ref, port), reader.cases.values(), mistakes)
     if ref.independent:
         mistakes.add(ref.place, "only the port can be independent; move the key to [port]")
     if port.independent and keys.get("contain") is False:
@@ -142,67 +139,6 @@ class _CaseReader:
                 first = self.cases.setdefault(case.id, case)
                 if first is not case:
                     spot.at("id").refuse(f"repeated id {case.id} (first at {first.place})")
-
-
-def _side(name: str, keys: dict[str, Any], top: Spot) -> Side:
-    written = next(word for word in spellings(name) if word in top.document.parsed.data)
-    version, python = keys.get("version"), keys.get("python")
-    return Side(
-        name,
-        top.at(written, next(key for key in ("command", "probe", "python", "node", "serve") if key in keys)).place,
-        command=words_of(keys.get("command", ())),
-        env=keys.get("env", {}),
-        build=script_words(keys.get("build", ())),
-        sources=tuple(keys.get("sources", ())),
-        version=VersionCheck(tuple(version.get("argv", ["--version"])), version["matches"]) if version else None,
-        probe=words_of(keys.get("probe", ())),
-        python=python and _python(python),
-        node=NodeModule(**keys["node"]) if "node" in keys else None,
-        argv0=keys.get("argv0"),
-        git=keys.get("git", ""),
-        rename=keys.get("rename", {}),
-        serve=serve_of(keys["serve"]) if "serve" in keys else None,
-        independent=keys.get("independent", False),
-    )
-
-
-def _python(keys: dict[str, Any]) -> PythonModule:
-    return PythonModule(
-        module=keys.get("module", ""),
-        path=tuple(keys.get("path", ())),
-        interpreter=words_of(keys.get("interpreter", ())),
-        requires=tuple(keys.get("requires", ())),
-        encode=keys.get("encode", ""),
-        preload=tuple(keys.get("preload", ())),
-    )
-
-
-def _require_what_cases_use(tables: Tables, sides: Iterable[Side], cases: Iterable[Case], mistakes: Mistakes) -> None:
-    first_users: dict[tuple[StepKind, str | None], Case] = {}  # by the kind of a step, and its `by`
-    for case in cases:
-        for step in case.steps:
-            # A service's case may have scripts that only seed its data or call it.
-            if not (step.shell and any(other.request for other in case.steps)):
-                first_users.setdefault((tables.kind_of(step), step.by), case)
-    for side in sides:
-        # A built-in probe is a probe, and a `python` without a module is only an environment.
-        offered = side._replace(probe=(side.module,) if side.module else side.probe, python=None)
-        for kind in tables.kinds:
-            user = first_users.get((kind, None)) or first_users.get((kind, side.name))
-            if user and (keys := kind.missing_keys(offered)):
-                mistakes.add(side.place, f"{side.name} needs the key {keys}, for the case {user.id} ({user.place})")
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Pause the garbage collector: loading makes many objects and no cycles."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def blank_case(suite: Suite, case_keys: CaseKeys) -> tuple[Case, bool]:

@@ -1,13 +1,12 @@
 """Comparing JSON by value, less the ignored paths and within a tolerance."""
 
-import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from decimal import Decimal
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from likewise.core.case import Tolerance
+from likewise.core.collector import collector_paused
 from likewise.core.content import Content
 from likewise.core.declaration import Declaration
 from likewise.core.text import visible
@@ -66,19 +65,7 @@ def check_lines(content: Content, options: Options, ignores: Ignores) -> Compare
     return _check(content, ignores, _LINES)
 
 
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Documents hold no cycles, and searching a large one for them would take as long as parsing it."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_no_collection()
+@collector_paused()
 def _check(content: Content, ignores: Ignores, reader: Reader) -> Compared:
     used: set[Declaration] = set()
     paths = tuple(ignore for ignore in ignores if ignore.what == "json")
@@ -88,7 +75,7 @@ def _check(content: Content, ignores: Ignores, reader: Reader) -> Compared:
     return (unparsed(b"", b"", causes) if causes else Compared(b"", b""))._replace(used=frozenset(used))
 
 
-@_no_collection()
+@collector_paused()
 def compare_values(ref: Content, port: Content, options: Options, ignores: Ignores, reader: Reader) -> Compared:
     used: set[Declaration] = set()
     paths, unordered = tuple(ignore for ignore in ignores if ignore.what == "json"), options.get("unordered", [])

@@ -206,27 +206,3 @@ def check_keys(check: dict[str, Any]) -> None:
         raise ValueError("value should be a whole number")
     if value is None and check.get("op", "==") not in ("==", "!="):
         raise ValueError("null can only be compared with == or !=")
-
-
-def side_keys(side: dict[str, Any]) -> None:
-    python = side.get("python", {})
-    probes = [key for key in ("probe", "node") if key in side] + (["python"] if "module" in python else [])
-    is_only_an_environment = (
-        python.get("requires") and "path" not in python and side.keys() & {"command", "probe", "serve"}
-    )
-    if "python" in side and "module" not in python and not is_only_an_environment:
-        raise ValueError("python needs the key module, unless it only has requires for a command or a probe")
-    if not (probes or "command" in side or "serve" in side):
-        raise ValueError("needs the key command, or probe, python or node for calls, or serve for requests")
-    if probes[1:]:
-        raise ValueError(f"has only one of {' and '.join(probes)}")
-    if "rename" in side and not probes:
-        raise ValueError("rename is for calls, so needs the key probe, python or node")
-    for key in ("version", "argv0"):
-        if key in side and "command" not in side:
-            raise ValueError(f"{key} needs the key command")
-
-
-def function_name(text: str) -> None:
-    if text.count(":") != 1 or not all(part.isidentifier() for part in text.replace(":", ".").split(".")):
-        raise ValueError("should be module:function")

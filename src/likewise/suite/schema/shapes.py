@@ -1,6 +1,6 @@
 """The pieces that the tables of keys are made of. Each is a pydantic-core schema.
 
-A check is a function that raises ValueError with the cause, which is printed after the key's name.
+A constraint is a function that raises ValueError with the cause, which is printed after the key's name.
 """
 
 import math
@@ -111,11 +111,11 @@ FLAG = _typed(core.bool_schema(strict=True))
 
 
 def only(flag: bool, otherwise: str) -> Shape:
-    def check(value: bool) -> None:
+    def is_it(value: bool) -> None:
         if value is not flag:
             raise ValueError(otherwise)
 
-    return for_editors(checked(FLAG, check), const=flag)
+    return for_editors(checked(FLAG, is_it), const=flag)
 
 
 def whole_number(least: int) -> Shape:
@@ -193,8 +193,8 @@ def or_base64(shape: Shape, *constraints: Callable[[str], object]) -> Shape:
 
 
 def one_of(*keys: str) -> Callable[[dict[str, Any]], None]:
-    def check(value: dict[str, Any]) -> None:
+    def has_one(value: dict[str, Any]) -> None:
         if sum(key in value for key in keys) != 1:
             raise ValueError(f"needs exactly one of {', '.join(keys)}")
 
-    return check
+    return has_one

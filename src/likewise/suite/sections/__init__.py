@@ -1,1 +1,1 @@
-"""The config's tables that are about more than running cases."""
+"""The config's tables, a file for each: its keys, and what they become."""

@@ -106,7 +106,7 @@ def compare(ref: Content, port: Content, options: Options, ignores: Ignores) -> 
 
 
 def _differing(ref: NamedArray, port: NamedArray, tolerance: Tolerance | None) -> tuple[str, str, str]:
-    """A summary and both texts. As in any other format, a tolerance does not apply to integers."""
+    """A summary and both texts. A tolerance does not apply to integers."""
     kind = ref.values.dtype.kind
     where = np.flatnonzero(unequal(ref.values, port.values, tolerance if kind in "fc" else None))
     if not where.size:
