@@ -314,6 +314,10 @@ assert not {"pydantic", "yaml", "regex", "jsonpath"} & set(sys.modules)
     [
         ("a.yaml", "```yaml\ncases: []\n```", "Markdown fence"),
         ("a.toml", "cases =\xa0[]", "no-break space"),
+        ("a.yaml", "cases:\n- id: a\n  env:\n    A:\xa0b", "no-break space"),
+        ("a.yaml", "cases: [{id: a, mode: PTY}]", "did you mean pty"),
+        ("a.yaml", "cases: [{id: a, checks: [{kind: exit, value: '1'}]}]", "without quotes"),
+        ("a.jsonl", '[\n{"id": "a"}\n]', "one case on each line"),
         ("a.json", '{"cases": [],\n}', "comma"),
         ("a.jsonl", "// mine", "no comments"),
     ],

@@ -24,6 +24,8 @@ def parse_json(text: str, file: str, limits: Limits, mistakes: Mistakes) -> Pars
 
 def parse_json_lines(text: str, file: str, limits: Limits, mistakes: Mistakes) -> Parsed:
     """Parse each line, as if they were the items of `cases`."""
+    if text.lstrip().startswith("["):
+        raise LikewiseError(f"{file}: holds a list; write one case on each line, without [ and ] or commas between")
     cases, numbers = [], []
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():

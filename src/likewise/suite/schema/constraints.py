@@ -203,6 +203,6 @@ def check_keys(check: dict[str, Any]) -> None:
         raise ValueError(f"a check of kind {kind} takes no {' or '.join(extra)}")
     value = scalar(check.get("value", 0))
     if kind in ("exit", "status") and not isinstance(value, int):
-        raise ValueError("value should be a whole number")
+        raise ValueError("value should be a whole number, without quotes")
     if value is None and check.get("op", "==") not in ("==", "!="):
         raise ValueError("null can only be compared with == or !=")

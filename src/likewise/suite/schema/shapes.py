@@ -141,7 +141,7 @@ def choice(words: Collection[str]) -> Shape:
 
     def pick(value: str) -> str:
         if value not in known:
-            raise ValueError(f"{value!r} is not one of {', '.join(words)}{did_you_mean(value, words)}")
+            raise ValueError(f"{value!r} is not one of {', '.join(words)}{did_you_mean(value.lower(), words)}")
         return known[value]
 
     return for_editors(core.no_info_after_validator_function(pick, core.str_schema(strict=True)), enum=list(known))

@@ -69,6 +69,8 @@ class Validator:
             cause += "; quote text that starts with { or holds a colon"
         elif kind in _READ_AS and type(error["input"]) is str and type(typed(Plain(error["input"]))) in _READ_AS[kind]:
             cause += "; remove the quotes"
+        elif isinstance(error["input"], Plain) and "\xa0" in error["input"]:  # YAML takes it for a letter
+            cause += "; it holds a no-break space"
         return f"{_dotted(path)}: {cause}" if path else f"{self.noun} {cause}"
 
 
