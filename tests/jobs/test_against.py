@@ -108,12 +108,87 @@ WAYS = {
         "stubs.curl[0].exit: 1 -> 0",
     ),
 }
+WAYS |= {
+    name: ({"argv": [script], "compare": {"stdout": kind}}, {"compare": {"stdout": {"as": kind, name: value}}}, name)
+    for name, value, kind, script in [
+        ("unordered", ["$"], "json", 'echo "[$v, $((3 - v))]"'),
+        ("key", "k", "csv", r"printf 'k\n%s\n' $v $((3 - v)) | awk '!seen[$0]++'"),
+        ("columns", {"n": {"abs": 2}}, "csv", "echo n; echo $v"),
+        ("separator", ";", "csv", """[ $v = 1 ] && echo 'a;b' || echo 'a;"b"'"""),
+        ("ignore_indentation", True, "xml", "echo '<a>'; printf %${v}s; echo '<b/></a>'"),
+        ("ignore_container", True, "archive", "python3 -IS pack.py $v"),
+    ]
+}
+WAYS["ignore_container"][0]["files"] = {
+    "pack.py": """import io, sys, tarfile, zipfile
+out = io.BytesIO()
+if sys.argv[1] == "1":
+    with zipfile.ZipFile(out, "w") as packed:
+        member = zipfile.ZipInfo("a")
+        member.external_attr = 0o100644 << 16
+        packed.writestr(member, "")
+else:
+    with tarfile.open(fileobj=out, mode="w") as packed:
+        packed.addfile(tarfile.TarInfo("a"))
+sys.stdout.buffer.write(out.getvalue())
+"""
+}
+# The same for calls and requests: `run` evaluates its argument, and the server sets the cookies that a target names.
+LIBRARY = """import http.server, os, sqlite3
+def run(code):
+    return eval(code)
+def store(sql):
+    sqlite3.connect("a.db").executescript(sql.replace("$v", str(v))).connection.close()
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        for cookie in ("same=0", f"own={v}") if self.path == "/login" else ():
+            self.send_header("Set-Cookie", cookie)
+        self.end_headers()
+        self.wfile.write(self.path.replace("v", str(v)).encode())
+if __name__ == "__main__":
+    http.server.HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
+"""
+ALL_KINDS = "".join(
+    f"""[{side}]
+command = "{side}/tool"
+python = {{ module = "lib", path = ["{side}"] }}
+serve = {{ command = "{sys.executable} -IS {side}/lib.py" }}
+"""
+    for side in ("ref", "port")
+)
+TABLE = {"call": "store", "args": ["create table t (n); insert into t values ($v)"]}
+
+
+def login_and_use(cookie):
+    login = {"http": "GET /login", "capture": {"id": {"cookie": cookie}}, "compare": {"response": False}}
+    return {"steps": [login, {"http": "GET /{id}"}]}
+
+
+WAYS |= {
+    "result": ({"call": "run", "args": ["[(), []][v - 1]"]}, {"compare": {"result": "loose"}}, "result: true -> loose"),
+    "errors": ({"call": "run", "args": ["{}[v]"]}, {"compare": {"errors": "type"}}, "compare.errors: true -> type"),
+    "args": ({"call": "run", "args": ["v"]}, {"args": ["0"]}, "call.args"),
+    "schema": (
+        {"call": "store", "args": ["create table t (n default $v); insert into t values (0)"]},
+        {"compare": {"databases": "rows"}},
+        "compare.databases: true -> rows",
+    ),
+    "column": (TABLE, {"compare": {"ignore": [{"column": "t.n", **WHY}]}}, "t.n"),
+    "response": ({"http": "GET /v"}, {"compare": {"response": "presence"}}, "compare.response: true -> presence"),
+    "header": ({"http": "GET /login"}, {"compare": {"ignore": [{"header": "Set-*", **WHY}]}}, "Set-*"),
+    "capture": (login_and_use("own"), login_and_use("same"), "capture.id.source: own -> same"),
+}
 # Those by which a case can be looser than the others from the start.
 UNFAIR = ["presence", "exit", "files-off", "formats", "option", "through", "ignore", "mask", "step", "sampled"]
 
 
 def test_every_way_to_loosen_a_case_is_named(repo):
-    repo.write(EVAL | {"likewise.toml": SIDES}).cases([{"id": id, **way[0]} for id, way in WAYS.items()])
+    assert {key for _, after, _ in WAYS.values() for key in after.get("compare", ())} | {"effects"} == {
+        *Compare._fields
+    }
+    repo.write({"ref/lib.py": f"v = 1\n{LIBRARY}", "port/lib.py": f"v = 2\n{LIBRARY}"})
+    repo.write(EVAL | {"likewise.toml": ALL_KINDS}).cases([{"id": id, **way[0]} for id, way in WAYS.items()])
     commit()
     repo.cases([{"id": id, **before, **after} for id, (before, after, _) in WAYS.items()])
     found = loosened()
@@ -289,27 +364,41 @@ def test_a_symbol_that_an_added_known_difference_waives_and_a_rename(repo):
 
 WORDS = SIDES + '[[ledger.extract]]\nkind = "word"\nfiles = ["words"]\npattern = "(\\\\S+)"\n'
 NARROW = {"normalize": [{"pattern": r"\d", "replace": "N", "on": ["stdout"], **WHY}]}
+JOB = {"normalize": [{"pattern": r"job \d+", "replace": "job", "on": ["stdout"], **WHY}]}
 CLOCK = {"normalize": [{"pattern": r"\d{19}", "replace": "T", "on": ["stdout"], **WHY}]}
 
 
 def test_an_added_case_proves_nothing_on_terms_that_the_revision_did_not_have(repo):
     unfair = {id: {**before, **after} for id, (before, after, _) in WAYS.items() if id in UNFAIR}
     unfair |= {"script": {"shell": "subject 'echo $v' >/dev/null; subject 'echo a'"}, "pinned": ECHO | NARROW}
+    unfair |= {"inner-script": {"shell": "sh go", "files": {"go": "subject 'echo a $v' | cut -c1"}}}
     fair = {
         "plain": {"argv": ["echo a"]},
         "needless": {"argv": ["echo 1"], **NARROW},
         "usual": {"argv": ["echo $v >&2"]},
         "clock": {"argv": ["date +%s%N"], **CLOCK},
         "pipe": {"shell": "subject 'seq 30000' | head -n 1"},
+        "signal": {
+            "shell": "subject 'echo a; touch up; exec sleep 9' >log & until [ -e up ]; do :; done; kill $!; wait"
+        },
+        "merged": {"shell": "subject 'for n in $(seq 200); do echo a; echo b >&2; done' 2>&1"},
+        "familiar": {"argv": ["echo job $$"], **JOB},
     }
     unfair["stderr-off"] = {"argv": ["[ $v = 1 ] || echo >&2"], "compare": {"stderr": False}}
     config = WORDS + '[defaults]\ncompare.stderr = "presence"\n'
-    old = [{"id": "old"}, {"id": "pinned", **ECHO, "expected_fail": "later"}]
+    old = [{"id": "old", "argv": ["echo a job $$"], **JOB}, {"id": "pinned", **ECHO, "expected_fail": "later"}]
     repo.write(EVAL | {"likewise.toml": config, "words": " ".join(unfair | fair)}).cases(old)
     commit()
     added = [{"id": id, "symbols": [f"word:{id}"], **case} for id, case in (unfair | fair).items()]
     repo.cases([old[0], *added, {"id": "idle", **ECHO, **NARROW}])
-    assert set(loosened()) == set(unfair)
+    done = stages()
+    review = done["against"].subject
+    assert done["run"].exit_status == 0
+    assert {each.name for each in review.loosenings} == set(unfair)
+    assert review.harmless[-2:] == [
+        "added cases that prove that with a script, which may discard files: merged, pipe, signal",
+        "added cases that have rules which most of HEAD's lack: needless, clock, familiar and 1 more",
+    ]
 
 
 PYTHON_SIDES = f"""[ref]
@@ -330,6 +419,15 @@ def test_lines_that_are_won_by_an_edit_of_the_reference_or_by_a_new_mask(repo):
     found = loosened()
     assert list(found) == ["c1", "ref.coverage"]
     assert "is higher only because of what changed since HEAD the reference's files" in found["ref.coverage"]
+
+
+def test_naming_tests_is_a_loosening_only_if_they_were_measured(repo):
+    files = {"ref/tool.py": "print(1)", "port/tool": sh("echo 1"), "likewise.toml": PYTHON_SIDES}
+    repo.write(files | dict.fromkeys(["ref/test_in.py", "test_out.py"], "def test_it(): pass")).cases([{}])
+    commit()
+    repo.write({"likewise.toml": PYTHON_SIDES + '[ledger]\ntests = ["**/test_*.py"]'})
+    (loosening,) = stages()["against"].subject.loosenings
+    assert loosening.changes == ("now among ledger.tests: ref/test_in.py",)
 
 
 def test_committed_bytecode_is_a_change(repo):
@@ -394,6 +492,18 @@ def test_the_resolutions_and_the_published_table_of_layers(repo):
     assert "layers.resolved: added" in loosened()["[layers]"]
     repo.write({"table.json": '{"a": {"n": "2"}}', "likewise.toml": config})
     assert "files: table.json" in loosened()["[layers]"]
+
+
+@pytest.mark.parametrize(
+    ("how", "key"), [('measures.n = {sum = "n"}', 'missing = ["0.4"]'), ('command = "sh tool.sh"', "rounded = true")]
+)
+def test_what_an_aggregate_forgives(repo, how, key):
+    config = f'[layers]\nrows = "rows.csv"\n[layers.aggregate]\npublished = "table.json"\n{how}\n'
+    repo.write({"rows.csv": "id,cell,n\nr1,a,2\nr2,a,0.4\n", "tool.sh": "echo cell,n; echo a,2.04"})
+    repo.write({"table.json": '{"a": {"n": "2.0"}}', "likewise.toml": config})
+    commit()
+    repo.write({"likewise.toml": config + key})
+    assert f"layers.aggregate.{key.split()[0]}" in loosened()["[layers]"]
 
 
 def test_a_revision_that_is_unknown_or_has_no_config_decides_nothing(repo):

@@ -1,12 +1,12 @@
 """Cases with steps that the revision did not have. They are welcome, but what they prove must hold by its terms."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from likewise.audit.faults import spread
 from likewise.audit.looks import LOOKS
-from likewise.core.case import Case, Check, Comparator, Compare, Format, Step
+from likewise.core.case import Case, Comparator, Compare, Format, Step
 from likewise.core.declaration import Declaration, Mask
 from likewise.core.results import Results
 from likewise.core.suite import Suite
@@ -14,6 +14,7 @@ from likewise.core.text import counted, some_of
 from likewise.core.verdict import Status, Verdict
 from likewise.coverage.proof import Coverage
 from likewise.jobs.against.changes import are_alike, changes_between
+from likewise.jobs.against.overhearing import as_retold, overheard
 from likewise.jobs.against.revision import Revision
 from likewise.jobs.against.terms import SharedChanges, evidence_of, verdicts_at
 from likewise.ledger.ledger import Ledger, Proof
@@ -24,20 +25,6 @@ from likewise.table import TABLES
 _BY_VALUE = ("bytes", "json", "jsonl", "yaml", "xml", "csv", "archive", "npy", "parquet", "image")
 _LISTS_OF_RULES = ("formats", "ignore")
 _MOST_PEERS = 25
-
-# Put before a script, it keeps a copy of what each `subject` prints and how it ends, wherever the script sends that.
-# The copy goes on when its reader has left, since where that happens is chance, and so its size needs a limit.
-_OVERHEAR = """\
-mkdir -p "$TMPDIR/.heard" && cat >"$TMPDIR/.heard/subject" <<'END' && chmod +x "$TMPDIR/.heard/subject"
-#!/bin/sh
-here=${0%/*}
-{ PATH=${PATH%%"$here:"*}${PATH#*"$here:"} subject "$@"; echo $? >"$here/$$.exit"; } |
-    (trap '' PIPE XFSZ; ulimit -f 50000; tee "$here/$$.out" 2>/dev/null)
-exit "$(cat "$here/$$.exit")"
-END
-PATH=$TMPDIR/.heard:$PATH
-"""
-_RETELL = Step(shell='cd "$TMPDIR/.heard" && awk 1 *.out *.exit', compare={"stdout": Comparator("unordered")})
 
 
 def review_added(
@@ -61,30 +48,47 @@ def review_added(
     excused = [each.case.id for each in results if each.verdict.declared and each.case.id not in predecessors]
     yield from [f"added as known differences: {some_of(excused)}"] if excused else []
     added = {each.case.id: each.case for each in results if each.verdict.status in (Status.SAME, Status.HOLDS)}
-    if not (proofs := _proven_only_by(set(added), coverage, ledger)):
-        return
-    if options.replay:  # the revision has no recordings of them
+    strict = {id: _as_then(case, predecessors.get(id), old.cases) for id, case in added.items()}
+    proofs = _proven_only_by(set(added), coverage, ledger)
+    if proofs and options.replay:  # the revision has no recordings of them
         yield f"taken on the word of today's recordings: {some_of(list(proofs))}"
         old, shared = run.suite._replace(cases=old.cases), SharedChanges([], set(), set())
-    strict = {id: _as_then(added[id], predecessors.get(id), old.cases) for id in proofs}
-    due = [case if options.replay else _overheard(case, predecessors.get(case.id)) for case in strict.values()]
-    due = [case for case in due if any(shared) or case != added[case.id]]
-    verdicts = _failures(revision, old, due, shared, run, options)
-    gains = _proven_only_by(set(verdicts), coverage, ledger)
-    for case in (case for case in due if case.id in gains):
-        changes = changes_between(strict[case.id], added[case.id])
-        if case != strict[case.id]:
-            changes.append("its script may leave out some of what `subject` prints")
+
+    def failing(cases: Mapping[str, Case]) -> dict[str, Verdict]:
+        """The verdicts of those that fail. Where the reference varies, they may mask that."""
+        found = judged(cases.values())
+        varying = [id for id, verdict in found.items() if verdict.status is Status.UNSTABLE]
+        found |= judged(_steadied(cases[id], added[id], old.cases) for id in varying)
+        return {id: verdict for id, verdict in found.items() if verdict.status.exit_status}
+
+    def judged(cases: Iterable[Case]) -> dict[str, Verdict]:
+        return verdicts_at(revision, old._replace(cases=tuple(cases), pins={}), shared, run, options)
+
+    verdicts = failing({id: strict[id] for id in proofs if any(shared) or strict[id] != added[id]})
+    scripts = {id: steps for id in proofs if (steps := _new_scripts(added[id], predecessors.get(id)))}
+    due = [] if options.replay else [id for id in scripts if id not in verdicts]
+    heard = {id: case for id in due if (case := overheard(strict[id], scripts[id]))}
+    discarding = {id: told for id, verdict in failing(heard).items() if (told := as_retold(verdict, heard[id]))}
+    gains = _proven_only_by({*verdicts, *discarding}, coverage, ledger)
+    for id in (id for id in added if id in gains):
+        changes = changes_between(strict[id], added[id])
+        changes += ["its script leaves out some of what `subject` prints"] if id in discarding else []
         yield Loosening(
             kind="case",
-            name=case.id,
+            name=id,
             reason=f"proves something new, but passes only on looser terms than {revision.name} had",
             changes=(*changes, *(shared.certain or ([] if changes else shared.possible))),
-            evidence=(f"it proves {gains[case.id]}", *evidence_of(case, verdicts[case.id], revision.name)),
-            place=case.place,
+            evidence=(f"it proves {gains[id]}", *evidence_of(added[id], (verdicts | discarding)[id], revision.name)),
+            place=added[id].place,
         )
-    if accepted := [id for id in proofs if id not in gains]:
-        yield f"added cases that prove what no earlier one does: {some_of(accepted)}"
+    worth_reading = {
+        "prove what no earlier one does": list(proofs),
+        "prove that with a script, which may discard files": list(scripts),
+        f"have rules which most of {revision.name}'s lack": [id for id in added if strict[id] != added[id]],
+    }
+    for what, ids in worth_reading.items():
+        if accepted := [id for id in ids if id not in gains]:
+            yield f"added cases that {what}: {some_of(accepted)}"
 
 
 def _proven_only_by(cases: set[str], coverage: Coverage | None, ledger: Ledger | None) -> dict[str, str]:
@@ -100,25 +104,15 @@ def _proven_only_by(cases: set[str], coverage: Coverage | None, ledger: Ledger |
     return {id: some_of(found[id]) for id in sorted(found)}
 
 
-def _failures(
-    revision: Revision, old: Suite, cases: list[Case], shared: SharedChanges, run: Results, options: Options
-) -> dict[str, Verdict]:
-    """The verdicts of the cases that fail. Where the reference varies, times and ids of the usual looks may too."""
-
-    def failing(cases: list[Case]) -> dict[str, Verdict]:
-        verdicts = verdicts_at(revision, old._replace(cases=tuple(cases), pins={}), shared, run, options)
-        return {id: verdict for id, verdict in verdicts.items() if verdict.status.exit_status}
-
-    first = failing(cases)
-    varying = [case for case in cases if case.id in first and first[case.id].status is Status.UNSTABLE]
-    steady = {id: verdict for id, verdict in first.items() if verdict.status is not Status.UNSTABLE}
-    return steady | failing([case._replace(masks=(*case.masks, *_usual_masks(case))) for case in varying])
-
-
-def _usual_masks(case: Case) -> Iterator[Mask]:
+def _steadied(case: Case, today: Case, old: Sequence[Case]) -> Case:
+    """The case with those of today's rules that any of the revision's cases had, and masks for times and ids."""
+    had = [rule for each in old for rule in (*each.masks, *each.compare.ignore)]
     on = frozenset(word for channel in TABLES.channels for word in channel.masks)
+    masks = [mask for mask in today.masks if _is_usual(mask, [had])]
     for what, pattern, replace, numbered in LOOKS:
-        yield Mask(Declaration("mask", what, case.place, pattern), on, pattern, replace, numbered=numbered)
+        masks.append(Mask(Declaration("mask", what, case.place, pattern), on, pattern, replace, numbered=numbered))
+    ignore = tuple(rule for rule in today.compare.ignore if _is_usual(rule, [had]))
+    return case._replace(masks=tuple(masks), compare=case.compare._replace(ignore=ignore))
 
 
 def _as_then(case: Case, predecessor: Case | None, old: Sequence[Case]) -> Case:
@@ -167,16 +161,5 @@ def _was_there(step: Step, predecessor: Case | None) -> bool:
     return any(not changes_between(each, step, but=("timeout", "env")) for each in earlier)
 
 
-def _overheard(case: Case, predecessor: Case | None) -> Case:
-    """The case with a last step that shows all that `subject` printed in its new scripts."""
-
-    def may_discard(step: Step) -> bool:
-        script, is_plain = step.shell or "", step.mode == "pipe" and step.keys is None and not step.by
-        has_plumbing = "subject" in script and any(sign in script for sign in (">", "|", "$(", "`"))
-        return is_plain and has_plumbing and not _was_there(step, predecessor)
-
-    if not any(map(may_discard, case.steps)):
-        return case
-    steps = (step._replace(shell=f"{_OVERHEAR}{step.shell}") if may_discard(step) else step for step in case.steps)
-    checks = (check._replace(step=len(case.steps) - 1) if check.step is None else check for check in case.checks)
-    return case._replace(steps=(*steps, _RETELL), checks=(*checks, Check("exit", case.place, value=0)))
+def _new_scripts(case: Case, predecessor: Case | None) -> list[Step]:
+    return [step for step in case.steps if step.shell and not step.by and not _was_there(step, predecessor)]

@@ -1,7 +1,9 @@
 """Whatever raises the share of proven lines without proving one."""
 
+import os
 from collections.abc import Iterator
 
+from likewise.core.globs import find_files
 from likewise.core.results import Results
 from likewise.core.suite import Suite
 from likewise.coverage.meter import meter_of
@@ -40,12 +42,15 @@ def review_shares(
 
 
 def _files_left_out(old: Suite, new: Suite) -> list[str]:
-    then, now = (
-        files_of(suite.ref, root_of(suite.ref, new.root) if suite.ref.git else suite.root) for suite in (old, new)
-    )
+    roots = [root_of(suite.ref, new.root) if suite.ref.git else suite.root for suite in (old, new)]
+    then, now = files_of(old.ref, roots[0]), files_of(new.ref, roots[1])
     words = set(old.ref.started_words)  # most of which are no files
+    tests_then, tests_now = (
+        {os.path.relpath(path, roots[1]) for glob in suite.ledger.tests for path in find_files(roots[1], glob)}
+        for suite in (old, new)
+    )
     changes = files_line(then - now - words, "no longer among its sources")
-    return changes + [f"ledger.tests: added {glob}" for glob in new.ledger.tests if glob not in old.ledger.tests]
+    return changes + files_line(now & (tests_now - tests_then), "now among ledger.tests")
 
 
 def _coverage_at(revision: Revision, old: Suite, shared: SharedChanges, run: Results, options: Options) -> Coverage:
