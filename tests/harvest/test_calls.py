@@ -8,7 +8,7 @@ import yaml
 from support import why_uncontained
 
 SHOP = """
-import os, random, warnings
+import collections, os, random, warnings
 from shop._cart import Cart
 
 def fee(amount): return 0 if amount > 1000 else amount // 10
@@ -20,6 +20,10 @@ def read(path): return open(path).read()
 def owner(): return os.getlogin()
 def luck(): return random.random()
 def old(): warnings.warn("old", DeprecationWarning, stacklevel=2)
+def each(function, items): return list(map(function, items))
+class Stock(collections.UserDict):
+    def fill(self, pairs): self.data.update(pairs)
+    def size(self): return len(self.data)
 async def later(amount): return total(amount)
 """
 CART = """
@@ -29,11 +33,12 @@ class Cart:
         if price < 0: raise ValueError("negative")
         self._prices.append(price)
     def __len__(self): return len(self._prices)
+    def give(self, owner): self.owner = owner
     @property
     def sum(self): return sum(self._prices)
 """
 PYTEST = """
-import asyncio, os, subprocess, sys
+import asyncio, functools, os, subprocess, sys
 from unittest import mock
 import pytest, shop
 
@@ -49,6 +54,8 @@ def test_length(full): assert len(full) == 1
 def test_sum(full):
     with pytest.raises(ValueError): full.add(-1)
     assert full.sum == 5
+    full.give("shop")
+    assert full.owner == "shop"
 def test_values(tmp_path):
     (tmp_path / "note.txt").write_text("hello")
     assert shop.read(tmp_path / "note.txt") == "hello"
@@ -58,6 +65,15 @@ def test_values(tmp_path):
     assert asyncio.run(shop.later(20)) == 22
     with pytest.warns(DeprecationWarning) as caught: shop.old()
     assert caught[0].filename == __file__
+def test_functions():
+    assert shop.each(lambda n: abs(n) + 1, [-1]) + shop.each(lambda n: abs(n) + 2, [-1]) == [2, 3]
+    assert shop.each(functools.partial(int, base=2), ["11"]) == [3]
+    shop.each(lambda n: n + len(sys.argv), [1])
+def test_stock():
+    stock = shop.Stock(tea=1)
+    assert stock.size() == 1
+    stock.fill((name, 1) for name in ["jam"])
+    assert stock.size() == 2
 def test_child(): subprocess.run([sys.executable, "-c", "import shop; shop.fee(70)"], check=True)
 def test_patched():
     with mock.patch("os.getlogin", return_value="made up"): shop.owner()
@@ -103,7 +119,7 @@ def test_calls_under_pytest(shop):
         "mock": 2,
         "secret": 3,
         "noisy": 1,
-        "no_form": 1,
+        "no_form": 4,
     }
     assert cases["test_total"]["steps"] == [{"call": "total", "args": [10]}, {"call": "total", "args": [1500]}]
     assert cases["test_total"]["symbols"] == ["function:shop.total"]
@@ -111,10 +127,16 @@ def test_calls_under_pytest(shop):
         {"call": "Cart", "args": ["ann"], "keep": "cart_1"},
         {"call": "cart_1.add", "args": [5]},
         {"call": "cart_1.add", "args": [-1]},
+        {"get": "cart_1.owner"},
         {"get": "cart_1.sum"},
+        {"call": "cart_1.give", "args": ["shop"]},
+        {"get": "cart_1.owner"},
     ]
     read, emptied, *others = cases["test_values"]["steps"]
     assert (read["files"], emptied["args"], len(others)) == ({"note.txt": "hello"}, [[1, {"$tuple": [2]}]], 5)
+    first, second, third = (step["args"][0]["args"][0] for step in cases["test_functions"]["steps"])
+    assert (first, second, third["args"]) == ("lambda n: abs(n) + 1", "lambda n: abs(n) + 2", ["builtins:int"])
+    assert [step["call"] for step in cases["test_stock"]["steps"]] == ["Stock", "stock_1.size"]
     assert cases["test_child"]["args"] == [70]
     assert "hunter2" not in json.dumps([report, cases])
     (failing,) = [case for case in shop.verdicts() if case["status"] != "same"]

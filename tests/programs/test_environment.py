@@ -8,6 +8,7 @@ import pytest
 from support import need, write_files
 
 from likewise.core.errors import LikewiseError
+from likewise.jobs.harvest import Request, harvest, open_for_harvesting
 from likewise.programs.cache import DONE, cached_folder, filling
 from likewise.programs.origin import origin_of, program_if_installed
 from likewise.programs.prepare import prepare_programs
@@ -117,6 +118,21 @@ def test_an_editable_project_is_each_sides_own_and_is_not_installed_again(folder
     with pytest.raises(LikewiseError, match="in equal environments, at HEAD too"):
         plan_of(suite, Options(), pool)
     assert capsys.readouterr().err.count("installing with") == 2
+
+
+@pytest.mark.slow
+def test_harvesting_in_an_environment(folder, configured):
+    def harvested(ref, case, *tests, **options):
+        configured(ref, ref, case)
+        request = Request(tests, folder / "more/found.yaml", jobs=1, contain=False, **options)
+        outcome = harvest(*open_for_harvesting(folder / "likewise.toml"), request)
+        return outcome.tests_status, outcome.kept
+
+    write_files(folder, APP | installable())
+    rates = wheel(folder, "1.0", 7)
+    assert harvested(f'command = "rates"\npython = {{ requires = ["{rates}"] }}', "argv: []", "rates") == (0, 1)
+    tests = ("python", "-c", "import app, shop; app.rate()")
+    assert harvested(side(rates), "call: rate", *tests, test_requires=["-e ."]) == (0, 1)
 
 
 def test_an_editable_project_with_compiled_parts_is_refused(folder, configured, pool):

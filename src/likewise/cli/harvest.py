@@ -21,6 +21,7 @@ from likewise.report.terminal.harvest import harvest_json, print_harvest
 @click.option("--host", "hosts", multiple=True, metavar="HOST", help="The service's host in the capture; repeatable.")
 @click.option("--side", type=click.Choice(["ref", "port"]), default="ref", help="Whose tests they are; ref by default.")
 @click.option("--env", "variables", multiple=True, metavar="NAME", help="A variable to record; repeatable.")
+@click.option("--with", "test_requires", multiple=True, metavar="REQ", help="A package for the tests only; repeatable.")
 @click.option("--most", type=click.IntRange(min=1), metavar="N", help="At most N for each function or set of flags.")
 @click.option("--save", type=click.Path(path_type=Path), metavar="FILE", help="By default, cases/harvested.yaml.")
 @click.option("--no-contain", is_flag=True, help="Let the replays write anywhere and use the network.")
@@ -38,8 +39,8 @@ def command(
 ) -> int:
     """Run your tests, and save what they ask of the program as cases."""
     har = wanted["har"]
-    if har and (tests or any(wanted[key] for key in ("command", "module", "variables", "most"))):
-        raise LikewiseError("--har takes no tests, and none of --command, --python, --env and --most")
+    if har and (tests or any(wanted[key] for key in ("command", "module", "variables", "test_requires", "most"))):
+        raise LikewiseError("--har takes no tests, and none of --command, --python, --env, --with and --most")
     if not (har or tests):
         raise LikewiseError("name the tests to run, as in `likewise harvest -- make check`, or a capture with --har")
     if wanted["hosts"] and not har:

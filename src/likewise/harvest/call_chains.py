@@ -10,7 +10,8 @@ from likewise.core.case import Call, Step
 from likewise.core.content import read_content
 from likewise.core.observation import Observation
 from likewise.harvest.claims import test_named
-from likewise.harvest.layout import Layout, Renaming, Store, without_chance_names
+from likewise.harvest.inside.hook import without_phase
+from likewise.harvest.layout import SANDBOX_FOLDER, Layout, Renaming, Store, without_chance_names
 from likewise.harvest.own_paths import OwnPaths
 from likewise.harvest.uses import Cause, Use, key_of, size_trait
 
@@ -20,7 +21,10 @@ _dumps = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Called:
-    """One record of inside/recorder.py, with that of its test and its place in its process."""
+    """A call as inside/recorder.py wrote it down, with the `context` of its test and its place in its process.
+
+    `needs` are the kept objects that it was given, and `objects` are those and the one that it made.
+    """
 
     def __init__(self, record: dict[str, Any], context: dict[str, Any], place: int) -> None:
         self.record, self.context = record, context
@@ -28,7 +32,7 @@ class Called:
         self.needs = list(dict.fromkeys(found[0] for text in self.texts for found in _OBJECT.finditer(text)))
         self.objects: list[str] = [*self.needs, *filter(None, [record.get("keep")])]
         # Parameters go by their names, since workers may share them out in any way.
-        self.order = (context["test"].rpartition(" (")[0] or context["test"], place)
+        self.order = (without_phase(context["test"]), place)
 
 
 Chain = list[tuple[int, Called]]  # calls that are linked by objects, each with its turn in its test
@@ -60,7 +64,7 @@ class _Returned(NamedTuple):
         if _dumps(replayed) in (did, self.as_given.applied(did)):
             return replay
         did = self.renaming.applied(did)
-        if _dumps(replayed).replace("<sandbox>/cwd/", "") == did.replace("<sandbox>/cwd/", ""):
+        if _dumps(replayed).replace(f"{SANDBOX_FOLDER}/", "") == did.replace(f"{SANDBOX_FOLDER}/", ""):
             return replay
         others = {key: part for key, part in reply.items() if key not in ("value", "error")}
         result = _dumps(json.loads(did) | others).encode(errors="backslashreplace")
@@ -105,6 +109,7 @@ def _after_their_makings(own: list[Called], makings: dict[str, list[Called]]) ->
 
 
 def _linked(calls: list[Called]) -> list[Chain]:
+    """The calls in groups that share no object. Each group's objects are known by one of them, their leader."""
     leaders: dict[str, str] = {}
 
     def leader(name: str) -> str:
@@ -130,14 +135,14 @@ def uses_of(
     counts = Counter[str]()
     for number, chain in enumerate(chains):
         layout, names, states = Layout(chain[-1][1].context["cwd"], own), dict[str, str](), dict[str, str]()
-        uses, trial = [], counts.copy()
+        uses, numbered = [], counts.copy()  # the objects of a chain that is a repeat take no numbers
         for turn, call in chain:
             named = call.record.get("named", {})
             layout.add(named)
             for name in (name for name in call.objects if name not in names):
                 word = re.sub(r"\W", "", name.split("@")[1]).lower().lstrip("_") or "object"
-                trial[word] += 1
-                names[name] = f"{word}_{trial[word]}"
+                numbered[word] += 1
+                names[name] = f"{word}_{numbered[word]}"
             use = _use(call, layout, names, states, store, root, as_text=as_text)
             states |= {name: f"{use.key}{at}" for at, name in enumerate(call.objects)}
             uses.append(
@@ -145,7 +150,7 @@ def uses_of(
             )
         outcomes = [(call.record.get("value"), str(call.record.get("error"))) for _, call in chain]
         if distinct.setdefault((*(use.key for use in uses), *outcomes), uses) is uses:
-            counts = trial
+            counts = numbered
     return list(distinct.values())
 
 
@@ -159,7 +164,7 @@ def _use(
     *,
     as_text: bool,
 ) -> Use:
-    """`names` has each object's name in the case, and `states` the key of what was last done to it."""
+    """The use of one call. `names` has each object's name in the case, and `states` the key of its last use."""
     record, named = call.record, call.record.get("named", {})
     renaming = layout.as_text(named) if as_text else Renaming(dict(layout.renaming.names), layout.own)
     name, args, kwargs = (_OBJECT.sub(lambda found: names[found[0]], renaming.applied(text)) for text in call.texts)
@@ -171,11 +176,10 @@ def _use(
         unfit, detail = Cause.NO_FORM, "the making of an object was not recorded"
     shown = ", ".join(filter(None, [args[1:-1], kwargs[1:-1]])) if args and kwargs else "…"
     outcome = record["error"]["type"] if "error" in record else record.get("value", "")
-    printed = Renaming({root: "<root>", **renaming.names, call.context["cwd"]: "<sandbox>/cwd"})
-    contents = [list(store.blanked(store.fixtures("named", copy or []), layout.own)) for copy in named.values()]
+    printed = Renaming({root: "<root>", **renaming.names, call.context["cwd"]: SANDBOX_FOLDER})
     doubt = Cause.TOO_LARGE if None in named.values() else Cause.UNFAITHFUL
     return Use(
-        key=key_of(texts, is_read, detail, contents),
+        key=key_of(texts, is_read, detail, store.contents(named, layout.own)),
         shown=name if is_read else f"{name}({shown})",
         step=Step(
             call=Call(name, args or "[]", kwargs or "{}", keep=keep, get=is_read),

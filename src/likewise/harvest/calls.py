@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from likewise.core.case import Case, Fixture
+from likewise.core.case import Fixture
 from likewise.core.suite import Limits, Program
 from likewise.harvest.call_chains import Called, chains_in, uses_of
 from likewise.harvest.launchers import install_hook, put_first, write_program
@@ -40,13 +40,13 @@ class Calls:
 
     def install(self, scratch: Path, env: dict[str, str]) -> None:
         (scratch / "calls").mkdir()
-        executable, argv = self._probe
+        (executable, argv), root = self._probe, str(self._program.side.root or self._root)
         folders = list(argv[len(argv) - len(self._python.path) :])
         for name, value in self._program.side.env.items():
             if value is None:
                 env.pop(name, None)
             elif not any(f"{{{folder}}}" in value for folder in ("cwd", "home", "tmp")):
-                env[name] = expand(value, {"root": self._root, "path": env.get("PATH", "")})
+                env[name] = expand(value, {"root": root, "path": env.get("PATH", "")})
         if executable != sys.executable or self._python.interpreter:
             line = shlex.join([executable, *argv[1 : argv.index("-B")]])
             for name in ("python", "python3"):
@@ -69,15 +69,16 @@ class Calls:
         install_hook(scratch, env, settings)
 
     def why_unreached(self) -> str:
-        own = (
-            " They ran in the side's own Python, which must have their runner too."
-            if self._python.requires or self._python.interpreter
-            else ""
+        title, sentences = self._program.side.title, [f"no public function or class of {self._module} was called."]
+        if self._python.requires:
+            sentences.append(f"The {title} has its own packages; add those that the tests need, as in --with pytest.")
+        elif self._python.interpreter:
+            sentences.append(f"The {title} has its own Python, which must have the tests' runner too.")
+        sentences.append(
+            "The tests may import it by another name, or start Python with -I, -E, -S or a PYTHONPATH of their own,"
+            " as tox does: then run their runner directly."
         )
-        return (
-            f"no public function or class of {self._module} was called. The tests may import it by another name, or "
-            "start Python with -I, -E, -S or a PYTHONPATH of their own, as tox does: then run their runner directly."
-        ) + own
+        return " ".join(sentences)
 
     def collect(self, scratch: Path) -> Found:
         store, calls, origins, secrets = Store(scratch), list[Called](), set[str](), set[tuple[str, str]]()
@@ -96,7 +97,8 @@ class Calls:
                     context = record | {"folder": folders[record["cwd"]]}
                     secrets.update(record["secrets"].items())
         notes = [
-            f"the tests imported {origin}, and the {self._program.side.title} is {self._program.module_file}"
+            f"the tests imported {origin}, and the {self._program.side.title} is {self._program.module_file};"
+            " a use was kept only if both did the same"
             for origin in sorted(origins - {self._program.module_file})
         ]
         return Found(len(calls), list(self._drafts(calls, store)), frozenset(secrets), notes=tuple(notes))
@@ -109,12 +111,13 @@ class Calls:
                 folders[id(context["folder"])] = store.blanked(store.fixtures(".", context["folder"]), self._own)
             file, _, name = test.partition("::")
             title = ".".join([Path(file).stem, *name.split("::")]) if test else self._module
-            ways = (False, True) if any(call.record.get("named") for chain in chains for _, call in chain) else (False,)
+            names_paths = any(call.record.get("named") for chain in chains for _, call in chain)
             draft = Draft(title, (), tests=(test,) if test else (), folder=folders[id(context["folder"])])
             portable = Renaming({self._root: "{root}"}, self._own)
             env = case_env({name: portable.applied(value) for name, value in context["env"].items()})
-            forms = [uses_of(chains, env, store, self._root, self._own, as_text=flag) for flag in ways]
-            for part, other in zip(self._in_cases(forms[0]), self._in_cases(forms[-1]), strict=False):
+            with_files = uses_of(chains, env, store, self._root, self._own, as_text=False)
+            as_text = uses_of(chains, env, store, self._root, self._own, as_text=True) if names_paths else with_files
+            for part, other in zip(self._in_cases(with_files), self._in_cases(as_text), strict=False):
                 is_other = [use.step for use in part] != [use.step for use in other]
                 yield draft._replace(uses=part, other_forms=(other,) if is_other else ())
 
@@ -130,12 +133,12 @@ class Calls:
         return [tuple(map(self._as_cases_name_it, sorted(uses, key=lambda use: use.turn))) for uses in cases.values()]
 
     def _as_cases_name_it(self, use: Use) -> Use:
-        """The tests call the side by its own names, so its `rename` is undone."""
+        """The use with the side's `rename` undone, since the tests call the side by its own names."""
         side = self._program.side
-        if not side.rename:
+        if not (side.rename and use.step.call):
             return use
         undoing = side._replace(rename={own: name for name, own in side.rename.items()})
-        return use._replace(step=use.step._replace(call=renamed(use.step, undoing, Case("", side.place, ()))))
+        return use._replace(step=use.step._replace(call=renamed(use.step.call, undoing)))
 
 
 def _records_in(path: Path) -> Iterator[dict[str, Any]]:

@@ -32,7 +32,7 @@ _LONGEST_INLINE_BINARY = 100
 
 
 class CaseFile:
-    """Raises LikewiseError if there is something at `path` that cannot take harvested cases."""
+    """The case file at `path`. Raises LikewiseError if there is something there that cannot take harvested cases."""
 
     def __init__(self, path: Path, limits: Limits) -> None:
         self.path, self._list, self._limits = path, list_beside(path), limits
@@ -48,7 +48,7 @@ class CaseFile:
             if not (listed or self._text.startswith(_HEADER.partition("\n")[0])):
                 raise LikewiseError(f"{shown(path)}: was not written by harvest; name another file with --save")
         self.ids = self._ids_in(self._text)
-        self._with([{"id": "another"}])
+        self._with([{"id": "another"}])  # refuses a file that could not take one more
 
     def add(self, cases: Sequence[Case], marks: Collection[str]) -> None:
         """Write new cases, and note the marks of their chains."""
@@ -91,6 +91,7 @@ class CaseFile:
         return data | ({"env": env} if env else {})
 
     def _move_out(self, step: Step, keys: dict[str, Any]) -> None:
+        """Replace the large content among a step's keys by `from` and a fixture."""
         if _is_large(step.stdin):
             keys["stdin"] = {"from": self._fixture("stdin", step.stdin)}
         if request := step.request:

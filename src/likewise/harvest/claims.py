@@ -17,6 +17,8 @@ def test_named(running: str) -> str:
 
 
 class Claims:
+    """Turns the tests and the functions or flags that a harvest saw into the names that the ledger has for them."""
+
     def __init__(self, suite: Suite, side: str) -> None:
         self.notes: list[str] = []
         self._names_any_test = side == "ref" and not suite.ledger.tests
@@ -44,7 +46,7 @@ class Claims:
         return tuple(sorted(str(found[0]) for found in meanings if len(found) == 1))
 
     def _known_as(self, id: str) -> list[str]:
-        """A runner's paths start at its own root, which may be above the config's folder or below it."""
+        """The ledger's id for a runner's, whose paths may start above the config's folder or below it."""
         file, _, name = id.partition("::")
         files = self._tests.get(name, [])
         alike = [each for each in files if f"/{each}".endswith(f"/{file}") or file.endswith(f"/{each.lstrip('./')}")]

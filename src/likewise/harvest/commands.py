@@ -17,7 +17,7 @@ from likewise.core.suite import Program
 from likewise.core.text import to_bytes, to_text
 from likewise.harvest.inside.snapshot import MOST_BYTES
 from likewise.harvest.launchers import calling, install_hook, own_python, put_first, write_program
-from likewise.harvest.layout import SETTINGS, Layout, Renaming, Store, case_env, without_chance_names
+from likewise.harvest.layout import SANDBOX_FOLDER, SETTINGS, Layout, Renaming, Store, case_env, without_chance_names
 from likewise.harvest.own_paths import OwnPaths
 from likewise.harvest.uses import Cause, Draft, Found, Use, key_of, size_trait
 from likewise.observe.launch import expand, find_on_path
@@ -28,7 +28,6 @@ _LAUNCHER = re.compile(
 _FLAG = re.compile(r"--[A-Za-z][\w-]*|-[A-Za-z]")
 _CRASHES = {signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGILL, signal.SIGBUS}
 _MOST_OUTCOMES = 20  # of one command line, whose outcome may depend on files that it does not name
-_SANDBOX = "<sandbox>/cwd"
 
 Record = dict[str, Any]  # as inside/stand_in.py writes it
 
@@ -48,6 +47,7 @@ class _Printed(NamedTuple):
         return self.stdout is not None
 
     def laid_over(self, replay: Observation, step: int) -> Observation:
+        """The replay itself if any spelling of the paths makes the two agree."""
         readings = [self._replace(renamings=(each,))._laid_over(replay) for each in self.renamings]
         return replay if replay in readings else readings[0]
 
@@ -75,7 +75,7 @@ class _Printed(NamedTuple):
         """What was printed, or the replay's version if that differs only in where the files are."""
         if printed is None or replayed == printed:
             return replayed
-        moved, prefix = self._in_sandbox(printed), to_bytes(f"{_SANDBOX}/")
+        moved, prefix = self._in_sandbox(printed), to_bytes(f"{SANDBOX_FOLDER}/")
         return replayed if moved.replace(prefix, b"") == read_content(replayed).replace(prefix, b"") else moved
 
 
@@ -94,11 +94,12 @@ class Commands:
     def install(self, scratch: Path, env: dict[str, str]) -> None:
         (scratch / "commands").mkdir()
         executable, argv = self._command
+        root = str(self._side.root or self._root)
         settings: dict[str, object] = {
             "executable": executable,
             "argv": argv,
             "fixed": [],
-            "env": {name: value and expand(value, {"root": self._root}) for name, value in self._side.env.items()},
+            "env": {name: value and expand(value, {"root": root}) for name, value in self._side.env.items()},
             "variables": self._variables,
             "secrets": self._secrets,
             "project": self._root,
@@ -171,12 +172,10 @@ class Commands:
             fixtures=store.blanked(fixtures, self._own),
         )
         anonymous = without_chance_names(renaming)
-        contents = [
-            list(store.blanked(store.fixtures("named", copy or []), self._own)) for copy in record["before"].values()
-        ]
+        contents = store.contents(record["before"], self._own)
         variables = case_env({name: anonymous.applied(value) for name, value in record["env"].items()})
         flags = sorted({flag[0] for word in _before_operands(words) if (flag := _FLAG.match(word))})
-        printed = Renaming({self._root: "<root>", **renaming.names, record["cwd"]: _SANDBOX})
+        printed = Renaming({self._root: "<root>", **renaming.names, record["cwd"]: SANDBOX_FOLDER})
         layout.add({name: copy for name, copy in record["after"].items() if name not in record["before"]})
         changed = _changes(fixtures, layout.fixtures(record["after"], store))
         unfit = None

@@ -13,6 +13,7 @@ from likewise.core.globs import parents_of
 from likewise.harvest.own_paths import OwnPaths
 
 Copy = list[tuple[str, str, int, str]]  # as inside/snapshot.py makes it
+SANDBOX_FOLDER = "<sandbox>/cwd"  # how an observation spells the working folder
 SETTINGS = (*sorted(LOCALE_VARIABLES), "LANGUAGE", "TZ")  # the variables that are always recorded
 
 
@@ -41,6 +42,10 @@ class Store:
 
     def blanked(self, fixtures: Iterable[Fixture], own: OwnPaths) -> tuple[Fixture, ...]:
         return tuple(each._replace(content=self._without(own, each.content)) for each in fixtures)
+
+    def contents(self, copies: Mapping[str, Copy | None], own: OwnPaths) -> list[list[Fixture]]:
+        """What the copies hold, whatever they are called, for the key of a use."""
+        return [list(self.blanked(self.fixtures("named", copy or []), own)) for copy in copies.values()]
 
     def _without(self, own: OwnPaths, content: Content) -> Content:
         if (key := sha256_of(content)) not in self._blanked:

@@ -48,7 +48,7 @@ class Replayer(NamedTuple):
                 # The same command line among other files is another use.
                 uses = tuple(use._replace(key=f"{use.key}.{key_of(needed)}") for use in helped.kept.uses)
                 best = helped._replace(kept=bare._replace(uses=uses, files=tuple(needed)))
-        return best
+        return best._replace(dropped=_with_first_causes(best.dropped))
 
     def _faithful_part(self, workspace: Workspace, draft: Draft) -> Sifted:
         """Replay, and drop what is unfaithful, until the rest is faithful without it."""
@@ -123,6 +123,7 @@ class Replayer(NamedTuple):
 
 
 def _fewest(files: list[Fixture], suffice: Callable[[list[Fixture]], bool]) -> list[Fixture]:
+    """Some of the files that still suffice, found by leaving out ever shorter runs of them."""
     size, replays = len(files), 0
     while size > 1 and replays < _MOST_SHRINKING_REPLAYS:
         size, at = (size + 1) // 2, 0
@@ -133,6 +134,20 @@ def _fewest(files: list[Fixture], suffice: Callable[[list[Fixture]], bool]) -> l
             else:
                 at += size
     return files
+
+
+def _with_first_causes(dropped: Sequence[Use]) -> tuple[Use, ...]:
+    """The uses, with each unfaithful call blamed on an earlier one that no case can hold and that had its object."""
+    lost, uses = dict[str, Use](), []
+    for use in sorted(dropped, key=lambda use: use.turn):
+        if use.step.call and use.unfit is Cause.NO_FORM:
+            lost |= {name: use for name in use.needs if name not in lost}
+        elif use.unfit is Cause.UNFAITHFUL and (
+            first := next((lost[name] for name in use.needs if name in lost), None)
+        ):
+            use = use._replace(unfit=first.unfit, detail=first.detail)
+        uses.append(use)
+    return tuple(uses)
 
 
 def _losses(sifted: Sifted) -> int:
@@ -160,6 +175,7 @@ def _without(uses: Sequence[Use], failed: dict[int, Use], dropped: list[Use]) ->
 
 
 def _cut_off(uses: Sequence[Use], seen: Observation, faults: Counter[str]) -> dict[int, Use]:
+    """The uses to blame for a replay that ended early. `faults` counts such ends by family."""
     if seen.fault or not seen.cutoff:
         return {at: use._replace(unfit=use.doubt, detail=f"the replay {seen.fault}") for at, use in enumerate(uses)}
     first = uses[seen.cutoff.step]

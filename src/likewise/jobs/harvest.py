@@ -10,7 +10,7 @@ from typing import NamedTuple
 from likewise.core.atomic import locked
 from likewise.core.case import Case
 from likewise.core.errors import LikewiseError
-from likewise.core.suite import Suite
+from likewise.core.suite import Program, Side, Suite
 from likewise.harvest.calls import Calls
 from likewise.harvest.case_file import CaseFile
 from likewise.harvest.choosing import marks_of, most_varied, without_known, without_repeats
@@ -24,7 +24,7 @@ from likewise.harvest.replay import Replayer, Sifted
 from likewise.harvest.screening import Screen
 from likewise.harvest.uses import Cause, Draft, Source, Use, case_of, credentials_of, key_of
 from likewise.jobs.suites import open_suite
-from likewise.programs.prepare import prepare_programs
+from likewise.programs.prepare import find_programs, prepare_programs
 from likewise.programs.query import setup_of
 from likewise.programs.secrets import secrets_hidden
 from likewise.report.terminal.harvest import replay_progress
@@ -44,6 +44,7 @@ _MOST_NAMED = 10
 class Request(NamedTuple):
     """What to harvest. With neither `command` nor `module`, it is all that the side has.
 
+    `test_requires` are packages that the tests get beside the side's own, and the replays do not.
     With `har`, it is that capture's requests to the `hosts`, and no tests run.
     """
 
@@ -53,6 +54,7 @@ class Request(NamedTuple):
     command: str | None = None
     module: str | None = None
     variables: Sequence[str] = ()
+    test_requires: Sequence[str] = ()
     most: int | None = None
     jobs: int | None = None
     contain: bool = True
@@ -79,10 +81,13 @@ def harvest(suite: Suite, blank: Case, request: Request) -> Harvest:
     with Pool(suite.root, request.contain) as pool:
         pool.containment()
     with Pool(suite.root) as pool, secrets_hidden(with_blank):
-        (program,) = prepare_programs([suite.ref if request.side == "ref" else suite.port], with_blank, pool)
+        side = suite.ref if request.side == "ref" else suite.port
+        (program,) = (tested,) = prepare_programs([side], with_blank, pool)
+        if request.test_requires:
+            (tested,) = find_programs([_with_packages(side, request.test_requires)], with_blank, pool)
     setup = setup_of(with_blank)._replace(postgres=server_for(with_blank))
     replayer = Replayer(setup, program, blank, _default_headers(suite))
-    sources = _sources(replayer, suite, request, secrets)
+    sources = _sources(tested, suite, request, secrets)
     recording = recorded(request.tests, sources, suite.root, to_stderr=request.tests_to_stderr)
     with contextlib.nullcontext((suite.root, 0)) if request.har else recording as (scratch, status):
         found = [source.collect(scratch) for source in sources]
@@ -125,8 +130,14 @@ def harvest(suite: Suite, blank: Case, request: Request) -> Harvest:
     )
 
 
-def _sources(replayer: Replayer, suite: Suite, request: Request, secrets: Sequence[str]) -> list[Source]:
-    program, side = replayer.program, replayer.program.side
+def _with_packages(side: Side, packages: Sequence[str]) -> Side:
+    if not (side.python and side.module and side.requires):
+        raise LikewiseError(f"{side.place}: --with needs a {side.title} whose `python` has a `module` and `requires`")
+    return side._replace(python=side.python._replace(requires=(*side.requires, *packages)))
+
+
+def _sources(program: Program, suite: Suite, request: Request, secrets: Sequence[str]) -> list[Source]:
+    side = program.side
     if request.har:
         if not side.serve:
             raise LikewiseError(f"{side.place}: --har needs a {side.title} that has `serve`")
@@ -134,12 +145,13 @@ def _sources(replayer: Replayer, suite: Suite, request: Request, secrets: Sequen
     takes_all = not (request.command or request.module)
     if request.command and not side.command:
         raise LikewiseError(f"{side.place}: --command needs a {side.title} that has `command`")
-    if request.module and not side.python:
-        raise LikewiseError(f"{side.place}: --python needs a {side.title} that has `python`")
+    has_module = side.python and side.python.module  # without one, `python` is only a command's environment
+    if request.module and not has_module:
+        raise LikewiseError(f"{side.place}: --python needs a {side.title} that has `python` with a `module`")
     sources: list[Source] = []
     if side.command and (takes_all or request.command):
         sources.append(Commands(program, suite.root, request.command, request.variables, secrets))
-    if side.python and (takes_all or request.module):
+    if has_module and (takes_all or request.module):
         sources.append(Calls(program, suite.root, request.module, request.variables, secrets, suite.limits))
     if not sources:
         raise LikewiseError(

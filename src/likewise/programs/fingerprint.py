@@ -14,12 +14,13 @@ from likewise.programs.requirements import local_parts
 
 
 def stamped(program: Program, root: Path, package: Mapping[str, Path] = {}, named: Iterable[Path] = ()) -> Program:
-    """The program with its stamps. `package` has the files that a built-in probe imports.
-
-    `named` has those that only a case's `module:name` does. They are in `runtime`, so a new case spoils no recording.
+    """The program with its two stamps.
 
     `fingerprint` is the same in any checkout. Users commit it, so it can never cover more than it does.
     `runtime` covers this machine's executables, and the project's files that the fingerprint leaves out.
+
+    `package` has the files that a built-in probe imports. `named` has those that it imports only for a case's
+    `module:name`; they are in `runtime`, so that a new case spoils no recording.
     """
     side, root = program.side, program.side.root or root
     executables = [command.executable for command in (program.command, program.probe, program.server) if command]
@@ -66,6 +67,7 @@ def project_files(program: Program, root: Path) -> dict[str, str]:
 
 
 def version_asked(side: Side) -> str:
+    """A digest of the side's `version` key, which says what program it must be."""
     return digest_of(side.version)
 
 

@@ -61,7 +61,7 @@ def program_if_installed(side: Side, suite: Suite, pool: Pool) -> Program:
 
 
 def _has_files_here(side: Side, suite: Suite) -> bool:
-    """False for a side that is an installed interpreter, and sources that are all absent."""
+    """Whether any of the side is here. An installed interpreter whose `sources` are all absent does not count."""
     root = root_of(side, suite.root)
     words = (expand(word, {"root": str(root)}) for word in side.started_words)
     named = (word for word in words if not os.path.isabs(word) or word.startswith(f"{root}/"))

@@ -88,15 +88,24 @@ def find_program(side: Side, suite: Suite, setup: Setup, pool: Pool, *, build_en
         from likewise.programs.node import node_probe
 
         probe, imported = node_probe(side, suite, setup, pool)
-    is_chosen = any(each.python and (each.python.interpreter or each.requires) for each in (suite.ref, suite.port))
+    names_a_python = any(each.python and (each.python.interpreter or each.requires) for each in (suite.ref, suite.port))
     environment = None
-    if python and is_chosen:
+    if python and names_a_python:
         from likewise.programs.environment import describe
 
         environment = describe(python, side, setup, pool)
-    program = Program(side, command, probe, module_file=imported.origin, checkout=checkout, environment=environment)
-    program = program._replace(server=server, reset=reset, slow_imports=imported.slow)
-    program = program._replace(named_modules=imported.origins)
+    program = Program(
+        side=side,
+        command=command,
+        probe=probe,
+        server=server,
+        reset=reset,
+        checkout=checkout,
+        environment=environment,
+        module_file=imported.origin,
+        named_modules=imported.origins,
+        slow_imports=imported.slow,
+    )
     _require_its_own_code(program, suite)
     return stamped(program, suite.root, imported.files, imported.further)
 

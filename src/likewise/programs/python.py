@@ -56,6 +56,7 @@ def python_probe(python: Command, side: Side, suite: Suite, setup: Setup, pool: 
 
 
 def _files(package: str, places: list[str]) -> list[tuple[str, Path]]:
+    """A package's files, each under a name that is the same wherever the package lies."""
     files = []
     for place in map(Path, places):
         if not place.is_dir():  # a module, or something inside an archive

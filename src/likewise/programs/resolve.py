@@ -49,6 +49,7 @@ def resolve_interpreter(side: Side, suite: Suite, setup: Setup) -> Command:
 
 
 def anchored(word: str, root: Path) -> str:
+    """The word as an absolute path if it names a file of the project, since programs start in a sandbox."""
     names_a_file = ("/" in word or "." in word) and os.path.isfile(root / word)
     return str(root / word) if names_a_file and not os.path.isabs(word) else word
 

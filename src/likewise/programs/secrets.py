@@ -82,6 +82,8 @@ class _AnySpelling(Substitution):
 
 
 class _InTurn(Substitution):
+    """One substitution after another."""
+
     def __init__(self, first: Substitution, second: Substitution) -> None:
         self._first, self._second = first, second
 

@@ -166,3 +166,8 @@ def test_kept_objects_count_only_where_both_sides_report_them_and_disagree():
     assert verdict("1" + changed, "2" + changed).pin == verdict("1", "2").pin
     unreported = verdict("1" + changed, "1")
     assert (unreported.status, len(unreported.notes)) == ("same", 1)
+
+
+def test_a_long_text_is_shown_a_line_at_a_time():
+    old, new = ({"value": json.dumps(f"{'a' * 80}\nC:\\new\n{last}\n").encode()} for last in ("one", "two"))
+    assert result_difference(old, new, None, 0, "f").port.splitlines()[1:] == [rb"C:\\new\n", rb'two\n"']

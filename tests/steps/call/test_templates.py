@@ -180,11 +180,17 @@ def test_an_import_that_probes_would_share_or_miss_is_refused(suite_with, heavy,
         ("", ["heavy"], "does not import heavy"),
         ("import os; os.environ['COLOUR'] = 'red'; import heavy", ["heavy"], "changes its variables first"),
         ("import sys; sys.path.insert(0, '/'); import heavy", ["heavy"], "changes sys.path first"),
+        ("import heavy, os; os.environ['A'] = ''; import wave", ["heavy", "wave"], "changes its variables first"),
     ],
 )
 def test_a_preload_that_is_not_what_the_module_would_import_is_refused(suite_with, pool, module, preload, cause):
     with pytest.raises(LikewiseError, match=f"python.preload cannot be used: .*{cause}"):
         plan_of(suite_with([{"call": "f"}], module=module, preload=preload), Options(), pool)
+
+
+def test_a_package_may_change_what_the_next_one_sees(suite_with, pool):
+    heavy, module = "import os; os.environ['A'] = ''", "import heavy, wave"
+    assert plan_of(suite_with([{"call": "f"}], heavy, module, ["heavy", "wave"]), Options(), pool).ref.side.preload
 
 
 def test_it_changes_no_stamp_and_is_suggested_for_a_slow_import(tmp_path, suite_with, pool):

@@ -82,7 +82,7 @@ def _described(
 ) -> dict[str, _Described] | None:
     """The parameters of the functions that a side has, by the names that cases use. None if it cannot be asked."""
     side = program.side
-    own = {renamed(Step(call=Call(name)), side, setting._replace(steps=())).name: name for name in names}
+    own = {renamed(Call(name), side).name: name for name in names}
     if side.python and side.module:
         calls = [
             Call("runpy:run_path", json_text([str(_HERE / "python_inspector.py")]), keep="inspector"),

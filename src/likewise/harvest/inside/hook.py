@@ -35,9 +35,15 @@ def running_test() -> str:
     return os.environ.get("PYTEST_CURRENT_TEST") or os.environ.get("LIKEWISE_TEST", "")
 
 
-def is_test_module(name: str) -> bool:
-    parts = name.split(".")
-    return any(
+def without_phase(test: str) -> str:
+    """A running test's name without the ` (setup)`, ` (call)` or ` (teardown)` that pytest adds."""
+    return test.rpartition(" (")[0] or test
+
+
+def is_in_package(package: str | None, module: object) -> bool:
+    """Whether the module of this name is part of the package, and is not one of its tests."""
+    top, *parts = str(module).split(".")
+    return top == package and not any(
         part in ("test", "tests", "conftest") or part.startswith("test_") or part.endswith("_test") for part in parts
     )
 
@@ -52,7 +58,7 @@ class _Finder:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         change: Callable[[Any], None]
-        if name.partition(".")[0] == self._package and not is_test_module(name.partition(".")[2]):
+        if is_in_package(self._package, name):
             change = self._wrap
         elif name == "unittest.case":
             change = _name_tests
@@ -113,7 +119,7 @@ def _note_patches(module: Any) -> None:
     def noting(method: Any) -> Any:
         def patch(*args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
-            patched_in.add(running_test().rpartition(" (")[0] or running_test())
+            patched_in.add(without_phase(running_test()))
             return method(*args, **kwargs)
 
         return patch

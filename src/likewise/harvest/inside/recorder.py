@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
+import functools
 import inspect
 import json
 import os
 
 from . import snapshot
-from .hook import patched_in, running_test
+from .attributes import Layout  # type: ignore[import-not-found]
+from .hook import patched_in, running_test, without_phase
 from .values import Arguments, Names, Result, Unfit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     Record = dict[str, Any]
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_BYTES = 1024 * 1024
 _HIGH_DESCRIPTOR = 200  # if the tests close it, they are unlikely to open a file of their own under that number
 _dumps, _write = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode, os.write
+_layout_of: Any = functools.lru_cache(maxsize=1000)(Layout)
 
 
 class Recorder:
@@ -35,15 +40,27 @@ class Recorder:
         self._file: int | None = None
         self._context: tuple[Any, ...] = ()
         self._copied: set[tuple[str, str]] = set()
-        self._calls = 0
+        self._calls, self._is_passing_over = 0, False
 
     def imported(self, module: Any) -> None:
         self._names.imported(module)
         if module.__name__ == self._settings["default"] and getattr(module, "__file__", None):
             self._save({"origin": os.path.realpath(module.__file__)})
 
-    def begin(self, role: str, name: str, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Record | None:
-        """The record of a call, made first since it may change its arguments. None if it is not public."""
+    def begin(
+        self,
+        role: str,
+        name: str,
+        owner: Any,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        mentioned: tuple[str, ...],
+    ) -> Record | None:
+        """The record of a call, made first since it may change its arguments. None if it is not public.
+
+        `role` is function, method, classmethod, staticmethod, property, setter, init or new. `owner` is the class that
+        defines a method, or else the wrapped function itself. `mentioned` has the names in the caller's code.
+        """
         record: Record = {"call": name}
         try:
             if role == "function" and not self._names.public(owner):
@@ -54,6 +71,8 @@ class Recorder:
             if self._calls > self._settings["most_calls"]:
                 self._pass_over(name)
                 return None
+            if role in ("method", "setter"):
+                record["watched"] = args[0], mentioned
             args = self._aim(record, role, name, owner, args, encoder)
             record["args"] = _dumps([encoder.encode(each) for each in args])
             record["kwargs"] = _dumps({key: encoder.encode(each) for key, each in kwargs.items()}) if kwargs else "{}"
@@ -95,7 +114,8 @@ class Recorder:
 
     def _pass_over(self, name: str) -> None:
         """Note, once, that a test's further calls are not recorded. It is a loop, and they would tell little more."""
-        if self._calls == (most := self._settings["most_calls"]) + 1:
+        if not self._is_passing_over:
+            self._is_passing_over, most = True, self._settings["most_calls"]
             detail = f"its test made more than {most:,} calls (limits.max_steps), and the rest were not recorded"
             self._save({"call": name, "unfit": ("too_large", detail)})
 
@@ -151,7 +171,7 @@ class Recorder:
         context = (test, cwd, [os.environ.get(name) for name in (*settings["variables"], *settings["secrets"])])
         if context == self._context:
             return
-        self._context, self._calls = context, 0
+        self._context, self._calls, self._is_passing_over = context, 0, False
         record: Record = {"test": test, "cwd": cwd}
         for key, names in (("env", settings["settings"] + settings["variables"]), ("secrets", settings["secrets"])):
             record[key] = {name: os.environ[name] for name in names if name in os.environ}
@@ -162,9 +182,25 @@ class Recorder:
 
     def _finish(self, record: Record) -> None:
         test = self._context[0] if self._context else ""
-        if patched_in and test and (test.rpartition(" (")[0] or test) in patched_in:
+        if patched_in and test and without_phase(test) in patched_in:
             record["patched"] = True
+        watched = record.pop("watched", None)
         self._save(record)
+        if watched and "unfit" not in record:
+            with contextlib.suppress(Exception):
+                self._read_attributes(*watched)
+
+    def _read_attributes(self, subject: Any, mentioned: Sequence[str]) -> None:
+        """Record a `get` of each plain attribute that the caller names. No wrapper sees the test itself read one."""
+        if not (held := self._names.kept(subject)):
+            return
+        stored = _layout_of(type(subject)).stored(subject)
+        for name in (name for name in mentioned if name in stored and not name.startswith("_")):
+            with contextlib.suppress(Unfit):  # an object is compared where the test uses it
+                if len(value := _dumps(Result().encode(stored[name]))) <= _MOST_BYTES:
+                    self._calls += 1
+                    read = {"call": f"{held}.{name}", "family": f"{type(subject).__name__}.{name}", "get": True}
+                    self._finish({**read, "args": "[]", "kwargs": "{}", "value": value})
 
     def _save(self, record: Record) -> None:
         try:

@@ -102,7 +102,7 @@ def _entry(top: str, inner: str, status: os.stat_result, store: str) -> Copy:
 
 
 def _stored(path: str, status: os.stat_result, store: str) -> str:
-    """The name of the file's content in the store. Its times identify it, unless it could change within their tick."""
+    """Copy a file into the store, and give its name there. Its times identify it, unless it is too new for that."""
     name = f"{status.st_dev}-{status.st_ino}-{status.st_ctime_ns}-{status.st_size}"
     draft = os.urandom(8).hex()
     if time.time_ns() - status.st_ctime_ns < _CLOCK_TICK_NS:

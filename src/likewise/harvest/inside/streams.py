@@ -16,6 +16,7 @@ from .snapshot import MOST_BYTES
 LIBC = ctypes.CDLL(None)
 _CHUNK = 65536
 _PAGE = 4096
+_SET_PIPE_SIZE = 1031
 _TEE_WITHOUT_WAITING = 2
 _PEEK_WITHOUT_WAITING = 0x42
 
@@ -105,7 +106,7 @@ class _InputPipe(_Relay):
     def __init__(self, is_socket: bool) -> None:
         super().__init__(0)
         self._is_socket, self.programs_end = is_socket, self._reading
-        fcntl.fcntl(self._writing, 1031, _PAGE)  # F_SETPIPE_SZ: with one page, it can be written only when it is empty
+        fcntl.fcntl(self._writing, _SET_PIPE_SIZE, _PAGE)  # with one page, it can be written only when it is empty
 
     def _relay(self) -> None:
         while self._ended not in _ready({0: select.POLLIN, self._ended: select.POLLIN}):

@@ -7,6 +7,7 @@ import copy
 import datetime
 import decimal
 import enum
+import functools
 import io
 import itertools
 import os
@@ -16,7 +17,8 @@ import types
 import weakref
 
 from .encoding import Encoder  # type: ignore[import-not-found]
-from .hook import is_test_module
+from .hook import is_in_package
+from .lambdas import source_of
 from .standard import members_of  # type: ignore[import-not-found]
 
 TYPE_CHECKING = False
@@ -52,8 +54,7 @@ class Names:
         self._process, self._count = os.urandom(6).hex(), 0
 
     def is_own(self, kind: Any) -> bool:
-        package, _, rest = str(kind.__module__).partition(".")
-        return bool(package == self._package and not is_test_module(rest))
+        return is_in_package(self._package, kind.__module__)
 
     def imported(self, module: Any) -> None:
         inner = module.__name__[len(self._module) :]
@@ -152,6 +153,11 @@ class Arguments(Result):
             return {"$ref": name}
         if any(base.__module__ in ("unittest.mock", "mock.mock") for base in kind.__mro__):
             raise Unfit("mock", "an argument is a mock")
+        if kind is types.FunctionType and not names.public(value) and (source := source_of(value)):
+            return {"$call": "builtins:eval", "args": [source, {}]}
+        if kind is functools.partial:
+            args, kwargs = [value.func, *value.args], {key: self.encode(item) for key, item in value.keywords.items()}
+            return {"$call": "functools:partial", "args": self.encode(args), "kwargs": kwargs}
         if isinstance(value, (type, types.FunctionType, types.BuiltinFunctionType)):
             return _named(names.public(value) or _standard_name(value), value)
         if names.is_own(kind):
@@ -176,7 +182,7 @@ class Arguments(Result):
             return {"$call": f"{holder[0]}.{holder[1]}", "args": [holder[2]]}
         if maker and members_of(value) is not None:
             return {"$object": {**self.without_hook(value)["$object"], "$class": names.in_step(maker)}}
-        raise Unfit("no_form", f"it needs a {kind.__name__} that no public call made")
+        raise Unfit("no_form", f"it needs an object of the class {kind.__name__} that no public call made")
 
 
 def _is_alias(member: tuple[str, Any]) -> bool:
@@ -185,6 +191,7 @@ def _is_alias(member: tuple[str, Any]) -> bool:
 
 
 def _named(name: str | None, value: Any) -> Any:
+    """The form of a value that the probe can look up as `module:name`."""
     if name is None:
         what = "class" if isinstance(value, type) else "function"
         raise Unfit("no_form", f"an argument is a {what} that is not the module's or the standard library's")

@@ -9,7 +9,7 @@ import inspect
 import sys
 import types
 
-from .hook import is_test_module
+from .hook import is_in_package
 from .recorder import Recorder
 
 TYPE_CHECKING = False
@@ -31,9 +31,9 @@ _inside = contextvars.ContextVar("inside", default=False)
 class Wrapper:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._recorder = Recorder(settings)
-        self._package = settings["module"].partition(".")[0]
+        package = settings["module"].partition(".")[0]
         self._done: dict[int, tuple[Any, Any]] = {}  # each original or wrapper, and what takes its place
-        self._is_own = functools.lru_cache(maxsize=None)(self._is_own_module)
+        self._is_own = functools.lru_cache(maxsize=None)(functools.partial(is_in_package, package))
 
     def wrap_module(self, module: Any) -> None:
         self._recorder.imported(module)
@@ -51,20 +51,24 @@ class Wrapper:
                     self._done[id(value)], self._done[id(wrapper)] = (value, wrapper), (wrapper, wrapper)
                 setattr(module, name, self._done[id(value)][1])
 
-    def _is_own_module(self, name: str | None) -> bool:
-        package, _, rest = str(name).partition(".")
-        return bool(package == self._package and not is_test_module(rest))
-
     def _wrap_class(self, kind: Any) -> None:
         """Change the class itself, so that it stays the class of its objects. One written in C cannot be changed."""
         if id(kind) in self._done or not self._is_own(kind.__module__) or issubclass(kind, BaseException):
             return
         self._done[id(kind)] = kind, kind
+        if self._has_foreign_init(kind):
+            type.__setattr__(kind, "__init__", _passing_init(kind))
         for name, member in list(vars(kind).items()):
             if isinstance(member, type):
                 self._wrap_class(member)
             elif (wrapped := self._wrapped_member(kind, name, member)) is not None:
                 type.__setattr__(kind, name, wrapped)
+
+    def _has_foreign_init(self, kind: Any) -> bool:
+        """Whether its objects are made by another package's code, as a model's are. No wrapper would see that."""
+        home = next(base for base in kind.__mro__ if "__init__" in vars(base))
+        is_made_otherwise = issubclass(kind, enum.Enum) or not inspect.isfunction(kind.__init__)
+        return not (is_made_otherwise or self._is_own(home.__module__) or kind.__init__.__module__ == "typing")
 
     def _wrapped_member(self, kind: Any, name: str, member: Any) -> Any:
         function = member.__func__ if type(member) in (classmethod, staticmethod) else member
@@ -88,11 +92,11 @@ class Wrapper:
 
         def call(*args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
-            if _inside.get() or is_own((frame_at().f_back or frame_at()).f_globals.get("__name__")):
+            if _inside.get() or is_own((caller := frame_at().f_back or frame_at()).f_globals.get("__name__")):
                 return function(*args, **kwargs)
             token = _inside.set(True)
             try:
-                record = recorder.begin(role, name, owner or wrapper, args, kwargs)
+                record = recorder.begin(role, name, owner or wrapper, args, kwargs, caller.f_code.co_names)
                 try:
                     value = function(*args, **kwargs)
                 except BaseException as error:
@@ -105,11 +109,11 @@ class Wrapper:
 
         async def awaited(*args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
-            if _inside.get() or is_own((frame_at().f_back or frame_at()).f_globals.get("__name__")):
+            if _inside.get() or is_own((caller := frame_at().f_back or frame_at()).f_globals.get("__name__")):
                 return await function(*args, **kwargs)
             token = _inside.set(True)
             try:
-                record = recorder.begin(role, name, owner or wrapper, args, kwargs)
+                record = recorder.begin(role, name, owner or wrapper, args, kwargs, caller.f_code.co_names)
                 try:
                     value = await function(*args, **kwargs)
                 except BaseException as error:
@@ -123,3 +127,14 @@ class Wrapper:
         wrapper: Any = awaited if inspect.iscoroutinefunction(function) else call
         wrapper.__code__ = wrapper.__code__.replace(co_filename=_UNSEEN_FILE)
         return functools.update_wrapper(wrapper, function)
+
+
+def _passing_init(kind: Any) -> Any:
+    """An `__init__` for the class that does only what it inherits."""
+
+    def init(self: Any, /, *args: Any, **kwargs: Any) -> None:
+        __tracebackhide__ = True
+        super(kind, self).__init__(*args, **kwargs)
+
+    init.__code__ = init.__code__.replace(co_filename=_UNSEEN_FILE)
+    return functools.update_wrapper(init, kind.__init__)

@@ -63,8 +63,9 @@ def _case_of_one_side(ref: Program, port: Program, suite: Suite) -> Case | None:
 
     own = [Path(each.module_file.removesuffix("/__init__.py")) for each in (ref, port)]
 
-    def is_shared(step: Step, case: Case) -> bool:
-        old, new = (renamed(step, each.side, case).name.rpartition(":") for each in (ref, port))
+    def is_shared(step: Step) -> bool:
+        assert step.call
+        old, new = (renamed(step.call, each.side).name.rpartition(":") for each in (ref, port))
         file = ref.named_modules.get(old[0], "")
         is_one = file == port.named_modules.get(new[0]) and old[2] == new[2]
         return is_one and any(map(Path(file).is_relative_to, own))
@@ -75,11 +76,11 @@ def _case_of_one_side(ref: Program, port: Program, suite: Suite) -> Case | None:
             if not step.call or '"$call"' in step.call.args + step.call.kwargs:
                 return False
             is_on_a_kept_value = ":" not in step.call.name and step.call.name.partition(".")[0] in kept
-            if not (is_on_a_kept_value or is_shared(step, case)):
+            if not (is_on_a_kept_value or is_shared(step)):
                 return False
         return True
 
-    starting_there = (case for case in suite.cases if case.steps[0].call and is_shared(case.steps[0], case))
+    starting_there = (case for case in suite.cases if case.steps[0].call and is_shared(case.steps[0]))
     return next((case for case in starting_there if reaches_no_other_code(case)), None)
 
 

@@ -88,6 +88,7 @@ class Narrowing:
                 ref["data"], port["data"] = flat[0]["data"], flat[1]["data"]
 
     def _cells(self, ref: dict[str, Any], port: dict[str, Any], key: str, name: Callable[[int], str], of: str) -> None:
+        """Replace the two lists at `key` by the cells that differ. `name` and `of` say in words where a cell is."""
         old, new = ref.get(key), port.get(key)
         if not (isinstance(old, list) and isinstance(new, list)):
             return

@@ -1,4 +1,4 @@
-"""The row of the `result` channel: what each call returned or raised."""
+"""The channel `result`: what each call returned or raised."""
 
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
@@ -57,6 +57,16 @@ class Replies(Channel[Reply]):
         where = f"step {item.step}"
         return Reply(item.step, {name: texts.content(part, self.masks, where) for name, part in item.parts.items()})
 
+    def rewritten(self, seen: Observation, texts: TextMap) -> Observation:
+        """As in any channel, but with no item made for a reply that stays as it is: a case may have thousands."""
+        mapped = (
+            (at, step.result, texts.content(step.result, self.masks, f"step {at}"))
+            for at, step in enumerate(seen.steps)
+            if step.result
+        )
+        changed = [Reply(at, {"": new}) for at, old, new in mapped if new != old]
+        return self.with_items(seen, changed) if changed else seen
+
     def reads_numbers(self, case: Case, seen: Observation) -> bool:
         from likewise.steps.call.replies import holds_a_number
 
@@ -96,10 +106,12 @@ class Replies(Channel[Reply]):
 
 
 def _unspelt(text: str) -> str:
+    """A text with the tags of numbered masks put back, which JSON could hold only when they were spelt out."""
     return text.encode(errors="backslashreplace").decode().translate(UNSPELL)  # no lone surrogate passes for a tag
 
 
 def _settled(comparison: Comparison, reply: Reply) -> dict[str, bytes]:
+    """A reply's parts, back in their one spelling if masks may have changed them."""
     from likewise.steps.call.replies import settled
 
     parts = {name: read_content(part) for name, part in reply.parts.items()}

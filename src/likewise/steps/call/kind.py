@@ -1,4 +1,4 @@
-"""The row of the `call` step kind."""
+"""The step kind `call`: its keys, and how they become a step."""
 
 import json
 from collections.abc import Sequence

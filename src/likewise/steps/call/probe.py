@@ -33,7 +33,7 @@ class ProbeProcess:
         self._stderr = b""
 
     def start(self, launch: Launch, start_of: Callable[[Launch], Start | None] = lambda _: None) -> None:
-        """`start_of` may give another way to start it than as a new program."""
+        """Start the probe: as a new program, unless `start_of` gives another way, such as forking a template."""
         launch = launch._replace(env={**launch.env, "LIKEWISE_REPLY": self._fifo})
         start = start_of(launch) or start_on_streams
         os.mkfifo(self._fifo, 0o600)
@@ -83,6 +83,7 @@ class ProbeProcess:
             os.unlink(self._fifo)
 
     def failure(self, reason: str, kind: CutoffKind, said: str = "") -> EarlyEnd:
+        """What ends the side's run at the latest request."""
         channel = "exit" if kind == "timeout" else "result"
         return EarlyEnd(Cutoff(self._output.step, reason, channel=channel, kind=kind, said=said))
 
@@ -96,6 +97,7 @@ class ProbeProcess:
             self._requests = None
 
     def _drain(self) -> None:
+        """Read what the probe has already printed, so that it counts for this call and not the next."""
         for _ in range(_READS_TO_EMPTY_A_PIPE):
             reads = self._reads
             if not self._supervisor.serve_ready() or reads == self._reads:
@@ -134,16 +136,19 @@ class Probes:
     def __init__(self, run: SideRun) -> None:
         self._run = run
         self._processes: dict[str | None, ProbeProcess] = {}
+        self._kept: set[str | None] = set()
         self._unanswered: tuple[Output, EarlyEnd] | None = None
 
     def run(self, step: Step) -> None:
         assert step.call
         run, output = self._run, self._run.supervisor.next_output()
+        doer = run.doer(step)
         if (process := self._processes.get(step.by)) is None:
             fifo = f"{run.workspace.path}/reply-{len(self._processes)}"
             process = self._processes[step.by] = ProbeProcess(run.supervisor, fifo, run.setup.limits.max_output_mb)
-            process.start(run.launch(step, run.doer(step).probe), partial(self._forking_start, step))
-        line = process.ask(request_for(renamed(step, run.doer(step).side, run.case)), output, step.timeout)
+            process.start(run.launch(step, doer.probe), partial(self._forking_start, step))
+        line = process.ask(request_for(renamed(step.call, doer.side, self._kept)), output, step.timeout)
+        self._kept.add(step.call.keep)
         try:
             reply, effects = read_reply(line, step.call)
         except ValueError as error:
@@ -154,7 +159,7 @@ class Probes:
             return
         output.exit = 0
         output.result = reply if len(reply) <= MEMORY_LIMIT else spooled([reply], run.workspace.blobs)
-        if run.doer(step).side.python:  # it leaves out those that it watched and did not see
+        if doer.side.python:  # that probe leaves out the effects that it watched and did not see
             effects = _watched_by_python(reply) | effects
         for name, text in effects.items():
             run.report_effect(name, output.step, text)
@@ -178,7 +183,7 @@ class Probes:
         return self._run.program.side.name == "port" and not (step.call.keep or is_shared)
 
     def _report_unanswered(self) -> None:
-        """The first fault is the run's cutoff, which is what pins hold. Any other stays as its step's result."""
+        """Raise the first fault as the run's cutoff, which is what pins hold. Any other stays its step's result."""
         if self._unanswered:
             output, failure = self._unanswered
             output.exit, output.result = None, b""

@@ -12,7 +12,7 @@ _EFFECTS = {"warnings", "exceptions", "order", "private"}
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _SIMPLE_REPLY = re.compile(rb'\{"value": ?(?:true|false|null|-?(?:0|[1-9][0-9]*)|"[ !#-[\]-~]*")}')  # needs no parsing
 _SHAPE = json.JSONDecoder(parse_int=len, parse_float=len)  # the judge reads the numbers, which may be of any size
-_quote = json.JSONEncoder(ensure_ascii=False).encode
+_quote = json.encoder.encode_basestring
 
 
 class Unanswered(ValueError):
@@ -58,6 +58,7 @@ def fault_reply(line: bytes) -> bytes:
 
 
 def _flaw_in(reply: object) -> str | None:
+    """How a reply breaks the protocol, in words that follow "a reply that"."""
     optional = {"args", "kwargs", "kept", "effects"}
     if not isinstance(reply, dict) or reply.keys() - optional not in ({"value"}, {"error"}, {"fault"}):
         return "is not an object with one of value, error and fault"
@@ -87,7 +88,7 @@ def _members(text: str) -> Iterator[tuple[str, str]]:
 
 
 def quoted(text: str) -> str:
-    """The last lines, and only whole ones: part of a secret would not be recognized, so would be shown."""
+    """The last lines of a text, to follow a message. Only whole ones, since part of a secret would not be hidden."""
     lines = [line.strip() for line in text.split("\n") if line.strip()][-3:]
     quote = " | ".join(line for line in lines if len(line) <= _LONGEST_QUOTE)
     return f": {quote}" if quote else ""

@@ -14,7 +14,7 @@ def main():  # type: () -> None
     here = os.path.dirname(os.path.realpath(__file__))
     if os.path.realpath(sys.path[0]) == here:
         del sys.path[0]  # its neighbours must shadow nothing
-    preloaded = set(sys.modules)
+    at_start = set(sys.modules)
     if sys.version_info[:2] < _OLDEST:
         import binascii
         import json
@@ -27,7 +27,7 @@ def main():  # type: () -> None
     spec = importlib.util.spec_from_file_location(_PACKAGE, os.path.join(here, "python", "__init__.py"))
     assert spec
     sys.modules[_PACKAGE] = importlib.util.module_from_spec(spec)
-    importlib.import_module(_PACKAGE + ".serving").main(sys.argv[1:], preloaded)
+    importlib.import_module(_PACKAGE + ".serving").main(sys.argv[1:], at_start)
 
 
 if __name__ == "__main__":

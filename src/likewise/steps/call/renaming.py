@@ -2,10 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable
-from itertools import takewhile
+from collections.abc import Container, Iterable
 
-from likewise.core.case import Call, Case, Step
+from likewise.core.case import Call, Case
 from likewise.core.suite import Side
 
 _NAME_IN_ARGUMENTS = re.compile(r'([{,]\s*"\$call":\s*)("[^"\\]*(?:\\.[^"\\]*)*")')
@@ -15,22 +14,18 @@ _JOINT = re.compile(r"(?<=[^_])_([^_])")
 def modules_named(side: Side, cases: Iterable[Case]) -> list[str]:
     """The modules that this side is asked for as `module:name`, by a step or by a `$call` in its arguments."""
     names = set[str]()
-    for case in cases:
-        for call in (renamed(step, side, case) for step in case.steps if step.call):
-            names.add(call.name)
-            names.update(json.loads(name) for _, name in _NAME_IN_ARGUMENTS.findall(call.args + call.kwargs))
+    for call in (renamed(step.call, side) for case in cases for step in case.steps if step.call):
+        names.add(call.name)
+        if '"$call"' in (arguments := call.args + call.kwargs):
+            names.update(json.loads(name) for _, name in _NAME_IN_ARGUMENTS.findall(arguments))
     return sorted({name.rpartition(":")[0] for name in names} - {""})
 
 
-def renamed(step: Step, side: Side, case: Case) -> Call:
-    """The step's call as this side is to get it."""
-    call = step.call
-    assert call
+def renamed(call: Call, side: Side, kept: Container[str | None] = ()) -> Call:
+    """The call as this side is to get it. `kept` has the names of earlier steps' objects, which stay as they are."""
     converts = bool(side.node and side.node.names)
     if not (side.rename or converts):
         return call
-    earlier = takewhile(lambda other: other is not step, case.steps)
-    kept = {other.call.keep for other in earlier if other.call}
 
     def own_part(part: str) -> str:
         if part in side.rename:
@@ -43,9 +38,8 @@ def renamed(step: Step, side: Side, case: Case) -> Call:
             return side.rename[name]
         module, colon, path = name.rpartition(":")
         first, *rest = path.split(".")
-        return (
-            module + colon + ".".join([first if first in kept and not colon else own_part(first), *map(own_part, rest)])
-        )
+        start = first if first in kept and not colon else own_part(first)
+        return module + colon + ".".join([start, *map(own_part, rest)])
 
     def in_arguments(text: str) -> str:
         return _NAME_IN_ARGUMENTS.sub(lambda match: match[1] + json.dumps(own_name(json.loads(match[2]))), text)

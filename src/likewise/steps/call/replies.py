@@ -27,6 +27,8 @@ _SUBJECTS = {"args": "args differ", "kwargs": "kwargs differ", "kept": "kept obj
 _DEEDS = {"error": "raised an error", "fault": "could not answer"}
 _TABLE = re.compile(b'"\\$(?:%s)"' % "|".join(tag[1:] for tag in TAGS).encode())
 _STRING_OR_DIGIT = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|([0-9])')
+_ESCAPE = re.compile(rb'\\(?:(n(?!"))|.)')  # the group is a line break that does not end its string
+_LONGEST_LINE = 80
 _UNORDERED = ("$set", "$dict")
 _NOT_FINITE = {b"NaN", b"Infinity", b"-Infinity"}
 _MOST_PLAIN_DIGITS = 21  # a float with more is written with an exponent
@@ -54,7 +56,7 @@ def parts_of(comparison: Comparison, result: Content, other: Content, side: str)
 
 
 def _kept_counts(comparison: Comparison, kept: Any, other: bytes, side: str) -> bool:
-    """Whether the changes to kept objects are a part. Those that both sides made are none, so older pins hold."""
+    """Whether the changes to kept objects are compared. Equal ones are left out, so that older pins hold."""
     try:
         theirs = parse_spelt(other)
     except ValueError:
@@ -112,6 +114,7 @@ def by_order(text: bytes, tag: str) -> tuple[list[str], list[str]]:
 def result_difference(
     ref: dict[str, bytes], port: dict[str, bytes], tolerance: Tolerance | None, step: int, name: str
 ) -> Difference | None:
+    """How the parts of two replies to the call of `name` differ, if they do beyond the tolerance."""
     shown, summaries = [b"", b""], []
     for part, label in _LABELS.items():
         given = {side: reply[part] for side, reply in enumerate((ref, port)) if part in reply}
@@ -119,8 +122,9 @@ def result_difference(
             continue
         old, new, cell = _narrowed(given[min(given)], given[max(given)], tolerance)
         compared = compare_json(old, new, tolerance, (), lines=False)
-        for side, text in zip(given, (compared.ref, compared.port), strict=False):
-            shown[side] += label + read_content(text).removesuffix(b"\n") + b"\n"
+        texts = _with_lines_apart([read_content(compared.ref), read_content(compared.port)])
+        for side, text in zip(given, texts, strict=False):
+            shown[side] += label + text.removesuffix(b"\n") + b"\n"
         if compared.ref != compared.port:
             where = cell or compared.summary.removeprefix(FIRST_DIFFERS).removesuffix(" at $")
             summaries.append(f"the {_SUBJECTS.get(part, f'{part} differs')}{where}")
@@ -131,6 +135,13 @@ def result_difference(
         return None
     summary = (f"{name}: " if name else "") + "; ".join(summaries)
     return Difference("result", step, summary=summary, ref=shown[0], port=shown[1])
+
+
+def _with_lines_apart(texts: list[bytes]) -> list[bytes]:
+    """The texts with a break after each `\\n` in their strings, if one of those is too long to read on a line."""
+    if not any(len(line) > _LONGEST_LINE and rb"\n" in line for text in texts for line in text.split(b"\n")):
+        return texts
+    return [_ESCAPE.sub(lambda found: found[0] + b"\n" if found[1] else found[0], text) for text in texts]
 
 
 def _narrowed(ref: bytes, port: bytes, tolerance: Tolerance | None) -> tuple[bytes, bytes, str]:

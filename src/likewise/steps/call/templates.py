@@ -75,8 +75,9 @@ def forking_start(run: SideRun, step: Step, launch: Launch) -> Start | None:
 
 
 def _may_be_forked(run: SideRun, step: Step) -> bool:
-    """Not if the import might find the case's settings in the home folder, or run its stubs.
+    """Whether a fork would do what a new probe does.
 
+    It would not if the import might find the case's settings in the home folder, or run its stubs.
     Attempts at a sampled case must not share the seed of Python's hashes, which no fork can renew. And through /proc,
     a template that can read the reference would lend its eyes to an independent port.
     """
@@ -90,6 +91,7 @@ def _may_be_forked(run: SideRun, step: Step) -> bool:
 
 
 def _started(run: SideRun, step: Step, launch: Launch, key: str) -> _Template:
+    """A new template. Raises OSError if its imports did something that probes would share or miss."""
     if key in _refusals:
         raise OSError(0, _refusals[key])
     supervisor, workspace, packages = run.supervisor, run.workspace, run.doer(step).side.preload
@@ -106,14 +108,13 @@ def _started(run: SideRun, step: Step, launch: Launch, key: str) -> _Template:
         in_time = supervisor.serve_until(
             lambda: exits[pid] is not None or not any(map(supervisor.is_served, streams)), time.monotonic() + timeout
         )
-        objections = {
-            _message_on(control): True,
+        deeds = {
             f"takes more than {timeout:g} s": not in_time,
             f"prints {to_text(bytes(printed)).strip()[:200]!r}": bool(printed),
             "writes files": any(map(os.listdir, folders)),
             "starts a process": workspace.reaper.reap() or _has_left_orphans(pid),
         }
-    if objection := next((what for what, holds in objections.items() if what and holds), None):
+    if objection := _message_on(control) or next((what for what, is_done in deeds.items() if is_done), ""):
         template.end()
         _refusals[key] = f"python.preload cannot be used, since importing {', '.join(packages)} {objection}"
         raise OSError(0, _refusals[key])
@@ -126,6 +127,7 @@ def _has_left_orphans(pid: int) -> bool:
 
 
 def _message_on(control: socket.socket) -> str:
+    """The template's own objection to its imports, if it has one."""
     try:
         return to_text(control.recv(_LONGEST_MESSAGE, socket.MSG_DONTWAIT)) or "ends the process"
     except BlockingIOError:

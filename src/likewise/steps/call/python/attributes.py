@@ -62,7 +62,10 @@ class Layout:
             attributes.update(before)
             for name, slot in () if self.native else self.slots.items():
                 with contextlib.suppress(AttributeError):
-                    slot.__set__(value, stored[name]) if name in stored else slot.__delete__(value)
+                    if name in stored:
+                        slot.__set__(value, stored[name])
+                    else:
+                        slot.__delete__(value)
 
 
 def held_by(stored: dict[str, Any]) -> dict[int, Any]:

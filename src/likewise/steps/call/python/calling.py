@@ -89,6 +89,7 @@ class Server:
         return {"value": form}, {"order": order_text(encoder.orders), "private": "".join(encoder.private)}
 
     def _get(self, name: str) -> tuple[bool, Any]:
+        """Whether reading the name raised, and what it raised or gave."""
         holder, last = holder_of(name, self._module, self._kept)
         absent = object()
         if name in self._kept or inspect.getattr_static(holder, last, absent) is absent:
@@ -147,6 +148,7 @@ class _Arguments:
         return changes
 
     def _glance(self, value: Any, by_name: dict[int, str]) -> Any:
+        """A value's form, got without using it up. The list of arguments itself is not offered to the hook."""
         encoder = Encoder(opaque=by_name, hook=self._hook, glancing=True)
         is_ours = any(value is each for each in self._given.values())
         return encoder.without_hook(value) if is_ours else encoder.encode(value)

@@ -65,9 +65,12 @@ class Objects:
             self._owners.pop()
 
     def _count(self, value: Any) -> None:
-        self._repeats += id(value) in self._met and len(self._owners) > 1
+        """Note that an object was met, and give up on a graph whose inner objects are met again too often."""
+        is_inner = len(self._owners) > 1
+        if is_inner and id(value) in self._met:
+            self._repeats += 1
         self._met[id(value)] = value
-        if self._repeats > _MOST_REPEATS and len(self._owners) > 1:
+        if is_inner and self._repeats > _MOST_REPEATS:
             raise no_form(value, ", since its parts refer to each other in too many ways")
 
     def _is_derived(self, value: Any) -> bool:
@@ -75,6 +78,7 @@ class Objects:
         return type(value) in self._deriving and not any(id(value) in held for held in self._owners)
 
     def _members(self, value: Any, layout: Layout) -> dict[str, Any]:
+        """The members of its `$object`: what it shows in public, or its private state if it shows nothing."""
         named = {"$class": type(value).__name__}
         if model := model_fields(value):
             self._note_private(value, model[1])
@@ -197,6 +201,7 @@ class Objects:
         return {"$state": self._encoder.without_hook([_classes_named(recipe[0]), *recipe[1:]])}
 
     def _stored_form(self, value: Any, layout: Layout, levels: float) -> Any:
+        """Its form from its stored attributes alone, down to so many levels of objects. No property runs."""
         if levels <= 0:
             return {"$opaque": type(value).__name__}
         self._owners.append({})
@@ -224,6 +229,7 @@ class Objects:
             encoder.glancing, encoder.orders, self._levels_left = before
 
     def _note_private(self, value: Any, private: dict[str, Any]) -> None:
+        """Add an object's private attributes to the effect `private`."""
         if self._encoder.glancing:
             return
         for name, item in sorted(private.items()):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import _thread
 import atexit
+import functools
 import gc
-import importlib
+import importlib.machinery
 import os
 import sys
 import time
@@ -135,15 +136,31 @@ class ImportWatch:
 
     def __init__(self, packages: list[str]) -> None:
         self._packages, self._before, self._started = packages, _surroundings(), time.process_time()
-        self._changed: list[str] | None = None
+        self._changed: list[str] = []
+        self._is_in_a_package = False
         finders: Any = sys.meta_path
         finders[:0] = [self] if packages else []
 
-    def find_spec(self, name: str, *_: object) -> None:
-        if self._changed is None and any(name == package.partition(".")[0] for package in self._packages):
-            self._changed = [what for what, now in _surroundings().items() if now != self._before[what]]
+    def find_spec(self, name: str, *where: Any) -> Any:
+        """Before each package runs, note what has changed. What an earlier package changed does not count."""
+        if self._is_in_a_package or not any(f"{package}.".startswith(f"{name}.") for package in self._packages):
+            return None
+        self._changed += [what for what, now in _surroundings().items() if now != self._before[what]]
+        others: Any = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
+        spec: Any = next(filter(None, (finder.find_spec(name, *where) for finder in others)), None)
+        if spec and isinstance(spec.loader, importlib.machinery.SourceFileLoader):  # of which each module has its own
+            spec.loader.exec_module = functools.partial(self._run_package, spec.loader.exec_module)  # type: ignore[method-assign]
+        return spec
+
+    def _run_package(self, run: Any, module: Any) -> None:
+        self._is_in_a_package = True
+        try:
+            run(module)
+        finally:
+            self._is_in_a_package, self._before = False, _surroundings()
 
     def objection(self) -> str:
+        """Why preloading would not come to the same, in words that follow the module's name. Empty if it would."""
         unused = [package for package in self._packages if package not in sys.modules]
         if unused:
             return f"does not import {unused[0]}, so preloading that could hide a missing import"

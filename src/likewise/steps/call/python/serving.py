@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def main(words: list[str], preloaded: set[str]) -> None:
-    """`preloaded` names the modules that the interpreter had before the probe imported any."""
+def main(words: list[str], at_start: set[str]) -> None:
+    """Do as the command line says. `at_start` names the modules that Python had before the probe imported any."""
     action, name, *folders = words
     encode = folders.pop(0).partition("=")[2] if folders and folders[0].startswith("--encode=") else ""
-    for loaded in set(sys.modules) - preloaded:  # the user's modules win over those that only the probe wanted
+    for loaded in set(sys.modules) - at_start:  # the user's modules win over those that only the probe wanted
         spec = importlib.machinery.PathFinder.find_spec(loaded.partition(".")[0], folders)
         if spec and spec.origin:
             del sys.modules[loaded]
