@@ -152,6 +152,34 @@ def test_the_ports_tests_under_unittest_with_both_sources(shop):
     assert harvest(shop, *runner)[0]["added"] == []
 
 
+def test_an_endless_iterator_costs_only_its_own_use(project):
+    if why := why_uncontained():
+        pytest.skip(why)
+    module = """
+import time
+class Ticks:
+    def __init__(self, start): self._now = start
+    def __next__(self):
+        time.sleep(0.01)
+        self._now += 1
+        return self._now
+def ticks(): yield from iter(Ticks(0).__next__, None)
+def few(): yield 1
+"""
+    sides = "".join(f'[{side}]\npython = {{module = "m", path = ["{side}"]}}\n' for side in ("ref", "port"))
+    tests = "import m; m.Ticks(1); next(m.Ticks(2)); m.few(); next(m.ticks())"
+    project.write({"likewise.toml": sides + "[defaults]\ntimeout = 2\n", "ref/m.py": module, "port/m.py": module})
+    report = json.loads(project.likewise("harvest", "--json", "-", "--", sys.executable, "-c", tests).stdout)
+    assert [(each["cause"], each["example"]) for each in report["dropped"]] == [("no_form", "ticks()")]
+    (case,) = yaml.safe_load((project.root / "cases/harvested.yaml").read_text())["cases"]
+    assert [(step["call"], "keep" in step) for step in case["steps"]] == [
+        ("Ticks", True),
+        ("Ticks", True),
+        ("ticks_2.__next__", False),
+        ("few", False),
+    ]
+
+
 def test_a_ports_own_names_are_undone_and_paths_blanked(project):
     if why := why_uncontained():
         pytest.skip(why)

@@ -128,7 +128,13 @@ def _linked(calls: list[Called]) -> list[Chain]:
 
 
 def uses_of(
-    chains: list[Chain], env: dict[str, str | None], store: Store, root: str, own: OwnPaths, *, as_text: bool
+    chains: list[Chain],
+    env: dict[str, str | None],
+    store: Store,
+    places: dict[str, str],
+    own: OwnPaths,
+    *,
+    as_text: bool,
 ) -> list[list[Use]]:
     """The uses of each chain that is no repeat. With `as_text`, what looks like a path is only text."""
     distinct: dict[object, list[Use]] = {}
@@ -143,7 +149,7 @@ def uses_of(
                 word = re.sub(r"\W", "", name.split("@")[1]).lower().lstrip("_") or "object"
                 numbered[word] += 1
                 names[name] = f"{word}_{numbered[word]}"
-            use = _use(call, layout, names, states, store, root, as_text=as_text)
+            use = _use(call, layout, names, states, store, places, as_text=as_text)
             states |= {name: f"{use.key}{at}" for at, name in enumerate(call.objects)}
             uses.append(
                 use._replace(chain=number, turn=turn, step=use.step._replace(env=env), key=key_of(use.key, env))
@@ -160,7 +166,7 @@ def _use(
     names: dict[str, str],
     states: dict[str, str],
     store: Store,
-    root: str,
+    places: dict[str, str],
     *,
     as_text: bool,
 ) -> Use:
@@ -176,7 +182,7 @@ def _use(
         unfit, detail = Cause.NO_FORM, "the making of an object was not recorded"
     shown = ", ".join(filter(None, [args[1:-1], kwargs[1:-1]])) if args and kwargs else "…"
     outcome = record["error"]["type"] if "error" in record else record.get("value", "")
-    printed = Renaming({root: "<root>", **renaming.names, call.context["cwd"]: SANDBOX_FOLDER})
+    printed = Renaming({**places, **renaming.names, call.context["cwd"]: SANDBOX_FOLDER})
     doubt = Cause.TOO_LARGE if None in named.values() else Cause.UNFAITHFUL
     return Use(
         key=key_of(texts, is_read, detail, store.contents(named, layout.own)),
@@ -192,6 +198,7 @@ def _use(
         traits=frozenset({*_TOKEN.findall(args + kwargs), size_trait("arguments", len(args)), f"gave {outcome[:20]}"}),
         symbols=tuple(filter(None, [record.get("symbol")])),
         needs=frozenset(names[name] for name in call.needs),
+        may_be_endless=record.get("iterator", False),
         unfit=unfit and Cause(unfit),
         doubt=Cause.MOCK if record.get("patched") else doubt,
         detail=detail,

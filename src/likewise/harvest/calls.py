@@ -13,7 +13,7 @@ from likewise.core.case import Fixture
 from likewise.core.suite import Limits, Program
 from likewise.harvest.call_chains import Called, chains_in, uses_of
 from likewise.harvest.launchers import install_hook, put_first, write_program
-from likewise.harvest.layout import SETTINGS, Renaming, Store, case_env
+from likewise.harvest.layout import SETTINGS, Renaming, Store, case_env, observed_places
 from likewise.harvest.own_paths import OwnPaths
 from likewise.harvest.uses import Cause, Draft, Found, Use
 from likewise.observe.launch import expand
@@ -36,7 +36,7 @@ class Calls:
         self._program, self._python, self._probe = program, program.side.python, program.probe
         self._module, self._root, self._most_steps = module or self._python.module, str(root), limits.max_steps
         self._variables, self._secrets = list(variables), list(secrets)
-        self._own = OwnPaths.around(self._root)
+        self._own, self._places = OwnPaths.around(self._root), observed_places(program, root)
 
     def install(self, scratch: Path, env: dict[str, str]) -> None:
         (scratch / "calls").mkdir()
@@ -115,8 +115,8 @@ class Calls:
             draft = Draft(title, (), tests=(test,) if test else (), folder=folders[id(context["folder"])])
             portable = Renaming({self._root: "{root}"}, self._own)
             env = case_env({name: portable.applied(value) for name, value in context["env"].items()})
-            with_files = uses_of(chains, env, store, self._root, self._own, as_text=False)
-            as_text = uses_of(chains, env, store, self._root, self._own, as_text=True) if names_paths else with_files
+            with_files = uses_of(chains, env, store, self._places, self._own, as_text=False)
+            as_text = uses_of(chains, env, store, self._places, self._own, as_text=True) if names_paths else with_files
             for part, other in zip(self._in_cases(with_files), self._in_cases(as_text), strict=False):
                 is_other = [use.step for use in part] != [use.step for use in other]
                 yield draft._replace(uses=part, other_forms=(other,) if is_other else ())

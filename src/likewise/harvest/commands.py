@@ -17,7 +17,16 @@ from likewise.core.suite import Program
 from likewise.core.text import to_bytes, to_text
 from likewise.harvest.inside.snapshot import MOST_BYTES
 from likewise.harvest.launchers import calling, install_hook, own_python, put_first, write_program
-from likewise.harvest.layout import SANDBOX_FOLDER, SETTINGS, Layout, Renaming, Store, case_env, without_chance_names
+from likewise.harvest.layout import (
+    SANDBOX_FOLDER,
+    SETTINGS,
+    Layout,
+    Renaming,
+    Store,
+    case_env,
+    observed_places,
+    without_chance_names,
+)
 from likewise.harvest.own_paths import OwnPaths
 from likewise.harvest.uses import Cause, Draft, Found, Use, key_of, size_trait
 from likewise.observe.launch import expand, find_on_path
@@ -89,7 +98,7 @@ class Commands:
         self._command, self._side, self._root = program.command, program.side, str(root)
         self._names = [name] if name else _names_of(program.side.command)
         self._variables, self._secrets = [*SETTINGS, *variables], list(secrets)
-        self._own = OwnPaths.around(self._root)
+        self._own, self._places = OwnPaths.around(self._root), observed_places(program, root)
 
     def install(self, scratch: Path, env: dict[str, str]) -> None:
         (scratch / "commands").mkdir()
@@ -175,7 +184,7 @@ class Commands:
         contents = store.contents(record["before"], self._own)
         variables = case_env({name: anonymous.applied(value) for name, value in record["env"].items()})
         flags = sorted({flag[0] for word in _before_operands(words) if (flag := _FLAG.match(word))})
-        printed = Renaming({self._root: "<root>", **renaming.names, record["cwd"]: SANDBOX_FOLDER})
+        printed = Renaming({**self._places, **renaming.names, record["cwd"]: SANDBOX_FOLDER})
         layout.add({name: copy for name, copy in record["after"].items() if name not in record["before"]})
         changed = _changes(fixtures, layout.fixtures(record["after"], store))
         unfit = None

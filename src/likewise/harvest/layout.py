@@ -10,6 +10,7 @@ from typing import NamedTuple
 from likewise.core.case import LOCALE_VARIABLES, Fixture
 from likewise.core.content import Blob, Content, read_content, sha256_of
 from likewise.core.globs import parents_of
+from likewise.core.suite import Program
 from likewise.harvest.own_paths import OwnPaths
 
 Copy = list[tuple[str, str, int, str]]  # as inside/snapshot.py makes it
@@ -133,6 +134,14 @@ def tidied(fixtures: Iterable[Fixture]) -> tuple[Fixture, ...]:
     parents = {parent for path in by_path for parent in parents_of(path)}
     needed = (each for path, each in by_path.items() if path not in parents or each.mode not in (0o755, 0o777))
     return tuple(sorted(needed, key=lambda fixture: fixture.path))
+
+
+def observed_places(program: Program, root: Path) -> dict[str, str]:
+    """How an observation spells the folders that the tests saw the program in."""
+    places = {str(folder): "<root>" for folder in (root, program.side.root) if folder}
+    if program.environment and program.side.requires:
+        places[program.environment.folder] = "<environment>"
+    return places
 
 
 def without_chance_names(renaming: Renaming) -> Renaming:

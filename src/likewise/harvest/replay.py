@@ -17,6 +17,7 @@ from likewise.run.trial import against_itself
 
 _FAULTS_OF_A_FAMILY = 3  # each costs a replay, so after these the family's other uses in that case go with them
 _MOST_SHRINKING_REPLAYS = 60
+_SECONDS_TO_DRAIN = 10.0
 
 
 class Sifted(NamedTuple):
@@ -88,18 +89,17 @@ class Replayer(NamedTuple):
     def case(self, draft: Draft) -> Case:
         """The case as it will be once it is loaded, with the defaults under it."""
         case = case_of(draft, self.blank)
-        first, *others = map(self._with_defaults, case.steps)
+        first, *others = map(self._with_defaults, case.steps, draft.uses)
         fixtures = tidied([*self.blank.steps[0].fixtures, *first.fixtures])
         return case._replace(steps=(first._replace(fixtures=fixtures), *others))
 
-    def _with_defaults(self, step: Step) -> Step:
+    def _with_defaults(self, step: Step, use: Use) -> Step:
         usual = self.blank.steps[0]
         if request := step.request:
             headers = {name.lower(): value for name, value in self.headers.items()} | request.headers
             step = step._replace(request=request._replace(headers=headers))
-        return step._replace(
-            env=usual.env | step.env, timeout=usual.timeout, stubs=usual.stubs, http_stubs=usual.http_stubs
-        )
+        timeout = min(usual.timeout, _SECONDS_TO_DRAIN) if _is_drained(use) else usual.timeout
+        return step._replace(env=usual.env | step.env, timeout=timeout, stubs=usual.stubs, http_stubs=usual.http_stubs)
 
     def _needed_of(self, workspace: Workspace, draft: Draft, folder: Sequence[Fixture]) -> list[Fixture]:
         """The part of a working folder that the uses need. The rest would be noise, and may be private."""
@@ -150,6 +150,10 @@ def _with_first_causes(dropped: Sequence[Use]) -> tuple[Use, ...]:
     return tuple(uses)
 
 
+def _is_drained(use: Use) -> bool:
+    return use.may_be_endless and not use.gives
+
+
 def _losses(sifted: Sifted) -> int:
     return len(sifted.dropped)
 
@@ -182,10 +186,13 @@ def _cut_off(uses: Sequence[Use], seen: Observation, faults: Counter[str]) -> di
     if first.step.request:
         return _unanswered(uses, seen.cutoff, faults)
     cause = {"unanswered": Cause.NO_FORM, "overflow": Cause.TOO_LARGE}.get(seen.cutoff.kind, first.doubt)
+    detail = f"the replay {seen.cutoff.reason}"
+    if seen.cutoff.kind == "timeout" and _is_drained(first):
+        cause, detail = Cause.NO_FORM, f"it gives an iterator that may have no end: {detail}"
     faults[first.family] += 1
     gives_up = faults[first.family] > _FAULTS_OF_A_FAMILY or seen.cutoff.kind == "timeout"
     return {
-        at: use._replace(unfit=cause, detail=f"the replay {seen.cutoff.reason}")
+        at: use._replace(unfit=cause, detail=detail)
         for at, use in enumerate(uses)
         if at == seen.cutoff.step or (gives_up and at > seen.cutoff.step and use.family == first.family)
     }

@@ -53,6 +53,7 @@ class Use(NamedTuple):
     chain: int = 0
     turn: int = 0  # its place among the uses of its case
     needs: frozenset[str] = frozenset()
+    may_be_endless: bool = False  # it gives an iterator, of which the tests may have taken only the start
     unfit: Cause | None = None
     doubt: Cause = Cause.UNFAITHFUL
     detail: str = ""
@@ -116,8 +117,11 @@ def key_of(*parts: object) -> str:
 
 
 def steps_of(draft: Draft) -> list[Step]:
-    """Its steps. An object is kept only for a later step, since one that is kept is not compared."""
-    needed = {name for use in draft.uses for name in use.needs}
+    """Its steps. An object is kept only for a later step, since one that is kept is not compared.
+
+    But the package's own iterators stay kept: to compare one is to drain it, and the tests' own `next` is a step.
+    """
+    needed = {name for use in draft.uses for name in (*use.needs, *(use.gives if use.may_be_endless else ()))}
     first, *others = (_giving_only(needed, use.step) for use in draft.uses)
     return [first._replace(fixtures=tidied([*draft.files, *first.fixtures])), *others]
 

@@ -97,6 +97,9 @@ class Recorder:
                 record.setdefault("unfit", ("no_form", "it returns a function"))
             elif not names.kept(value) and (record.get("makes") or any(map(names.is_own, {*map(type, parts)}))):
                 record["keep"] = names.keep(value)
+            step = getattr(type(value), "__next__", None)
+            if inspect.isfunction(step) or inspect.isasyncgen(value) or (step and "keep" not in record):
+                record["iterator"] = True  # but not the package's own in C, whose items no wrapper sees
             if len(form := _dumps(Result().encode(value))) <= _MOST_BYTES:
                 record["value"] = form
         except Exception:  # then only the replays tell what it returns

@@ -51,12 +51,6 @@ def compare_lines(ref: Content, port: Content, options: Options, ignores: Ignore
     return compare_values(ref, port, options, ignores, _LINES)
 
 
-def compare_json(
-    ref: Content, port: Content, tolerance: Tolerance | None, ignores: Ignores, *, lines: bool
-) -> Compared:
-    return compare_values(ref, port, {"tolerance": tolerance}, ignores, _LINES if lines else _DOCUMENT)
-
-
 def check_document(content: Content, options: Options, ignores: Ignores) -> Compared:
     return _check(content, ignores, _DOCUMENT)
 

@@ -11,7 +11,7 @@ from typing import Any
 from likewise.core.case import Tolerance
 from likewise.core.text import visible
 from likewise.judge.comparators.json_text import scalar_text, spelt
-from likewise.judge.comparators.json_values import compare_json
+from likewise.judge.comparators.json_values import compare_document
 from likewise.judge.comparators.tolerance import within
 
 TAGS = ("$array", "$frame", "$series", "$index")
@@ -107,7 +107,7 @@ class Narrowing:
         if isinstance(ref, bytes) and isinstance(port, bytes):
             return within(self._tolerance, Decimal(ref.decode()), Decimal(port.decode()))
         old, new = (spelt(cell, valid=True).encode("utf-8", "backslashreplace") for cell in (ref, port))
-        compared = compare_json(old, new, self._tolerance, (), lines=False)
+        compared = compare_document(old, new, {"tolerance": self._tolerance}, ())
         return compared.ref == compared.port
 
 

@@ -11,7 +11,7 @@ from likewise.core.text import counted
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.json_paths import without_ignored
 from likewise.judge.comparators.json_text import parse, parse_spelt, scalar_text, spelt
-from likewise.judge.comparators.json_values import FIRST_DIFFERS, compare_json
+from likewise.judge.comparators.json_values import FIRST_DIFFERS, compare_document
 from likewise.judge.comparators.table import Comparison
 from likewise.steps.call.cells import TAGS, Narrowing, drop_ignored_columns, without_types
 
@@ -121,7 +121,7 @@ def result_difference(
         if not given:
             continue
         old, new, cell = _narrowed(given[min(given)], given[max(given)], tolerance)
-        compared = compare_json(old, new, tolerance, (), lines=False)
+        compared = compare_document(old, new, {"tolerance": tolerance}, ())
         texts = _with_lines_apart([read_content(compared.ref), read_content(compared.port)])
         for side, text in zip(given, texts, strict=False):
             shown[side] += label + text.removesuffix(b"\n") + b"\n"
