@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from functools import cache
+from itertools import islice
 
 from likewise.audit.bare_cells import bare_cell_faults
 from likewise.audit.baseline import agree
@@ -24,6 +25,7 @@ from likewise.run.trial import against_itself
 from likewise.table import TABLES
 
 _MOST_FAULTS, _MOST_TEXTS, _FAULTS_IN_A_FILE, _EXAMPLES = 40, 400, 12, 3
+_PRINTED = ("stdout", "stderr", "result", "response")
 _Rule = Mask | Ignore
 
 
@@ -49,20 +51,25 @@ def broad_masks(case: Case, seen: Observation, other: Observation, only: Collect
 def _in_channel(
     case: Case, seen: Observation, other: Observation, channel: str, rules: list[_Rule], *, only_content: bool = False
 ) -> Iterator[Remark]:
-    faults = _faults(case, seen, other, channel, only_content)
+    faults, every = _faults(case, seen, other, channel, only_content), _rules(case)
 
     @cache
     def hidden(at: int, *under: _Rule) -> bool:
-        return agree(_under(case, under), seen, faults[at].planted())
+        ruled, planted = _under(case, under), faults[at].planted()
+        if seen.databases and channel in _PRINTED:  # most faults show without those, which take longest to compare
+            quick = ruled._replace(compare=ruled.compare._replace(databases=False))
+            if against_itself(quick, [seen], [planted]).differences:
+                return False
+        return agree(ruled, seen, planted)
 
-    every = _rules(case)
-    # What a case without rules would not report either is not compared, and does not count.
-    counting = [at for at in range(len(faults)) if not (hidden(at, *every) and hidden(at))]
     for rule in rules:
-        fair = [at for at in counting if not _is_unfair(rule, faults[at], seen, other)]
-        missed = [at for at in fair if hidden(at, *every)]
-        if 2 * len(missed) <= len(fair):
+        tried = [at for at, fault in enumerate(faults) if not _is_unfair(rule, fault, seen, other)]
+        half = (len(tried) + 1) // 2  # once so many have shown, the rest cannot be a majority
+        if len(list(islice((at for at in tried if not hidden(at, *every)), half))) == half:
             continue
+        # What a case without rules would not report either is not compared, and does not count.
+        fair = [at for at in tried if not (hidden(at, *every) and hidden(at))]
+        missed = [at for at in fair if hidden(at, *every)]
         rest = [each for each in every if each is not rule]
         missed = [at for at in missed if hidden(at, rule) or not hidden(at, *rest)]
         if 2 * len(missed) > len(fair):
