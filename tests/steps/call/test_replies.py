@@ -100,7 +100,7 @@ def test_a_pin_covers_the_value_and_not_its_spelling():
 
 
 def test_the_difference_names_the_function_and_the_place():
-    found = result_difference({"value": b'{"a": 1}'}, {"value": b'{"a": 2}', "args": b"[]"}, None, 0, "f")
+    found = result_difference({"value": b'{"a": 1}'}, {"value": b'{"a": 2}', "args": b"[]"}, None, 0, Call("f"))
     assert found.summary == "f: the value differs at $.a; only the port changed its args"
     assert found.port == b'returned {\n  "a": 2\n}\nargs became []\n'
 
@@ -168,6 +168,15 @@ def test_kept_objects_count_only_where_both_sides_report_them_and_disagree():
     assert (unreported.status, len(unreported.notes)) == ("same", 1)
 
 
+def test_steps_that_need_an_object_which_the_port_did_not_make_are_not_listed_again():
+    calls = [Call("Cart", keep="cart"), Call("cart.add"), Call("pay", '[{"$ref":"cart"}]'), Call("other")]
+    case = Case("c", Place(""), tuple(Step(call=call) for call in calls))
+    replies = ['"value": null'] * 4, [error("E", "no")[1:], *['"fault": "unknown"'] * 3]
+    runs = [Observation(tuple(StepOutput(result=f"{{{each}}}".encode()) for each in side)) for side in replies]
+    made, other = judge(case, runs[:1], runs[1:]).differences
+    assert (made.ref, other.step) == (b"returned the object to keep\n", 3)
+
+
 def test_a_long_text_is_shown_a_line_at_a_time():
     old, new = ({"value": json.dumps(f"{'a' * 80}\nC:\\new\n{last}\n").encode()} for last in ("one", "two"))
-    assert result_difference(old, new, None, 0, "f").port.splitlines()[1:] == [rb"C:\\new\n", rb'two\n"']
+    assert result_difference(old, new, None, 0, Call("f")).port.splitlines()[1:] == [rb"C:\\new\n", rb'two\n"']

@@ -113,6 +113,8 @@ class Recorder:
             record["error"] = {"type": type(error).__name__, "message": str(error)}
         except Exception:
             record["unfit"] = "no_form", "its error has no message"
+        if record.get("iterator"):  # a port may make the one that the reference refuses, and it must not be drained
+            record["keep"] = self._names.fresh(record["family"])
         self._finish(record)
 
     def _pass_over(self, name: str) -> None:
@@ -132,6 +134,8 @@ class Recorder:
         is_whole = role in ("function", "init", "new")
         record["family"] = record["call"] = kind.__name__ if is_whole else f"{kind.__name__}.{name}"
         record["makes"] = role in ("init", "new")
+        if record["makes"] and inspect.isfunction(getattr(kind, "__next__", None)):
+            record["iterator"] = True
         if is_whole:
             record["symbol"] = f"{'function' if role == 'function' else 'class'}:{kind.__module__}.{kind.__qualname__}"
         elif isinstance(owner, type):

@@ -80,10 +80,14 @@ class Names:
         home, _, name = public.partition(":")
         return name if home == self._default else public
 
-    def keep(self, value: Any) -> str:
-        """Give it a name that no other process gives. It is held weakly if it can be, since tests may await its end."""
+    def fresh(self, kind: str) -> str:
+        """A name for an object of this class, which no other process gives."""
         self._count += 1
-        name, key = f"@{type(value).__name__}@{self._process}@{self._count}@", id(value)
+        return f"@{kind}@{self._process}@{self._count}@"
+
+    def keep(self, value: Any) -> str:
+        """Give it a name. It is held weakly if it can be, since tests may await its end."""
+        name, key = self.fresh(type(value).__name__), id(value)
         try:
             self._objects[key] = weakref.ref(value, lambda _: self._objects.pop(key, None)), name
         except TypeError:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from likewise.core.case import Case
+from likewise.core.case import Call, Case
 from likewise.core.channel import Channel, Passage, TextMap
 from likewise.core.content import Content, read_content
 from likewise.core.observation import Observation
@@ -94,15 +94,24 @@ class Replies(Channel[Reply]):
     def differences(self, comparison: Comparison, ref: list[Reply], port: list[Reply]) -> Iterator[Difference]:
         from likewise.steps.call.replies import result_difference
 
+        unmade = set[str]()  # the objects that the port was to keep and did not, which is a difference already
         for old, new in zip(ref, port, strict=True):
-            if old != new:
-                call, tolerance = comparison.case.steps[old.step].call, comparison.of_step(old.step).compare.tolerance
+            if old == new:
+                continue
+            call = comparison.case.steps[old.step].call or Call("")
+            if not ("fault" in new.parts and _needs_any(call, unmade)):
                 parts = _settled(comparison, old), _settled(comparison, new)
-                if found := result_difference(*parts, tolerance, old.step, call.name if call else ""):
+                if found := result_difference(*parts, comparison.of_step(old.step).compare.tolerance, old.step, call):
                     yield found
+            if call.keep and "value" in old.parts and "value" not in new.parts:
+                unmade.add(call.keep)
 
     def pinned(self, comparison: Comparison, items: list[Reply]) -> object:
         return [_settled(comparison, reply) or None for reply in items]
+
+
+def _needs_any(call: Call, kept: set[str]) -> bool:
+    return any(call.name.partition(".")[0] == name or f'"$ref":"{name}"' in call.args + call.kwargs for name in kept)
 
 
 def _unspelt(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from likewise.core.case import Tolerance
+from likewise.core.case import Call, Tolerance
 from likewise.core.content import Content, read_content
 from likewise.core.errors import LikewiseError
 from likewise.core.text import counted
@@ -112,9 +112,9 @@ def by_order(text: bytes, tag: str) -> tuple[list[str], list[str]]:
 
 
 def result_difference(
-    ref: dict[str, bytes], port: dict[str, bytes], tolerance: Tolerance | None, step: int, name: str
+    ref: dict[str, bytes], port: dict[str, bytes], tolerance: Tolerance | None, step: int, call: Call
 ) -> Difference | None:
-    """How the parts of two replies to the call of `name` differ, if they do beyond the tolerance."""
+    """How the parts of two replies to a call differ, if they do beyond the tolerance."""
     shown, summaries = [b"", b""], []
     for part, label in _LABELS.items():
         given = {side: reply[part] for side, reply in enumerate((ref, port)) if part in reply}
@@ -123,6 +123,8 @@ def result_difference(
         old, new, cell = _narrowed(given[min(given)], given[max(given)], tolerance)
         compared = compare_document(old, new, {"tolerance": tolerance}, ())
         texts = _with_lines_apart([read_content(compared.ref), read_content(compared.port)])
+        if call.keep and part == "value" and len(given) == 1:
+            texts = [b"the object to keep"]
         for side, text in zip(given, texts, strict=False):
             shown[side] += label + text.removesuffix(b"\n") + b"\n"
         if compared.ref != compared.port:
@@ -133,7 +135,7 @@ def result_difference(
             summaries.append(f"only the {'reference' if part in ref else 'port'} {did}")
     if shown[0] == shown[1] and not summaries:
         return None
-    summary = (f"{name}: " if name else "") + "; ".join(summaries)
+    summary = (f"{call.name}: " if call.name else "") + "; ".join(summaries)
     return Difference("result", step, summary=summary, ref=shown[0], port=shown[1])
 
 
