@@ -135,6 +135,15 @@ def test_refusing_a_value_may_differ_only_in_wording(project, refusal, kind):
     assert [(found["flags"], found["kind"]) for found in report["findings"]] == [(["-n"], kind)]
 
 
+def test_flags_that_the_port_ignores_in_the_same_words_are_one_finding(project):
+    ignoring = '-[fuq]) echo "ignoring option $1" >&2;;'
+    project.pair(tool("-f -u -q", "-f) : >left;; -u) echo up;; -q) ;;"), tool("", ignoring), [{"stdin": "a\n"}])
+    lines = project.likewise("explore", "--runs", 50).stdout.splitlines()
+    at = lines.index("files differ: -f (also with -u, -q)")
+    assert lines[at + 1] == "  likewise try --ref ref/tool --port port/tool --contain -- -f"
+    assert not any(line.startswith(("stdout differs: -u", "stderr is worded differently: -q")) for line in lines)
+
+
 def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project, assert_commands_reproduce):
     sample = "".join(f"row {number}\n" for number in range(20)) + "ZEBRA\n"
     ends = ('cat "$@"', 'if [ $# = 0 ]; then cat; else cat "$@" | sed s/ZEBRA/horse/; fi', 'cat "$@" | sed s/ZEBRA/x/')

@@ -4,11 +4,12 @@ import pytest
 
 from likewise.core.case import Case, Step
 from likewise.core.errors import LikewiseError, Place
+from likewise.core.verdict import Status, Verdict
 from likewise.explore.comparing.evidence import Evidence
 from likewise.explore.comparing.reading import Reading, Symptom, own_symptom
-from likewise.explore.findings import Cause
+from likewise.explore.findings import Cause, Finding, for_the_report
 from likewise.explore.flags.inputs import built_in_inputs, suite_inputs
-from likewise.explore.flags.values import Use, flag_by_hand, uses_of
+from likewise.explore.flags.values import Use, flag_by_hand, uses_of, written_values
 from likewise.surface.help.reader import Flag
 
 BLANK = Case("", Place(""), (Step(),))
@@ -104,3 +105,19 @@ def test_one_message_is_one_cause_though_an_argument_holds_one_of_its_words():
     whole = Cause(Symptom("success", True, False), complaint="must be whole", said="must be whole")
     assert whole.explains(whole._replace(complaint="must whole"))
     assert not whole.explains(whole._replace(complaint="must be small", said="must be small"))
+
+
+def test_a_flag_is_given_the_suites_values_first():
+    flag = Flag(("-t", "--type"), "KIND", values=1)
+    written = written_values(flag, [("dir", "-t", "d"), ("--type=l", "x"), ("--types=no", "-t")])
+    assert [use.words for use in uses_of(flag, "-t", written)[:3]] == [("-t", "d"), ("-td",), ("-t", "l")]
+
+
+def test_a_refusal_in_the_same_words_is_a_repeat_only_with_the_same_flags():
+    def finding(flag, symptom):
+        cause = Cause(symptom, protest="syntax error")
+        return Finding(cause, with_argv(flag, symptom.aspect), Verdict(Status.DIFFERS), flags=(flag,))
+
+    first, both_fail = finding("-a", Symptom("success", True, False)), Symptom("exit", False, False)
+    report = for_the_report([first, finding("-a", both_fail), finding("-b", both_fail)], 60)
+    assert [(each.kind, each.flags) for each in report] == [("success", ("-a",)), ("exit", ("-b",))]

@@ -35,6 +35,14 @@ def test_hints_seeds_and_what_each_side_offers(project, assert_commands_reproduc
     assert_commands_reproduce({"findings": report["findings"][:2]})
 
 
+def test_a_function_borrows_what_the_suite_passes_for_a_parameter_of_that_name(project):
+    code = "def first(code): return code[0]\ndef number(code: str): return int(code.split(chr(35))[1]) + {}\n"
+    library(project, code.format(0), code.format(1), [{"call": "first", "args": ["#5"]}])
+    assert [call[:2] for call in calls(project.json("explore", "--runs", 2, "--call", "number"))] == [
+        ("result", "number")
+    ]
+
+
 def test_noise_and_state_in_a_shared_probe_are_no_findings(project):
     noisy = "import os\ndef toss(n: int): return os.urandom(1)[0] % 2\n"
     counting = "calls = []\ndef count(n: int): calls.append(n); return {}\n"

@@ -31,7 +31,7 @@ class Cause(NamedTuple):
     """What is known of why a case differs.
 
     `subject` is the function that it calls, and `situation` names its awkward surroundings, if it has any.
-    `complaint` and `said` are those of its reading, and `features` what is remarkable in the case.
+    `complaint`, `said` and `protest` are those of its reading, and `features` what is remarkable in the case.
     """
 
     symptom: Symptom
@@ -39,6 +39,7 @@ class Cause(NamedTuple):
     situation: str = ""
     complaint: str = ""
     said: str = ""
+    protest: str = ""
     features: frozenset[str] = frozenset()
 
     @property
@@ -74,6 +75,7 @@ def cause_of(case: Case, reading: Reading, symptom: Symptom, situation: str = ""
         situation=situation,
         complaint=reading.complaint,
         said=reading.said,
+        protest=reading.protest,
         features=features_of(case),
     )
 
@@ -81,7 +83,7 @@ def cause_of(case: Case, reading: Reading, symptom: Symptom, situation: str = ""
 class Finding(NamedTuple):
     """A confirmed difference. `offer` is set if it lies in what the sides offer, and not in what they do with it.
 
-    Findings that were merged keep the `other_cases` that name other flags, or the other functions of `also_in`.
+    Findings that were merged keep the `other_cases` that show it `also_with` other flags, or `also_in` other functions.
     Its case `is_smallest` if shrinking it was not cut short.
     """
 
@@ -91,8 +93,13 @@ class Finding(NamedTuple):
     flags: tuple[str, ...] = ()
     offer: Literal["", "rejected", "missing", "extra", "signature"] = ""
     other_cases: tuple[Case, ...] = ()
+    also_with: tuple[str, ...] = ()
     also_in: tuple[str, ...] = ()
     is_smallest: bool = False
+
+    @property
+    def own_flags(self) -> list[str]:
+        return [flag for flag in self.flags if flag not in self.also_with]
 
     @property
     def kind(self) -> str:
@@ -134,7 +141,7 @@ def for_the_report(findings: Sequence[Finding], timeout: float) -> list[Finding]
     """One finding for each cause, the gravest first, each with a case to save. `timeout` is the suite's own."""
 
     def rank(finding: Finding) -> tuple[object, ...]:
-        is_about_itself = not finding.offer and any(flag.endswith(ABOUT_ITSELF) for flag in finding.flags)
+        is_about_itself = not finding.offer and any(flag.endswith(ABOUT_ITSELF) for flag in finding.own_flags)
         return is_about_itself, *rank_of(finding.cause.symptom), finding.offer in ("extra", "signature")
 
     kept: list[Finding] = []
@@ -149,17 +156,32 @@ def for_the_report(findings: Sequence[Finding], timeout: float) -> list[Finding]
 
 def _is_repeat(finding: Finding, first: Finding) -> bool:
     """Whether both are of rejected flags, have one case, or show one message."""
+    if not finding.offer and _has_the_protest_of(finding, first):
+        return True
     if finding.offer or first.offer:
         return finding.offer == first.offer == "rejected"
     ours, theirs = first.cause, finding.cause._replace(subject=first.cause.subject)
     return finding.case.id == first.case.id or bool(ours.complaint and ours.explains(theirs))
 
 
+def _has_the_protest_of(finding: Finding, first: Finding) -> bool:
+    """Whether the port turns down their flags in the same words. What else differs then follows from the flag."""
+    ours, theirs = first.cause, finding.cause
+    if not (finding.flags and ours.protest and ours.protest == theirs.protest):
+        return False
+    if ours.symptom.port_ok or theirs.symptom.port_ok:
+        return ours.symptom.port_ok and theirs.symptom.port_ok
+    # The words of a failure may fit many causes, as "syntax error" does.
+    return ours.symptom.ref_ok and set(finding.flags) <= set(first.flags)
+
+
 def _merged(first: Finding, other: Finding) -> Finding:
     is_elsewhere = other.cause.subject not in (first.cause.subject, *first.also_in)
-    has_more = is_elsewhere or (other.case.id != first.case.id and not set(other.flags) <= set(first.flags))
+    more_flags = tuple(flag for flag in other.flags if flag not in first.flags)
+    has_more = is_elsewhere or (other.case.id != first.case.id and more_flags)
     return first._replace(
-        flags=tuple(dict.fromkeys(first.flags + other.flags)),
+        flags=first.flags + more_flags,
+        also_with=first.also_with + more_flags,
         other_cases=(*first.other_cases, other.case) if has_more else first.other_cases,
         also_in=(*first.also_in, other.cause.subject) if is_elsewhere else first.also_in,
     )

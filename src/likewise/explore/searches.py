@@ -14,6 +14,7 @@ from likewise.explore.comparing.bench import Bench
 from likewise.explore.comparing.reader import paths_in
 from likewise.explore.flags.inputs import built_in_inputs, suite_inputs
 from likewise.explore.flags.search import FlagSearch, Spelling
+from likewise.explore.flags.values import written_values
 from likewise.explore.functions.survey import Functions, functions_called, survey_functions
 from likewise.explore.guided.lines import Lines
 from likewise.explore.guided.search import MutantSearch
@@ -57,7 +58,8 @@ class Searches:
         self.flags = self._search_of_flags(helps, chance, timeout)
         self.functions = Functions()
         if plan.ref.probe and plan.port.probe:
-            self.functions = survey_functions(bench.pool, plan, settings.blank, seeds, settings.calls)
+            all_seeds = [*seeds, *seeds_of(suite, ())] if settings.calls else seeds
+            self.functions = survey_functions(bench.pool, plan, settings.blank, all_seeds, settings.calls)
         coverage = suite.ledger.coverage
         lines = Lines(meter_of(suite, plan.setup, coverage)) if coverage else None
         words = words_for(plan, self._help_texts)
@@ -117,7 +119,7 @@ class Searches:
         if self.functions.unusable:
             yield f"{some_of(self.functions.unusable)}: no case or type hint says how to call them; try --call"
         if refused := [name for name, count in calls.items() if count and not mutants.stocks[name].taken]:
-            yield f"{some_of(refused)} with arguments that the reference takes; add a case with such"
+            yield f"{some_of(refused)}: the reference refused every call; add a case that it takes"
         if idle := [name for name, count in calls.items() if not count]:
             yield f"{some_of(idle)}: no call could be compared"
         if not self._settings.calls and (left_out := len(self._suite.cases) - len(self.seeds)):
@@ -150,7 +152,11 @@ class Searches:
             return FlagSearch([], [], chance)
         settings = self._settings
         flags = [(path, flag) for path, each in helps.items() for flag in each.flags] + list(settings.flags)
-        spellings = {(path, name): Spelling(path, name, flag) for path, flag in flags for name in flag.spellings}
+        lines = [step.argv for case in self.seeds for step in case.steps if not step.by]
+        spellings: dict[tuple[tuple[str, ...], str], Spelling] = {}
+        for path, flag in flags:
+            written = written_values(flag, (line for line in lines if line[: len(path)] == path))
+            spellings |= {(path, word): Spelling(path, word, flag, written) for word in flag.spellings}
         paths = list(dict.fromkeys([*helps, *(path for path, _ in flags)]))
         inputs = []
         for path in paths:

@@ -47,6 +47,7 @@ class Reading(NamedTuple):
     sort: str = ""  # the digest of what sort of thing each side put out
     said: str = ""  # what the sides complained of
     complaint: str = ""  # if the difference lies in a failure: its words, less what they repeat, or its exit values
+    protest: str = ""  # the port's words, less what they repeat, if it failed or they name one of its flags
     pins: tuple[str | None, ...] = ()
 
     @property
@@ -118,6 +119,7 @@ def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports:
         sort=digest_of([sorted(traits), *(_sort(run, given) for run in runs)]),
         said=" ".join(filter(None, said)),
         complaint=complaint,
+        protest=wordings[1] if not port_ok or _names_a_flag(said[1], texts_of(case)) else "",
         pins=(verdict.pin, verdict.first_pin) if traits else (),
     )
 
@@ -183,6 +185,11 @@ def _wording(message: str, given: list[str]) -> str:
     own = set(_WORD.findall(" ".join(given).lower()))
     words = _WORD.findall(re.sub(r"(?<!\w)['‘\"`].*['’\"]", "", message))
     return " ".join([word for word in words if word.lower() not in own and len(word) > 1][:8])
+
+
+def _names_a_flag(message: str, arguments: list[str]) -> bool:
+    flags = (flag[0] for word in arguments if (flag := re.match(r"--?[A-Za-z][\w-]*", word)))
+    return any(re.search(rf"(?<![\w-]){flag}(?![\w-])", message) for flag in flags)
 
 
 def _sort(run: Observation, given: list[str]) -> list[object]:

@@ -23,11 +23,12 @@ _PASSES_OVER_PAIRS = 40
 
 
 class Spelling(NamedTuple):
-    """One way to write a flag of the subcommand `path`, such as `-n` or `--number`."""
+    """One way to write a flag of the subcommand `path`, such as `-n`. The suite gives it the `written` values."""
 
     path: tuple[str, ...]
     word: str
     flag: Flag
+    written: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -157,7 +158,7 @@ class FlagSearch:
 
     def _turns_of(self, spelling: Spelling) -> Iterator[list[Attempt]]:
         """A flag's batches: its values on an ordinary input, then those taken on the inputs that tell most."""
-        uses = uses_of(spelling.flag, spelling.word)
+        uses = uses_of(spelling.flag, spelling.word, spelling.written)
         while not self._useful[spelling.path]:
             if all(Attempt(at) in self.readings for at in self._inputs_of(spelling.path)) or self._cutoffs[""]:
                 return

@@ -1,6 +1,8 @@
 """Values that may fit a flag or an operand, going by what help calls it. The reference says which really do."""
 
 import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from likewise.core.errors import LikewiseError
@@ -30,7 +32,7 @@ _FAMILIES = (
     ("string|str|text|set|word|arg|argument", _TEXTS),
 )
 _LISTED_WORD = re.compile(r"(?:[:,{|]| or) ?['\"]?([a-z][a-z0-9-]+)(?=['\"]?(?:[,(}|]| -\w| \(| or |\.?$))")
-_MOST_DESCRIBED = 8
+_MOST_DESCRIBED, _MOST_WRITTEN = 8, 3
 
 
 class Use(NamedTuple):
@@ -54,7 +56,16 @@ def names_a_file(name: str) -> bool:
     return values_for(name)[0] in (VALUE_FILE, VALUE_FOLDER)
 
 
-def uses_of(flag: Flag, spelling: str) -> list[Use]:
+def written_values(flag: Flag, lines: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    """The first few values that these command lines give the flag, in any of its spellings."""
+    values, attached = list[str](), tuple(f"{spelling}=" for spelling in flag.spellings)
+    for line in lines:
+        values += (word.partition("=")[2] for word in line if word.startswith(attached))
+        values += (value for word, value in pairwise(line) if word in flag.spellings and not flag.optional)
+    return tuple(dict.fromkeys(values))[:_MOST_WRITTEN]
+
+
+def uses_of(flag: Flag, spelling: str, written: Sequence[str] = ()) -> list[Use]:
     """The ways to pass a flag, likeliest first. Every value comes in one form, and the first two in both."""
     bare, is_long = Use(spelling, (spelling,)), len(spelling) > 2
     if flag.placeholder is None:
@@ -70,7 +81,8 @@ def uses_of(flag: Flag, spelling: str) -> list[Use]:
     if values_for(flag.placeholder) == _ANYTHING:  # a word of the description may mislead
         guessed += _ANYTHING[:3]
     uses = [bare] if flag.optional else []
-    for at, value in enumerate(dict.fromkeys(flag.choices or (*guessed[:2], *described, *guessed[2:]))):
+    values = (*written, *(flag.choices or (*guessed[:2], *described, *guessed[2:])))
+    for at, value in enumerate(dict.fromkeys(values)):
         attached = [(f"{spelling}={value}",)] if is_long else [(spelling + value,)] if value else []
         forms: list[tuple[str, ...]] = [*attached] if flag.optional else [*attached, (spelling, value)]
         uses += [Use(spelling, words) for words in (forms if is_long else forms[::-1])[: 2 if at < 2 else 1]]

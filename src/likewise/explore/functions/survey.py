@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,8 @@ from likewise.core.suite import Program
 from likewise.explore.comparing.reading import Symptom
 from likewise.explore.findings import Cause, Finding
 from likewise.explore.functions.hints import examples_for
-from likewise.explore.mutation.cases import with_step
+from likewise.explore.mutation.calls import arguments_of
+from likewise.explore.mutation.cases import can_share_a_run, with_step
 from likewise.explore.mutation.supply import Parameter
 from likewise.explore.mutation.values import ANY_VALUES
 from likewise.observe.sandbox.workspace import Workspace
@@ -65,9 +67,12 @@ def survey_functions(pool: Pool, plan: Plan, blank: Case, seeds: Sequence[Case],
     findings = [finding for offer in offers if (finding := pool.call(partial(_shown, plan), offer))]
     lacking = [finding.cause.subject for finding in findings if finding.offer in ("missing", "extra")]
     parameters = {name: _parameters((ours or {}).get(name)) for name in names if name not in lacking}
-    first_calls, unusable = list[Case](), []
+    first_calls, unusable, written = list[Case](), [], _values_by_parameter(seeds, ours or {})
     for name, own in parameters.items():
         calls = list(_first_calls(name, own, guessing=name in asked and name not in called))
+        if name not in called and any(each.is_required and each.name in written for each in own):
+            borrowing = [each._replace(examples=written.get(each.name, each.examples)) for each in own]
+            calls[:0] = _first_calls(name, borrowing, guessing=False)
         is_hinted = any(each.is_hinted for each in own)
         if name not in called and not (calls and (is_hinted or asked)):
             unusable.append(name)
@@ -177,6 +182,17 @@ def _parameters(described: _Described) -> list[Parameter]:
             )
         )
     return parameters
+
+
+def _values_by_parameter(seeds: Sequence[Case], described: dict[str, _Described]) -> dict[str, list[Any]]:
+    """What the seeds pass for each parameter's name. It is likely to suit another function's parameter of that name."""
+    values = defaultdict(list)
+    for step in (case.steps[0] for case in seeds if can_share_a_run(case)):
+        assert step.call
+        names = dict[int | str, str](enumerate(each["name"] for each in described.get(step.call.name) or ()))
+        for key, value in arguments_of(step).items():
+            values[names.get(key, str(key))].append(value)
+    return dict(values)
 
 
 def _first_calls(name: str, parameters: list[Parameter], *, guessing: bool) -> Iterator[Call]:

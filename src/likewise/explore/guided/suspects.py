@@ -71,7 +71,7 @@ class Suspects:
         cause = cause_of(case, reading, symptom, situation)
         new = cause.features - inherited
         suspect = Suspect(case, cause, novelty=len(new), cut_off=reading.cut_off)
-        key = cause._replace(said="", features=frozenset() if cause.complaint else new)
+        key = cause._replace(said="", protest="", features=frozenset() if cause.complaint else new)
         rival = self._kept.get(key)
         if (rival and suspect.order < rival.order) or (not rival and len(self._kept) < _MOST_KEPT):
             self._kept[key] = suspect

@@ -39,8 +39,9 @@ def words_for(plan: Plan, helps: Iterable[str]) -> Words:
     for line in {**ours, **theirs}:
         for literal in literals_of(line):
             parts = [literal, *re.findall(r"\w+", literal)[:8]] if len(literal) <= 40 else []
-            words.add("sources" if line in ours and line in theirs else "changed", parts)
-            words.add("patterns", [literal] if is_pattern(literal) else [])
+            change = "" if line in ours and line in theirs else "changed "
+            words.add(f"{change}literals", parts)
+            words.add(f"{change}patterns", [literal] if is_pattern(literal) else [])
     return words
 
 

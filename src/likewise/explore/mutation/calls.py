@@ -24,14 +24,14 @@ class CallMutator(Mutator):
     kind = "call"
 
     def texts(self, step: Step) -> list[str]:
-        return list(texts_in(list(_arguments(step).values())))
+        return list(texts_in(list(arguments_of(step).values())))
 
     def mutated(self, step: Step, supply: Supply) -> Step:
-        chance, given = supply.chance, _arguments(step)
+        chance, given = supply.chance, arguments_of(step)
         parameters = dict(enumerate(supply.parameters.get(self.subject(step), ())))
         unused = [(at, each) for at, each in parameters.items() if at not in given and each.name not in given]
         optional = {each.name if each.by_name else at: each for at, each in unused if each.by_name or at - 1 in given}
-        theirs, luck = _arguments(chance.choice(supply.others or [step])), chance.random()
+        theirs, luck = arguments_of(chance.choice(supply.others or [step])), chance.random()
         if optional and (luck < 0.15 or not given):
             key = chance.choice(list(optional))
             return _with_arguments(step, given | {key: chance.choice(optional[key].examples or ANY_VALUES)})
@@ -49,14 +49,14 @@ class CallMutator(Mutator):
         return _with_arguments(step, given)
 
     def awkward(self, step: Step) -> Iterator[Step]:
-        given = _arguments(step)
+        given = arguments_of(step)
         for key, value in given.items():
             yield from (_with_arguments(step, given | {key: other}) for other in awkward_values(value))
 
     def shown(self, step: Step) -> str:
         words = (
             ("" if isinstance(key, int) else f"{key}=") + json.dumps(value, ensure_ascii=False)
-            for key, value in _arguments(step).items()
+            for key, value in arguments_of(step).items()
         )
         return self.subject(step) if step.call and step.call.get else f"{self.subject(step)}({', '.join(words)})"
 
@@ -65,12 +65,12 @@ class CallMutator(Mutator):
         return step.call.name
 
     def features(self, step: Step) -> set[str]:
-        given = _arguments(step)
+        given = arguments_of(step)
         named = {f"{key}=" for key in given if isinstance(key, str)}
         return named | {f"{key}: {feature}" for key, value in given.items() for feature in features_of_value(value)}
 
     def smaller(self, step: Step) -> Iterator[Step]:
-        given = _arguments(step)
+        given = arguments_of(step)
         for key in given:
             if isinstance(key, str) or key + 1 not in given:
                 yield _with_arguments(step, {other: value for other, value in given.items() if other != key})
@@ -89,7 +89,7 @@ def _suits(parameter: Parameter, old: Any, new: Any) -> bool:
     return not (is_whole and type(old) is int) or type(new) is int
 
 
-def _arguments(step: Step) -> _Arguments:
+def arguments_of(step: Step) -> _Arguments:
     """A call's arguments. One with a number that Python would not write back counts as having none."""
     assert step.call
     try:

@@ -10,8 +10,9 @@ HOLE = "\0"  # in a phrase from a manual, where a value belongs
 TOKEN = re.compile(r"\\.|[A-Za-z_]+|[0-9]+(?:\.[0-9]+)?|.", re.DOTALL)
 NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 
-# How often each origin is drawn from. `changed` has the literals of source lines that only one side has.
-_WEIGHTS = {"seeds": 4, "manual": 6, "help": 1, "changed": 4, "sources": 3, "patterns": 2, "messages": 1}
+# How often each origin is drawn from. What is `changed` comes from source lines that only one side has.
+_WEIGHTS = {"seeds": 4, "manual": 6, "help": 1, "messages": 1}
+_WEIGHTS |= {"literals": 3, "patterns": 2, "changed literals": 4, "changed patterns": 2}
 _LONGEST, _MOST = 200, 20_000
 
 
@@ -38,7 +39,7 @@ class Words:
             return "a"
         (origin,) = chance.choices(list(self._lists), [_WEIGHTS[origin] for origin in self._lists])
         word = chance.choice(self._lists[origin])
-        if origin == "patterns":
+        if origin.endswith("patterns"):
             return text_matching(word, chance)
         if origin != "manual":
             return word

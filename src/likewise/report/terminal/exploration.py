@@ -1,23 +1,28 @@
 """What `likewise explore` found, for a person and as JSON."""
 
 import json
+import shlex
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from likewise.core.case import Case, Step
+from likewise.core.errors import LikewiseError
 from likewise.core.project_files import json_by_line
 from likewise.core.suite import Suite
-from likewise.core.text import counted, some_of, visible
+from likewise.core.text import counted, visible
 from likewise.explore.exploration import Exploration
 from likewise.explore.findings import Finding
 from likewise.explore.flags.states import STATES
 from likewise.explore.mutation.cases import mutable_steps
 from likewise.explore.mutation.features import AWKWARD_DATA
-from likewise.report.commands import needs_no_config, try_line
 from likewise.report.pasteable import pasteable
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
 from likewise.report.terminal.results import print_difference, print_legend
 from likewise.storage.case_files import case_as_data
+from likewise.suite.formats.document import Mistakes
+from likewise.suite.side_options import SideOptions, sides_of
 
 _HEADINGS = {
     "rejected": "the port rejects",
@@ -33,7 +38,7 @@ _HEADINGS = {
     "stderr": "stderr is worded differently",
 }
 _NO_NEW_LINES = "no agreeing case proved a new line"
-_LONGEST_HEADING = 100
+_LONGEST_HEADING, _LONGEST_LINE = 100, 600
 
 
 class ExplorationView(NamedTuple):
@@ -130,38 +135,56 @@ def exploration_summary(exploration: Exploration) -> str:
 
 
 def _what(finding: Finding) -> str:
-    failing = "the port succeeds where the reference fails" if finding.cause.symptom.port_ok else "the port fails"
-    return _HEADINGS.get(finding.kind, failing)
+    symptom = finding.cause.symptom
+    if finding.kind != "success":
+        return _HEADINGS[finding.kind]
+    if symptom.port_ok:
+        return "the port succeeds where the reference fails"
+    return "the port fails" if symptom.ref_ok else "the sides fail in different ways"
 
 
 def _where(finding: Finding) -> str:
     """The flags that are to blame, or the function, or else the step itself."""
-    if finding.case.symbols or finding.cause.situation:
-        return finding.cause.situation or " ".join(finding.flags)
-    if finding.offer:
-        return finding.cause.subject
+    if finding.cause.situation or finding.offer:
+        return finding.cause.situation or finding.cause.subject or " ".join(finding.flags)
+    where = " ".join(finding.own_flags) if finding.case.symbols else _steps_of(finding)
+    also = ", ".join((*finding.also_in, *finding.also_with))
+    return f"{where} (also with {also})" if also else where
+
+
+def _steps_of(finding: Finding) -> str:
     steps = visible("; ".join(mutator.shown(step) for _, step, mutator in mutable_steps(finding.case)))
     steps = steps if len(steps) <= _LONGEST_HEADING else steps[:_LONGEST_HEADING] + "..."
-    also = (*finding.also_in, *(flag for flag in finding.flags if flag.rpartition("/")[2] not in steps))
     data = sorted(each.removeprefix(AWKWARD_DATA) for each in finding.cause.features if each.startswith(AWKWARD_DATA))
-    return (
-        (steps or "with no flag")
-        + (f" ({', '.join(data)})" if data else "")
-        + (f", and also {some_of(also)}" if also else "")
-    )
+    return (steps or "with no flag") + (f" ({', '.join(data)})" if data else "")
 
 
 def _short_line_for(finding: Finding, view: ExplorationView) -> str:
-    """The line that reproduces a finding, or the case itself where that line would have to spell out the config."""
+    """The line that reproduces a finding, or the case itself where that line would spell out a long config."""
     case, suite = finding.case, view.suite
-    if suite.config is None:
-        return _line_for(finding, view)
-    if needs_no_config(case, suite._replace(contain=False)):
-        contain = suite.contain or bool(view.exploration.contained)
-        if line := try_line((suite.ref, suite.port), case.steps[0], (), contain=contain):
-            return line
+    if _options_can_say_all(case, suite):
+        view = view._replace(suite=suite._replace(config=None))
+    if len(line := _line_for(finding, view)) <= _LONGEST_LINE or suite.config is None:
+        return line
     text = json.dumps(data := case_as_data(case), ensure_ascii=False)
     return f"case: {text if text.isprintable() else json.dumps(data)}"
+
+
+def _options_can_say_all(case: Case, suite: Suite) -> bool:
+    """Whether the config adds nothing to these sides and this case that `likewise try` could not be told."""
+    ref, port, step = suite.ref, suite.port, case.steps[0]
+    bare = Step(step.argv, stdin=step.stdin, fixtures=step.fixtures, timeout=step.timeout, call=step.call)
+    if case != Case(case.id, case.place, (bare,), symbols=case.symbols) or suite.postgres or suite.root != Path.cwd():
+        return False
+    commands = (shlex.join(side.command) or None for side in (ref, port))
+    options = SideOptions(next(commands), next(commands), ref.module or None, ref.requires, port.requires)
+    try:
+        named = sides_of(options, suite.root, Mistakes())
+    except LikewiseError:
+        return False
+    return all(
+        side._replace(place=each.place, sources=()) == each for side, each in zip((ref, port), named, strict=True)
+    )
 
 
 def _line_for(finding: Finding, view: ExplorationView) -> str:
