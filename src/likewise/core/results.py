@@ -34,7 +34,7 @@ class CaseResult(NamedTuple):
 
 
 class Suspect(NamedTuple):
-    """A mask or an ignore that matched nothing. One from `defaults` has no `case`."""
+    """A mask, an ignore or a converter that matched nothing. One from `defaults` has no `case`."""
 
     case: str | None
     declaration: Declaration
