@@ -1,6 +1,7 @@
 """A table's rows as they are compared: each a line of literals, in order, and on disk if they are many.
 
 In a line, newlines part the cells. No literal holds one, and lines sort as the tuples of their literals would.
+No literal is empty either, so a block of lines is stored as one text, in which two newlines part them.
 """
 
 import json
@@ -60,7 +61,7 @@ class LargeRows:
         """These rows under a map that keeps no state, and that changes a text wherever it stands."""
         return self._with(maps=(*self._reading.maps, texts))
 
-    def sorted_blocks(self) -> Iterator[list[str]]:
+    def sorted_blocks(self) -> Iterator[str]:
         if self._reading not in self._sorts:
             lines = (list(map("\n".join, zip(*map(self._literals, each), strict=True))) for each in self._batches())
             self._sorts[self._reading] = _sorted_on_disk(lines, self._folder)
@@ -121,7 +122,7 @@ def mapped_cell(texts: TextMap, on: tuple[str, ...], cell: Cell, where: str = ""
 
 def sorted_lines(rows: TableRows) -> Iterator[str]:
     if isinstance(rows, LargeRows):
-        return chain.from_iterable(rows.sorted_blocks())
+        return chain.from_iterable(map(_lines_in, rows.sorted_blocks()))
     return iter(sorted("\n".join(map(literal, row)) for row in rows))
 
 
@@ -141,11 +142,10 @@ def pinned_rows(rows: TableRows) -> list[Literals] | Streamed:
 def _as_json(rows: LargeRows) -> Iterator[str]:
     opening = "[["
     for block in rows.sorted_blocks():
-        text = "".join(block)
-        if text.isascii() and not text.encode().translate(None, _AS_IN_JSON):
-            yield opening + '"' + '"],["'.join(block).replace("\n", '","') + '"'
+        if block.isascii() and not block.encode().translate(None, _AS_IN_JSON):
+            yield opening + '"' + block.replace("\n\n", '"],["').replace("\n", '","') + '"'
         else:
-            yield opening + json.dumps(list(map(literals_in, block)), separators=(",", ":"))[2:-2]
+            yield opening + json.dumps(list(map(literals_in, _lines_in(block))), separators=(",", ":"))[2:-2]
         opening = "],["
     yield "]]"
 
@@ -174,7 +174,7 @@ def _sorted_on_disk(batches: Iterable[list[str]], folder: str) -> str:
     runs = [_written(blocks, folder) for blocks in _sorted_runs(batches)]
     if len(runs) == 1:
         return runs[0]
-    path = _written(_merged(map(_blocks_in, runs)), folder)
+    path = _written(_merged(map(_lines_in, _blocks_in(run)) for run in runs), folder)
     for run in runs:
         os.unlink(run)
     return path
@@ -214,11 +214,15 @@ def _merged(runs: Iterable[Iterator[list[str]]]) -> Iterator[list[str]]:
 def _written(blocks: Iterable[list[str]], folder: str) -> str:
     with open(f"{folder}/{os.urandom(32).hex()}", "xb") as file:  # only what is named like a blob is kept there
         for block in blocks:
-            marshal.dump(marshal.dumps(block), file)  # as bytes, a block is read back in one call
+            marshal.dump("\n\n".join(block), file)
     return file.name
 
 
-def _blocks_in(path: str) -> Iterator[list[str]]:
+def _blocks_in(path: str) -> Iterator[str]:
     with open(path, "rb") as file:
         while file.peek(1):
-            yield marshal.loads(marshal.load(file))
+            yield marshal.load(file)
+
+
+def _lines_in(block: str) -> list[str]:
+    return block.split("\n\n")
