@@ -114,15 +114,18 @@ def test_only_what_a_passing_case_makes_the_port_do_is_proven(project):
 def test_the_floor_the_ratchet_and_staleness(project):
     large = {"call": "total", "args": [2000]}
     shop(project, [TOTAL, large], "[check]\nmin_coverage = 70\n")
-    assert [stage.exit_status for stage in stages(project, ratchet=True, publish=True).values()] == [0, 0, 0]
+    first = stages(project, ratchet=True, publish=True)
+    assert [stage.exit_status for stage in first.values()] == [0, 0, 0]
+    assert first["ledger"].summary.endswith("; --ratchet lets 6 stay unproven")
     assert "70% of the reference" in (project.root / "PARITY.md").read_text()
 
-    project.cases([TOTAL, TOTAL])
+    project.cases([TOTAL, large | {"compare": {"result": False}, "checks": [{"kind": "stdout_regex", "pattern": "^"}]}])
     suite = open_suite(project.root)
     run_cases(suite, suite.cases, Options(1), lambda result: None)
     assert ledger_of(project).evidence.stale == ("cases are new or have changed since coverage was measured: c1",)
     fallen = stages(project, ratchet=True)
     assert (fallen["coverage"].exit_status, fallen["ledger"].exit_status) == (1, 1)
+    assert fallen["coverage"].summary.endswith("min_coverage asks for 70%; vacuous or blind, and so no proof: c1")
     assert "the proven lines of the reference: 70% -> 65%" in "\n".join(fallen["ledger"].details)
 
     project.write({"likewise.toml": config().replace('coverage = "python"\n', "")})

@@ -21,12 +21,12 @@ from likewise.core.case import Case
 from likewise.core.declaration import Ignore, Mask
 from likewise.core.observation import Observation
 from likewise.core.text import counted, visible
+from likewise.judge.steadying import Rule
 from likewise.run.trial import against_itself
 from likewise.table import TABLES
 
 _MOST_FAULTS, _MOST_TEXTS, _FAULTS_IN_A_FILE, _EXAMPLES = 40, 400, 12, 3
 _PRINTED = ("stdout", "stderr", "result", "response")
-_Rule = Mask | Ignore
 
 
 def broad_masks(case: Case, seen: Observation, other: Observation, only: Collection[str] = ()) -> Iterator[Remark]:
@@ -49,12 +49,12 @@ def broad_masks(case: Case, seen: Observation, other: Observation, only: Collect
 
 
 def _in_channel(
-    case: Case, seen: Observation, other: Observation, channel: str, rules: list[_Rule], *, only_content: bool = False
+    case: Case, seen: Observation, other: Observation, channel: str, rules: list[Rule], *, only_content: bool = False
 ) -> Iterator[Remark]:
     faults, every = _faults(case, seen, other, channel, only_content), _rules(case)
 
     @cache
-    def hidden(at: int, *under: _Rule) -> bool:
+    def hidden(at: int, *under: Rule) -> bool:
         ruled, planted = _under(case, under), faults[at].planted()
         if seen.databases and channel in _PRINTED:  # most faults show without those, which take longest to compare
             quick = ruled._replace(compare=ruled.compare._replace(databases=False))
@@ -97,7 +97,7 @@ def _faults(case: Case, seen: Observation, other: Observation, channel: str, onl
     return chosen
 
 
-def _is_unfair(rule: _Rule, fault: Fault, seen: Observation, other: Observation) -> bool:
+def _is_unfair(rule: Rule, fault: Fault, seen: Observation, other: Observation) -> bool:
     """Whether the fault is no test of the rule: it is beyond any mask, or an ignore hides what does vary."""
     if isinstance(rule, Mask):
         return not fault.is_maskable
@@ -109,15 +109,11 @@ def _is_unfair(rule: _Rule, fault: Fault, seen: Observation, other: Observation)
     return fault.volatile or (rule.what == "file" and seen.files.get(path) != other.files.get(path))
 
 
-def _rules(case: Case) -> list[_Rule]:
-    return [
-        *case.masks,
-        *case.compare.ignore,
-        *(each for step in case.steps for each in step.compare.get("ignore", ())),
-    ]
+def _rules(case: Case) -> list[Rule]:
+    return [*case.masks, *case.ignores]
 
 
-def _under(case: Case, rules: tuple[_Rule, ...]) -> Case:
+def _under(case: Case, rules: tuple[Rule, ...]) -> Case:
     masks = tuple(rule for rule in rules if isinstance(rule, Mask))
 
     def kept(own: tuple[Ignore, ...]) -> tuple[Ignore, ...]:

@@ -17,6 +17,7 @@ from likewise.core.patterns import compile_pattern
 from likewise.core.text import to_text, visible
 from likewise.core.verdict import Difference
 from likewise.judge.comparators.json_text import parse, scalar_text
+from likewise.judge.steadying import Rule, rules_as_yaml
 from likewise.run.trial import against_itself
 from likewise.table import TABLES
 
@@ -29,7 +30,7 @@ class _Unordered(NamedTuple):
     stream: str
 
 
-_Rule = Mask | Ignore | _Unordered
+_Rule = Rule | _Unordered
 _Pair = tuple[Observation, Observation]
 
 
@@ -203,24 +204,8 @@ def _example(differences: list[Difference]) -> list[str]:
 
 
 def _yaml(rules: list[_Rule]) -> Iterator[str]:
-    def quoted(text: str) -> str:
-        return "'" + text.replace("'", "''") + "'"
-
-    masks = [
-        f"{{on: [{', '.join(sorted(rule.on))}], pattern: {quoted(rule.pattern)}, replace: {quoted(rule.replace)}, "
-        f"{'numbered: true, ' if rule.numbered else ''}why: {rule.declaration.why}}}"
-        for rule in rules
-        if isinstance(rule, Mask)
-    ]
-    ignores = [
-        f"{{{rule.what}: {quoted(rule.target)}, why: {rule.declaration.why}}}"
-        for rule in rules
-        if isinstance(rule, Ignore)
-    ]
-    compare = [f"{rule.stream}: unordered" for rule in rules if isinstance(rule, _Unordered)]
-    if ignores:
-        compare.append(f"ignore: [{', '.join(ignores)}]")
-    if masks:
-        yield f"normalize: [{', '.join(masks)}]"
-    if compare:
-        yield f"compare: {{{', '.join(compare)}}}"
+    return rules_as_yaml(
+        [rule for rule in rules if isinstance(rule, Mask)],
+        [rule for rule in rules if isinstance(rule, Ignore)],
+        [f"{rule.stream}: unordered" for rule in rules if isinstance(rule, _Unordered)],
+    )

@@ -1,7 +1,4 @@
-"""Which lines of the reference one case reaches.
-
-Make a `Meter` once with `meter_of`, and call `lines_reached` in any worker, contained or not, as often as needed.
-"""
+"""Which lines of the reference one case reaches. A `Meter` is made once, and serves any worker, contained or not."""
 
 import os
 from pathlib import Path

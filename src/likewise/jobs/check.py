@@ -205,5 +205,7 @@ def _ledger(surveyed: Survey, gate: Gate) -> Stage:
     if gate.strict and (weak := weakly_proven(ledger)):
         holds = False
         details += [f"{symbol} is too weakly proven for a strict check: {why}" for symbol, why in weak.items()]
-    view = LedgerView(ledger, changes, gate.ratchet)
-    return Stage("ledger", 0 if holds else 1, ledger_summary(ledger), details=tuple(details), subject=view)
+    summary, view = ledger_summary(ledger), LedgerView(ledger, changes, gate.ratchet)
+    if holds and (unproven := sum(not line.status.settled for line in ledger.lines)):
+        summary += f"; --ratchet lets {unproven:,} stay unproven"
+    return Stage("ledger", 0 if holds else 1, summary, details=tuple(details), subject=view)

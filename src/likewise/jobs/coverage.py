@@ -5,6 +5,7 @@ from pathlib import Path
 from likewise.core.atomic import write_atomically
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
+from likewise.core.text import some_of
 from likewise.coverage.measurement import LATEST, measurement_json
 from likewise.coverage.meter import meter_of
 from likewise.jobs.measuring import measure
@@ -63,5 +64,8 @@ def coverage_stage(suite: Suite, options: Options) -> Stage:
     if doubts:
         return Stage("coverage", 2, view.summary, details=tuple(doubts), subject=view)
     if floor and share.proven * 100 < floor * share.of:
-        return Stage("coverage", 1, view.summary, details=(f"min_coverage asks for {floor:g}%",), subject=view)
+        summary = f"{view.summary}; min_coverage asks for {floor:g}%"
+        if idle := [*view.coverage.vacuous, *view.coverage.blind]:
+            summary += f"; vacuous or blind, and so no proof: {some_of(idle)}"
+        return Stage("coverage", 1, summary, subject=view)
     return Stage("coverage", 0, view.summary, subject=view)

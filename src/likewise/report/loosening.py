@@ -22,7 +22,7 @@ class Loosening(NamedTuple):
         return f"{self.kind} {self.name} {self.reason}"
 
 
-class Review(NamedTuple):
+class SinceRevision(NamedTuple):
     """The `loosenings` since a revision. `harmless` are the other changes, for a reviewer to read."""
 
     revision: str

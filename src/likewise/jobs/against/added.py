@@ -27,7 +27,7 @@ _LISTS_OF_RULES = ("formats", "ignore")
 _MOST_PEERS = 25
 
 
-def review_added(
+def weigh_added(
     revision: Revision,
     old: Suite,
     shared: SharedChanges,

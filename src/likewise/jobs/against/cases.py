@@ -18,12 +18,12 @@ from likewise.run.plan import Options
 from likewise.storage.recordings import Recordings
 
 
-def review_cases(
+def weigh_cases(
     revision: Revision, old: Suite, shared: SharedChanges, run: Results, options: Options
 ) -> Iterator[Loosening | str]:
     """The loosenings, and a line for each change by which nothing passes."""
     successors = successors_of(old, run)
-    yield from _review_port(old, run.suite)
+    yield from _weigh_port(old, run.suite)
     due: dict[str, list[str]] = {}
     for case in old.cases:
         if not (today := successors.get(case.id)):
@@ -56,7 +56,7 @@ def review_cases(
     yield from () if options.replay else files_line(revision.changed_under(RECORDINGS_FOLDER), "recordings")
 
 
-def _review_port(old: Suite, new: Suite) -> Iterator[Loosening | str]:
+def _weigh_port(old: Suite, new: Suite) -> Iterator[Loosening | str]:
     """The port is today's to define, unless it is now defined as the reference."""
     changes = changes_between(old.port, new.port, "port", but=("independent",))
     then, now = (files_of(port._replace(sources=()), new.root) for port in (old.port, new.port))

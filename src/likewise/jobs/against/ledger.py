@@ -20,7 +20,7 @@ from likewise.workers.pool import Pool
 _WAIVED = "passes only because it is now waived"
 
 
-def review_ledger(
+def weigh_ledger(
     revision: Revision, old: Suite, new: Suite, shared: SharedChanges, ledger: Ledger | None, *, replay: bool
 ) -> Iterator[Loosening | str]:
     """The loosenings, and a line for each change by which nothing passes. `ledger` is today's, if one was taken."""
@@ -41,7 +41,7 @@ def review_ledger(
         yield from (Loosening("symbol", subject, _WAIVED, tuple(changes)) for subject in files)
     if ledger and revision.changed_under(LEDGER_NAME) and (committed := read_committed(old.root)):
         edit = tuple(files_line([LEDGER_NAME]))
-        setbacks = setbacks_since(committed._replace(passing=()), ledger)  # its cases have had their review
+        setbacks = setbacks_since(committed._replace(passing=()), ledger)  # its cases have been weighed
         if setbacks:
             yield Loosening("setting", LEDGER_NAME, "has given up what was proven", edit, tuple(setbacks))
     yield from changes

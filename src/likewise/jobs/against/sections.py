@@ -18,7 +18,7 @@ _TOOL = ("command", "validators", "launch", "format", "context")  # a layer's ke
 _EVIDENCE = ("published", "archive")  # and those that name what it must reproduce
 
 
-def review_rules(revision: Revision, old: RulesSettings, new: RulesSettings) -> Iterator[Loosening | str]:
+def weigh_rules(revision: Revision, old: RulesSettings, new: RulesSettings) -> Iterator[Loosening | str]:
     changes = changes_between(old, new, "rules", but=("new", "new_schema"))
     own = revision.names_of(files_of_rules(old._replace(new=old.old, new_schema=old.old_schema)))
     changes += files_line(own & revision.changed)
@@ -34,7 +34,7 @@ def review_rules(revision: Revision, old: RulesSettings, new: RulesSettings) -> 
     yield _loosening("[rules]", revision, changes, [*evidence, *report.undecided])
 
 
-def review_layers(revision: Revision, old: LayersSettings, new: LayersSettings) -> Iterator[Loosening | str]:
+def weigh_layers(revision: Revision, old: LayersSettings, new: LayersSettings) -> Iterator[Loosening | str]:
     changed: list[str] = []
 
     def as_it_was(path: str) -> str:

@@ -20,7 +20,7 @@ from likewise.run.plan import Options
 from likewise.workers.pool import Pool
 
 
-def review_shares(
+def weigh_shares(
     revision: Revision, old: Suite, shared: SharedChanges, run: Results, options: Options, coverage: Coverage | None
 ) -> Iterator[Loosening]:
     """`coverage` is today's, if it is known."""

@@ -16,7 +16,7 @@ from likewise.report.commands import nested_ids, next_commands, reproducing_comm
 from likewise.report.costs import cost_table
 from likewise.report.coverage_view import CoverageView, coverage_remarks, coverage_table
 from likewise.report.export.view import Block, Dispute, Item, Section
-from likewise.report.loosening import Review
+from likewise.report.loosening import SinceRevision
 from likewise.report.stage import Stage
 from likewise.report.terminal import layers, rules
 from likewise.report.terminal.ledger import MEANINGS, LedgerView, progress_table, share_text
@@ -45,8 +45,8 @@ def section_of(stage: Stage) -> Section:
         section = _rules(section, subject)
     elif isinstance(subject, LayersVerdict):
         section = _layers(section, subject)
-    elif isinstance(subject, Review):
-        section = _review(section, subject)
+    elif isinstance(subject, SinceRevision):
+        section = _loosenings(section, subject)
     elif isinstance(subject, Audit):
         section = _audit(section, subject)
     section = section._replace(remarks={title: lines for title, lines in section.remarks.items() if lines})
@@ -161,7 +161,7 @@ def _ledger(section: Section, view: LedgerView) -> Section:
     )
 
 
-def _review(section: Section, review: Review) -> Section:
+def _loosenings(section: Section, since: SinceRevision) -> Section:
     items = [
         Item(
             id=each.name,
@@ -172,10 +172,10 @@ def _review(section: Section, review: Review) -> Section:
             notes=(*(f"changed: {change}" for change in each.changes), *each.evidence),
             causes=(Cause("", f"{each.kind} {each.reason}"),),
         )
-        for group in review.grouped
+        for group in since.grouped
         for each in group
     ]
-    return section._replace(items=items, remarks={review.harmless_title: review.harmless})
+    return section._replace(items=items, remarks={since.harmless_title: since.harmless})
 
 
 def _audit(section: Section, audit: Audit) -> Section:

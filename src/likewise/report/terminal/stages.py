@@ -8,7 +8,7 @@ from likewise.core.results import Results
 from likewise.core.text import counted, some_of
 from likewise.layers.job import LayersVerdict
 from likewise.report.coverage_view import CoverageView
-from likewise.report.loosening import Loosening, Review
+from likewise.report.loosening import Loosening, SinceRevision
 from likewise.report.stage import Stage
 from likewise.report.terminal.audit import print_audit
 from likewise.report.terminal.coverage import print_coverage
@@ -45,8 +45,8 @@ def print_stage(stage: Stage, out: TextIO) -> None:
         print_findings(printer, stage.subject)
     elif isinstance(stage.subject, Audit):
         print_audit(stage.subject, out)
-    elif isinstance(stage.subject, Review):
-        _print_review(Printer(out), stage.subject, stage.summary)
+    elif isinstance(stage.subject, SinceRevision):
+        _print_loosenings(Printer(out), stage.subject, stage.summary)
     printer.line()
 
 
@@ -56,7 +56,7 @@ def print_outcomes(stages: Sequence[Stage], closing: str, out: TextIO) -> None:
     for stage in stages:
         word = OUTCOMES[stage.exit_status].ljust(width)
         printer.line((word, STATUS_STYLES[stage.exit_status]), f"  {stage.name}: {stage.summary}")
-        if stage.subject and not isinstance(stage.subject, Review | Audit):  # theirs were printed in full
+        if stage.subject and not isinstance(stage.subject, SinceRevision | Audit):  # theirs were printed in full
             for detail in stage.details:
                 printer.line(" " * (width + 4), detail)
     if closing:
@@ -65,7 +65,7 @@ def print_outcomes(stages: Sequence[Stage], closing: str, out: TextIO) -> None:
 
 def findings_of(stage: Stage) -> list[str]:
     """Why a stage failed, a line for each thing, where it can be told so."""
-    if isinstance(stage.subject, Review):
+    if isinstance(stage.subject, SinceRevision):
         return ["; ".join([_title(group), *group[0].changes]) for group in stage.subject.grouped]
     if isinstance(stage.subject, LedgerView):
         ledger = stage.subject.ledger
@@ -81,8 +81,8 @@ def _title(group: Sequence[Loosening]) -> str:
     return f"each of {counted(len(group), first.kind)} ({some_of([each.name for each in group])}) {first.reason}"
 
 
-def _print_review(printer: Printer, review: Review, summary: str) -> None:
-    for group in review.grouped:
+def _print_loosenings(printer: Printer, since: SinceRevision, summary: str) -> None:
+    for group in since.grouped:
         first = group[0]
         printer.gap()
         printer.line((_title(group), "bold red"), (f"  {first.place}" if first.place.file else "", "dim"))
@@ -92,6 +92,6 @@ def _print_review(printer: Printer, review: Review, summary: str) -> None:
             printer.line("  ", line)
         if group[1:]:
             printer.line("  ", ("all of them: ", "dim"), ", ".join(each.name for each in group))
-    printer.section(review.harmless_title, review.harmless, most=_MOST_LISTED)
+    printer.section(since.harmless_title, since.harmless, most=_MOST_LISTED)
     printer.gap()
     printer.line(summary)
