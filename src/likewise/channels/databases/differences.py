@@ -63,7 +63,7 @@ def _changes(path: str, ref: Database, port: Database, tolerance: Tolerance | No
             continue
         if old.get(name) != new.get(name):
             what = "value" if name in values else "definition"
-            yield _difference(path, f"{name}: the {what} differs", old.get(name, ""), new.get(name, ""))
+            yield _difference(path, f"{name}: the {what} differs", old.get(name, ""), new.get(name, ""), "schema")
         missing, added = _unmatched_rows(a, b, tolerance, visible(f"{path}: rows of {name}"))
         if missing or added:
             summary = (
