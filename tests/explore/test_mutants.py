@@ -41,6 +41,12 @@ def test_an_ignored_write_a_link_and_a_failing_stub_are_found(suite_of):
     assert any("a link" in each.cause.features for each in findings)
 
 
+def test_a_link_is_tried_though_no_case_of_the_suite_names_a_path(suite_of):
+    ref = '[ $# = 0 ] || [ -f "$1" ] || exit 2; cat "$@"'
+    findings = found(suite_of(ref, f'[ -L "$1" ] && exit 2; {ref}', [{"stdin": "one\n"}]), 90).findings
+    assert [(each.kind, each.cause.features) for each in findings] == [("success", {"a link"})]
+
+
 def test_what_a_pin_covers_is_left_out(project):
     ref = "case $1 in -x|-y) exit;; esac; " + SIGNED.format("percent")
     cases = [{"argv": ["a rate"]}, {"argv": ["up 5%"]}, {"argv": ["-x", "word"], "expected_fail": "not ported"}]

@@ -112,7 +112,7 @@ class Searches:
             yield "further values and pairs of flags"
         if self.has_commands and not mutants.situations:
             yield "awkward streams"
-        if self.has_commands and not mutants.tried_trees:
+        if self.has_commands and not mutants.seeds_with_trees:
             yield "folders, links and odd names, since no seed that both sides take names a path"
         if self.functions.unlisted:
             yield "which functions each side has, and their signatures: only Python and Node sides can tell"

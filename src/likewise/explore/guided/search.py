@@ -20,7 +20,7 @@ from likewise.explore.mutation.words import TOKEN, Words
 _ALONE, _SHARED = 48, 600  # the most cases in a turn, of those that run by themselves and of those that share a run
 _BATCH_ALONE, _BATCH_SHARED = 2, 150
 _CHANGES = (1, 1, 1, 1, 2, 2, 3)
-_ALIKE_TO_SURROUND = 3
+_ALIKE_TO_SURROUND, _SEEDS_FOR_TREES = 3, 2
 _SEEDS_TO_MAKE_AWKWARD = 5  # of each subject that the suite has, and one of any other
 _MOST_SEEDS = 2000
 _MOST_HANGS = 3
@@ -85,7 +85,8 @@ class MutantSearch:
         self.waiting: deque[Try] = deque()
         self.suspects = Suspects()
         self.situations: set[str] = set()
-        self.tried_trees = self.exhausted = False
+        self.seeds_with_trees = Counter[int]()
+        self.exhausted = False
         self._seen: set[int] = set()
         self._surrounded = Counter[object]()
 
@@ -206,15 +207,20 @@ class MutantSearch:
                 self.waiting += (Try(each, seed) for each in filter(self._is_new, mutation.awkward_cases(case)))
         elif (is_given or is_news) and len(seeds := stock.found if is_sound else stock.doubtful) < _MOST_SEEDS:
             seeds.append(seed)
+        if is_sound:
+            self._plan_trees(seed, _SEEDS_FOR_TREES if is_given else 1)
 
     def _surround(self, seed: Seed) -> None:
-        """Plan awkward streams, stubs and trees for the first few seeds of each shape."""
+        """Plan awkward streams and stubs for the first few seeds of each shape."""
         case, step = seed.case, seed.case.steps[-1]
-        situations, trees = list(mutation.situations_of(case)), mutation.trees_of(case)
-        shape = (bool(step.stdin), len(trees), tuple(name for name, _ in situations))
+        situations = list(mutation.situations_of(case))
+        shape = (bool(step.stdin), bool(step.fixtures), tuple(name for name, _ in situations))
         self._surrounded[shape] += 1
         if self._surrounded[shape] <= _ALIKE_TO_SURROUND or any(each.stubs or each.http_stubs for each in case.steps):
             self.waiting += (Try(each, seed, name) for name, each in situations if self._is_new(each))
-        if self._surrounded[shape] < _ALIKE_TO_SURROUND:
+
+    def _plan_trees(self, seed: Seed, most: int) -> None:
+        """Plan awkward trees for a seed that names a path, unless `most` seeds with as many trees have had them."""
+        if (trees := mutation.trees_of(seed.case)) and self.seeds_with_trees[len(trees)] < most:
+            self.seeds_with_trees[len(trees)] += 1
             self.waiting += (Try(each, seed) for each in trees if self._is_new(each))
-            self.tried_trees |= bool(trees)
