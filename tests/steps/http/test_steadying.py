@@ -54,3 +54,8 @@ def test_no_mask_is_proposed_that_would_hide_a_fixed_time_too():
     (of_reply,) = rules_for(*(reply(**run) for run in runs), Comparator("json"))
     (of_rows,) = rules_of_rows(*(database(**run) for run in runs))
     assert (of_reply.target, of_rows.target) == ("$.at", "t.at")
+
+
+def test_a_blob_neither_gets_a_mask_nor_stands_in_the_way_of_one():
+    mask, ignore = rules_of_rows(*(database(key=x * 32, salt=x.encode() * 16, flags=bytes(16)) for x in "ab"))
+    assert (mask.replace, ignore.target) == ("<ID>", "t.salt")
