@@ -158,24 +158,24 @@ def test_an_endless_iterator_costs_only_its_own_use(project):
     module = """
 import time
 class Ticks:
-    def __init__(self, start): self._now = int(start)
+    def __init__(self, start): self.now = int(start)
     def __next__(self):
         time.sleep(0.01)
-        self._now += 1
-        return self._now
+        self.now += 1
+        return self.now
 def ticks(): yield from iter(Ticks(0).__next__, None)
 def few(): yield 1
 """
     sides = "".join(f'[{side}]\npython = {{module = "m", path = ["{side}"]}}\n' for side in ("ref", "port"))
-    tests = (
-        "import m; m.Ticks(1); next(m.Ticks(2)); m.few(); next(m.ticks())\ntry: m.Ticks('x')\nexcept ValueError: pass"
-    )
+    tests = "import m; (lambda: m.Ticks(1).now)(); next(m.Ticks(2)); m.few(); next(m.ticks())\n"
+    tests += "try: m.Ticks('x')\nexcept ValueError: pass"
     project.write({"likewise.toml": sides + "[defaults]\ntimeout = 2\n", "ref/m.py": module, "port/m.py": module})
     report = json.loads(project.likewise("harvest", "--json", "-", "--", sys.executable, "-c", tests).stdout)
     assert [(each["cause"], each["example"]) for each in report["dropped"]] == [("no_form", "ticks()")]
     (case,) = yaml.safe_load((project.root / "cases/harvested.yaml").read_text())["cases"]
-    assert [(step["call"], "keep" in step) for step in case["steps"]] == [
+    assert [(step.get("call") or step["get"], "keep" in step) for step in case["steps"]] == [
         ("Ticks", True),
+        ("ticks_1.now", False),
         ("Ticks", True),
         ("ticks_2.__next__", False),
         ("few", False),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from likewise.core.errors import LikewiseError
 from likewise.core.suite import Suite
+from likewise.harvest.inside.hook import without_phase
 from likewise.ledger.inventory import take_inventory
 from likewise.ledger.surface import Surface
 from likewise.ledger.symbols import Symbol, SymbolIndex
@@ -13,7 +14,7 @@ from likewise.workers.pool import Pool
 
 def test_named(running: str) -> str:
     """A test function's id, from what pytest says is running: `a.py::test_b[1] (call)`."""
-    return running.removesuffix(" (setup)").removesuffix(" (call)").removesuffix(" (teardown)").partition("[")[0]
+    return without_phase(running).partition("[")[0]
 
 
 class Claims:

@@ -37,7 +37,8 @@ def running_test() -> str:
 
 def without_phase(test: str) -> str:
     """A running test's name without the ` (setup)`, ` (call)` or ` (teardown)` that pytest adds."""
-    return test.rpartition(" (")[0] or test
+    name, _, phase = test.rpartition(" ")
+    return name if phase in ("(setup)", "(call)", "(teardown)") else test
 
 
 def is_in_package(package: str | None, module: object) -> bool:

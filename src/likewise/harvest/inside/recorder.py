@@ -71,9 +71,9 @@ class Recorder:
             if self._calls > self._settings["most_calls"]:
                 self._pass_over(name)
                 return None
-            if role in ("method", "setter"):
-                record["watched"] = args[0], mentioned
-            args = self._aim(record, role, name, owner, args, encoder)
+            first, args = args[:1], self._aim(record, role, name, owner, args, encoder)
+            if role in ("method", "setter") or (role == "init" and "iterator" in record):
+                record["watched"] = *first, mentioned
             record["args"] = _dumps([encoder.encode(each) for each in args])
             record["kwargs"] = _dumps({key: encoder.encode(each) for key, each in kwargs.items()}) if kwargs else "{}"
             if len(record["args"]) + len(record["kwargs"]) > _MOST_BYTES:
@@ -198,7 +198,10 @@ class Recorder:
                 self._read_attributes(*watched)
 
     def _read_attributes(self, subject: Any, mentioned: Sequence[str]) -> None:
-        """Record a `get` of each plain attribute that the caller names. No wrapper sees the test itself read one."""
+        """Record a `get` of each plain attribute that the caller names. No wrapper sees the test itself read one.
+
+        It follows each method, and the making of an iterator. Any other new object is compared whole if it is not used.
+        """
         if not (held := self._names.kept(subject)):
             return
         stored = _layout_of(type(subject)).stored(subject)

@@ -8,6 +8,7 @@ import signal
 import sys
 
 from . import snapshot
+from .hook import running_test
 from .streams import LIBC, Stream, watched_input, watched_output
 
 TYPE_CHECKING = False
@@ -32,7 +33,7 @@ def main(settings: dict[str, Any]) -> NoReturn:
     spellings = [spelling for word in (*words, *variables.values()) for spelling in snapshot.spellings_in(word)]
     record: dict[str, Any] = {"words": words, "env": variables}
     record["secrets"] = {name: given[name] for name in settings["secrets"] if name in given}
-    record["test"] = given.get("PYTEST_CURRENT_TEST") or given.get("LIKEWISE_TEST", "")
+    record["test"] = running_test()
     try:
         for descriptor in range(3):
             os.fstat(descriptor)

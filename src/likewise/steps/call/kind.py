@@ -10,6 +10,7 @@ from likewise.core.observation import StepOutput
 from likewise.core.step_kind import Driver, StepKind
 from likewise.core.suite import Side
 from likewise.observe.side import SideRun
+from likewise.suite.formats.arguments import json_text
 
 if TYPE_CHECKING:
     from likewise.suite.cases.defaults import Settings
@@ -36,8 +37,6 @@ class CallKind(StepKind):
         }
 
     def build(self, settings: "Settings", each: "Each | None", sources: "Sources") -> dict[str, Any]:
-        from likewise.suite.formats.arguments import json_text
-
         values, texts = settings.values, dict[str, Any]()
         if "get" in values:
             for key in sorted(values.keys() & {"call", "args", "kwargs"}):

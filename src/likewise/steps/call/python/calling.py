@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 _UNBOUND = r"(takes|requires|missing) .*argument|expected .*arguments?, got|keyword argument|multiple values|by name"
 _OWN_FORMS = (int, bool, type(None))  # they need no encoder, which would be much of a quick call's cost
+_WORDS = {"True": "true", "False": "false", "None": "null"}
+_read_json = json.JSONDecoder().raw_decode
 
 # Integers travel at any size, but the called function must still meet the interpreter's limit, if it has one.
 _digit_limit = getattr(sys, "get_int_max_str_digits", int)
@@ -45,7 +47,7 @@ class Server:
         self._digit_limit = _digit_limit()
         _set_digit_limit(0)
         try:
-            return dumps(self._answer(json.loads(line.decode())))
+            return _text_of(self._answer(_read_json(line.decode())[0]))
         finally:
             _set_digit_limit(self._digit_limit)
 
@@ -152,6 +154,13 @@ class _Arguments:
         encoder = Encoder(opaque=by_name, hook=self._hook, glancing=True)
         is_ours = any(value is each for each in self._given.values())
         return encoder.without_hook(value) if is_ours else encoder.encode(value)
+
+
+def _text_of(reply: dict[str, Any]) -> str:
+    if len(reply) > 1 or type(reply.get("value", reply)) not in _OWN_FORMS:
+        return dumps(reply)
+    text = str(reply["value"])
+    return f'{{"value": {_WORDS.get(text, text)}}}'
 
 
 def _did_not_bind(function: Any, args: list[Any], kwargs: dict[str, Any], error: TypeError) -> bool:
