@@ -169,3 +169,8 @@ def test_a_small_diff_does_not_import_rapidfuzz():
         "import sys, likewise.explain.diff as d; d.diff_lines(b'a b\\nb\\nc', b'b a\\nc\\nb', 9); print(*sys.modules)"
     )
     assert b"rapidfuzz" not in subprocess.check_output([sys.executable, "-c", script])
+
+
+def test_a_long_line_is_not_clipped_where_that_saves_nothing():
+    old, new = (b"a" * 43 + word + b"z" * 300 + b"\n" for word in (b" one ", b" two "))
+    assert all(line.text.startswith("aaa") and line.text.endswith("more]") for line in diff_lines(old, new, 10))

@@ -118,3 +118,36 @@ def test_causes_are_ranked_by_the_cases_that_they_alone_hold():
     assert [(group.frees, len(group.members)) for group in groups] == [(2, 2), (1, 4), (0, 3), (5, 5)]
     assert groups[1].members[0].case.id == "3"
     assert "4 cases (1 with no other cause)" in groups[1].title
+
+
+def replied(request, kind, ref, port, step=0):
+    return Difference(
+        "response", step, summary=f"{request}: it differs", ref=ref.encode(), port=port.encode(), kind=kind
+    )
+
+
+def test_a_header_or_a_change_in_a_body_is_one_cause_on_every_route():
+    def on(request, tag):
+        headers = replied(request, "headers", "vary: a\n", f"etag: {tag}\nvary: b\nx-by: me\n")
+        return result(headers, replied(request, "body", "gone\n", "absent\n")).verdict.causes
+
+    one, other = on("GET /notes", "abc"), on("POST /login as ann", "def")
+    assert [cause.id for cause in one] == [cause.id for cause in other] and len(one) == 4
+    assert one[0].text == "response header etag: only in the port"
+
+
+def test_another_status_stands_for_the_rest_of_that_reply_alone():
+    status = Difference("response", 0, summary="GET /: status 404 in the reference, 200 in the port", kind="status")
+    bodies = [replied("GET /", "body", "gone\n", word, step) for step, word in enumerate(("here\n", "absent\n"))]
+    assert causes(status, *bodies) == [f"response: {status.summary}", 'response: it differs: "gone" -> "absent"']
+
+
+def test_a_definition_is_one_cause_whatever_the_input():
+    def defined(port):
+        return Difference("databases", None, "cwd/a.db", "table t: it differs", b"a int\nb int\n", port, kind="schema")
+
+    ids = [
+        [cause.id for cause in result(defined(port), stdin=stdin).verdict.causes]
+        for port, stdin in ((b"a x\nb y\n", "t a"), (b"a x\nb y\n", ""), (b"a x\nb z\n", ""))
+    ]
+    assert len(ids[0]) == 1 and ids[0] == ids[1] != ids[2]

@@ -17,6 +17,7 @@ _PIECE_BYTES, _PIECE_LINES = 4 * MB, 110_000
 _MOST_BYTES, _MOST_LINES = 32 * MB, 250_000  # even a whole diff has to fit in memory
 _MOST_MARKED = 2000  # rows: marking costs far more than listing
 _WINDOW = 160
+_LEAST_CLIPPED = 12  # characters: saying that fewer are left out would take more
 
 _Change = tuple[int, int, int, int]  # start and end in the reference, then in the port
 _Row = tuple[str, str, str | None]  # a sign or a remark's kind, text, and the line it is set against
@@ -214,8 +215,9 @@ def _clip(marks: Spans, start: int, end: int, shift: int = 0) -> Spans:
 
 
 def _window(text: str, marks: Spans, partner: str | None) -> tuple[str, Spans, str | None]:
-    start = max(0, _shared(text, partner or "") - _WINDOW // 4)
-    end = start + _WINDOW
+    start = _shared(text, partner or "") - _WINDOW // 4
+    end = max(start, 0) + _WINDOW
+    start, end = start if start > _LEAST_CLIPPED else 0, end if len(text) - end > _LEAST_CLIPPED else len(text)
     before = f"[{start:,} more]..." if start else ""
     after = f"...[{len(text) - end:,} more]" if end < len(text) else ""
     marks = _clip(marks, start, min(end, len(text)), len(before) - start)

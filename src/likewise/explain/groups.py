@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from likewise.core.case import Case
-from likewise.core.content import MB, Blob, Content, read_content
+from likewise.core.content import MB, Blob, Content, read_content, sha256_of
 from likewise.core.digest import digest_of
-from likewise.core.text import to_bytes, to_text
+from likewise.core.text import to_bytes, to_text, visible
 from likewise.core.verdict import Cause, Difference, DiffLine, Group, Verdict
 from likewise.explain.diff import changes_between, diff_lines
 from likewise.explain.hints import ONLY_THE_ORDER, is_reordered
@@ -27,6 +27,15 @@ _CONTEXT = 2
 
 def causes_of(difference: Difference, case: Case) -> tuple[Cause, ...]:
     """The causes of a difference, from its whole values."""
+    if difference.kind == "headers":
+        return tuple(_of_headers(difference))
+    if difference.kind == "schema":  # it holds nothing of the case, and is mended as a whole
+        whole = Shape(
+            "schema", difference.summary, (difference.summary, *map(sha256_of, (difference.ref, difference.port)))
+        )
+        return (_cause(difference.channel, whole),)
+    if difference.kind == "body":  # the same change in the reply to another request is the same cause
+        difference = difference._replace(summary=difference.summary.partition(": ")[2])
     given = _vocabulary(case)
     path = general(difference.path.partition("/")[2], given) if difference.path else ""
     head = f"{difference.channel} {path}".strip()
@@ -51,6 +60,18 @@ def causes_of(difference: Difference, case: Case) -> tuple[Cause, ...]:
             # A class's new member is one cause, whichever call returned it and however deep it lies.
             found[shape.kind, shape.tokens] = _cause(head if shape.is_of_member else full_head, shape, hunk)
     return tuple(found.values())
+
+
+def _of_headers(difference: Difference) -> Iterator[Cause]:
+    """A cause for each header of a reply that differs, whichever request it answered."""
+    sides = [to_text(read_content(each)).splitlines(keepends=True) for each in (difference.ref, difference.port)]
+    for name in sorted({line.partition(":")[0] for lines in sides for line in lines}):
+        old, new = ([line for line in lines if line.startswith(f"{name}:")] for lines in sides)
+        if old != new:
+            where = "missing in the port" if old else "only in the port"
+            shapes = shapes_of(old, new, frozenset(), is_message=False) if old and new else [Shape(where, where)]
+            hunk = diff_lines(to_bytes("".join(old)), to_bytes("".join(new)), _EXAMPLE_LINES)
+            yield from (_cause(f"response header {visible(name)}", shape, hunk) for shape in shapes)
 
 
 def _only_spacing(difference: Difference) -> bool:
@@ -96,7 +117,11 @@ def _shapes(difference: Difference, given: frozenset[str]) -> Iterator[tuple[Sha
 
 def group_of(verdict: Verdict, case: Case) -> Group:
     """All the causes of a verdict whose differences are explained, under the name of the first."""
-    differences = verdict.differences
+    # A reply with another status has other headers and another body as a matter of course.
+    turned = {each.step for each in verdict.differences if each.kind == "status"}
+    differences = [
+        each for each in verdict.differences if not (each.step in turned and each.kind in ("headers", "body"))
+    ]
     causes = [cause for each in differences for cause in each.causes]
     if any(each.channel == "exit" for each in differences):
         causes = _with_one_for_stopping(differences)
