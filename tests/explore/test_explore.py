@@ -68,6 +68,15 @@ def test_a_flag_by_hand_cannot_write_outside_the_sandbox(project):
     assert not outside.exists()
 
 
+def test_one_case_runs_contained_with_the_defaults_and_is_not_stored(project):
+    outside = project.root / "outside"
+    project.pair(f'touch {outside} 2>&-; echo "$1 $WORD"', 'echo "$1"', [{}], '[defaults]\nenv = { WORD = "set" }\n')
+    done = project.likewise("explore", "--case", '{"argv": ["given"]}')
+    assert (done.returncode, "- given set" in done.stdout, outside.exists()) == (1, True, False)
+    assert "--case: unknown key argz" in project.refusal("explore", "--case", '{"argz": 1}')
+    assert project.likewise("show", "explore").returncode == 2
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -76,6 +85,8 @@ def test_a_flag_by_hand_cannot_write_outside_the_sandbox(project):
         ((*SIDES, "--save", "found.txt"), "should end in .yaml"),
         ((*SIDES, "--flag", "x"), "--flag x: should look like"),
         ((*SIDES, "--seconds", "0"), "--seconds: should be more than 0"),
+        (("--case", "[1]"), "--case: should be a case in JSON"),
+        (("--case", "{}", "--runs", "9"), "takes only -c"),
         ((*SIDES, "--runs", "9"), "nothing could be compared"),
     ],
 )
@@ -140,7 +151,7 @@ def test_flags_that_the_port_ignores_in_the_same_words_are_one_finding(project):
     project.pair(tool("-f -u -q", "-f) : >left;; -u) echo up;; -q) ;;"), tool("", ignoring), [{"stdin": "a\n"}])
     lines = project.likewise("explore", "--runs", 50).stdout.splitlines()
     at = lines.index("files differ: -f (also with -u, -q)")
-    assert lines[at + 1] == "  likewise try --ref ref/tool --port port/tool --contain -- -f"
+    assert lines[at + 1] == """  likewise explore --case '{"argv": ["-f"]}'"""
     assert not any(line.startswith(("stdout differs: -u", "stderr is worded differently: -q")) for line in lines)
 
 

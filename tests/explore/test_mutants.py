@@ -66,7 +66,7 @@ def test_ctrl_c_prints_what_was_found(project):
         process.send_signal(signal.SIGINT)
         stdout = process.communicate(timeout=60)[0]
     assert (process.returncode, "stdout differs" in stdout, "interrupted" in stdout) == (130, True, True)
-    assert "  likewise try --ref ref/tool --port port/tool --contain\n" in stdout
+    assert "  likewise explore --case '{}'\n" in stdout
 
 
 def test_a_generated_case_is_shrunk_contained(suite_of, tmp_path):

@@ -16,8 +16,10 @@ from likewise.explore.flags.inputs import samples_of
 from likewise.explore.flags.values import flag_by_hand
 from likewise.explore.job import explore
 from likewise.explore.settings import Settings
-from likewise.jobs.explore import is_vacuous, open_for_exploring
-from likewise.report.terminal.exploration import ExplorationView, exploration_json, print_exploration
+from likewise.jobs.explore import is_vacuous, open_for_exploring, suite_of_one_case
+from likewise.jobs.suites import run_with_progress
+from likewise.report.terminal.exploration import ExplorationView, exploration_json, print_exploration, print_one_case
+from likewise.run.plan import Options
 from likewise.storage.case_files import write_cases
 from likewise.suite.adhoc import adhoc_suite
 from likewise.suite.side_options import SideOptions
@@ -35,6 +37,7 @@ _DEFAULT_SECONDS, _LONGEST = 20, 86_400
 @click.option("--seed", type=int, default=0, metavar="N", help="Another seed tries other inputs.")
 @click.option("--save", metavar="FILE", help="Add the findings, as cases, to a YAML or JSON file.")
 @click.option("--save-passing", metavar="FILE", help="Add small agreeing cases that prove new lines to such a file.")
+@click.option("--case", metavar="JSON", help="Run only this case, as a finding prints it, and search for nothing.")
 @click.option("--no-contain", is_flag=True, help="Let generated arguments write anywhere and use the network.")
 @shared.config_option
 @shared.jobs_option
@@ -47,6 +50,7 @@ def command(
     flags: tuple[str, ...],
     save: str | None,
     save_passing: str | None,
+    case: str | None,
     no_contain: bool,
     config: Path | None,
     json_file: str | None,
@@ -54,6 +58,11 @@ def command(
     **search: Any,  # the options that are fields of Settings as they are
 ) -> int:
     """Find differences that nobody wrote a case for."""
+    if case is not None:
+        of_a_search = (*sides, samples, flags, save, save_passing, json_file, operands)
+        if any((*of_a_search, search["calls"], search["seconds"], search["runs"], search["seed"])):
+            raise LikewiseError("--case runs on the config's sides, and takes only -c, --no-contain and --allow-same")
+        return _run_one(suite_of_one_case(config, case), contain=not no_contain, allow_same=search["allow_same"])
     if search["seconds"] is None and search["runs"] is None:
         search["seconds"] = _DEFAULT_SECONDS
     if search["seconds"] is not None and not 0 < search["seconds"] <= _LONGEST:
@@ -88,6 +97,13 @@ def command(
     finally:
         print_exploration(view, saved_in, passing_in, shared.report_stream(json_file))
     return exploration.exit_status
+
+
+def _run_one(suite: Suite, *, contain: bool, allow_same: bool) -> int:
+    suite = suite._replace(contain=suite.contain or contain)
+    results = run_with_progress(suite, suite.cases, Options(allow_same=allow_same))
+    print_one_case(results, shared.report_stream(None))
+    return results.exit_status
 
 
 def _what_to_explore(sides: SideOptions, config: Path | None) -> tuple[Suite, Case]:

@@ -25,6 +25,7 @@ class Exploration(NamedTuple):
     passing: Passing
     seed: int
     runs: int | None
+    allow_same: bool
     interrupted: bool
 
     @property

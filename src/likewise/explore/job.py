@@ -135,6 +135,7 @@ class _Session:
             passing=self._passing._replace(cases=passing),
             seed=settings.seed,
             runs=settings.runs,
+            allow_same=settings.allow_same,
             interrupted=self.interrupted,
         )
 

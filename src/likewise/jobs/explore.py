@@ -1,22 +1,25 @@
 """Exploring a config's sides, as a command and as a stage of `check`."""
 
+import json
 import random
+import tempfile
 import time
 from pathlib import Path
 
 from likewise.audit.baseline import Baseline
 from likewise.audit.vacuous import vacuous
 from likewise.core.case import Case, Step
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, Place
 from likewise.core.suite import Suite
 from likewise.explore.job import explore
 from likewise.explore.settings import Settings
-from likewise.jobs.suites import open_suite
+from likewise.jobs.suites import open_config, open_suite
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.report.stage import Stage
 from likewise.report.terminal.exploration import ExplorationView, exploration_summary
 from likewise.run.plan import Options, Plan
 from likewise.run.reference import attempts_of
+from likewise.suite.formats.document import shown
 from likewise.suite.load import blank_case
 from likewise.table import case_keys, is_command_line
 
@@ -34,6 +37,25 @@ def open_for_exploring(config: Path | None) -> tuple[Suite, Case]:
         steps=(step,), checks=(), symbols=(), expected_fail=None, sampled=False, attempts=1, min_pass=1
     )
     return open_suite(config) if has_cases else suite, blank
+
+
+def suite_of_one_case(config: Path | None, text: str) -> Suite:
+    """The config's sides with the case that is written in `text`, and no other. Its results are not stored."""
+    try:
+        case = {"id": "explore"} | json.loads(text)
+    except (ValueError, TypeError, RecursionError):
+        raise LikewiseError('--case: should be a case in JSON, such as {"argv": ["-n"]}') from None
+    opened = open_config(config)
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+        print(json.dumps({"cases": [case]}), file=file, flush=True)
+        read = opened.read and (opened.read[0], opened.read[1] | {"cases": [file.name]})
+        try:
+            suite = open_suite(opened._replace(read=read))
+        except LikewiseError as error:
+            place = str(Place(shown(Path(file.name)), 1))
+            raise LikewiseError(*(each.replace(place, "--case") for each in error.problems)) from None
+    cases = tuple(each._replace(place=Place("--case")) for each in suite.cases)
+    return suite._replace(config=None, cases=cases, pins={})
 
 
 def is_vacuous(plan: Plan, workspace: Workspace, case: Case) -> bool:

@@ -1,15 +1,13 @@
 """What `likewise explore` found, for a person and as JSON."""
 
 import json
-import shlex
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
+from itertools import compress
 from typing import NamedTuple, TextIO
 
-from likewise.core.case import Case, Step
-from likewise.core.errors import LikewiseError
 from likewise.core.project_files import json_by_line
+from likewise.core.results import Results
 from likewise.core.suite import Suite
 from likewise.core.text import counted, visible
 from likewise.explore.exploration import Exploration
@@ -17,12 +15,12 @@ from likewise.explore.findings import Finding
 from likewise.explore.flags.states import STATES
 from likewise.explore.mutation.cases import mutable_steps
 from likewise.explore.mutation.features import AWKWARD_DATA
+from likewise.report.commands import suite_command
 from likewise.report.pasteable import pasteable
 from likewise.report.terminal.printer import STATUS_STYLES, Printer
-from likewise.report.terminal.results import print_difference, print_legend
+from likewise.report.terminal.results import print_difference, print_legend, print_verdict
+from likewise.report.wording import summary
 from likewise.storage.case_files import case_as_data
-from likewise.suite.formats.document import Mistakes
-from likewise.suite.side_options import SideOptions, sides_of
 
 _HEADINGS = {
     "rejected": "the port rejects",
@@ -38,7 +36,7 @@ _HEADINGS = {
     "stderr": "stderr is worded differently",
 }
 _NO_NEW_LINES = "no agreeing case proved a new line"
-_LONGEST_HEADING, _LONGEST_LINE = 100, 600
+_LONGEST_HEADING = 100
 
 
 class ExplorationView(NamedTuple):
@@ -126,6 +124,16 @@ def print_exploration(view: ExplorationView, saved_in: str | None, passing_in: s
     printer.line((f"{exploration_summary(exploration)}; {ending}", STATUS_STYLES[exploration.exit_status]))
 
 
+def print_one_case(results: Results, out: TextIO) -> None:
+    """What `--case` showed. The case is in no suite, so there is nothing to show or accept next."""
+    printer = Printer(out)
+    print_legend(printer, results.suite)
+    for result in results.cases:
+        print_verdict(printer, result, results.suite, results.suite.limits.max_diff_lines)
+    printer.gap()
+    printer.line((summary(results), STATUS_STYLES[results.exit_status]))
+
+
 def exploration_summary(exploration: Exploration) -> str:
     states = Counter(exploration.flags.values())
     parts = [f"{counted(len(exploration.findings), 'finding')} in {counted(exploration.compared, 'comparison')}"]
@@ -160,31 +168,12 @@ def _steps_of(finding: Finding) -> str:
 
 
 def _short_line_for(finding: Finding, view: ExplorationView) -> str:
-    """The line that reproduces a finding, or the case itself where that line would spell out a long config."""
-    case, suite = finding.case, view.suite
-    if _options_can_say_all(case, suite):
-        view = view._replace(suite=suite._replace(config=None))
-    if len(line := _line_for(finding, view)) <= _LONGEST_LINE or suite.config is None:
-        return line
-    text = json.dumps(data := case_as_data(case), ensure_ascii=False)
-    return f"case: {text if text.isprintable() else json.dumps(data)}"
-
-
-def _options_can_say_all(case: Case, suite: Suite) -> bool:
-    """Whether the config adds nothing to these sides and this case that `likewise try` could not be told."""
-    ref, port, step = suite.ref, suite.port, case.steps[0]
-    bare = Step(step.argv, stdin=step.stdin, fixtures=step.fixtures, timeout=step.timeout, call=step.call)
-    if case != Case(case.id, case.place, (bare,), symbols=case.symbols) or suite.postgres or suite.root != Path.cwd():
-        return False
-    commands = (shlex.join(side.command) or None for side in (ref, port))
-    options = SideOptions(next(commands), next(commands), ref.module or None, ref.requires, port.requires)
-    try:
-        named = sides_of(options, suite.root, Mistakes())
-    except LikewiseError:
-        return False
-    return all(
-        side._replace(place=each.place, sources=()) == each for side, each in zip((ref, port), named, strict=True)
-    )
+    """The line that reproduces a finding here, where it need not spell out what the config says."""
+    data = {key: value for key, value in case_as_data(finding.case).items() if key not in ("id", "symbols")}
+    text = json.dumps(data, ensure_ascii=False)
+    options = {"--no-contain": not view.exploration.contained, "--allow-same": view.exploration.allow_same}
+    words = [*compress(options, options.values()), "--case", text if text.isprintable() else json.dumps(data)]
+    return suite_command(view.suite, "explore", *words) or _line_for(finding, view)
 
 
 def _line_for(finding: Finding, view: ExplorationView) -> str:
