@@ -185,7 +185,8 @@ def test_a_blind_case_proves_nothing_and_one_that_only_checks_is_pointed_out(pro
     }
     checked = {"call": "builtins:print", "args": ["a"], "compare": {"stdout": "presence"}}
     checks = [{"kind": "stdout_regex", "pattern": "a", "step": 1}]
-    shop(project, [{"steps": [TOTAL, checked], "checks": checks}, *({"id": id, **case} for id, case in blind.items())])
+    sighted = [{"steps": [TOTAL, checked], "checks": checks}, {"call": "refuse", "keep": "x"}]
+    shop(project, [*sighted, *({"id": id, **case} for id, case in blind.items())])
     view = stages(project)["coverage"].subject
     assert (list(view.coverage.blind), view.coverage.files["old/shop.py"].failing.lines) == (list(blind), {9})
     assert "proven only by cases that leave a result or stdout uncompared: c0" in coverage_remarks(view)[-1]

@@ -48,7 +48,8 @@ def why_any_answer_passes(case: Case, baseline: Baseline) -> str:
     noticed = {(each.channel, each.step) for each in _differences(case, seen, wrong)}
     for at, step, output in own:
         where = f" of step {at}" if case.steps[1:] else ""
-        if step.call and (name := step.call.keep) and not any(_mentions(later, name) for later in case.steps[at + 1 :]):
+        kept = step.call and not TABLES.kind_of(step).failure(output) and step.call.keep  # an error is compared
+        if kept and not any(_mentions(later, kept) for later in case.steps[at + 1 :]):
             return f"the result{where} is kept, and no later step uses it"
         is_checked = ("check", at) in noticed or any(key.action == "wait" for key in step.keys or ())
         for channel in () if is_checked else _answers_in(output):
