@@ -143,7 +143,7 @@ class Recorder:
         if role in ("method", "property", "setter"):
             return self._aim_at_object(record, role, name, subject, rest, encoder)
         if not (public := self._names.public(kind)):
-            raise Unfit("no_form", f"the class {kind.__name__} is not among the module's public names")
+            raise _not_public(kind)
         record["call"] = self._names.in_step(public) + ("" if is_whole else f".{name}")
         return rest
 
@@ -168,7 +168,7 @@ class Recorder:
             return (subject, name)
         if not maker:
             encoder.encode(subject)  # which may know a more exact cause
-            raise Unfit("no_form", f"the class {kind.__name__} is not among the module's public names")
+            raise _not_public(kind)
         record["call"] = f"{names.in_step(maker)}.{name}"
         return (subject, *rest)
 
@@ -222,3 +222,8 @@ class Recorder:
             _write(self._file, _dumps(record).encode(errors="surrogatepass") + b"\n")
         except Exception:  # the tests may have closed the file, or filled the disk
             self._file, self._context = None, ()
+
+
+def _not_public(kind: Any) -> Unfit:
+    """It is named in full, since a test's subclass often has the name of its base."""
+    return Unfit("no_form", f"the class {kind.__module__}.{kind.__qualname__} is not among the module's public names")
