@@ -61,6 +61,20 @@ normalize = [{ on = ["stdout"], pattern = "pid [0-9]+", replace = "pid", why = "
     assert_commands_reproduce(report)
 
 
+@pytest.mark.parametrize(
+    ("rule", "noise"),
+    [
+        ('stdout = "json"', "1$(printf %$(($$ % 90))s)"),
+        ('stdout = "json", tolerance = { abs = 1 }', "0.$$"),
+    ],
+    ids=["comparator", "tolerance"],
+)
+def test_noise_that_the_config_excuses_hides_no_finding(project, rule, noise):
+    sides = (tool("-v", f"-v) v={word};;", f'echo "[{noise}, ${{v:-0}}]"') for word in (10, 20))
+    project.pair(*sides, [{}], f"[defaults]\ncompare = {{ {rule} }}\n")
+    assert by_flags(project.json("explore", *BRIEFLY))["-v",]["kind"] == "stdout"
+
+
 def test_a_flag_by_hand_cannot_write_outside_the_sandbox(project):
     outside = project.root / "outside"
     project.pair(tool("", f"-z) touch {outside} 2>/dev/null; echo one;;"), tool("", "-z) echo two;;"))

@@ -1,4 +1,4 @@
-"""Findings: confirming one, telling whether two have one cause, and putting them in order."""
+"""Findings: telling whether two have one cause, and putting them in order."""
 
 import re
 import time
@@ -10,11 +10,9 @@ from likewise.core.case import Case, Step
 from likewise.core.digest import digest_of
 from likewise.core.verdict import Verdict
 from likewise.explore.comparing.evidence import ABOUT_ITSELF
-from likewise.explore.comparing.reader import Reader
 from likewise.explore.comparing.reading import ASPECTS, Reading, Symptom
 from likewise.explore.mutation.cases import features_of, subject_of
 from likewise.explore.mutation.features import AWKWARD_DATA
-from likewise.observe.sandbox.workspace import Workspace
 
 _SECONDS_OVER = 2  # confirming may run this far past the time allowed
 
@@ -116,20 +114,6 @@ class NoFinding(Enum):
 def is_too_late(deadline: float) -> bool:
     """Whether even confirming has to stop."""
     return time.monotonic() > deadline + _SECONDS_OVER
-
-
-def confirmed(
-    reader: Reader, workspace: Workspace, case: Case, aspect: str, times: int
-) -> tuple[Reading, Verdict] | None:
-    """A reading and the verdict, if the case differs in that aspect so many times over, with a steady reference."""
-    first, verdict = reader.shown(workspace, case)
-    if not verdict or first.unstable or aspect not in first.traits:
-        return None
-    for _ in range(times - 1):
-        again = reader.read(workspace, case)
-        if again.unstable or again.behaviour != first.behaviour or aspect not in again.traits:
-            return None
-    return first, verdict
 
 
 def rank_of(symptom: Symptom) -> tuple[bool, int]:

@@ -11,7 +11,7 @@ from likewise.core.case import Case, Step
 from likewise.core.content import MB
 from likewise.core.observation import Observation
 from likewise.core.verdict import Status, Verdict
-from likewise.explore.comparing.reading import Reading, reading_of
+from likewise.explore.comparing.reading import Reading, is_noise, reading_of
 from likewise.explore.comparing.shared_runs import read_together
 from likewise.explore.mutation.cases import can_share_a_run, data_of, texts_of
 from likewise.observe.launch import Setup
@@ -19,7 +19,7 @@ from likewise.observe.sandbox.containment import Containment
 from likewise.observe.sandbox.workspace import Workspace
 from likewise.run.plan import Plan
 from likewise.run.reference import Reference
-from likewise.run.trial import explained, try_case
+from likewise.run.trial import Trial, explained, try_case
 
 _DIFF_LINES = 10
 _MOST_MEMORY = 1024 * MB
@@ -51,21 +51,34 @@ class Reader(NamedTuple):
         return containment.objection(case._replace(steps=(*case.steps, as_arguments)))
 
     def read(self, workspace: Workspace, case: Case) -> Reading:
-        return self.shown(workspace, case, with_verdict=False)[0]
-
-    def shown(self, workspace: Workspace, case: Case, *, with_verdict: bool = True) -> tuple[Reading, Verdict | None]:
-        """The reading of a run of its own, and the verdict to print if it differs."""
+        """The reading of a run of its own."""
         if objection := self.objection(workspace.containment, case):
-            return Reading(fault=objection, withheld=True), None
+            return Reading(fault=objection, withheld=True)
         try:
-            with self.within_memory():
-                verdict, refs, ports, *_ = try_case(self.plan, workspace, case)
-            reading = reading_of(case, verdict, refs, ports)
-            if with_verdict and verdict.status is Status.DIFFERS:
-                return reading, explained(verdict, case, self.plan.ref, self.plan.port, _DIFF_LINES)
-            return reading, None
+            return self._tried(workspace, case)[0]
         finally:
             workspace.drop_blobs()
+
+    def confirmed(self, workspace: Workspace, case: Case, aspect: str, times: int) -> tuple[Reading, Verdict] | None:
+        """A reading and the verdict, if the case differs in that aspect so many times over, with a steady reference."""
+        if self.objection(workspace.containment, case):
+            return None
+        try:
+            refs: list[Observation] = []
+            for _ in range(times):
+                reading, trial = self._tried(workspace, case)
+                refs += trial.ref_runs
+                differs = trial.verdict.status is Status.DIFFERS and aspect in reading.traits
+                if not differs or reading.unstable or is_noise(case, refs[0], refs[-1]):
+                    return None
+            return reading, explained(trial.verdict, case, self.plan.ref, self.plan.port, _DIFF_LINES)
+        finally:
+            workspace.drop_blobs()
+
+    def _tried(self, workspace: Workspace, case: Case) -> tuple[Reading, Trial]:
+        with self.within_memory():
+            trial = try_case(self.plan, workspace, case)
+        return reading_of(case, trial.verdict, trial.ref_runs, trial.port_runs), trial
 
     def read_all(self, deadline: float, workspace: Workspace, cases: Sequence[Case]) -> list[Reading]:
         """The readings up to a hang or a flood, since the rest of the batch is likely to do the same."""

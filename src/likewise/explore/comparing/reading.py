@@ -1,20 +1,24 @@
 """What one comparison showed, small enough to keep thousands, and which part of that a flag is to blame for."""
 
+import contextlib
 import json
 import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from likewise.core.case import Case
+from likewise.core.case import Case, Compare
 from likewise.core.content import read_content
 from likewise.core.digest import digest_of
+from likewise.core.errors import LikewiseError
 from likewise.core.observation import Observation, StepOutput
 from likewise.core.text import to_text
 from likewise.core.verdict import Difference, Status, Verdict
 from likewise.explore.comparing.replies import first_parting
 from likewise.explore.mutation.cases import data_of, texts_of
+from likewise.judge.comparators.table import Comparison
 from likewise.judge.verdict import judge
+from likewise.judge.views import pin_of, view_of
 from likewise.table import TABLES
 
 ASPECTS = ("files", "success", "stdout", "result", "reply", "exit", "error", "stderr")  # the gravest first
@@ -108,14 +112,13 @@ def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports:
         complaint = traits["exit"]
     else:
         complaint = "\n".join(wordings).strip() if traits and traits.keys() <= {"stderr", "error"} else ""
-    steady = case._replace(postgres="optional")  # runs that never connect are no less steady for that
     return Reading(
         _behaviour(case, refs[0]),
         ref_ok=ref_ok,
         port_ok=port_ok,
         traits=traits,
         cut_off=cut_off,
-        unstable=refs[-1] != refs[0] and judge(TABLES, steady, refs[:1], refs[-1:]).status is not Status.SAME,
+        unstable=is_noise(case, refs[0], refs[-1]),
         sort=digest_of([sorted(traits), *(_sort(run, given) for run in runs)]),
         said=" ".join(filter(None, said)),
         complaint=complaint,
@@ -124,15 +127,22 @@ def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports:
     )
 
 
+def is_noise(case: Case, one: Observation, other: Observation) -> bool:
+    """Whether two runs of the reference disagree, by the case's own rules."""
+    case = case._replace(postgres="optional")  # runs that never connect are no less steady for that
+    return one != other and judge(TABLES, case, [one], [other]).status is not Status.SAME
+
+
 def _behaviour(case: Case, run: Observation) -> str:
-    """A digest of the run without masked noise or files that were only handed in: neither is a flag's effect."""
+    """A digest of the run without excused noise or files that were only handed in: neither is a flag's effect."""
     given = {fixture.path: fixture.content for step in case.steps for fixture in step.fixtures}
     files = {path: entry for path, entry in run.files.items() if path not in given or given[path] != entry.content}
-    seen = Observation(run.steps, files, outgoing=run.outgoing)
-    if case.rules or case.channels_off or any(step.request for step in case.steps):
-        # A pin digests the masked values, so pin the run against one that did nothing.
-        idle = Observation(tuple(StepOutput() for _ in run.steps))
-        return judge(TABLES, case, [seen], [idle]).pin or digest_of(seen)
+    seen = run._replace(files=files, effects=None, log=b"")
+    has_rules = case.masks or case.compare != Compare() or any(step.compare or step.request for step in case.steps)
+    if has_rules and not run.cutoff:
+        with contextlib.suppress(LikewiseError):  # an output that its comparator cannot read counts as it is
+            view = view_of(TABLES, comparison := Comparison(case), seen, seen, "the reference")
+            return pin_of(comparison, {channel.name for channel in view.items}, view, view)
     return digest_of(seen)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from likewise.core.case import Case
 from likewise.explore.comparing.reader import Reader
 from likewise.explore.comparing.reading import ASPECTS, Reading, Symptom, own_symptom
-from likewise.explore.findings import Finding, NoFinding, cause_of, confirmed, is_too_late
+from likewise.explore.findings import Finding, NoFinding, cause_of, is_too_late
 from likewise.explore.flags.search import Attempt, FlagSearch
 from likewise.explore.flags.values import Use
 from likewise.explore.mutation.cases import with_step
@@ -169,7 +169,7 @@ def examined_blame(
         times = _CONFIRMATIONS if time.monotonic() < allowance.deadline else _HURRIED_CONFIRMATIONS
         times = 1 if witness.cut_off or blame.rejected else times
         for case in cases:
-            if found := confirmed(reader, workspace, case, blame.symptom.aspect, times):
+            if found := reader.confirmed(workspace, case, blame.symptom.aspect, times):
                 cause, claims = cause_of(case, found[0], blame.symptom), tuple(f"flag:{name}" for name in witness.flags)
                 case = case._replace(symbols=claims)
                 return Finding(cause, case, found[1], flags=blame.flags, offer="rejected" if blame.rejected else "")

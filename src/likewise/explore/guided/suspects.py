@@ -10,7 +10,7 @@ from likewise.core.case import Case
 from likewise.explore.comparing.bench import Bench
 from likewise.explore.comparing.reader import Reader
 from likewise.explore.comparing.reading import Reading
-from likewise.explore.findings import Cause, Finding, Group, NoFinding, cause_of, confirmed, is_too_late, rank_of
+from likewise.explore.findings import Cause, Finding, Group, NoFinding, cause_of, is_too_late, rank_of
 from likewise.explore.mutation.cases import can_share_a_run, data_of, subject_of, texts_of
 from likewise.explore.mutation.features import AWKWARD_DATA
 from likewise.explore.shrinking.cases import Allowance, Shrunk, shrink
@@ -150,7 +150,7 @@ def examined_suspect(
         if candidates[0].case != suspect.case:
             candidates.append(Shrunk(suspect.case, finished=False))
     for case, finished in candidates:
-        shown = confirmed(reader, workspace, case, symptom.aspect, _confirmations(suspect))
+        shown = reader.confirmed(workspace, case, symptom.aspect, _confirmations(suspect))
         if shown and shown[0].symptom == symptom:
             cause = cause_of(case, shown[0], symptom, suspect.cause.situation)
             return Finding(cause, case, shown[1], is_smallest=finished)
