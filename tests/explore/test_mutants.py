@@ -1,14 +1,19 @@
 """Exploring commands from a suite's own cases."""
 
 import signal
+from functools import partial
 
+import pytest
 from support import wait_for
 
 from likewise.core.case import Case, Step
 from likewise.core.errors import Place
+from likewise.explore.comparing.reader import Reader
 from likewise.explore.job import explore
 from likewise.explore.settings import Settings
 from likewise.explore.shrinking.failure import shrink_failure
+from likewise.run.plan import Options, plan_of
+from likewise.workers.pool import Pool
 
 BLANK = Case("explore", Place(""), (Step(),))
 # Both take one operand, and the port mishandles a sign in it.
@@ -45,6 +50,19 @@ def test_a_link_is_tried_though_no_case_of_the_suite_names_a_path(suite_of):
     ref = '[ $# = 0 ] || [ -f "$1" ] || exit 2; cat "$@"'
     findings = found(suite_of(ref, f'[ -L "$1" ] && exit 2; {ref}', [{"stdin": "one\n"}]), 90).findings
     assert [(each.kind, each.cause.features) for each in findings] == [("success", {"a link"})]
+
+
+@pytest.mark.parametrize(("last_steady_run", "is_found"), [(99, True), (12, False)])
+def test_a_port_that_is_wrong_in_some_runs_differs_if_the_reference_stays_steady(
+    suite_of, tmp_path, last_steady_run, is_found
+):
+    ref = f"echo >>{tmp_path}/ours; echo $(($(wc -l <{tmp_path}/ours) > {last_steady_run}))"
+    suite = suite_of(ref, f"echo >>{tmp_path}/theirs; echo $(($(wc -l <{tmp_path}/theirs) % 2))", [{}])
+    with Pool(suite.root) as pool:
+        shown = pool.call(
+            partial(Reader(plan_of(suite, Options(), pool)).confirmed, aspect="stdout", times=5), suite.cases[0]
+        )
+    assert bool(shown and shown[0].is_intermittent) == is_found
 
 
 def test_what_a_pin_covers_is_left_out(project):

@@ -29,7 +29,7 @@ class Cause(NamedTuple):
     """What is known of why a case differs.
 
     `subject` is the function that it calls, and `situation` names its awkward surroundings, if it has any.
-    `complaint`, `said` and `protest` are those of its reading, and `features` what is remarkable in the case.
+    `features` are what is remarkable in the case, and the other fields are those of its reading.
     """
 
     symptom: Symptom
@@ -38,6 +38,7 @@ class Cause(NamedTuple):
     complaint: str = ""
     said: str = ""
     protest: str = ""
+    is_intermittent: bool = False
     features: frozenset[str] = frozenset()
 
     @property
@@ -74,6 +75,7 @@ def cause_of(case: Case, reading: Reading, symptom: Symptom, situation: str = ""
         complaint=reading.complaint,
         said=reading.said,
         protest=reading.protest,
+        is_intermittent=reading.is_intermittent,
         features=features_of(case),
     )
 
@@ -144,6 +146,8 @@ def _is_repeat(finding: Finding, first: Finding) -> bool:
         return True
     if finding.offer or first.offer:
         return finding.offer == first.offer == "rejected"
+    if first.cause.is_intermittent and finding.cause.is_intermittent:  # chance keeps a case from shrinking to its cause
+        return (first.cause.symptom, first.cause.subject) == (finding.cause.symptom, finding.cause.subject)
     ours, theirs = first.cause, finding.cause._replace(subject=first.cause.subject)
     return finding.case.id == first.case.id or bool(ours.complaint and ours.explains(theirs))
 

@@ -22,6 +22,7 @@ from likewise.run.reference import Reference
 from likewise.run.trial import Trial, explained, try_case
 
 _DIFF_LINES = 10
+_MISSES_AT_FIRST, _HITS_AFTER_A_MISS = 2, 10
 _MOST_MEMORY = 1024 * MB
 
 
@@ -60,18 +61,25 @@ class Reader(NamedTuple):
             workspace.drop_blobs()
 
     def confirmed(self, workspace: Workspace, case: Case, aspect: str, times: int) -> tuple[Reading, Verdict] | None:
-        """A reading and the verdict, if the case differs in that aspect so many times over, with a steady reference."""
+        """A reading and the verdict, if the case differs in that aspect so many times over, with a steady reference.
+
+        A port that is right in some runs must differ more often, so that the reference has time to show such noise too.
+        """
         if self.objection(workspace.containment, case):
             return None
         try:
-            refs: list[Observation] = []
-            for _ in range(times):
+            refs, hits, misses = list[Observation](), 0, 0
+            while misses <= (_MISSES_AT_FIRST + 2 * hits if times > 1 else 0):
                 reading, trial = self._tried(workspace, case)
                 refs += trial.ref_runs
-                differs = trial.verdict.status is Status.DIFFERS and aspect in reading.traits
-                if not differs or reading.unstable or is_noise(case, refs[0], refs[-1]):
-                    return None
-            return reading, explained(trial.verdict, case, self.plan.ref, self.plan.port, _DIFF_LINES)
+                if reading.fault or reading.unstable or is_noise(case, refs[0], refs[-1]):
+                    break
+                if trial.verdict.status is not Status.DIFFERS or aspect not in reading.traits:
+                    misses += 1
+                elif (hits := hits + 1) >= (max(times, _HITS_AFTER_A_MISS) if misses else times):
+                    verdict = explained(trial.verdict, case, self.plan.ref, self.plan.port, _DIFF_LINES)
+                    return reading._replace(is_intermittent=bool(misses)), verdict
+            return None
         finally:
             workspace.drop_blobs()
 

@@ -52,6 +52,7 @@ class Reading(NamedTuple):
     said: str = ""  # what the sides complained of
     complaint: str = ""  # if the difference lies in a failure: its words, less what they repeat, or its exit values
     protest: str = ""  # the port's words, less what they repeat, if it failed or they name one of its flags
+    is_intermittent: bool = False  # while it was confirmed, the port was right in some runs
     pins: tuple[str | None, ...] = ()
 
     @property

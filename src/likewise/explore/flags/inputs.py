@@ -54,7 +54,7 @@ _OPTIONS = re.compile(r"\[-[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*\]|(?<![\w>])--?\w\S
 class Input(NamedTuple):
     """A case without the flags under test. They go into its step `step`, after the subcommand `path`.
 
-    Where the case has its own flags after `operands` other words, as `find` needs, they go there.
+    Where the case has its own flags after `operands` other words, as some programs need, they go there.
     """
 
     case: Case

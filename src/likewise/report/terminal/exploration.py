@@ -69,6 +69,7 @@ def exploration_json(view: ExplorationView) -> Iterator[bytes]:
             "subjects": list(filter(None, [finding.cause.subject, *finding.also_in])),
             "situation": finding.cause.situation,
             "succeeds": {"ref": finding.cause.symptom.ref_ok, "port": finding.cause.symptom.port_ok},
+            "intermittent": finding.cause.is_intermittent,
             "case": case_as_data(finding.case),
             "command": _line_for(finding, view),
             "differences": [{"channel": each.channel, "diff": each.text} for each in finding.verdict.differences],
@@ -145,10 +146,12 @@ def exploration_summary(exploration: Exploration) -> str:
 def _what(finding: Finding) -> str:
     symptom = finding.cause.symptom
     if finding.kind != "success":
-        return _HEADINGS[finding.kind]
-    if symptom.port_ok:
-        return "the port succeeds where the reference fails"
-    return "the port fails" if symptom.ref_ok else "the sides fail in different ways"
+        what = _HEADINGS[finding.kind]
+    elif symptom.port_ok:
+        what = "the port succeeds where the reference fails"
+    else:
+        what = "the port fails" if symptom.ref_ok else "the sides fail in different ways"
+    return f"{what} in some runs" if finding.cause.is_intermittent else what
 
 
 def _where(finding: Finding) -> str:
