@@ -95,6 +95,13 @@ def test_each_sort_of_trap_is_put_into_each_text():
     assert b"__proto__\n" in {step.stdin for step in steps}
 
 
+def test_code_in_an_argument_is_neither_mutated_nor_shrunk():
+    code = {"$call": "builtins:eval", "args": ["lambda n: n + 1", {}]}
+    seed, supply = case_of(call=Call("f", json.dumps([code, "text"]))), Supply(random.Random(0), Words())
+    cases = [*(mutated_case(seed, supply) for _ in range(50)), *smaller_cases(seed)]
+    assert all(json.loads(each.steps[0].call.args)[0] == code for each in cases)
+
+
 def test_each_stub_fails_in_turn():
     case = case_of(shell="subject", stubs={"git": (StubReply(),)}, http_stubs={"api": (HttpReply(),)})
     steps = {name: each.steps[0] for name, each in situations_of(case)}

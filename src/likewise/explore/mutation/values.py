@@ -19,6 +19,7 @@ _NOT_FINITE = ({"$float": "NaN"}, {"$float": "Infinity"}, {"$float": "-Infinity"
 _DAYS = ("2000-02-29", "1999-12-31", "1970-01-01", "2021-01-03", "0001-01-01", "9999-12-31", "2038-01-19")
 _KEYS = ("__proto__", "constructor", "", "0", "é", "a.b")
 _OPEN_FORMS = ("$tuple", "$set", "$object", "args", "kwargs")  # what they hold is a value like any other
+_CODE = ("builtins:eval", "pkgutil:resolve_name")  # a `$call` of these holds code, which a change would only break
 
 
 def mutated_value(value: Any, supply: Supply, others: Sequence[Any] = ()) -> Any:
@@ -62,6 +63,8 @@ def _mutated_mapping(members: dict[str, Any], supply: Supply, others: Sequence[A
 
 
 def _mutated_form(form: dict[str, Any], supply: Supply) -> Any:
+    if form.get("$call") in _CODE:
+        return form
     chance = supply.chance
     tag = chance.choice([key for key in form if key in _OPEN_FORMS] or [next(iter(form))])
     body = form[tag]
@@ -114,7 +117,7 @@ def smaller_values(value: Any) -> Iterator[Any]:
         yield from (value[:at] + value[at + 1 :] for at in range(len(value)))
         for at, item in enumerate(value):
             yield from ([*value[:at], smaller, *value[at + 1 :]] for smaller in smaller_values(item))
-    elif isinstance(value, dict):
+    elif isinstance(value, dict) and value.get("$call") not in _CODE:
         if not _is_form(value):
             yield from ({name: item for name, item in value.items() if name != key} for key in value)
         for key, item in value.items():
