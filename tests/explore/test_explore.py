@@ -169,6 +169,14 @@ def test_flags_that_the_port_ignores_in_the_same_words_are_one_finding(project):
     assert not any(line.startswith(("stdout differs: -u", "stderr is worded differently: -q")) for line in lines)
 
 
+def test_no_flag_is_blamed_for_a_refusal_that_any_flag_brings_about(project):
+    actions, end = "-[abc]) flag=$1;;", '[ "$flag" ] && [ "$1" ] && { echo %s >&2; exit 1; }; echo "$flag"'
+    project.pair(*(tool("-a -b -c", actions, end % word) for word in ("misplaced", "unexpected")))
+    report = project.json("explore", *SIDES, *AT_LENGTH)
+    assert [(each["flags"], each["kind"]) for each in report["findings"]] == [([], "stderr")]
+    assert report["flags"]["-a"] == "same"
+
+
 def test_a_sample_is_tried_on_stdin_and_as_a_file_and_is_shrunk(project, assert_commands_reproduce):
     sample = "".join(f"row {number}\n" for number in range(20)) + "ZEBRA\n"
     ends = ('cat "$@"', 'if [ $# = 0 ]; then cat; else cat "$@" | sed s/ZEBRA/horse/; fi', 'cat "$@" | sed s/ZEBRA/x/')

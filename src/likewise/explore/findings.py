@@ -105,6 +105,11 @@ class Finding(NamedTuple):
     def kind(self) -> str:
         return self.offer or self.cause.symptom.aspect
 
+    def rejects_a_flag_of(self, other: Cause) -> bool:
+        """Whether the other case has a flag that is rejected here, and the port fails on it in the same words."""
+        is_alike = self.offer == "rejected" and not other.symptom.port_ok and other.protest == self.cause.protest
+        return is_alike and any(flag.rpartition("/")[2] in other.features for flag in self.flags)
+
 
 class NoFinding(Enum):
     """Why examining a difference gave no finding."""

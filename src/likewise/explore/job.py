@@ -109,7 +109,7 @@ class _Session:
         if self._declared.explains(cause):
             self._has_left_out = True
             return True
-        return any(finding.cause.explains(cause) for finding in self._of_flags)
+        return any(each.cause.explains(cause) or each.rejects_a_flag_of(cause) for each in self._of_flags)
 
     def outcome(self, contained: str) -> Exploration:
         bench, searches, suspects, settings = self._bench, self._searches, self._suspects, self._settings

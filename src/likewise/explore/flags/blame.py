@@ -17,6 +17,7 @@ from likewise.observe.sandbox.workspace import Workspace
 
 _CONFIRMATIONS, _HURRIED_CONFIRMATIONS = 6, 3
 _WITNESSES = 3
+_BOTH_REFUSE, _MANY_FLAGS = Symptom("stderr", False, False), 3
 
 
 class Witness(NamedTuple):
@@ -50,10 +51,13 @@ def blames_of(search: FlagSearch) -> list[Blame]:
     flagless = {(symptom, search.readings[each].traits[symptom.aspect]) for each, symptom in blamed if not each.uses}
     members: dict[tuple[Symptom, object], list[Attempt]] = defaultdict(list)
     paired: set[str] = set()
+    common = _refusals_of_many_flags(search, blamed)
     for attempt, symptom in sorted(blamed, key=lambda each: len(alone.intersection(search.names(each[0])))):
         names, trait = search.names(attempt), search.readings[attempt].traits[symptom.aspect]
         key: object = frozenset((spellings[name].path, spellings[name].flag) for name in names)
-        if len(names) == 2:
+        if symptom == _BOTH_REFUSE and trait in common:
+            key = trait
+        elif len(names) == 2:
             if (symptom, key) not in members and not _news(search, attempt, alone) - paired:
                 continue
             paired.update(names)
@@ -67,12 +71,26 @@ def blames_of(search: FlagSearch) -> list[Blame]:
             key = trait
         members[symptom, key].append(attempt)
     blames = [_blame(search, symptom, attempts, key in rejected) for (symptom, key), attempts in members.items()]
+    blames = [_of_no_flag(each) if key in common else each for each, (_, key) in zip(blames, members, strict=True)]
 
     def rank(blame: Blame) -> tuple[object, ...]:
         about_itself = not blame.rejected and any(spellings[name].is_about_itself for name in blame.flags)
         return about_itself, ASPECTS.index(blame.symptom.aspect), not blame.symptom.ref_ok, len(blame.witnesses[0].uses)
 
     return sorted(blames, key=rank)
+
+
+def _refusals_of_many_flags(search: FlagSearch, blamed: Sequence[tuple[Attempt, Symptom]]) -> set[str]:
+    """The wordings with which both sides refuse any of several flags, as when they are misplaced. None is to blame."""
+    flags, by_name = defaultdict(set), {spelling.name: spelling.flag for spelling in search.spellings}
+    for attempt, symptom in blamed:
+        if symptom == _BOTH_REFUSE and len(attempt.uses) == 1:
+            flags[search.readings[attempt].traits["stderr"]].add(by_name[search.names(attempt)[0]])
+    return {trait for trait, some in flags.items() if len(some) >= _MANY_FLAGS}
+
+
+def _of_no_flag(blame: Blame) -> Blame:
+    return blame._replace(flags=(), witnesses=tuple(each._replace(flags=()) for each in blame.witnesses))
 
 
 def _is_told_by_its_trait(symptom: Symptom) -> bool:
