@@ -11,7 +11,7 @@ import typer.testing
 from click.testing import CliRunner
 from support import write_files
 
-from likewise.cli.shared import open_suite
+from likewise.jobs.suites import open_suite
 from likewise.surface.parser import flag_names, inspect_parser
 from likewise.workers.pool import Pool
 
@@ -93,6 +93,7 @@ def add(
     mode: list[Mode] = typer.Option([]),
     level: int = typer.Option(..., min=3, max=9),
     shout: bool = False,
+    sizes: tuple[int, ...] = typer.Option(()),
     name: str = typer.Option(..., prompt=True),
     pair: tuple[str, int] = typer.Option(("a", 1)),
     when: datetime.datetime = typer.Option(..., formats=["%d.%m.%Y"]),

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from .samples import FORMATTED, NO_CHOICE, REFUSED, WORDS, by_identity, choice_words, converted, fitting, mistyped
 
@@ -89,7 +89,9 @@ def _click_types(parameter: Any) -> list[tuple[Any, Callable[..., Any]]]:
         return [(kind, kind) for kind in kinds]
     # Newer versions of Typer convert by annotation, and have no click types.
     typer, info, types = sys.modules[type(whole).__module__], whole.parameter_info, []
-    for annotation in get_args(whole.annotation) if whole.is_tuple or whole.is_list else [whole.validation_annotation]:
+    has_items = get_origin(whole.annotation) in (tuple, list, set, frozenset)
+    items = [each for each in get_args(whole.annotation) if each is not ...]
+    for annotation in items if has_items else [whole.validation_annotation]:
         part = typer.resolve_type_descriptor(annotation, info)
         kind = SimpleNamespace(min=info.min, max=info.max, formats=info.formats or (), choices=part.choices)
         types.append((kind, typer.build_runtime_param(part)._coerce_value))
