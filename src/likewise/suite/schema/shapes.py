@@ -27,7 +27,7 @@ _WORDS = {
     for spelling in (word, word.title(), word.upper())
 } | {"": None}
 _KINDS: dict[type, str] = {str: "text", Plain: "text", list: "list", dict: "table"}
-_NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def spellings(word: str) -> list[str]:
@@ -74,7 +74,7 @@ def typed(value: Any) -> Any:
     """What an unquoted YAML scalar means where no text is expected."""
     if type(value) is not Plain:
         return value
-    if _NUMBER.fullmatch(value):
+    if NUMBER.fullmatch(value):
         digits = value.replace("_", "")
         return int(digits) if digits.lstrip("+-").isdigit() and len(digits) < 100 else float(digits)
     return _WORDS.get(value, value)

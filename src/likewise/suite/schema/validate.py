@@ -1,5 +1,6 @@
 """Holding data against a shape, and saying in plain words where it does not fit."""
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -7,7 +8,7 @@ from pydantic_core import ErrorDetails, SchemaValidator, ValidationError
 
 from likewise.core.errors import did_you_mean
 from likewise.suite.formats.document import KeyPath, Plain, Spot
-from likewise.suite.schema.shapes import TODAYS_WORD, Shape, typed
+from likewise.suite.schema.shapes import NUMBER, TODAYS_WORD, Shape
 
 _CAUSES = {
     "string_type": "should be text",
@@ -22,7 +23,7 @@ _CAUSES = {
     "greater_than_equal": "should be at least {ge:g}",
     "value_error": "{error}",
 }
-_READ_AS: dict[str, list[type]] = {"bool_type": [bool], "int_type": [int], "float_type": [int, float]}
+_FITS_UNQUOTED = {"bool_type": "(?i)true|false|yes|no", "int_type": r"[-+]?\d+", "float_type": NUMBER.pattern}
 
 
 class Validator:
@@ -54,7 +55,7 @@ class Validator:
         return SchemaValidator({**self.shape, "fields": fields})
 
     def _describe(self, error: ErrorDetails, path: KeyPath, parent: Shape) -> str:
-        kind = error["type"]
+        kind, given = error["type"], error["input"]
         if kind == "missing":
             return f"{_dotted(path[:-1]) or self.noun} needs the key {path[-1]}"
         if kind == "extra_forbidden":
@@ -63,13 +64,13 @@ class Validator:
                 return f"{key} is an older spelling of {TODAYS_WORD[key]}; keep one of them"
             return f"unknown key {key} in {_dotted(path[:-1]) or self.noun}{did_you_mean(key.lower().strip(), keys)}"
         cause = _CAUSES[kind].format(**error.get("ctx", {})) if kind in _CAUSES else error["msg"]
-        if kind == "string_type" and isinstance(error["input"], int | float):
+        if kind == "string_type" and isinstance(given, int | float):
             cause += "; put it in quotes"
-        elif kind == "string_type" and isinstance(error["input"], dict):
+        elif kind == "string_type" and isinstance(given, dict):
             cause += "; quote text that starts with { or holds a colon"
-        elif kind in _READ_AS and type(error["input"]) is str and type(typed(Plain(error["input"]))) in _READ_AS[kind]:
+        elif kind in _FITS_UNQUOTED and type(given) is str and re.fullmatch(_FITS_UNQUOTED[kind], given):
             cause += "; remove the quotes"
-        elif isinstance(error["input"], Plain) and "\xa0" in error["input"]:  # YAML takes it for a letter
+        elif isinstance(given, Plain) and "\xa0" in given:  # YAML takes it for a letter
             cause += "; it holds a no-break space"
         return f"{_dotted(path)}: {cause}" if path else f"{self.noun} {cause}"
 
