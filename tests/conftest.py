@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from likewise.jobs.suites import open_suite
 from likewise.workers.pool import Pool
 
 os.environ.pop("GITHUB_ACTIONS", None)  # or the failures that tests provoke would annotate the real workflow
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C, and so would its children
 settings.register_profile(
     "seeded",
     derandomize=True,

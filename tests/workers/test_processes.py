@@ -113,7 +113,7 @@ def hanging(project):
     file = project.root / "pid"
     port = f"[ -z \"$1\" ] || {{ setsid sh -c 'echo $$ > {file}; exec sleep 500' & wait; }}"
     project.pair("true", port, [{}, {}, {"argv": ["hang"], "timeout": 300}, {}])
-    process = project.start("run", "-j", 1, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = project.start("run", "-j", 1)
     return process, pid_in(file)
 
 
