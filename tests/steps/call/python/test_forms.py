@@ -253,6 +253,19 @@ def test_what_hides_its_state_or_has_no_end_is_a_fault(value, monkeypatch):
             spelt(value(source))
 
 
+def test_a_returned_error_names_the_function_or_class_that_it_is_about():
+    def error_about(code):
+        error = ValueError("refused", code)
+        error.about = code
+        return error
+
+    forms = [Encoder().encode(error_about(code))["$object"]["about"] for code in (json.loads, json.dumps, Path)]
+    assert forms == [{"$name": "loads"}, {"$name": "dumps"}, {"$name": "Path"}]
+    for formless in (error_about(lambda: 1), error_about(error_about), [error_about(Path), json.loads]):
+        with pytest.raises(Fault, match="no faithful form"):
+            Encoder().encode(formless)
+
+
 def test_reading_an_object_leaves_it_as_it_was(value):
     lazy, items = value("Lazy()"), iter([1])
     assert '"double": 2' in spelt(lazy)

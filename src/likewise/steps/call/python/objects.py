@@ -43,6 +43,7 @@ class Objects:
         self._deriving: list[type] = []  # the classes whose properties or items led here
         self._met: dict[int, Any] = {}
         self._repeats = 0
+        self._is_in_an_error = False
         self._private_texts: dict[int, tuple[Any, str]] = {}
         self._levels_left: float | None = None  # set while only stored attributes are read
 
@@ -50,6 +51,8 @@ class Objects:
         kind = type(value)
         if (members := known_members(value)) is not None:
             return {"$object": self._encoder.members({"$class": kind.__name__, **members})}
+        if self._is_in_an_error and _is_named_code(value):  # it only tells where the error arose
+            return {"$name": value.__qualname__}
         if kind is object or isinstance(value, _FORMLESS) or hasattr(kind, "fileno"):
             raise no_form(value)
         self._count(value)
@@ -109,11 +112,14 @@ class Objects:
 
     def _attributes(self, value: Any, attributes: dict[str, Any]) -> dict[str, Any]:
         forms = {}
-        for name in sorted(attributes):
-            try:
+        before, self._is_in_an_error = self._is_in_an_error, isinstance(value, BaseException)
+        try:
+            for name in sorted(attributes):
                 forms[name] = self._encoder.encode(attributes[name])
-            except Fault as fault:
-                raise Fault(f"in {type(value).__name__}.{name}, {fault}") from None
+        except Fault as fault:
+            raise Fault(f"in {type(value).__name__}.{name}, {fault}") from None
+        finally:
+            self._is_in_an_error = before
         return forms
 
     def _properties(self, value: Any, layout: Layout) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -243,6 +249,11 @@ class Objects:
                 if len(text) > 1000:
                     self._private_texts[id(item)] = item, f"as in line {len(self._encoder.private) + 1}"
             self._encoder.private.append(f"{type(value).__name__}.{name} = {text}\n")
+
+
+def _is_named_code(value: Any) -> bool:
+    """Whether it is a class or a function, but no lambda or closure, whose name would not tell it from others."""
+    return isinstance(value, (type, types.FunctionType)) and "<" not in value.__qualname__
 
 
 def _pairs_of(mapping: Any, layout: Layout) -> Any:
