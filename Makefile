@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-BENCHMARKS := $(filter-out benchmarks/measure.py,$(wildcard benchmarks/*.py))
+BENCHMARKS := $(filter-out $(addprefix benchmarks/,measure.py changelogs.py causes.py),$(wildcard benchmarks/*.py))
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo quick test lint bench
