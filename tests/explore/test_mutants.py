@@ -46,6 +46,18 @@ def test_an_ignored_write_a_link_and_a_failing_stub_are_found(suite_of):
     assert any("a link" in each.cause.features for each in findings)
 
 
+def test_differences_that_come_with_one_warning_are_one_finding(suite_of):
+    warning = """case $1 in *[!a-z\\ ]*) echo "warning: ignoring '$1'" >&2; exit;; esac; """
+    suite = suite_of(warning + 'echo "$1"', 'echo "$1"', [{"argv": ["some words"]}])
+    assert [each.kind for each in found(suite, 60).findings] == ["stdout"]
+
+
+def test_shrinking_keeps_the_failure_that_a_full_disk_caused(suite_of):
+    script = '[ "$1" = go ] || {{ echo usage >&2; exit {0}; }}; echo x 2>&- || {{ echo cannot write >&2; exit {0}; }}'
+    findings = found(suite_of(script.format(1), script.format(2), [{"argv": ["go"]}]), 60).findings
+    assert [each.case.steps[0].shell for each in findings if each.cause.situation] == ["subject go >/dev/full"]
+
+
 def test_a_link_is_tried_though_no_case_of_the_suite_names_a_path(suite_of):
     ref = '[ $# = 0 ] || [ -f "$1" ] || exit 2; cat "$@"'
     findings = found(suite_of(ref, f'[ -L "$1" ] && exit 2; {ref}', [{"stdin": "one\n"}]), 90).findings

@@ -10,7 +10,7 @@ from likewise.core.case import Case, Step
 from likewise.core.digest import digest_of
 from likewise.core.verdict import Verdict
 from likewise.explore.comparing.evidence import ABOUT_ITSELF
-from likewise.explore.comparing.reading import ASPECTS, Reading, Symptom
+from likewise.explore.comparing.reading import ASPECTS, Reading, Symptom, unquoted
 from likewise.explore.mutation.cases import features_of, subject_of
 from likewise.explore.mutation.features import AWKWARD_DATA
 
@@ -47,7 +47,9 @@ class Cause(NamedTuple):
 
     def complains_like(self, other: "Cause | Reading") -> bool:
         """Whether the complaint is the same. One loses the words that its case has too, so all that was said counts."""
-        return self.complaint == other.complaint or bool(self.complaint and self.said and self.said == other.said)
+        if self.complaint == other.complaint:
+            return True
+        return bool((self.complaint or other.complaint) and self.said) and unquoted(self.said) == unquoted(other.said)
 
     def explains(self, other: "Cause", *, is_smallest: bool = True) -> bool:
         """Whether the other difference is likely to be this one again. This one must be of a shrunk case.
@@ -154,6 +156,8 @@ def _is_repeat(finding: Finding, first: Finding) -> bool:
     if first.cause.is_intermittent and finding.cause.is_intermittent:  # chance keeps a case from shrinking to its cause
         return (first.cause.symptom, first.cause.subject) == (finding.cause.symptom, finding.cause.subject)
     ours, theirs = first.cause, finding.cause._replace(subject=first.cause.subject)
+    if theirs.symptom == ours.symptom._replace(aspect="stderr"):  # the same warning, where nothing came of it
+        theirs = theirs._replace(symptom=ours.symptom)
     return finding.case.id == first.case.id or bool(ours.complaint and ours.explains(theirs))
 
 

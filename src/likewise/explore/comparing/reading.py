@@ -25,6 +25,7 @@ ASPECTS = ("files", "success", "stdout", "result", "reply", "exit", "error", "st
 _ASPECT_OF_CHANNEL = {"check": "stdout", "response": "reply"}  # any other that is no aspect counts as files
 _PROBE_FAILURES = ("unanswered", "died", "garbled", "uncaptured")  # these end a run early, but cost no time
 _LOOKED_AT = 2000
+_QUOTED = re.compile(r"(?<!\w)['‘\"`](.+?)['’\"]")
 _WORD = re.compile(r"[^\W\d]+")
 _WHOLE_WORD = re.compile(r"\b[^\W\d]+\b")  # the letters within an address or a hash are none
 
@@ -50,7 +51,7 @@ class Reading(NamedTuple):
     withheld: bool = False  # the containment could not make it safe to run
     sort: str = ""  # the digest of what sort of thing each side put out
     said: str = ""  # what the sides complained of
-    complaint: str = ""  # if the difference lies in a failure: its words, less what they repeat, or its exit values
+    complaint: str = ""  # the words of the failure or warning behind it, less what they repeat; or the exit values
     protest: str = ""  # the port's words, less what they repeat, if it failed or they name one of its flags
     is_intermittent: bool = False  # while it was confirmed, the port was right in some runs
     pins: tuple[str | None, ...] = ()
@@ -111,8 +112,10 @@ def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports:
         complaint = wordings[1] if ref_ok else wordings[0]
     elif not ref_ok and "exit" in traits:
         complaint = traits["exit"]
+    elif (traits and traits.keys() <= {"stderr", "error"}) or (ref_ok and _warns_of_an_argument(case, *said)):
+        complaint = "\n".join(wordings).strip()
     else:
-        complaint = "\n".join(wordings).strip() if traits and traits.keys() <= {"stderr", "error"} else ""
+        complaint = ""
     return Reading(
         _behaviour(case, refs[0]),
         ref_ok=ref_ok,
@@ -177,7 +180,7 @@ def _message(run: Observation) -> str:
         return run.cutoff.said[:_LOOKED_AT]
     for output in run.steps:
         if _is_fault(output):
-            return to_text(read_content(output.result, _LOOKED_AT))
+            return to_text(read_content(output.result, _LOOKED_AT)).removeprefix('{"fault":').strip(' "}')
         if read_content(output.result, 9) == b'{"error":':
             error = json.loads(read_content(output.result), parse_int=str)["error"]
             return f"{error['type']} {error['message']}"[:_LOOKED_AT]
@@ -186,21 +189,32 @@ def _message(run: Observation) -> str:
     return ""
 
 
+def unquoted(message: str) -> str:
+    """A message without all from its first quotation mark to its last, since what it quotes may hold such marks."""
+    return re.sub(r"(?<!\w)['‘\"`].*['’\"]", "", message)
+
+
 def _wording(message: str, given: list[str]) -> str:
     """A message's first words, without what it quotes or repeats of the case."""
-    if not (message := message.removeprefix('{"fault":').strip(' "}')):
+    if not message:
         return ""
     repeated = [line for text in given for line in text.split("\n") if len(line) > 3 and line in message]
     for line in sorted(repeated, key=len, reverse=True):
         message = re.sub(rf"(?<!\w){re.escape(line)}(?!\w)", " ", message)
     own = set(_WORD.findall(" ".join(given).lower()))
-    words = _WORD.findall(re.sub(r"(?<!\w)['‘\"`].*['’\"]", "", message))
+    words = _WORD.findall(unquoted(message))
     return " ".join([word for word in words if word.lower() not in own and len(word) > 1][:8])
 
 
 def _names_a_flag(message: str, arguments: list[str]) -> bool:
     flags = (flag[0] for word in arguments if (flag := re.match(r"--?[A-Za-z][\w-]*", word)))
     return any(re.search(rf"(?<![\w-]){flag}(?![\w-])", message) for flag in flags)
+
+
+def _warns_of_an_argument(case: Case, ours: str, theirs: str) -> bool:
+    """Whether just one side has a message, which quotes part of an argument. What else differs then follows from it."""
+    quoted = _QUOTED.findall(ours + theirs) if not (ours and theirs) else ()
+    return any(part in text for part in quoted for text in texts_of(case))
 
 
 def _sort(run: Observation, given: list[str]) -> list[object]:

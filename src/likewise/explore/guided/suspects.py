@@ -161,6 +161,8 @@ def _shrunk(reader: Reader, allowance: Allowance, workspace: Workspace, suspect:
     symptom = suspect.cause.symptom
 
     def shows(reading: Reading) -> bool:
+        if suspect.cause.situation and reading.protest != suspect.cause.protest:
+            return False  # it has slid into a failure that needs no such surroundings
         return reading.symptom == symptom and suspect.cause.complains_like(reading) and not reading.cut_off
 
     def screen(candidates: Sequence[Case]) -> list[bool]:
