@@ -43,6 +43,11 @@ def test_a_function_borrows_what_the_suite_passes_for_a_parameter_of_that_name(p
     ]
 
 
+def test_hints_that_only_the_port_has_are_used(project):
+    library(project, "def half(n): return n // 2\n", "def half(n: int): return n // 2 + (n == -1)\n")
+    assert calls(project.json("explore", "--runs", 200)) == [("result", "half", [-1])]
+
+
 def test_noise_and_state_in_a_shared_probe_are_no_findings(project):
     noisy = "import os\ndef toss(n: int): return os.urandom(1)[0] % 2\n"
     counting = "calls = []\ndef count(n: int): calls.append(n); return {}\n"

@@ -66,7 +66,8 @@ def survey_functions(pool: Pool, plan: Plan, blank: Case, seeds: Sequence[Case],
     offers = list(_offers(plan, blank, names, ours, theirs))
     findings = [finding for offer in offers if (finding := pool.call(partial(_shown, plan), offer))]
     lacking = [finding.cause.subject for finding in findings if finding.offer in ("missing", "extra")]
-    parameters = {name: _parameters((ours or {}).get(name)) for name in names if name not in lacking}
+    shared = (name for name in names if name not in lacking)
+    parameters = {name: _parameters((ours or {}).get(name), (theirs or {}).get(name)) for name in shared}
     first_calls, unusable, written = list[Case](), [], _values_by_parameter(seeds, ours or {})
     for name, own in parameters.items():
         calls = list(_first_calls(name, own, guessing=name in asked and name not in called))
@@ -160,9 +161,10 @@ def _shown(plan: Plan, workspace: Workspace, offer: _Offer) -> Finding | None:
     return Finding(Cause(symptom, offer.name), offer.case, verdict, offer=offer.kind) if verdict.differences else None
 
 
-def _parameters(described: _Described) -> list[Parameter]:
-    parameters = []
-    for each in described or ():
+def _parameters(ours: _Described, theirs: _Described) -> list[Parameter]:
+    """The reference's parameters. One without a hint takes the port's, since a rewrite often adds them."""
+    parameters, hints = [], {each["name"]: {"hint": each["hint"]} for each in theirs or () if "hint" in each}
+    for each in (hints.get(own["name"], {}) | own for own in ours or ()):
         if each["kind"].startswith("var_"):
             continue
         default, (enumeration, *members) = each.get("default") or [], each.get("members", [""])
