@@ -56,7 +56,8 @@ def test_every_command_works(project, page):
             assert shell(project, command).stdout == printed
             continue
         for command in COMMAND.findall(text):
-            if "# needs the network" in command:
+            if command.startswith("cd "):
+                project.root /= command.removeprefix("cd ")
                 continue
             done, ran = shell(project, command), ran + 1
             expected = re.search(r"# exits (\d)$", command)
