@@ -87,6 +87,23 @@ def test_what_a_pin_covers_is_left_out(project):
     assert [each["flags"] for each in report["findings"]] == [["-y"]] and any("pinned" in n for n in report["notes"])
 
 
+def test_a_message_that_is_not_compared_lets_no_pin_cover_another_cause(project):
+    ref = """echo "reading '$1'" >&2; case $1 in *%*) echo percent;; *[0-9]*) echo number;; *) echo word;; esac"""
+    port = "case $1 in *%*) echo per cent;; *[0-9]*) echo figure;; *) echo word;; esac"
+    project.pair(ref, port, [{"argv": ["a rate"]}, {"argv": ["up %"]}], "[defaults]\ncompare.stderr = false\n")
+    project.likewise("run")
+    project.likewise("accept", "c1", "--why", "house style")
+    arguments = [each["case"]["argv"][0] for each in project.json("explore", "--runs", 60)["findings"]]
+    assert arguments and not any("%" in each for each in arguments)
+
+
+def test_quotes_in_both_messages_do_not_make_two_complaints_one(suite_of):
+    ref = """case $1 in *[%0-9]*) echo "note: '$1'" >&2;; esac; echo done"""
+    port = """case $1 in *%*) echo "no sign: '$1'" >&2;; *[0-9]*) echo "too big: '$1'" >&2;; esac; echo done"""
+    findings = found(suite_of(ref, port, [{"argv": [word]} for word in ("rate", "5", "%")]), 20).findings
+    assert {each.cause.complaint for each in findings} >= {"note\nno sign", "note\ntoo big"}
+
+
 def test_ctrl_c_prints_what_was_found(project):
     project.pair("echo one", "echo two", [{"argv": ["x"]}])
     log = project.root / "log"

@@ -50,7 +50,7 @@ class Reading(NamedTuple):
     fault: str = ""
     withheld: bool = False  # the containment could not make it safe to run
     sort: str = ""  # the digest of what sort of thing each side put out
-    said: str = ""  # what the sides complained of
+    said: str = ""  # what the sides complained of, each on lines of its own
     complaint: str = ""  # the words of the failure or warning behind it, less what they repeat; or the exit values
     protest: str = ""  # the port's words, less what they repeat, if it failed or they name one of its flags
     is_intermittent: bool = False  # while it was confirmed, the port was right in some runs
@@ -112,10 +112,10 @@ def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports:
         complaint = wordings[1] if ref_ok else wordings[0]
     elif not ref_ok and "exit" in traits:
         complaint = traits["exit"]
-    elif (traits and traits.keys() <= {"stderr", "error"}) or (ref_ok and _warns_of_an_argument(case, *said)):
-        complaint = "\n".join(wordings).strip()
     else:
-        complaint = ""
+        is_only_wording = traits and traits.keys() <= {"stderr", "error"}
+        is_warned_of = ref_ok and "stderr" in traits and _warns_of_an_argument(case, *said)
+        complaint = "\n".join(wordings).strip() if is_only_wording or is_warned_of else ""
     return Reading(
         _behaviour(case, refs[0]),
         ref_ok=ref_ok,
@@ -124,7 +124,7 @@ def reading_of(case: Case, verdict: Verdict, refs: Sequence[Observation], ports:
         cut_off=cut_off,
         unstable=is_noise(case, refs[0], refs[-1]),
         sort=digest_of([sorted(traits), *(_sort(run, given) for run in runs)]),
-        said=" ".join(filter(None, said)),
+        said="\n".join(filter(None, said)),
         complaint=complaint,
         protest=wordings[1] if not port_ok or _names_a_flag(said[1], texts_of(case)) else "",
         pins=(verdict.pin, verdict.first_pin) if traits else (),
@@ -190,7 +190,7 @@ def _message(run: Observation) -> str:
 
 
 def unquoted(message: str) -> str:
-    """A message without all from its first quotation mark to its last, since what it quotes may hold such marks."""
+    """Each line without all from its first quotation mark to its last, since what it quotes may hold such marks."""
     return re.sub(r"(?<!\w)['‘\"`].*['’\"]", "", message)
 
 
