@@ -69,3 +69,5 @@ def test_an_each_that_changes_no_input_is_named(load):
 def test_a_number_or_a_flag_in_quotes_is_told_to_lose_them(refusal):
     problems = refusal("cases:\n- {id: a, timeout: '5'}\n- {id: b, serial: 'true'}\n- {id: c, timeout: 'true'}")
     assert [problem.endswith("; remove the quotes") for problem in problems] == [True, True, False]
+    problems = refusal("cases:\n- {id: a, serial: 'on'}\n- {id: b, serial: 'tRuE'}")
+    assert [problem.endswith("; remove the quotes") for problem in problems] == [True, False]

@@ -27,7 +27,7 @@ _WORDS = {
     for spelling in (word, word.title(), word.upper())
 } | {"": None}
 _KINDS: dict[type, str] = {str: "text", Plain: "text", list: "list", dict: "table"}
-NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def spellings(word: str) -> list[str]:
@@ -74,10 +74,23 @@ def typed(value: Any) -> Any:
     """What an unquoted YAML scalar means where no text is expected."""
     if type(value) is not Plain:
         return value
-    if NUMBER.fullmatch(value):
+    if spells_a_number(value):
         digits = value.replace("_", "")
-        return int(digits) if digits.lstrip("+-").isdigit() and len(digits) < 100 else float(digits)
+        return int(digits) if spells_a_whole_number(value) else float(digits)
     return _WORDS.get(value, value)
+
+
+def spells_a_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def spells_a_whole_number(text: str) -> bool:
+    digits = text.replace("_", "")
+    return spells_a_number(text) and digits.lstrip("+-").isdigit() and len(digits) < 100
+
+
+def spells_a_flag(text: str) -> bool:
+    return _WORDS.get(text) is not None
 
 
 def checked(shape: Shape, *constraints: Callable[[Any], object]) -> Shape:

@@ -1,6 +1,5 @@
 """Holding data against a shape, and saying in plain words where it does not fit."""
 
-import re
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +7,7 @@ from pydantic_core import ErrorDetails, SchemaValidator, ValidationError
 
 from likewise.core.errors import did_you_mean
 from likewise.suite.formats.document import KeyPath, Plain, Spot
-from likewise.suite.schema.shapes import NUMBER, TODAYS_WORD, Shape
+from likewise.suite.schema.shapes import TODAYS_WORD, Shape, spells_a_flag, spells_a_number, spells_a_whole_number
 
 _CAUSES = {
     "string_type": "should be text",
@@ -23,7 +22,7 @@ _CAUSES = {
     "greater_than_equal": "should be at least {ge:g}",
     "value_error": "{error}",
 }
-_FITS_UNQUOTED = {"bool_type": "(?i)true|false|yes|no", "int_type": r"[-+]?\d+", "float_type": NUMBER.pattern}
+_FITS_UNQUOTED = {"bool_type": spells_a_flag, "int_type": spells_a_whole_number, "float_type": spells_a_number}
 
 
 class Validator:
@@ -68,7 +67,7 @@ class Validator:
             cause += "; put it in quotes"
         elif kind == "string_type" and isinstance(given, dict):
             cause += "; quote text that starts with { or holds a colon"
-        elif kind in _FITS_UNQUOTED and type(given) is str and re.fullmatch(_FITS_UNQUOTED[kind], given):
+        elif kind in _FITS_UNQUOTED and type(given) is str and _FITS_UNQUOTED[kind](given):
             cause += "; remove the quotes"
         elif isinstance(given, Plain) and "\xa0" in given:  # YAML takes it for a letter
             cause += "; it holds a no-break space"
